@@ -1,0 +1,27 @@
+//! Scores. Each is a mean, rounded half up.
+
+use crate::model::report::ToolReport;
+
+/// Of `(points, weight)` pairs. If no weight is above 0, all count alike.
+pub fn weighted_mean(scores: &[(u32, u32)]) -> u32 {
+    let has_weights = scores.iter().any(|(_, weight)| *weight > 0);
+    let weighed = scores.iter().map(|&(points, weight)| (u64::from(points), if has_weights { u64::from(weight) } else { 1 }));
+    let (sum, total) = weighed.fold((0, 0), |(sum, total), (points, weight)| (sum + points * weight, total + weight));
+    (2 * sum + total).checked_div(2 * total).unwrap_or(0) as u32
+}
+
+pub fn aggregate(tools: &[ToolReport]) -> u32 {
+    weighted_mean(&tools.iter().map(|tool| (tool.score, 1)).collect::<Vec<_>>())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn halves_round_up() {
+        assert_eq!(weighted_mean(&[(50, 25), (100, 75)]), 88);
+        assert_eq!(weighted_mean(&[(0, 0), (100, 0)]), 50);
+        assert_eq!(weighted_mean(&[]), 0);
+    }
+}

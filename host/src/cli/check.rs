@@ -1,0 +1,167 @@
+//! `check`: audits the tools of one server.
+
+use std::collections::{BTreeMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Result, bail};
+
+use super::flags::{self, AuditFlags};
+use super::{Exit, interrupt, output};
+use crate::audit::{self, Auditor, Case, Kit};
+use crate::config::{self, Loaded};
+use crate::model::report::{CheckReport, Report, Run, Summary, ToolReport};
+use crate::model::{Advice, Budget, Context, Server, Target, Tool, Verdict, text};
+use crate::target;
+
+#[derive(Default, clap::Args)]
+pub struct Args {
+    /// hookproof's config, a .mcp.json or a Claude Desktop config [default: hook-conformance.config.json]
+    config: Option<PathBuf>,
+    /// Which server of a file that has several
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["url", "command"])]
+    server: Option<String>,
+    /// Audit the server at this URL
+    #[arg(long, conflicts_with = "command")]
+    url: Option<String>,
+    /// A header to send with --url
+    #[arg(short = 'H', long = "header", value_name = "'NAME: VALUE'", requires = "url")]
+    headers: Vec<String>,
+    #[command(flatten)]
+    flags: AuditFlags,
+    /// Audit the stdio server that this command starts
+    #[arg(last = true, value_name = "COMMAND")]
+    command: Vec<String>,
+}
+
+pub async fn run(args: Args, mut context: Context) -> Result<Exit> {
+    let (loaded, server) = args.load(&mut context)?;
+    let (report, needed_calls) = audit(&loaded, &server, &args.flags, &context).await?;
+    let has_no_evidence = report.tool_reports.is_empty() || (needed_calls && !report.tool_reports.iter().any(|tool| tool.replied));
+    let report = Report::Check(report);
+    output::print_report(&report, args.flags.output).await?;
+    Ok(match () {
+        () if report.run().interrupted => Exit::Interrupted,
+        () if report.subjects().iter().any(|subject| subject.verdict() == Verdict::Fail) => Exit::Failed,
+        () if has_no_evidence => Exit::NoEvidence,
+        () => Exit::Clean,
+    })
+}
+
+impl Args {
+    fn load(&self, context: &mut Context) -> Result<(Loaded, Server)> {
+        let named = match &self.url {
+            Some(url) => Some(Server { name: String::new(), endpoint: config::http_endpoint(url, self.header_map()?, false)? }),
+            None => flags::server_from(&self.command)?,
+        };
+        // A config that happens to lie here was written for another server, and so was its consent.
+        if let Some(server) = named {
+            let loaded = self.config.as_ref().map(|path| Loaded::read_without_server(path, context)).transpose()?;
+            return Ok((loaded.unwrap_or_default(), server));
+        }
+        let default = [config::DEFAULT_FILE].into_iter().chain(self.server.as_ref().map(|_| ".mcp.json")).map(Path::new).find(|path| path.exists());
+        let Some(path) = self.config.as_deref().or(default) else {
+            let help = "name a server with `hookproof check -- COMMAND` or `--url URL`, or write a config with `hookproof init`";
+            bail!(Advice::new(format!("there is no {} here", config::DEFAULT_FILE), help));
+        };
+        let mut loaded = Loaded::read(path, self.server.as_deref(), context)?;
+        match loaded.server.take() {
+            Some(server) => Ok((loaded, server)),
+            None => bail!(loaded.error_at("", "the config has no `server`".into(), "add \"server\": {\"command\": \"npx\", \"args\": [...]}".into())),
+        }
+    }
+
+    fn header_map(&self) -> Result<BTreeMap<String, String>, Advice> {
+        let pair = |header: &String| header.split_once(':').map(|(name, value)| (name.trim().into(), value.trim().into()));
+        let headers: Option<_> = self.headers.iter().map(pair).collect();
+        headers.ok_or_else(|| Advice::new("a header has no colon", "write it as -H 'Authorization: Bearer TOKEN'"))
+    }
+}
+
+/// The report, and whether any suite needed calls.
+pub async fn audit(loaded: &Loaded, server: &Server, flags: &AuditFlags, context: &Context) -> Result<(CheckReport, bool)> {
+    let mut progress = Progress::default();
+    let ending = interrupt::until_interrupted(progress.run(loaded, server, flags, context)).await;
+    context.console.progress(0, 0, "");
+    if let Some(target) = &progress.target {
+        target.close().await;
+    }
+    interrupt::stop_servers().await;
+    let interrupted = ending.transpose()?.is_none();
+
+    let tool_reports: Vec<ToolReport> = progress.reports.into_values().collect();
+    let verdicts = tool_reports.iter().flat_map(|tool| &tool.suite_results).map(|result| result.verdict);
+    let findings = tool_reports.iter().flat_map(ToolReport::findings);
+    let report = CheckReport {
+        run: Run { isolated: flags.isolate, interrupted, ..Run::now() },
+        server: context.console.secrets().masked_name(&progress.target.map_or_else(|| server.name.clone(), |target| target.name())),
+        aggregate_score: audit::aggregate(&tool_reports),
+        summary: Summary { total_tools: tool_reports.len(), tally: verdicts.collect() },
+        source: loaded.source.as_ref().map(|source| config::shown(&source.path)),
+        event: None,
+        about: Vec::new(),
+        appendix: progress.kit.as_ref().map(|kit| kit.appendix(findings, &[])).unwrap_or_default(),
+        tool_reports,
+    };
+    Ok((report, progress.kit.is_some_and(|kit| kit.panel.needs_calls())))
+}
+
+/// All that must survive an interrupt.
+#[derive(Default)]
+struct Progress {
+    kit: Option<Kit>,
+    target: Option<Arc<dyn Target>>,
+    /// By the tool's place in the server's list.
+    reports: BTreeMap<usize, ToolReport>,
+}
+
+impl Progress {
+    async fn run(&mut self, loaded: &Loaded, server: &Server, flags: &AuditFlags, context: &Context) -> Result<()> {
+        let (settings, selection) = (flags.settings(), flags.selection(false, false));
+        let options = target::Options { isolate: flags.isolate, roots: Vec::new() };
+        let connecting = async {
+            let target = self.target.insert(target::connect(server, &options, context).await?).clone();
+            anyhow::Ok((target.list_tools().await?, target))
+        };
+        // The components are compiled while the server starts, and are ready before any call is timed.
+        let ((tools, target), kit) = futures::try_join!(connecting, Kit::load(loaded, &selection, context))?;
+
+        let chosen = choose(&tools, flags.tool.as_deref(), loaded, context)?;
+        let mut auditor = Auditor::new(self.kit.insert(kit), &loaded.config, &settings, target, &tools);
+        for (done, index) in auditor.order(&chosen).into_iter().enumerate() {
+            let tool = chosen[index];
+            context.console.progress(done, chosen.len(), &tool.name);
+            let case = Case { tool, arguments: None, varied_arguments: None, budget: Budget::default(), hook: None };
+            self.reports.insert(index, auditor.audit(case).await);
+        }
+        Ok(())
+    }
+}
+
+/// The tools to audit. `--tool` takes the place of `toolFilter`.
+fn choose<'a>(tools: &'a [Tool], only: Option<&str>, loaded: &Loaded, context: &Context) -> Result<Vec<&'a Tool>> {
+    let listed: HashSet<&str> = tools.iter().map(|tool| tool.name.as_str()).collect();
+    let unknown = |name: &str| (format!("the server has no tool `{name}`"), text::suggest(name, tools.iter().map(|tool| tool.name.as_str())));
+    let config = &loaded.config;
+    let wanted: Option<HashSet<&str>> = match (only, &config.tool_filter) {
+        (Some(name), _) if !listed.contains(name) => {
+            let (cause, help) = unknown(name);
+            bail!(Advice::new(cause, help))
+        }
+        (Some(name), _) => Some([name].into()),
+        (None, Some(filter)) if !filter.iter().any(|name| listed.contains(name.as_str())) => {
+            let (cause, help) = unknown(&filter[0]);
+            bail!(loaded.error_at("/toolFilter/0", cause, help))
+        }
+        (None, filter) => filter.as_ref().map(|filter| filter.iter().map(String::as_str).collect()),
+    };
+
+    let in_filter = config.tool_filter.iter().flatten().enumerate().map(|(index, name)| (format!("/toolFilter/{index}"), name));
+    let in_probes = config.probes.iter().enumerate().map(|(index, entry)| (format!("/probes/{index}/name"), &entry.name));
+    for (pointer, name) in in_filter.chain(in_probes).filter(|(_, name)| !listed.contains(name.as_str())).take(20) {
+        let (cause, help) = unknown(name);
+        let position = loaded.source.as_ref().map(|source| source.value_at(&pointer).position()).unwrap_or_default();
+        context.console.warn(&format!("{position}: {cause}; {help}"));
+    }
+    Ok(tools.iter().filter(|tool| wanted.as_ref().is_none_or(|wanted| wanted.contains(tool.name.as_str()))).collect())
+}

@@ -1,0 +1,17 @@
+//! `completions`: a shell's completion script.
+
+use anyhow::Result;
+use clap::CommandFactory;
+
+use super::{Cli, Exit, output};
+
+#[derive(clap::Args)]
+pub struct Args {
+    shell: clap_complete::Shell,
+}
+
+pub async fn run(args: &Args) -> Result<Exit> {
+    let mut script = Vec::new();
+    clap_complete::generate(args.shell, &mut Cli::command(), "hookproof", &mut script);
+    output::print(String::from_utf8(script)?).await
+}

@@ -1,0 +1,117 @@
+//! The command line: one file for each subcommand. Nothing else prints or picks an exit code.
+
+mod check;
+mod completions;
+mod console;
+mod demo;
+mod exit;
+mod explain;
+mod flags;
+mod init;
+mod inspect;
+mod interrupt;
+mod output;
+mod probe;
+mod schema;
+mod version;
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+use console::Terminal;
+use exit::Exit;
+
+use crate::model::{Context, Limit, Limits};
+
+/// Deeply nested JSON is walked by recursion, and its limit can be raised.
+const STACK: usize = 64 << 20;
+
+/// Tells you, with evidence, whether a tool is safe to call from a Claude Code hook.
+#[derive(Parser)]
+#[command(name = "hookproof", version, after_help = exit::TABLE, max_term_width = 100)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// Raise or lower a limit, as in `messageMiB=64`. A message about a limit gives its name
+    #[arg(long, global = true, value_name = "NAME=N", value_parser = parse_limit, display_order = 100)]
+    limit: Vec<(Limit, u32)>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Audit the tools of an MCP server
+    Check(check::Args),
+    /// Audit a sample server that is built in
+    Demo(demo::Args),
+    /// Write hook-conformance.config.json
+    Init(init::Args),
+    /// Say what a finding's code means, and how to fix it
+    Explain(explain::Args),
+    /// Show what a component may ask for, without running an audit
+    Inspect(inspect::Args),
+    /// Run one state probe and print its picture
+    Probe(probe::Args),
+    /// Print the JSON Schema of the config or of the report
+    Schema(schema::Args),
+    /// Print the versions of hookproof, its WIT and the protocols that it speaks
+    #[command(alias = "version")]
+    VersionInfo,
+    /// Print a shell's completion script
+    Completions(completions::Args),
+    /// The server that `demo` audits
+    #[command(hide = true)]
+    DemoServer,
+}
+
+fn parse_limit(text: &str) -> Result<(Limit, u32), String> {
+    let (name, value) = text.split_once('=').ok_or("write it as NAME=N")?;
+    let limit = Limit::named(name.trim()).map_err(|advice| format!("{}; {}", advice.cause, advice.help))?;
+    Ok((limit, value.trim().parse().ok().filter(|value| *value > 0).ok_or("N must be a whole number from 1")?))
+}
+
+/// Runs the `hookproof` command with these arguments, the first being the program's name.
+///
+/// It takes over the process: it prints, handles signals, and ends all child processes.
+pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString>>) -> ExitCode {
+    let cli = match Cli::try_parse_from(arguments.into_iter().map(Into::into)) {
+        Ok(cli) => cli,
+        Err(error) => {
+            let _ = error.print();
+            return if error.use_stderr() { Exit::Unable } else { Exit::Clean }.into();
+        }
+    };
+    let terminal = Arc::new(Terminal::default());
+    let context = Context { limits: Limits(cli.limit.into_iter().collect()), console: terminal.clone() };
+    let thread = std::thread::Builder::new().stack_size(STACK).spawn(move || {
+        // One thread: an answer then needs no hand-over to be timed.
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().thread_stack_size(STACK).build()?;
+        let exit = runtime.block_on(interrupt::supervise(dispatch(cli.command, context)));
+        runtime.shutdown_background();
+        exit
+    });
+    match thread.map(std::thread::JoinHandle::join) {
+        Ok(Ok(Ok(exit))) => exit,
+        Ok(Ok(Err(error))) => terminal.fail(&error),
+        Ok(Err(_)) => Exit::Unable,
+        Err(error) => terminal.fail(&error.into()),
+    }
+    .into()
+}
+
+async fn dispatch(command: Command, context: Context) -> Result<Exit> {
+    match command {
+        Command::Check(args) => check::run(args, context).await,
+        Command::Demo(args) => demo::run(args, context).await,
+        Command::Init(args) => init::run(args, context).await,
+        Command::Explain(args) => explain::run(args, context).await,
+        Command::Inspect(args) => inspect::run(args, context).await,
+        Command::Probe(args) => probe::run(args, context).await,
+        Command::Schema(args) => schema::run(&args).await,
+        Command::VersionInfo => version::run().await,
+        Command::Completions(args) => completions::run(&args).await,
+        Command::DemoServer => demo::serve().await,
+    }
+}

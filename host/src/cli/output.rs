@@ -1,0 +1,46 @@
+//! All that goes to stdout.
+
+use std::io::{ErrorKind, Write};
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+
+use super::Exit;
+use crate::model::report::Report;
+use crate::report::{self, Format};
+
+pub async fn print_report(report: &Report, format: Format) -> Result<()> {
+    let text = report::render(report, format)?;
+    if format == Format::Human { print_styled(text).await } else { print(text).await }.map(drop)
+}
+
+/// Keeps the styles only on a terminal.
+pub async fn print_styled(text: String) -> Result<Exit> {
+    match anstream::AutoStream::choice(&std::io::stdout()) {
+        anstream::ColorChoice::Never => print(anstream::adapter::strip_str(&text).to_string()).await,
+        _ => {
+            // Making the stream is what switches a Windows console to ANSI.
+            drop(anstream::stdout());
+            print(text).await
+        }
+    }
+}
+
+/// A slow reader gets all of it, and one that has gone is no error. It writes on another thread,
+/// so that Ctrl-C still works while a pager waits.
+pub async fn print(text: String) -> Result<Exit> {
+    let written = tokio::task::spawn_blocking(move || {
+        let (mut stdout, mut rest) = (std::io::stdout().lock(), text.as_bytes());
+        loop {
+            match if rest.is_empty() { stdout.flush().map(|()| None) } else { stdout.write(rest).map(Some) } {
+                Ok(None) => return Ok(()),
+                Ok(Some(length)) => rest = &rest[length..],
+                Err(error) if error.kind() == ErrorKind::BrokenPipe => return Ok(()),
+                // A parent such as Node may have made the pipe non-blocking.
+                Err(error) if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted) => std::thread::sleep(Duration::from_millis(5)),
+                Err(error) => return Err(error),
+            }
+        }
+    });
+    written.await?.context("cannot write to stdout").map(|()| Exit::Clean)
+}

@@ -1,0 +1,26 @@
+//! `schema`: the JSON Schemas, generated from the types that read and write the files.
+
+use anyhow::Result;
+
+use super::{Exit, output};
+use crate::config;
+use crate::model::report::Report;
+
+#[derive(clap::Args)]
+pub struct Args {
+    of: Document,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Document {
+    Config,
+    Report,
+}
+
+pub async fn run(args: &Args) -> Result<Exit> {
+    let schema = match args.of {
+        Document::Config => config::schema(),
+        Document::Report => schemars::schema_for!(Report),
+    };
+    output::print(serde_json::to_string_pretty(&schema)? + "\n").await
+}

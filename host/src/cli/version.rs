@@ -1,0 +1,17 @@
+//! `version-info`.
+
+use anyhow::Result;
+
+use super::{Exit, output};
+use crate::model::report::SCHEMA_VERSION;
+use crate::{component, target};
+
+pub async fn run() -> Result<Exit> {
+    let lines = [
+        format!("hookproof    {}", env!("CARGO_PKG_VERSION")),
+        format!("WIT          {}", component::WIT_PACKAGE),
+        format!("MCP          {}", target::REVISIONS),
+        format!("JSON report  schemaVersion {SCHEMA_VERSION}"),
+    ];
+    output::print(lines.join("\n") + "\n").await
+}

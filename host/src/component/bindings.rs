@@ -1,0 +1,27 @@
+//! The generated bindings of `hookproof:audit@0.1.0`.
+
+wasmtime::component::bindgen!({
+    path: "embedded/wit",
+    world: "suite",
+    imports: {
+        "hookproof:audit/experiments": async,
+        "hookproof:audit/files": async,
+        "hookproof:audit/http": async,
+        "hookproof:audit/schema": async,
+        "hookproof:audit/sqlite": async,
+        "hookproof:audit/tools": async,
+    },
+    exports: { default: async },
+});
+
+pub mod probe {
+    wasmtime::component::bindgen!({
+        path: "embedded/wit",
+        world: "minimal-probe",
+        exports: { default: async },
+    });
+}
+
+pub use exports::hookproof::audit::judge;
+pub use hookproof::audit as wit;
+pub use probe::exports::hookproof::audit::snapshot;

@@ -1,0 +1,68 @@
+//! Keeps compiled components on disk. Entries are independent and written atomically, so audits
+//! can share the folder, and any trouble with it only costs a compile.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use etcetera::BaseStrategy;
+use sha2::{Digest, Sha256};
+use wasmtime::Engine;
+use wasmtime::component::Component;
+
+pub struct Entry {
+    path: PathBuf,
+    key: String,
+}
+
+impl Entry {
+    pub fn new(engine: &Engine, sha256: &str) -> Option<Self> {
+        let folder = match std::env::var_os("HOOKPROOF_CACHE_DIR").filter(|folder| !folder.is_empty()) {
+            Some(folder) => folder.into(),
+            None => etcetera::choose_base_strategy().ok()?.cache_dir().join("hookproof"),
+        };
+        // Covers wasmtime's version, its settings and the processor.
+        let mut hasher = DefaultHasher::new();
+        engine.precompile_compatibility_hash().hash(&mut hasher);
+        let key = format!("{sha256}-{:016x}", hasher.finish());
+        Some(Self { path: folder.join(format!("{key}.cwasm")), key })
+    }
+
+    /// Includes the key, so that an entry under the wrong name is a miss too.
+    fn checksum(&self, code: &[u8]) -> impl AsRef<[u8]> {
+        Sha256::new_with_prefix(&self.key).chain_update(code).finalize()
+    }
+
+    pub fn load(&self, engine: &Engine) -> Option<Component> {
+        let bytes = is_trusted(&self.path).then(|| std::fs::read(&self.path).ok()).flatten()?;
+        let (code, checksum) = bytes.split_last_chunk::<32>().filter(|(code, checksum)| self.checksum(code).as_ref() == *checksum).unzip();
+        #[expect(unsafe_code, reason = "wasmtime has no safe way to load compiled code")]
+        // SAFETY: the checksum shows that these are the bytes that `store` got from `serialize`, and
+        // only this user could have written the file.
+        checksum.and(unsafe { Component::deserialize(engine, code?) }.ok())
+    }
+
+    pub fn store(&self, component: &Component) -> anyhow::Result<()> {
+        let folder = self.path.parent().unwrap_or(&self.path);
+        std::fs::create_dir_all(folder)?;
+        let code = component.serialize()?;
+        let mut file = tempfile::NamedTempFile::new_in(folder)?;
+        file.write_all(&code)?;
+        file.write_all(self.checksum(&code).as_ref())?;
+        file.persist(&self.path)?;
+        Ok(())
+    }
+}
+
+/// An entry is native code, so one that another user could have written is not run.
+#[cfg(unix)]
+fn is_trusted(path: &Path) -> bool {
+    use std::os::unix::fs::MetadataExt;
+    let owners = [0, rustix::process::geteuid().as_raw()];
+    std::fs::symlink_metadata(path).is_ok_and(|file| file.is_file() && owners.contains(&file.uid()) && file.mode() & 0o002 == 0)
+}
+
+#[cfg(not(unix))]
+fn is_trusted(path: &Path) -> bool {
+    path.is_file()
+}

@@ -1,0 +1,122 @@
+//! One run of a component: a fresh store that holds all that it can reach, under its limits.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use wasmtime::{Store, Trap};
+
+use super::limits::{MemoryCap, Printed, Stopwatch};
+use super::wasi::Wasi;
+use super::prepared::Prepared;
+use crate::model::{Call, Experiments, Limit, Limits, Target, Trial, View};
+
+/// What the audit lends a component for one run. Its grants say how much of that it may use.
+#[derive(Clone, Default)]
+pub struct Reach {
+    pub target: Option<Arc<dyn Target>>,
+    /// For each call that it makes.
+    pub deadline: Duration,
+    pub view: View,
+    pub trial: Option<Arc<Trial>>,
+    pub experiments: Option<Arc<dyn Experiments>>,
+}
+
+/// The data of a component's store.
+pub struct Guest {
+    pub component: Arc<Prepared>,
+    pub reach: Reach,
+    /// Its experiments, which follow the trial's calls in their ids.
+    pub added_calls: Vec<Call>,
+    pub calls_made: usize,
+    /// How long it has waited for files, databases and HTTP.
+    pub time_reading: Duration,
+    pub stopwatch: Arc<Stopwatch>,
+    pub stdout: Printed,
+    pub stderr: Printed,
+    pub last_words: Option<String>,
+    /// Made on first use, since most guests have no WASI.
+    pub wasi: Option<Wasi>,
+    memory: MemoryCap,
+}
+
+impl Guest {
+    pub fn limits(&self) -> &Limits {
+        &self.component.runtime.context.limits
+    }
+
+    /// Runs `body` in a fresh store. The error is the cause of a trap or of a limit that was hit.
+    pub async fn run<T>(
+        component: &Arc<Prepared>,
+        engine: &wasmtime::Engine,
+        reach: Reach,
+        body: impl for<'a> FnOnce(&'a mut Store<Self>) -> futures::future::BoxFuture<'a, wasmtime::Result<Result<T, String>>>,
+    ) -> (Result<T, String>, Vec<Call>) {
+        let limits = &component.runtime.context.limits;
+        let stopwatch = Stopwatch::started();
+        let guest = Self {
+            component: component.clone(),
+            reach,
+            added_calls: Vec::new(),
+            calls_made: 0,
+            time_reading: Duration::ZERO,
+            stopwatch: stopwatch.clone(),
+            stdout: Printed::default(),
+            stderr: Printed::default(),
+            last_words: None,
+            wasi: None,
+            memory: MemoryCap { left: limits.bytes(Limit::ComponentMemoryMiB), was_hit: false },
+        };
+        let mut store = Store::new(engine, guest);
+        store.limiter(|guest| &mut guest.memory);
+        store.set_hostcall_fuel(limits.bytes(Limit::ComponentOutputMiB));
+        store.epoch_deadline_async_yield_and_update(1);
+        store.set_epoch_deadline(1);
+
+        let ending = tokio::select! {
+            biased;
+            ending = body(&mut store) => Some(ending),
+            () = stopwatch.reaches(limits.duration(Limit::ComponentSeconds)) => None,
+        };
+        let guest = store.into_data();
+        for line in [guest.stdout.text(), guest.stderr.text()].iter().flat_map(|text| text.lines()).filter(|line| !line.is_empty()) {
+            component.runtime.context.console.log(&component.name, line);
+        }
+        let outcome = match ending {
+            Some(Ok(Ok(answer))) => Ok(answer),
+            Some(Ok(Err(words))) => Err(guest.with_hint(words)),
+            Some(Err(trap)) => Err(guest.explain(&trap)),
+            None => Err(format!("it ran for longer than {}", limits.describe(Limit::ComponentSeconds))),
+        };
+        (outcome, guest.added_calls)
+    }
+
+    fn explain(&self, trap: &wasmtime::Error) -> String {
+        if self.memory.was_hit {
+            return format!("its memory went over {}", self.limits().describe(Limit::ComponentMemoryMiB));
+        }
+        let cause = trap.downcast_ref::<Trap>().map_or_else(|| trap.root_cause().to_string(), Trap::to_string);
+        if cause.contains("hostcall") {
+            return format!("its output is over {}", self.limits().describe(Limit::ComponentOutputMiB));
+        }
+        let words = self.last_words.clone().or_else(|| last_exception(&self.stderr.text()));
+        self.with_hint(format!("it crashed: {}", words.unwrap_or(cause)))
+    }
+
+    fn with_hint(&self, words: String) -> String {
+        let refusal = self.wasi.as_ref().and_then(|wasi| wasi.refusal().map(String::from));
+        match refusal.or_else(|| self.component.grant_hint(&words)) {
+            Some(hint) => format!("{words}\n{hint}"),
+            None => words,
+        }
+    }
+}
+
+/// Python's traceback, or the error that a JavaScript engine or Go prints, and nothing else of stderr.
+fn last_exception(stderr: &str) -> Option<String> {
+    let lines: Vec<&str> = stderr.lines().collect();
+    if let Some(start) = lines.iter().rposition(|line| line.starts_with("Traceback")) {
+        let frames = lines[start + 1..].iter().take_while(|line| line.starts_with(' ')).count();
+        return Some(lines[start..lines.len().min(start + frames + 2)].join("\n"));
+    }
+    lines.iter().rfind(|line| line.contains("Error") || line.starts_with("panic: ")).map(|line| line.trim().into())
+}

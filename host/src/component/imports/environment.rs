@@ -1,0 +1,15 @@
+//! `environment`, under the `env` grant.
+
+use super::denied;
+use crate::component::bindings::wit::environment::Host;
+use crate::component::bindings::wit::types::HostError;
+use crate::component::guest::Guest;
+
+impl Host for Guest {
+    fn get(&mut self, name: String) -> Result<Option<String>, HostError> {
+        if !self.component.grants.env.contains(&name) {
+            return Err(denied(&format!("the variable {name}"), "env", &name).into());
+        }
+        Ok(std::env::var(&name).ok().inspect(|value| self.component.runtime.context.console.secrets().add(&name, value)))
+    }
+}

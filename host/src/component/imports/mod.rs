@@ -1,0 +1,64 @@
+//! The host's side of each imported interface. Each module checks the grant that it needs.
+
+mod environment;
+mod evidence;
+mod experiments;
+mod files;
+pub mod http;
+mod log;
+mod schema;
+mod tools;
+
+use std::time::Instant;
+
+use serde_json::Value;
+
+use super::bindings::wit::types::{Host, HostError};
+use super::guest::Guest;
+use crate::model::{Limit, Refusal};
+
+/// A component may wait for files and HTTP this many times as long as it may run.
+const READING_FACTOR: u32 = 6;
+
+impl Host for Guest {}
+
+impl From<Refusal> for HostError {
+    fn from(refusal: Refusal) -> Self {
+        match refusal {
+            Refusal::Denied(text) => Self::Denied(text),
+            Refusal::OverLimit(text) => Self::OverLimit(text),
+            Refusal::Other(text) => Self::Other(text),
+        }
+    }
+}
+
+fn denied(what: &str, grant: &str, item: &str) -> Refusal {
+    Refusal::Denied(format!("{what} is not granted; to allow it, add {} to `grants.{grant}`", Value::from(item)))
+}
+
+fn parse(what: &str, json: &str) -> Result<Value, Refusal> {
+    serde_json::from_str(json).map_err(|error| Refusal::Other(format!("{what} is not JSON: {error}")))
+}
+
+impl Guest {
+    /// Waits for the host to read something. That is not the component's own time, but has an end too.
+    async fn reading<T>(&mut self, work: impl Future<Output = anyhow::Result<T>>) -> Result<T, HostError> {
+        let left = (self.limits().duration(Limit::ComponentSeconds) * READING_FACTOR).saturating_sub(self.time_reading);
+        let over = Refusal::OverLimit(format!("reading took {READING_FACTOR} times as long as {}", self.limits().describe(Limit::ComponentSeconds)));
+        if left.is_zero() {
+            return Err(over.into());
+        }
+        let started = Instant::now();
+        let outcome = self.stopwatch.paused_for(tokio::time::timeout(left, work)).await;
+        self.time_reading += started.elapsed();
+        Ok(outcome.map_err(|_| over)?.map_err(Refusal::from)?)
+    }
+
+    fn spend_calls(&mut self, count: usize) -> Result<(), Refusal> {
+        if self.calls_made + count > self.limits().count(Limit::AddedCalls) {
+            return Err(Refusal::OverLimit(format!("its calls would go over {}", self.limits().describe(Limit::AddedCalls))));
+        }
+        self.calls_made += count;
+        Ok(())
+    }
+}

@@ -1,0 +1,113 @@
+//! Compiles components, and links them to the host's imports and to WASI.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::time::Duration;
+
+use anyhow::{Result, anyhow};
+use wasmtime::component::{Component, HasSelf, InstancePre, Linker};
+use wasmtime::{Config, Engine, Strategy};
+
+use super::guest::Guest;
+use super::{Binary, WIT_PACKAGE, bindings, cache};
+use crate::model::{Advice, Context};
+use crate::state::Files;
+
+/// How often running code is interrupted, so that its deadline and Ctrl-C can be noticed.
+const TICK: Duration = Duration::from_millis(25);
+/// From this size on, a compile takes long enough to be announced.
+const LARGE: usize = 1 << 20;
+
+pub struct Runtime {
+    pub context: Context,
+    pub files: Files,
+    pub(super) http: OnceLock<Result<reqwest::Client, String>>,
+    /// Winch compiles about ten times as fast as Cranelift, which matters more here than the speed
+    /// of its code. Cranelift takes what Winch cannot: some proposals, and some processors.
+    compilers: [(Strategy, OnceLock<Result<Compiler, String>>); 2],
+    linked: Mutex<HashMap<String, InstancePre<Guest>>>,
+}
+
+struct Compiler {
+    engine: Engine,
+    linker: Linker<Guest>,
+}
+
+impl Runtime {
+    pub fn new(context: &Context) -> Arc<Self> {
+        Arc::new(Self {
+            context: context.clone(),
+            files: Files::default(),
+            http: OnceLock::new(),
+            compilers: [Strategy::Winch, Strategy::Cranelift].map(|strategy| (strategy, OnceLock::new())),
+            linked: Mutex::default(),
+        })
+    }
+
+    /// Compiles on another thread, or takes the compiled code from the cache.
+    pub(super) async fn link(self: &Arc<Self>, binary: Arc<Binary>) -> Result<InstancePre<Guest>> {
+        let linked = || self.linked.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(known) = linked().get(&binary.sha256) {
+            return Ok(known.clone());
+        }
+        let (this, key) = (self.clone(), binary.sha256.clone());
+        let ready = tokio::task::spawn_blocking(move || this.compile_and_link(&binary)).await??;
+        linked().insert(key, ready.clone());
+        Ok(ready)
+    }
+
+    fn compile_and_link(&self, binary: &Binary) -> Result<InstancePre<Guest>> {
+        let mut failure = String::new();
+        for (strategy, compiler) in &self.compilers {
+            let compiler = compiler.get_or_init(|| Compiler::new(*strategy).map_err(|error| format!("{error:#}")));
+            let compiled = compiler.as_ref().map_err(|why| anyhow!("{why}")).and_then(|compiler| Ok((compiler, self.compile(&compiler.engine, binary)?)));
+            match compiled {
+                Ok((compiler, component)) => {
+                    return compiler.linker.instantiate_pre(&component).map_err(|error| {
+                        let cause = format!("{} needs something that hookproof does not offer: {error:#}", binary.name);
+                        Advice::new(cause, format!("a component may import {WIT_PACKAGE} and WASI 0.2")).into()
+                    });
+                }
+                Err(error) => failure = format!("{error:#}"),
+            }
+        }
+        Err(Advice::new(format!("{} is not a valid component: {failure}", binary.name), "build it again").into())
+    }
+
+    fn compile(&self, engine: &Engine, binary: &Binary) -> Result<Component> {
+        let entry = cache::Entry::new(engine, &binary.sha256);
+        if let Some(component) = entry.as_ref().and_then(|entry| entry.load(engine)) {
+            return Ok(component);
+        }
+        if binary.bytes.len() >= LARGE {
+            self.context.console.announce(&format!("compiling {} ({} MiB); the next run takes it from the cache", binary.name, binary.bytes.len() >> 20));
+        }
+        let component = Component::from_binary(engine, &binary.bytes)?;
+        if let Some(Err(error)) = entry.map(|entry| entry.store(&component)).filter(|_| binary.bytes.len() >= LARGE) {
+            self.context.console.warn(&format!("cannot cache {}: {error}; HOOKPROOF_CACHE_DIR names another folder", binary.name));
+        }
+        Ok(component)
+    }
+}
+
+impl Compiler {
+    fn new(strategy: Strategy) -> wasmtime::Result<Self> {
+        let mut config = Config::new();
+        config.strategy(strategy).epoch_interruption(true).wasm_backtrace_max_frames(None).generate_address_map(false);
+        config.max_wasm_stack(4 << 20).async_stack_size(8 << 20);
+        let engine = Engine::new(&config)?;
+
+        let mut linker = Linker::new(&engine);
+        bindings::Suite::add_to_linker::<_, HasSelf<_>>(&mut linker, |guest| guest)?;
+        wasmtime_wasi::p2::add_to_linker_async(&mut linker)?;
+        wasmtime_wasi_http::p2::add_only_http_to_linker_async(&mut linker)?;
+
+        let ticking = engine.weak();
+        std::thread::spawn(move || {
+            while ticking.upgrade().map(|engine| engine.increment_epoch()).is_some() {
+                std::thread::sleep(TICK);
+            }
+        });
+        Ok(Self { engine, linker })
+    }
+}

@@ -1,0 +1,135 @@
+//! A suite, ready to judge tools.
+
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use serde_json::{Map, Value};
+
+pub use super::bindings::judge::Needs;
+use super::bindings::{SuitePre, judge};
+use super::guest::Guest;
+use super::prepared::Prepared;
+use super::{Binary, Kind, Reach, Runtime, WIT_PACKAGE};
+use crate::config::Grants;
+use crate::model::report::{ComponentUse, Finding, Place};
+use crate::model::{Call, Rule, Tool, Verdict, text};
+
+/// How many findings of one suite on one tool reach the report, and how many bytes of details.
+const FINDINGS_KEPT: usize = 50;
+const DETAILS_KEPT: usize = 64 << 10;
+
+#[derive(Clone)]
+pub struct Manifest {
+    pub name: String,
+    pub description: String,
+    pub weight: u32,
+    pub needs: Needs,
+    pub rules: Vec<Rule>,
+}
+
+pub struct Suite {
+    /// The error says why the suite could not describe itself.
+    pub manifest: Result<Manifest, String>,
+    component: Arc<Prepared>,
+    instance: SuitePre<Guest>,
+}
+
+pub struct Judgement {
+    pub findings: Vec<Finding>,
+    pub details: Map<String, Value>,
+}
+
+impl Suite {
+    pub async fn load(runtime: &Arc<Runtime>, binary: Binary, config: Option<&Value>, grants: Grants) -> Result<Self> {
+        let (component, instance) = Prepared::new(runtime, binary, Kind::Suite, config, grants).await?;
+        let instance = SuitePre::new(instance).map_err(anyhow::Error::from).with_context(|| format!("{} does not fit {WIT_PACKAGE}", component.name))?;
+        let (ungranted, describing) = (Arc::new(component.reconfigured(None, Grants::default())), instance.clone());
+        let (manifest, _) = Guest::run(&ungranted, instance.engine(), Reach::default(), |store| {
+            Box::pin(async move { Ok(Ok(describing.instantiate_async(&mut *store).await?.hookproof_audit_judge().call_describe(store).await?)) })
+        })
+        .await;
+        Ok(Self { manifest: manifest.and_then(read_manifest), component, instance })
+    }
+
+    pub fn usage(&self) -> ComponentUse {
+        self.component.usage()
+    }
+
+    /// The judgement or the cause of there being none, and the calls that the suite added.
+    pub async fn assess(&self, tool: &Tool, reach: Reach) -> (Result<Judgement, String>, Vec<Call>) {
+        let manifest = match &self.manifest {
+            Ok(manifest) => manifest,
+            Err(cause) => return (Err(cause.clone()), Vec::new()),
+        };
+        let tool = judge::Tool {
+            name: tool.name.clone(),
+            description: tool.description().into(),
+            read_only: tool.claims("readOnlyHint"),
+            destructive: tool.claims("destructiveHint"),
+            listing: tool.listing.to_string(),
+        };
+        let (instance, config) = (self.instance.clone(), self.component.config.clone());
+        let (judgement, added_calls) = Guest::run(&self.component, self.instance.engine(), reach, |store| {
+            Box::pin(async move {
+                let suite = instance.instantiate_async(&mut *store).await?;
+                Ok(suite.hookproof_audit_judge().call_assess(store, &tool, &config).await?.map_err(|failure| match failure {
+                    judge::Failure::BadConfig(words) => format!("its `config` is wrong: {words}"),
+                    judge::Failure::Denied(words) | judge::Failure::Other(words) => words,
+                }))
+            })
+        })
+        .await;
+        (judgement.and_then(|judgement| read_judgement(judgement, manifest)), added_calls)
+    }
+}
+
+fn read_manifest(manifest: judge::Manifest) -> Result<Manifest, String> {
+    // Only ASCII, so that no name can pass for another by its looks.
+    let is_plain = |name: &str| (1..=40).contains(&name.len()) && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte));
+    if let Some(name) = manifest.codes.iter().map(|code| &code.id).chain([&manifest.name]).find(|name| !is_plain(name)) {
+        return Err(format!("its manifest has the name `{}`; a name is up to 40 letters, digits and dashes", text::clip(name, 60)));
+    }
+    let short = |text: &str| text::clip(text, 1000).into_owned();
+    let rule = |code: judge::Code| Rule {
+        code: code.id.into(),
+        verdict: verdict_of(code.severity),
+        title: short(&code.title).into(),
+        explanation: short(&code.explanation).into(),
+        fix: short(&code.fix).into(),
+    };
+    let implies_calls = [Needs::STATE, Needs::EXPERIMENTS].into_iter().any(|need| manifest.needs.contains(need));
+    Ok(Manifest {
+        name: manifest.name,
+        description: short(&manifest.description),
+        weight: manifest.weight,
+        needs: if implies_calls { manifest.needs | Needs::CALLS } else { manifest.needs },
+        rules: manifest.codes.into_iter().map(rule).collect(),
+    })
+}
+
+fn read_judgement(judgement: judge::Judgement, manifest: &Manifest) -> Result<Judgement, String> {
+    let details = match judgement.details.trim() {
+        "" | "null" => Map::new(),
+        details if details.len() > DETAILS_KEPT => return Err(format!("its `details` are over {} KiB", DETAILS_KEPT >> 10)),
+        details => serde_json::from_str(details).map_err(|error| format!("its `details` are not a JSON object: {error}"))?,
+    };
+    let read_finding = |finding: judge::Finding| {
+        let rule = manifest.rules.iter().find(|rule| rule.code == finding.code);
+        let rule = rule.ok_or_else(|| format!("it reported the code `{}`, which its manifest does not declare", text::clip(&finding.code, 60)))?;
+        let place = finding.evidence.map(|seen| Place::new(seen.block, seen.pointer, seen.before, seen.after)).unwrap_or_default();
+        Ok(Finding { verdict: finding.severity.map_or(rule.verdict, verdict_of), place, ..Finding::new(rule, finding.message) })
+    };
+    let mut findings = judgement.findings.into_iter().map(read_finding).collect::<Result<Vec<_>, String>>()?;
+    // The worst come first, so that cutting the list cannot change the verdict.
+    findings.sort_by_key(|finding| std::cmp::Reverse(finding.verdict));
+    findings.truncate(FINDINGS_KEPT);
+    Ok(Judgement { findings, details })
+}
+
+fn verdict_of(severity: judge::Severity) -> Verdict {
+    match severity {
+        judge::Severity::Warn => Verdict::Warn,
+        judge::Severity::Indeterminate => Verdict::Indeterminate,
+        judge::Severity::Fail => Verdict::Fail,
+    }
+}

@@ -1,0 +1,77 @@
+//! Reads and validates the user's files.
+
+mod conform;
+mod expand;
+mod file;
+pub mod network;
+mod resolve;
+mod servers;
+mod source;
+
+use std::path::Path;
+
+use anyhow::Result;
+pub use expand::Variables;
+pub use file::{Builtin, Config, Grants, Ignore, Intent, ProbeSpec, StateProbe, SuiteSpec, Thresholds, ToolEntry};
+pub use servers::{Unreachable, endpoint_of, http_endpoint, web_url};
+pub use source::{Source, read_text, shown};
+
+use crate::model::{Advice, Context, Limit, Server, text};
+
+pub const DEFAULT_FILE: &str = "hook-conformance.config.json";
+
+/// A config that is ready to use: variables expanded, paths absolute.
+#[derive(Default)]
+pub struct Loaded {
+    pub config: Config,
+    pub server: Option<Server>,
+    pub source: Option<Source>,
+}
+
+impl Loaded {
+    /// Reads hookproof's own config, or picks `server_name` from a `.mcp.json` or a Claude Desktop
+    /// config. The file's `limits` go into `context`, under those that are there already.
+    pub fn read(path: &Path, server_name: Option<&str>, context: &mut Context) -> Result<Self> {
+        let (source, document) = Source::read_json(path, &context.limits)?;
+        if let Some(pointer) = servers::table_in(&document) {
+            let server = servers::pick(&source, &document, pointer, server_name, context)?;
+            return Ok(Self { config: Config::default(), server: Some(server), source: Some(source) });
+        }
+        Self::own(source, document, server_name, context)
+    }
+
+    /// For a command that finds its servers elsewhere, and so must not trip over this file's.
+    pub fn read_without_server(path: &Path, context: &mut Context) -> Result<Self> {
+        let (source, mut document) = Source::read_json(path, &context.limits)?;
+        document.as_object_mut().map(|members| members.remove("server"));
+        Self::own(source, document, None, context)
+    }
+
+    fn own(source: Source, mut document: serde_json::Value, server_name: Option<&str>, context: &mut Context) -> Result<Self> {
+        source.refuse_duplicate_keys()?;
+        conform::to_schema(&mut document, &source, &*context.console)?;
+        let mut config: Config = serde_json::from_value(document)?;
+        for (name, value) in &config.limits {
+            context.limits.0.entry(Limit::named(name)?).or_insert(*value);
+        }
+        let server = resolve::resolve(&mut config, &source, context)?;
+        if let Some((wanted, server)) = server_name.zip(server.as_ref()).filter(|(wanted, server)| *wanted != server.name) {
+            let help = text::suggest(wanted, [server.name.as_str()]);
+            return Err(source.error_at("/server", format!("this file has no server `{wanted}`"), help).into());
+        }
+        Ok(Self { config, server, source: Some(source) })
+    }
+
+    /// An error about the value at `pointer`, marked in the file if there is one.
+    pub fn error_at(&self, pointer: &str, cause: String, help: String) -> Advice {
+        match &self.source {
+            Some(source) => source.error_at(pointer, cause, help),
+            None => Advice::new(cause, help),
+        }
+    }
+}
+
+/// The JSON Schema of the config file.
+pub fn schema() -> schemars::Schema {
+    schemars::schema_for!(Config)
+}

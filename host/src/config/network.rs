@@ -1,0 +1,66 @@
+//! An HTTP client that follows the user's environment: proxies and private certificate authorities.
+
+use anyhow::{Context, Result};
+use http::{HeaderMap, HeaderName, HeaderValue};
+use reqwest::{Certificate, Client};
+
+/// Each names a PEM file of further authorities. Claude Code reads the first.
+const AUTHORITY_FILES: [&str; 2] = ["NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE"];
+
+/// The client keeps its connections, and neither retries nor follows a redirect by itself.
+pub fn client() -> Result<Client> {
+    // This fails only if the provider is there already.
+    let _ = rustls::crypto::ring::default_provider().install_default();
+    let mut authorities = Vec::new();
+    for variable in AUTHORITY_FILES {
+        if let Some(path) = std::env::var_os(variable).filter(|path| !path.is_empty()) {
+            let pem = std::fs::read(&path).with_context(|| format!("cannot read the file that {variable} names"))?;
+            authorities.extend(Certificate::from_pem_bundle(&pem).with_context(|| format!("{variable} does not name a PEM file"))?);
+        }
+    }
+    let builder = || {
+        Client::builder()
+            .user_agent(concat!("hookproof/", env!("CARGO_PKG_VERSION")))
+            .redirect(reqwest::redirect::Policy::none())
+            .retry(reqwest::retry::never())
+    };
+    // A machine with no certificate store can still reach plain HTTP and its private authorities.
+    let client = builder().tls_certs_merge(authorities.clone()).build().or_else(|_| builder().tls_certs_only(authorities).build());
+    client.context("cannot set up TLS")
+}
+
+pub fn header_map<'a>(headers: impl IntoIterator<Item = (&'a String, &'a String)>) -> Result<HeaderMap> {
+    let mut map = HeaderMap::new();
+    for (name, value) in headers {
+        let name = HeaderName::try_from(name.trim()).ok().context("a header's name has characters that HTTP does not allow")?;
+        let mut value = HeaderValue::try_from(value.trim()).ok().with_context(|| format!("the header {name} has a value that HTTP does not allow"))?;
+        value.set_sensitive(true);
+        map.append(name, value);
+    }
+    Ok(map)
+}
+
+/// Where a response redirects to, if it does.
+pub fn redirect_target(response: &reqwest::Response) -> Option<url::Url> {
+    let location = response.headers().get(http::header::LOCATION).filter(|_| response.status().is_redirection())?;
+    response.url().join(location.to_str().ok()?).ok()
+}
+
+/// `None` if the body has more than `longest` bytes.
+pub async fn body(mut response: reqwest::Response, longest: usize) -> reqwest::Result<Option<Vec<u8>>> {
+    let mut body = Vec::new();
+    while let Some(chunk) = response.chunk().await? {
+        body.extend_from_slice(&chunk);
+        if body.len() > longest {
+            return Ok(None);
+        }
+    }
+    Ok(Some(body))
+}
+
+/// The causes of a failed request, without its URL, which may hold a token.
+pub fn explain(error: reqwest::Error) -> String {
+    let causes = format!("{:#}", anyhow::Error::from(error.without_url()));
+    let causes = causes.trim_start_matches("error sending request: ").trim_start_matches("client error (Connect): ");
+    causes.trim_start_matches("client error (SendRequest): ").into()
+}

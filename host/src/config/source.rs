@@ -1,0 +1,263 @@
+//! One of the user's files: its text, its JSON, and where in it each value stands.
+
+use std::collections::HashMap;
+use std::io::Read;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::{LazyLock, OnceLock};
+
+use jsonc_parser::ast;
+use jsonc_parser::common::Ranged;
+use regex::Regex;
+use serde_json::Value;
+
+use crate::model::{Advice, Excerpt, Limit, Limits, json};
+
+/// How many bytes of a long line are shown on each side of a mark.
+const CONTEXT: usize = 60;
+
+#[derive(Debug)]
+pub struct Source {
+    pub path: PathBuf,
+    text: String,
+    /// Only errors need these, so they are found on demand.
+    spans: OnceLock<Spans>,
+    starred: OnceLock<String>,
+}
+
+/// The bytes of each key and each value, by JSON pointer.
+#[derive(Debug, Default)]
+pub struct Spans {
+    pub keys: HashMap<String, Range<usize>>,
+    pub values: HashMap<String, Range<usize>>,
+}
+
+/// A path as the user knows it: relative to the working directory if it lies below that.
+pub fn shown(path: &Path) -> String {
+    let cwd = std::env::current_dir().unwrap_or_default();
+    path.strip_prefix(cwd).unwrap_or(path).display().to_string()
+}
+
+/// Reads UTF-8 or UTF-16, with or without a byte order mark.
+pub fn read_text(path: &Path, limits: &Limits, limit: Limit) -> Result<String, Advice> {
+    let refuse = |why: String, help: &str| Advice::new(format!("cannot read {}: {why}", path.display()), help);
+    let mut bytes = Vec::new();
+    let most = limits.bytes(limit);
+    std::fs::File::open(path)
+        .and_then(|file| file.take(most as u64 + 1).read_to_end(&mut bytes))
+        .map_err(|error| refuse(error.to_string(), "check the path"))?;
+    if bytes.len() > most {
+        return Err(refuse(format!("it is over {}", limits.describe(limit)), "check that this is the right file"));
+    }
+    let (encoding, start) = encoding_rs::Encoding::for_bom(&bytes).unwrap_or(match bytes[..] {
+        [0, _, ..] => (encoding_rs::UTF_16BE, 0),
+        [_, 0, ..] => (encoding_rs::UTF_16LE, 0),
+        _ => (encoding_rs::UTF_8, 0),
+    });
+    let (text, malformed) = encoding.decode_without_bom_handling(&bytes[start..]);
+    if malformed {
+        let at = text.find('\u{fffd}').unwrap_or_default();
+        let cause = format!("this is not valid {}", encoding.name());
+        return Err(Source::new(path, text.into_owned()).error(at..at + 3, cause, "save the file as UTF-8".into()));
+    }
+    Ok(text.into_owned())
+}
+
+impl Source {
+    fn new(path: &Path, text: String) -> Self {
+        Self { path: path.to_owned(), text, spans: OnceLock::new(), starred: OnceLock::new() }
+    }
+
+    /// Reads JSON that may have comments and trailing commas.
+    pub fn read_json(path: &Path, limits: &Limits) -> Result<(Self, Value), Advice> {
+        Self::parse_json(path, read_text(path, limits, Limit::ConfigMiB)?, limits)
+    }
+
+    pub fn parse_json(path: &Path, text: String, limits: &Limits) -> Result<(Self, Value), Advice> {
+        let source = Self::new(path, text);
+        let too_deep = |at: usize| {
+            let cause = format!("the nesting is over {}", limits.describe(Limit::JsonDepth));
+            source.error(at..at + 1, cause, "check that this is the right file".into())
+        };
+        let value = match source.syntax_tree() {
+            Ok(Some(tree)) => match first_deeper_than(&tree, limits.count(Limit::JsonDepth)) {
+                Some(at) => return Err(too_deep(at)),
+                None => Value::from(tree),
+            },
+            Ok(None) => return Err(source.error(0..0, "the file is empty".into(), "it must hold a JSON object".into())),
+            Err(error) if error.kind().to_string().contains("nesting") => return Err(too_deep(error.range().start)),
+            Err(error) => {
+                let at = error.range().start..error.range().end;
+                let help = syntax_help(source.text.get(at.start..).unwrap_or_default());
+                return Err(source.error(at, format!("this is not JSON: {}", error.kind().to_string().to_lowercase()), help.into()));
+            }
+        };
+        Ok((source, value))
+    }
+
+    fn syntax_tree(&self) -> Result<Option<ast::Value<'_>>, jsonc_parser::errors::ParseError> {
+        let options = jsonc_parser::ParseOptions {
+            allow_comments: true,
+            allow_trailing_commas: true,
+            allow_loose_object_property_names: false,
+            allow_missing_commas: false,
+            allow_single_quoted_strings: false,
+            allow_hexadecimal_numbers: false,
+            allow_unary_plus_numbers: false,
+            allow_bare_decimal_point_numbers: false,
+            allow_non_finite_numbers: false,
+            allow_extended_string_escapes: false,
+        };
+        jsonc_parser::parse_to_ast(&self.text, &jsonc_parser::CollectOptions::default(), &options).map(|parsed| parsed.value)
+    }
+
+    /// A key that stands twice in one object would silently lose its first value.
+    pub fn refuse_duplicate_keys(&self) -> Result<(), Advice> {
+        match self.syntax_tree().ok().flatten().as_ref().and_then(duplicate_key) {
+            Some(key) => {
+                let cause = format!("the key `{}` stands twice in this object", key.as_str());
+                Err(self.error(key.start()..key.end(), cause, "merge the two, or remove one".into()))
+            }
+            None => Ok(()),
+        }
+    }
+
+    fn spans(&self) -> &Spans {
+        self.spans.get_or_init(|| {
+            let mut spans = Spans::default();
+            if let Ok(Some(tree)) = self.syntax_tree() {
+                collect_spans(&tree, String::new(), &mut spans);
+            }
+            spans
+        })
+    }
+
+    /// Marks the value at `pointer`, or the nearest one around it.
+    pub fn value_at(&self, mut pointer: &str) -> Excerpt {
+        loop {
+            match (self.spans().values.get(pointer), pointer.rsplit_once('/')) {
+                (Some(span), _) => return self.excerpt(span.clone()),
+                (None, Some((parent, _))) => pointer = parent,
+                (None, None) => return self.excerpt(0..0),
+            }
+        }
+    }
+
+    pub fn key_at(&self, pointer: &str) -> Excerpt {
+        self.spans().keys.get(pointer).map_or_else(|| self.value_at(pointer), |span| self.excerpt(span.clone()))
+    }
+
+    pub fn error_at(&self, pointer: &str, cause: String, help: String) -> Advice {
+        Advice { cause, help, excerpt: Some(self.value_at(pointer)) }
+    }
+
+    fn error(&self, span: Range<usize>, cause: String, help: String) -> Advice {
+        Advice { cause, help, excerpt: Some(self.excerpt(span)) }
+    }
+
+    fn excerpt(&self, span: Range<usize>) -> Excerpt {
+        let text = self.starred.get_or_init(|| with_secrets_starred(&self.text));
+        let start = self.text.floor_char_boundary(span.start);
+        let line_start = text[..start].rfind(['\n', '\r']).map_or(0, |at| at + 1);
+        let line_end = text[start..].find(['\n', '\r']).map_or(text.len(), |at| start + at);
+        let end = text.floor_char_boundary(span.end.clamp(start, line_end).min(start + CONTEXT));
+        let from = text.floor_char_boundary(start.saturating_sub(CONTEXT).max(line_start));
+        let to = text.floor_char_boundary((end + CONTEXT).min(line_end));
+        let before = &self.text[..start];
+        Excerpt {
+            path: shown(&self.path),
+            line: 1 + before.matches('\n').count().max(before.matches('\r').count()),
+            column: 1 + self.text[line_start..start].chars().count(),
+            text: text[from..to].into(),
+            mark: start - from..end - from,
+        }
+    }
+}
+
+fn syntax_help(rest: &str) -> &'static str {
+    match rest.chars().next() {
+        Some('\\') => "in JSON a backslash is written twice, as in \"C:\\\\notes\"",
+        Some('“' | '”' | '„' | '‘' | '’' | '\'') => "use straight double quotes",
+        _ => "look for a missing or extra comma, colon, quote or bracket here or just before",
+    }
+}
+
+/// The text with the values under `env` and `headers` starred out, byte for byte. It goes by
+/// tokens, since the file may not parse.
+fn with_secrets_starred(text: &str) -> String {
+    #[expect(clippy::unwrap_used, reason = "the pattern is a constant")]
+    static TOKEN: LazyLock<Regex> = LazyLock::new(|| Regex::new(r#"("(?:[^"\\\n]|\\.)*"?|[^\s"{}\[\],:]+)(\s*:)?|[{}\[\]]"#).unwrap());
+    let mut starred = text.to_owned();
+    // How many brackets are open since a secret key, if one is in force.
+    let mut depth: Option<usize> = None;
+    for token in TOKEN.captures_iter(text) {
+        match (token.get(1), token.get(2).is_some(), depth) {
+            (Some(key), _, None) if ["env", "headers"].contains(&key.as_str().trim_matches(['"', '\'']).to_lowercase().as_str()) => depth = Some(0),
+            (Some(value), false, Some(open)) => {
+                if !value.as_str().starts_with("\"${") {
+                    let quotes = usize::from(value.len() > 1 && value.as_str().starts_with('"') && value.as_str().ends_with('"'));
+                    let inner = value.start() + quotes..value.end() - quotes;
+                    starred.replace_range(inner.clone(), &"*".repeat(inner.len()));
+                }
+                depth = depth.filter(|_| open > 0);
+            }
+            (None, _, Some(open)) if matches!(&token[0], "{" | "[") => depth = Some(open + 1),
+            (None, _, Some(open)) => depth = open.checked_sub(1).filter(|open| *open > 0),
+            _ => {}
+        }
+    }
+    starred
+}
+
+fn children<'a>(tree: &'a ast::Value<'a>) -> Vec<&'a ast::Value<'a>> {
+    match tree {
+        ast::Value::Object(object) => object.properties.iter().map(|property| &property.value).collect(),
+        ast::Value::Array(array) => array.elements.iter().collect(),
+        _ => Vec::new(),
+    }
+}
+
+fn first_deeper_than(tree: &ast::Value, depth: usize) -> Option<usize> {
+    match tree {
+        ast::Value::Object(_) | ast::Value::Array(_) if depth == 0 => Some(tree.start()),
+        _ => children(tree).into_iter().find_map(|child| first_deeper_than(child, depth - 1)),
+    }
+}
+
+fn duplicate_key<'a>(tree: &'a ast::Value<'a>) -> Option<&'a ast::ObjectPropName<'a>> {
+    let mut seen = std::collections::HashSet::new();
+    let keys = tree.as_object().into_iter().flat_map(|object| &object.properties).map(|property| &property.name);
+    // `"//"` is how people write comments in strict JSON.
+    let mut twice = keys.filter(|key| key.as_str() != "//" && !seen.insert(key.as_str()));
+    twice.next().or_else(|| children(tree).into_iter().find_map(duplicate_key))
+}
+
+fn collect_spans(tree: &ast::Value, pointer: String, spans: &mut Spans) {
+    match tree {
+        ast::Value::Object(object) => {
+            for property in &object.properties {
+                let below = json::pointer_to(&pointer, property.name.as_str());
+                spans.keys.insert(below.clone(), property.name.start()..property.name.end());
+                collect_spans(&property.value, below, spans);
+            }
+        }
+        ast::Value::Array(array) => {
+            for (index, element) in array.elements.iter().enumerate() {
+                collect_spans(element, json::pointer_to(&pointer, index), spans);
+            }
+        }
+        _ => {}
+    }
+    spans.values.insert(pointer, tree.start()..tree.end());
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_excerpt_shows_no_secret_even_of_a_broken_file() {
+        let starred = with_secrets_starred(r#"{"env": {"A": "señor", "B" "t0p", "C": 1234}, "headers": "x: y", "tries": 3}"#);
+        assert_eq!(starred, r#"{"env": {"A": "******", "*" "***", "C": ****}, "headers": "****", "tries": 3}"#);
+    }
+}

@@ -1,0 +1,93 @@
+//! One call of a tool, and how it ended.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde_json::Value;
+
+use super::json;
+
+#[derive(Clone, Debug)]
+pub struct Call {
+    pub outcome: Outcome,
+    pub duration: Duration,
+    pub asked_person: bool,
+    /// How many requests reached the server: more than one after `input_required`.
+    pub requests: u32,
+    /// Whether it left the server unable to go on.
+    pub is_fatal: bool,
+    pub serving: Option<Serving>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Outcome {
+    /// The `result` member, as it was on the wire.
+    Replied { raw: Arc<str>, is_error: bool },
+    /// A JSON-RPC error.
+    Rejected { code: i64, message: String },
+    TimedOut,
+    Died(String),
+    /// No answer that could be read.
+    Lost(String),
+}
+
+/// How a mod served a call.
+#[derive(Clone, Debug)]
+pub struct Serving {
+    pub stage: Stage,
+    pub answer: Option<Value>,
+    /// The `$` methods that the mod used.
+    pub touched: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Stage {
+    ToolCall,
+    ToolRun,
+    Unanswered,
+}
+
+impl Call {
+    pub fn new(outcome: Outcome, duration: Duration) -> Self {
+        Self { outcome, duration, asked_person: false, requests: 1, is_fatal: false, serving: None }
+    }
+
+    /// A call that never reached the server.
+    pub fn unsent(why: &anyhow::Error) -> Self {
+        Self { requests: 0, ..Self::new(Outcome::Lost(format!("{why:#}")), Duration::ZERO) }
+    }
+
+    /// The result, unless the call was any kind of error.
+    pub fn success(&self) -> Option<&Arc<str>> {
+        match &self.outcome {
+            Outcome::Replied { raw, is_error: false } => Some(raw),
+            _ => None,
+        }
+    }
+
+    pub fn was_answered(&self) -> bool {
+        matches!(self.outcome, Outcome::Replied { .. } | Outcome::Rejected { .. })
+    }
+
+    /// What went wrong, in the server's words where it gave any.
+    pub fn complaint(&self) -> Option<String> {
+        match &self.outcome {
+            Outcome::Replied { is_error: false, .. } => None,
+            Outcome::Replied { raw, .. } => Some(texts(raw).join("\n")),
+            Outcome::Rejected { code, message } => Some(format!("{message} (JSON-RPC error {code})")),
+            Outcome::TimedOut => Some(format!("no answer within {:.1} s", self.duration.as_secs_f64())),
+            Outcome::Died(why) | Outcome::Lost(why) => Some(why.clone()),
+        }
+    }
+
+    /// The text blocks of a result that is no error.
+    pub fn texts(&self) -> Vec<String> {
+        self.success().map(|raw| texts(raw)).unwrap_or_default()
+    }
+}
+
+fn texts(result: &str) -> Vec<String> {
+    let result: Value = json::parse(result).unwrap_or_default();
+    let blocks = result["content"].as_array().into_iter().flatten();
+    blocks.filter_map(|block| block["text"].as_str().map(String::from)).collect()
+}

@@ -1,0 +1,110 @@
+//! Small JSON helpers that several modules need.
+
+use serde::Deserialize;
+use serde_json::Value;
+
+/// Parses text whose nesting was already held against the `jsonDepth` limit.
+pub fn parse<'a, T: Deserialize<'a>>(text: &'a str) -> serde_json::Result<T> {
+    let mut parser = serde_json::Deserializer::from_str(text);
+    parser.disable_recursion_limit();
+    let value = T::deserialize(&mut parser)?;
+    parser.end().map(|()| value)
+}
+
+/// The bytes of JSON text that lie outside its strings, with their offsets.
+pub fn outside_strings(text: &str) -> impl Iterator<Item = (usize, u8)> {
+    let bytes = text.as_bytes();
+    let mut at = 0;
+    std::iter::from_fn(move || {
+        while *bytes.get(at)? == b'"' {
+            at += 1;
+            loop {
+                at += memchr::memchr2(b'"', b'\\', bytes.get(at..)?)? + 1;
+                if bytes[at - 1] == b'"' {
+                    break;
+                }
+                at += 1;
+            }
+        }
+        at += 1;
+        Some((at - 1, bytes[at - 1]))
+    })
+}
+
+pub fn is_deeper_than(text: &str, limit: usize) -> bool {
+    let mut depth = 0_usize;
+    outside_strings(text).any(|(_, byte)| {
+        match byte {
+            b'[' | b'{' => depth += 1,
+            b']' | b'}' => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        depth > limit
+    })
+}
+
+/// The JSON pointer to a member of the value at `parent`.
+pub fn pointer_to(parent: &str, key: impl ToString) -> String {
+    format!("{parent}/{}", key.to_string().replace('~', "~0").replace('/', "~1"))
+}
+
+/// Visits each string of a value with the key that it, or its array, stands under.
+pub fn for_each_string<'a>(value: &'a Value, key: &'a str, visit: &mut impl FnMut(&'a str, &'a str)) {
+    match value {
+        Value::String(text) => visit(key, text),
+        Value::Array(items) => items.iter().for_each(|item| for_each_string(item, key, visit)),
+        Value::Object(members) => members.iter().for_each(|(key, member)| for_each_string(member, key, visit)),
+        _ => {}
+    }
+}
+
+/// Rewrites each string of a value in place, given its JSON pointer. Keys stay as they are.
+pub fn rewrite_strings(value: &mut Value, pointer: &str, rewrite: &mut impl FnMut(&str, &mut String)) {
+    match value {
+        Value::String(text) => rewrite(pointer, text),
+        Value::Array(items) => {
+            for (index, item) in items.iter_mut().enumerate() {
+                rewrite_strings(item, &pointer_to(pointer, index), rewrite);
+            }
+        }
+        Value::Object(members) => {
+            for (key, member) in members {
+                rewrite_strings(member, &pointer_to(pointer, key), rewrite);
+            }
+        }
+        _ => {}
+    }
+}
+
+/// An error if the schema is not usable. No `$ref` is fetched.
+pub fn validator(schema: &Value) -> Result<jsonschema::Validator, String> {
+    let mut schema = schema.clone();
+    // A dialect that the validator does not know would have to be fetched.
+    if let Some(keywords) = schema.as_object_mut()
+        && keywords.get("$schema").is_some_and(|dialect| !dialect.to_string().contains("json-schema.org/draft"))
+    {
+        keywords.remove("$schema");
+    }
+    // Many schemas are written to draft 7 and do not say so.
+    let validator = jsonschema::validator_for(&schema).or_else(|error| jsonschema::draft7::new(&schema).map_err(|_| error));
+    validator.map_err(|error| error.masked().to_string())
+}
+
+/// The first ways in which a value breaks a schema, as pointer and message.
+pub fn violations(schema: &Value, value: &Value) -> Result<Vec<(String, String)>, String> {
+    let validator = validator(schema)?;
+    let errors = validator.iter_errors(value).take(20);
+    Ok(errors.map(|error| (error.instance_path().to_string(), error.masked_with("the value").to_string())).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn brackets_in_strings_are_no_nesting() {
+        assert!(!is_deeper_than(r#"{"a":"[[[\"[[\\","b":[1]}"#, 2));
+        assert!(is_deeper_than(r#"{"a":"\\","b":[[1]]}"#, 2));
+        assert!(!is_deeper_than(r#"["unterminated [[[\"#, 1));
+    }
+}

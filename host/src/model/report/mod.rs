@@ -1,0 +1,235 @@
+//! The report value. Its JSON form is a public format: fields may be added, never changed.
+//! Doc comments here become the published JSON Schema.
+
+mod finding;
+mod hooks;
+mod subject;
+
+use std::collections::BTreeMap;
+
+pub use finding::{Finding, Place};
+pub use hooks::{EventWait, HookReport, HooksReport, HooksSummary};
+pub use subject::{Report, Subject};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use super::{Rule, Verdict};
+
+pub const SCHEMA_VERSION: u32 = 1;
+
+/// The audit of one server or mod.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct CheckReport {
+    #[serde(flatten)]
+    pub run: Run,
+    pub server: String,
+    /// The mean of the tools' scores.
+    pub aggregate_score: u32,
+    pub summary: Summary,
+    /// In the server's order.
+    pub tool_reports: Vec<ToolReport>,
+    /// The file that names the server, if one does.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub source: Option<String>,
+    /// The event that the tools were judged for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub event: Option<String>,
+    /// For a mod: the Claude Code that ran it, and what else it adds.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub about: Vec<String>,
+    #[serde(flatten)]
+    pub appendix: Appendix,
+}
+
+/// What every report starts with.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Run {
+    /// Absent from a report of mcp-hook-conformance.
+    #[serde(default)]
+    pub schema_version: u32,
+    #[serde(default)]
+    pub hookproof_version: String,
+    /// RFC 3339.
+    #[serde(default)]
+    pub generated_at: String,
+    /// Whether the server ran under `--isolate`.
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub isolated: bool,
+    /// Whether the audit was stopped, so that some tools are missing.
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub interrupted: bool,
+}
+
+impl Run {
+    pub fn now() -> Self {
+        Self {
+            schema_version: SCHEMA_VERSION,
+            hookproof_version: env!("CARGO_PKG_VERSION").into(),
+            generated_at: format!("{:.3}", jiff::Timestamp::now()),
+            ..Self::default()
+        }
+    }
+}
+
+/// What every report ends with.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Appendix {
+    /// The meaning of each code that the report uses.
+    #[serde(default)]
+    pub rules: BTreeMap<String, Rule>,
+    /// The suites and probes that ran.
+    #[serde(default)]
+    pub components: Vec<ComponentUse>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ComponentUse {
+    pub name: String,
+    /// `suite` or `probe`.
+    pub kind: String,
+    pub builtin: bool,
+    pub sha256: String,
+    /// What it was granted, by kind of grant.
+    pub grants: BTreeMap<String, Vec<String>>,
+}
+
+/// Counts the suite results of all tools, or the hooks, by verdict.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Tally {
+    pub pass: usize,
+    pub warn: usize,
+    pub fail: usize,
+    pub indeterminate: usize,
+    /// Findings that an `ignore` entry keeps from deciding the exit code.
+    #[serde(default)]
+    pub ignored: usize,
+}
+
+impl FromIterator<Verdict> for Tally {
+    fn from_iter<I: IntoIterator<Item = Verdict>>(verdicts: I) -> Self {
+        let mut tally = Self::default();
+        for verdict in verdicts {
+            *match verdict {
+                Verdict::Pass => &mut tally.pass,
+                Verdict::Warn => &mut tally.warn,
+                Verdict::Indeterminate => &mut tally.indeterminate,
+                Verdict::Fail => &mut tally.fail,
+            } += 1;
+        }
+        tally
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Summary {
+    pub total_tools: usize,
+    #[serde(flatten)]
+    pub tally: Tally,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ToolReport {
+    pub tool: String,
+    /// The weighted mean of the suites' scores.
+    pub score: u32,
+    /// Every call that was made to audit it, those of experiments included.
+    #[serde(default)]
+    pub calls: u32,
+    /// Whether some call gave a result that is no error.
+    #[serde(default)]
+    pub replied: bool,
+    /// The arguments of the trial.
+    #[serde(default)]
+    pub args: Value,
+    pub suite_results: Vec<SuiteResult>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub state: Option<StateReport>,
+    /// A short hash of each part of the tool's definition, so that a baseline can tell what changed.
+    #[serde(default)]
+    pub definition: BTreeMap<String, String>,
+    /// For a mod's tool, the `$` methods that it used.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub touched: Vec<String>,
+    /// With `--event`, the settings that would hook up a tool that fits.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub snippet: Option<Value>,
+}
+
+impl ToolReport {
+    pub fn findings(&self) -> impl Iterator<Item = &Finding> {
+        self.suite_results.iter().flat_map(|result| &result.evidence)
+    }
+
+    pub fn verdict(&self) -> Verdict {
+        self.suite_results.iter().map(|result| result.verdict).max().unwrap_or_default()
+    }
+
+    /// One of the measurements that a suite reported.
+    pub fn detail(&self, suite: &str, key: &str) -> Option<&Value> {
+        self.suite_results.iter().find(|result| result.suite == suite)?.details.get(key)
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct SuiteResult {
+    pub suite: String,
+    /// That of the worst finding.
+    pub verdict: Verdict,
+    pub score: u32,
+    /// The codes of `evidence`, each once.
+    pub findings: Vec<String>,
+    /// The suite's measurements.
+    #[serde(default)]
+    pub details: Map<String, Value>,
+    #[serde(default)]
+    pub evidence: Vec<Finding>,
+}
+
+impl SuiteResult {
+    pub fn new(suite: &str, evidence: Vec<Finding>, details: Map<String, Value>) -> Self {
+        let verdict = evidence.iter().map(|finding| finding.verdict).max().unwrap_or_default();
+        Self { suite: suite.into(), verdict, score: verdict.points(), findings: Finding::codes(&evidence), details, evidence }
+    }
+}
+
+/// What was watched while the tool was called, and what changed.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct StateReport {
+    pub observed: Vec<String>,
+    /// Why a change could have gone unseen.
+    pub gaps: Vec<String>,
+    pub first_call: Changes,
+    /// Of the second call; if that changed nothing, of the later ones.
+    pub repeat: Changes,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Changes {
+    /// The first few.
+    pub shown: Vec<StateChange>,
+    /// Up to 1,000.
+    pub total: usize,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct StateChange {
+    #[serde(flatten)]
+    pub place: Place,
+    pub bookkeeping: bool,
+}
+
+fn is_false(value: &bool) -> bool {
+    !value
+}

@@ -1,0 +1,63 @@
+//! How to reach a server.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use url::Url;
+
+use super::Secrets;
+
+#[derive(Clone, Debug)]
+pub struct Server {
+    /// Empty if the user gave none; the server's own name then serves.
+    pub name: String,
+    pub endpoint: Endpoint,
+}
+
+#[derive(Clone, Debug)]
+pub enum Endpoint {
+    Stdio(Launch),
+    Http {
+        url: Url,
+        headers: BTreeMap<String, String>,
+        /// Whether it is known to speak the old HTTP+SSE transport.
+        sse: bool,
+    },
+}
+
+/// A process to start.
+#[derive(Clone, Debug, Default)]
+pub struct Launch {
+    pub program: String,
+    pub args: Vec<String>,
+    pub env: BTreeMap<String, String>,
+    /// Whether `env` is all that the process gets, instead of adding to hookproof's own.
+    pub clear_env: bool,
+    /// Absolute.
+    pub cwd: PathBuf,
+}
+
+impl Endpoint {
+    /// Registers the values that no output may show.
+    pub fn hide_in(&self, secrets: &Secrets) {
+        match self {
+            Self::Stdio(launch) => launch.env.iter().for_each(|(name, value)| secrets.add(name, value)),
+            Self::Http { url, headers, .. } => {
+                headers.iter().for_each(|(name, value)| secrets.add(name, value));
+                url.query_pairs().for_each(|(name, value)| secrets.add(&name, &value));
+                secrets.add("password", url.password().unwrap_or_default());
+            }
+        }
+    }
+
+    /// The command line, or the URL without its credentials and query.
+    pub fn describe(&self) -> String {
+        match self {
+            Self::Stdio(launch) => {
+                let words = std::iter::once(&launch.program).chain(&launch.args).map(String::as_str);
+                shlex::try_join(words).unwrap_or_else(|_| launch.program.clone())
+            }
+            Self::Http { url, .. } => format!("{}{}", url.origin().ascii_serialization(), url.path()),
+        }
+    }
+}

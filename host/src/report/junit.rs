@@ -1,0 +1,50 @@
+//! JUnit XML: a `testsuite` for each tool or hook, and a `testcase` for each suite.
+
+use anyhow::Result;
+use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
+
+use super::words;
+use crate::model::Verdict;
+use crate::model::report::{Finding, Report};
+use crate::model::text::printable;
+
+pub fn render(report: &Report) -> Result<String> {
+    let mut junit = quick_junit::Report::new(printable(report.title()).as_ref());
+    for subject in report.subjects() {
+        let name = printable(&subject.name);
+        let mut suite = TestSuite::new(name.as_ref());
+        if subject.hook.is_some() {
+            suite.add_test_case(test_case(&name, "wiring", subject.wiring(), report));
+        }
+        for result in subject.tool.iter().flat_map(|tool| &tool.suite_results) {
+            suite.add_test_case(test_case(&name, &result.suite, result.evidence.iter().collect(), report));
+        }
+        junit.add_test_suite(suite);
+    }
+    Ok(junit.to_string()?)
+}
+
+fn test_case(subject: &str, suite: &str, findings: Vec<&Finding>, report: &Report) -> TestCase {
+    let rule = |code: &String| report.appendix().rules.get(code);
+    let codes = Finding::codes(findings.iter().copied());
+    let fixes = codes.iter().filter_map(rule).map(|rule| format!("Fix for {}: {}", printable(&rule.code), printable(&rule.fix)));
+    let text = findings.iter().map(|finding| words::finding(finding)).chain(fixes).collect::<Vec<_>>().join("\n");
+
+    let worst = findings.iter().filter(|finding| finding.counts()).min_by_key(|finding| std::cmp::Reverse(finding.verdict));
+    let mut status = match worst.map(|finding| finding.verdict) {
+        Some(Verdict::Fail) => TestCaseStatus::non_success(NonSuccessKind::Failure),
+        Some(Verdict::Indeterminate) => TestCaseStatus::skipped(),
+        _ => TestCaseStatus::success(),
+    };
+    let is_success = worst.is_none_or(|finding| finding.verdict < Verdict::Indeterminate);
+    if let Some(finding) = worst.filter(|_| !is_success) {
+        let title = rule(&finding.code).map_or(finding.message.as_str(), |rule| &rule.title);
+        status.set_message(printable(&format!("{}: {title}", finding.code)).as_ref()).set_type(printable(&finding.code).as_ref()).set_description(&text);
+    }
+    let mut case = TestCase::new(printable(suite).as_ref(), status);
+    case.set_classname(subject);
+    if is_success && !text.is_empty() {
+        case.set_system_out(&text);
+    }
+    case
+}

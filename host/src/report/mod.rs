@@ -1,0 +1,30 @@
+//! One file for each format. All are made from the same report value, and none adds to it.
+
+mod excerpt;
+mod groups;
+mod human;
+mod junit;
+mod words;
+
+use anyhow::Result;
+pub use excerpt::excerpt;
+pub use human::{WIDTH, style_of};
+
+use crate::model::report::Report;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, clap::ValueEnum)]
+pub enum Format {
+    #[default]
+    Human,
+    Json,
+    Junit,
+}
+
+/// The human format holds ANSI styles, for the printer to keep or strip.
+pub fn render(report: &Report, format: Format) -> Result<String> {
+    Ok(match format {
+        Format::Human => human::render(report),
+        Format::Json => serde_json::to_string_pretty(report)? + "\n",
+        Format::Junit => junit::render(report)?,
+    })
+}

@@ -1,0 +1,64 @@
+//! Tells a server's bookkeeping from the user's data, by name.
+
+use std::path::{Path, PathBuf};
+
+const FOLDERS: [&str; 11] = ["log", "logs", "_logs", "cache", "caches", "__pycache__", "tmp", "temp", "lock", "locks", "node-compile-cache"];
+const ENDINGS: [&str; 9] = ["log", "lock", "lck", "pid", "tmp", "temp", "swp", "cache", "pyc"];
+const GIT_RECORDS: [&str; 5] = ["index", "orig_head", "fetch_head", "commit_editmsg", "gc.pid"];
+/// These end in `.lock` and are part of a project.
+const LOCKFILES: [&str; 8] = ["cargo", "yarn", "poetry", "uv", "gemfile", "composer", "flake", "bun"];
+
+/// `key` is a picture's key that names a file, a folder, or a row as `file:table[id]`. Folders at
+/// or above the watched `roots` do not count: a project under `/tmp` is still the user's data.
+pub fn is_bookkeeping(key: &str, roots: &[PathBuf]) -> bool {
+    let path = Path::new(key);
+    let root = roots.iter().filter(|root| path.starts_with(root)).max_by_key(|root| root.as_os_str().len());
+    let below = root.map_or(key, |root| key.get(root.as_os_str().len()..).unwrap_or_default());
+    let below = match below {
+        "/" => return false,
+        "" => key.rsplit(std::path::is_separator).next().unwrap_or(key),
+        below => below,
+    };
+    // A table or a row is judged by its database's name, not its own.
+    let file = below.split(':').next().unwrap_or(below).to_lowercase();
+    let steps: Vec<&str> = file.split(std::path::is_separator).collect();
+    let Some((name, folders)) = steps.split_last() else { return false };
+
+    if let Some(git) = folders.iter().position(|folder| *folder == ".git") {
+        // A branch may be called anything.
+        let in_refs = folders.get(git + 1) == Some(&"refs");
+        return name.ends_with(".lock") || (!in_refs && (GIT_RECORDS.contains(name) || folders[git..].contains(&"logs")));
+    }
+    folders.iter().any(|folder| FOLDERS.contains(&folder.trim_start_matches('.'))) || names_bookkeeping(name)
+}
+
+fn names_bookkeeping(name: &str) -> bool {
+    // A rotated log ends in a number or a date.
+    let name = name.trim_end_matches(".gz").trim_end_matches(|character: char| character.is_ascii_digit() || matches!(character, '.' | '-'));
+    let (stem, ending) = name.rsplit_once('.').unwrap_or((name, ""));
+    let stem = stem.trim_start_matches('.');
+    (ENDINGS.contains(&ending) && !(ending == "lock" && LOCKFILES.contains(&stem)))
+        || ["cache", "lock", "lockfile"].contains(&stem)
+        || stem.ends_with("-cache")
+        || stem.ends_with("_cache")
+        || name.ends_with('~')
+        || name.starts_with(".tmp")
+        || name.starts_with("tmp.")
+        || (name.starts_with("tmp") && ending.is_empty())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn tells_bookkeeping_from_data() {
+        let roots = ["/tmp/p".into(), "/home/u/.cache/notes.db".into(), "/srv/app.log".into()];
+        for key in ["/tmp/p/logs/", "/tmp/p/a.log.1", "/tmp/p/.git/index", "/tmp/p/.git/logs/HEAD", "/tmp/p/cache.db:hits[1]", "/srv/app.log"] {
+            assert!(is_bookkeeping(key, &roots), "{key}");
+        }
+        for key in ["/tmp/p/blog.md", "/tmp/p/t.db:log[3]", "/tmp/p/Cargo.lock", "/tmp/p/.git/refs/heads/logs/index", "/home/u/.cache/notes.db"] {
+            assert!(!is_bookkeeping(key, &roots), "{key}");
+        }
+    }
+}

@@ -1,0 +1,195 @@
+//! Sits between the wire and rmcp. It keeps each answer's raw bytes and timing as evidence, and
+//! hands rmcp only a stand-in, so that nothing a server sends can make rmcp drop it or hang.
+
+use std::collections::HashMap;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Instant;
+
+use rmcp::model::{ClientJsonRpcMessage, CustomRequest, ErrorData, RequestId, ServerJsonRpcMessage, ServerRequest, ServerResult};
+use serde_json::{Value, json};
+use tokio::sync::watch;
+
+use super::answer::{self, Asked};
+use super::frame::{self, Envelope};
+use crate::model::{Call, Context, Limit, Outcome};
+
+/// The id of the question whether a server that ignores `initialize` knows `server/discover`.
+pub const ERA_QUESTION_ID: &str = "hookproof-era";
+
+struct Pending {
+    asked: Asked,
+    sent: Instant,
+    asked_person: bool,
+}
+
+#[derive(Default)]
+struct Ledger {
+    pending: HashMap<i64, Pending>,
+    answered: HashMap<i64, Call>,
+    last_id: i64,
+    /// The answer to the handshake.
+    greeting: Option<Outcome>,
+    /// Why the connection can serve no more calls.
+    broken: Option<String>,
+}
+
+pub struct Tap {
+    pub context: Context,
+    ledger: Mutex<Ledger>,
+    /// Describes the latest answer that belongs to no request.
+    pub stray: watch::Sender<String>,
+    pub speaks_discover: watch::Sender<bool>,
+}
+
+impl Tap {
+    pub fn new(context: &Context) -> Self {
+        Self { context: context.clone(), ledger: Mutex::default(), stray: watch::Sender::default(), speaks_discover: watch::Sender::default() }
+    }
+
+    fn ledger(&self) -> MutexGuard<'_, Ledger> {
+        self.ledger.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn mention(&self, what: &str) {
+        self.context.console.warn(&format!("the server {what}"));
+    }
+
+    /// The bytes to send, and the id if it is a request. Its clock starts now.
+    pub fn outgoing(&self, message: &ClientJsonRpcMessage) -> (Vec<u8>, Option<i64>) {
+        let mut message = json!(message);
+        // A hook's call asks for no progress, and a server may work differently if asked.
+        if let Some(Value::Object(params)) = message.get_mut("params")
+            && let Some(Value::Object(meta)) = params.get_mut("_meta")
+            && meta.remove("progressToken").is_some()
+            && meta.is_empty()
+        {
+            params.remove("_meta");
+        }
+        let bytes = serde_json::to_vec(&message).unwrap_or_default();
+        let request = message["id"].as_i64().zip(message["method"].as_str());
+        if let Some((id, method)) = request {
+            let mut ledger = self.ledger();
+            ledger.last_id = ledger.last_id.max(id);
+            ledger.pending.insert(id, Pending { asked: Asked::by(method), sent: Instant::now(), asked_person: false });
+        }
+        (bytes, request.map(|(id, _)| id))
+    }
+
+    /// Takes in one line, body or event, and returns what rmcp should see of it.
+    pub fn incoming(&self, bytes: &[u8]) -> Vec<ServerJsonRpcMessage> {
+        let arrived = Instant::now();
+        let decoded = str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Into::into);
+        let text = frame::without_lone_surrogates(&decoded);
+        let mut frame = frame::split(&text);
+        if !frame.messages.is_empty() && text.as_bytes() != bytes {
+            self.mention("sent invalid Unicode, which is read as U+FFFD");
+        }
+        let mended = frame.messages.is_empty().then(|| frame::without_non_numbers(&text)).flatten();
+        if let Some(mended) = &mended {
+            frame = frame::split(mended);
+        }
+        if frame.messages.is_empty() && frame::is_broken_reply(&text) {
+            return self.fail_all(Outcome::Lost("the reply is not valid JSON".into()));
+        }
+        if frame.has_other_text {
+            self.mention("writes text that is not JSON-RPC between its messages; logs belong on stderr");
+        }
+        let sort = |message: Envelope| match message.method {
+            Some(_) => self.request_from_server(&message),
+            None => self.answer(&message, mended.is_some(), arrived),
+        };
+        frame.messages.into_iter().filter_map(sort).collect()
+    }
+
+    /// Notifications end here: none of them bears on a verdict, and a flood must cost little.
+    fn request_from_server(&self, message: &Envelope) -> Option<ServerJsonRpcMessage> {
+        let id: RequestId = serde_json::from_str(message.id?.get()).ok()?;
+        let method = message.method.as_deref()?;
+        match method {
+            "elicitation/create" => self.ledger().pending.values_mut().for_each(|pending| pending.asked_person = true),
+            // The server logs what it was sent.
+            "initialize" | "server/discover" | "tools/list" | "tools/call" | "resources/list" | "resources/read" => return None,
+            _ => {}
+        }
+        // Without its parameters, so that it gets an answer even if they are malformed.
+        Some(ServerJsonRpcMessage::request(ServerRequest::CustomRequest(CustomRequest::new(method, None)), id))
+    }
+
+    fn answer(&self, message: &Envelope, had_non_numbers: bool, arrived: Instant) -> Option<ServerJsonRpcMessage> {
+        if message.id.is_some_and(|id| id.get().contains(ERA_QUESTION_ID)) {
+            self.speaks_discover.send_replace(message.result.is_some_and(|result| result.get().contains("supportedVersions")));
+            return None;
+        }
+        let id = message.numeric_id();
+        let Some((id, asked)) = id.and_then(|id| Some((id, self.ledger().pending.get(&id)?.asked))) else {
+            if id.is_some_and(|id| (0..=self.ledger().last_id).contains(&id)) {
+                self.mention("answered a request twice, or after it was cancelled; that answer is ignored");
+            } else {
+                self.mention("sent an answer whose id matches no request");
+                let error = message.error.map(|error| format!(" ({})", error.get())).unwrap_or_default();
+                self.stray.send_replace(format!("the server answered with the id {}, which matches no request{error}", message.id.map_or("null", |id| id.get())));
+            }
+            return None;
+        };
+        if had_non_numbers && asked != Asked::Call {
+            self.mention("sent NaN or Infinity, which JSON does not have; Claude Code would not read that message");
+        }
+        let outcome = answer::outcome(message, asked, had_non_numbers, &self.context.limits);
+        self.settle(id, outcome, arrived)
+    }
+
+    fn settle(&self, id: i64, outcome: Outcome, at: Instant) -> Option<ServerJsonRpcMessage> {
+        let mut ledger = self.ledger();
+        let pending = ledger.pending.remove(&id)?;
+        let stand_in = match &outcome {
+            Outcome::Replied { raw, .. } => answer::stand_in(pending.asked, raw),
+            _ => None,
+        };
+        if matches!(pending.asked, Asked::Initialize | Asked::Discover) {
+            ledger.greeting = Some(outcome);
+        } else {
+            ledger.answered.insert(id, Call { asked_person: pending.asked_person, ..Call::new(outcome, at.saturating_duration_since(pending.sent)) });
+        }
+        let id = RequestId::Number(id);
+        Some(match stand_in {
+            Some(result) => ServerJsonRpcMessage::response(result, id),
+            None if pending.asked == Asked::Call => ServerJsonRpcMessage::response(ServerResult::empty(()), id),
+            None => ServerJsonRpcMessage::error(ErrorData::internal_error("no usable answer", None), Some(id)),
+        })
+    }
+
+    /// Ends a request that is still waiting.
+    pub fn fail(&self, id: i64, outcome: Outcome) -> Option<ServerJsonRpcMessage> {
+        self.settle(id, outcome, Instant::now())
+    }
+
+    pub fn fail_all(&self, outcome: Outcome) -> Vec<ServerJsonRpcMessage> {
+        let ids: Vec<i64> = self.ledger().pending.keys().copied().collect();
+        ids.into_iter().filter_map(|id| self.fail(id, outcome.clone())).collect()
+    }
+
+    pub fn is_pending(&self, id: i64) -> bool {
+        self.ledger().pending.contains_key(&id)
+    }
+
+    /// The record of a request that has ended.
+    pub fn take(&self, id: i64) -> Option<Call> {
+        self.ledger().answered.remove(&id)
+    }
+
+    pub fn greeting(&self) -> Option<Outcome> {
+        self.ledger().greeting.clone()
+    }
+
+    pub fn too_large(&self) -> String {
+        format!("a message from the server is over {}", self.context.limits.describe(Limit::MessageMiB))
+    }
+
+    pub fn mark_broken(&self, why: &str) {
+        self.ledger().broken.get_or_insert_with(|| why.into());
+    }
+
+    pub fn broken(&self) -> Option<String> {
+        self.ledger().broken.clone()
+    }
+}

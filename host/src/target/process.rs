@@ -1,0 +1,188 @@
+//! Starts a child process, and sees to it that neither it nor its children outlive the audit.
+
+use std::path::PathBuf;
+use std::process::Stdio;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use process_wrap::tokio::{ChildWrapper, CommandWrap, KillOnDrop};
+use tokio::io::AsyncReadExt;
+use tokio::process::{ChildStderr, ChildStdin, ChildStdout};
+use tokio::sync::watch;
+use tokio::time::timeout;
+
+use crate::model::{Advice, Launch};
+
+/// How long a process gets to exit after its stdin is closed, and again after SIGTERM.
+const GRACE: Duration = Duration::from_millis(750);
+/// How much of the end of stderr is kept.
+const TAIL: usize = 8 << 10;
+
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+enum Order {
+    Run,
+    Stop,
+    Kill,
+}
+
+/// Gives orders to a process's supervisor, and hears from it how the process ended.
+#[derive(Clone)]
+struct Handle {
+    orders: watch::Sender<Order>,
+    ending: watch::Receiver<Option<String>>,
+}
+
+impl Handle {
+    fn order(&self, order: Order) {
+        self.orders.send_modify(|current| *current = if order > *current { order } else { *current });
+    }
+
+    async fn ended(&self) -> String {
+        self.ending.clone().wait_for(Option::is_some).await.ok().and_then(|ending| ending.clone()).unwrap_or_default()
+    }
+}
+
+/// An interrupt drops the owners of these, and must still wait for them.
+static STARTED: Mutex<Vec<Handle>> = Mutex::new(Vec::new());
+
+async fn end_all(order: Order) {
+    let handles = STARTED.lock().unwrap_or_else(PoisonError::into_inner).clone();
+    handles.iter().for_each(|handle| handle.order(order));
+    futures::future::join_all(handles.iter().map(Handle::ended)).await;
+    crate::state::process::kill_orphans();
+}
+
+/// Asks every process to exit, and kills those that do not.
+pub async fn stop_all() {
+    end_all(Order::Stop).await;
+}
+
+pub async fn kill_all() {
+    end_all(Order::Kill).await;
+}
+
+pub struct Process {
+    pub pid: u32,
+    handle: Handle,
+    stderr: Arc<Mutex<Vec<u8>>>,
+}
+
+/// Finds the program as the process's own shell would. On Windows this also finds `npx.cmd`.
+pub fn find_program(launch: &Launch) -> Result<PathBuf, Advice> {
+    let path = launch.env.get("PATH").map(Into::into).or_else(|| std::env::var_os("PATH"));
+    which::which_in(&launch.program, path, &launch.cwd).map_err(|_| {
+        let help = match launch.program.trim().split_once(' ') {
+            _ if launch.cwd.join(&launch.program).is_file() => "make the file executable and name it by its path, or name its interpreter",
+            Some(_) => "`command` is the program alone; put the other words into `args`",
+            None => "check the name, or give its full path",
+        };
+        Advice::new(format!("cannot start `{}`: no such program", launch.program), help)
+    })
+}
+
+impl Process {
+    pub fn spawn(launch: &Launch) -> Result<(Self, ChildStdin, ChildStdout)> {
+        crate::state::process::adopt_orphans();
+        let mut command = CommandWrap::with_new(find_program(launch)?, |command| {
+            if launch.clear_env {
+                command.env_clear();
+            }
+            command.args(&launch.args).envs(&launch.env).current_dir(&launch.cwd);
+            command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        });
+        command.wrap(KillOnDrop);
+        #[cfg(unix)]
+        command.wrap(process_wrap::tokio::ProcessSession);
+        #[cfg(target_os = "linux")]
+        command.wrap(process_wrap::tokio::PropagateThreadDeath::default());
+        #[cfg(windows)]
+        command.wrap(process_wrap::tokio::JobObject);
+
+        let mut child = command.spawn().with_context(|| format!("cannot start `{}`", launch.program))?;
+        let pipes = child.stdin().take().zip(child.stdout().take()).zip(child.stderr().take());
+        let ((stdin, stdout), stderr) = pipes.context("the process has no pipes")?;
+        let (orders, order_taken) = watch::channel(Order::Run);
+        let (announce_ending, ending) = watch::channel(None);
+        let process = Self { pid: child.id().unwrap_or_default(), handle: Handle { orders, ending }, stderr: Arc::default() };
+
+        let draining = tokio::spawn(keep_tail(stderr, process.stderr.clone()));
+        tokio::spawn(async move {
+            let ending = supervise(child, order_taken).await;
+            let _ = timeout(Duration::from_millis(100), draining).await;
+            announce_ending.send_replace(Some(ending));
+        });
+        let mut started = STARTED.lock().unwrap_or_else(PoisonError::into_inner);
+        started.retain(|handle| handle.ending.borrow().is_none());
+        started.push(process.handle.clone());
+        Ok((process, stdin, stdout))
+    }
+
+    /// Resolves to how it ended, such as "exit status: 3".
+    pub fn ended(&self) -> impl Future<Output = String> + use<> {
+        let handle = self.handle.clone();
+        async move { handle.ended().await }
+    }
+
+    /// The caller closes stdin, which is how a server is asked to exit.
+    pub async fn stop(&self) {
+        self.handle.order(Order::Stop);
+        self.ended().await;
+    }
+
+    pub async fn kill(&self) {
+        self.handle.order(Order::Kill);
+        self.ended().await;
+    }
+
+    /// The last lines of its stderr.
+    pub fn last_words(&self) -> String {
+        let tail = self.stderr.lock().unwrap_or_else(PoisonError::into_inner);
+        let text = String::from_utf8_lossy(&tail);
+        // The first line may have lost its start, and with it a part of a secret.
+        let lines: Vec<&str> = text.lines().skip(usize::from(tail.len() >= TAIL)).filter(|line| !line.trim().is_empty()).collect();
+        lines[lines.len().saturating_sub(15)..].join("\n")
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        self.handle.order(Order::Stop);
+    }
+}
+
+async fn keep_tail(mut stderr: ChildStderr, tail: Arc<Mutex<Vec<u8>>>) {
+    let mut chunk = vec![0; 64 << 10];
+    while let Ok(length @ 1..) = stderr.read(&mut chunk).await {
+        let mut tail = tail.lock().unwrap_or_else(PoisonError::into_inner);
+        tail.extend_from_slice(&chunk[length.saturating_sub(TAIL)..length]);
+        let excess = tail.len().saturating_sub(TAIL);
+        tail.drain(..excess);
+    }
+}
+
+async fn supervise(mut child: Box<dyn ChildWrapper>, mut orders: watch::Receiver<Order>) -> String {
+    let mut status = wait_until(Order::Stop, &mut *child, &mut orders).await;
+    if status.is_none() {
+        status = timeout(GRACE, wait_until(Order::Kill, &mut *child, &mut orders)).await.ok().flatten();
+    }
+    #[cfg(unix)]
+    if status.is_none() && child.signal(rustix::process::Signal::TERM.as_raw()).is_ok() {
+        status = timeout(GRACE, wait_until(Order::Kill, &mut *child, &mut orders)).await.ok().flatten();
+    }
+    // This reaches the whole group, which may have members left after its leader has exited.
+    let _ = child.start_kill();
+    if status.is_none() {
+        let _ = timeout(GRACE, child.inner_mut().wait()).await;
+    }
+    status.map_or_else(|| "stopped by hookproof".into(), |status| status.to_string())
+}
+
+/// Waits for the process itself, not for its group, until `order` or a stronger one is given.
+async fn wait_until(order: Order, child: &mut dyn ChildWrapper, orders: &mut watch::Receiver<Order>) -> Option<std::process::ExitStatus> {
+    tokio::select! {
+        biased;
+        status = child.inner_mut().wait() => status.ok(),
+        _ = orders.wait_for(|given| *given >= order) => None,
+    }
+}

@@ -1,0 +1,91 @@
+//! Does calling the tool again do, or say, anything new?
+
+mod replies;
+mod stamps;
+mod state;
+
+use hookproof_guest::host::{self, trial};
+use hookproof_guest::reply::Waivers;
+use hookproof_guest::{Code, Failure, Judgement, Needs, Severity, Suite, Tool, Value, json};
+
+const REPLIES_DIFFER: Code = Code {
+    id: "IDEMP-001",
+    severity: Severity::Fail,
+    title: "Replies to identical calls differ",
+    explanation: "A hook fires again and again with the same input. If the reply moves each time, \
+        either the tool keeps count somewhere or Claude is told something new on every event.",
+    fix: "Make the reply depend on the arguments and the stored data alone. If a field is meant \
+        to move, list it under `volatile` in the tool's `probes` entry.",
+};
+const HOLDS_TIMESTAMP: Code = Code {
+    id: "IDEMP-002",
+    severity: Severity::Warn,
+    title: "The reply holds a timestamp",
+    explanation: "A time that is read from the clock makes each reply differ, even if the calls of \
+        one audit come too close together to show it.",
+    fix: "Leave the time out or move it to `_meta`. If it is a stored value, annotate the tool \
+        with `cacheable: true`.",
+};
+const HOLDS_ID: Code = Code {
+    id: "IDEMP-003",
+    severity: Severity::Warn,
+    title: "The reply holds a UUID or a like id",
+    explanation: "An id that is made for each call often means that each call stores a new record.",
+    fix: "Derive the id from the input. If it is a stored value, annotate the tool with \
+        `cacheable: true`.",
+};
+const REPEAT_CHANGES_STATE: Code = Code {
+    id: "IDEMP-004",
+    severity: Severity::Fail,
+    title: "A repeat changed state again",
+    explanation: "Hooks fire more often than people expect, and nobody is asked first. What the \
+        tool adds on each call piles up unseen, whatever it replies.",
+    fix: "Key the write on its input, as an upsert does. If the tool is a log, set `\"intent\": \
+        \"append\"` in its `probes` entry; each call must then add no more than the one before.",
+};
+const FIRST_REPLY_DIFFERS: Code = Code {
+    id: "IDEMP-005",
+    severity: Severity::Warn,
+    title: "Only the first reply differs",
+    explanation: "The repeats changed no state, so firing twice is safe. They do get another \
+        answer than the first call, such as \"exists already\".",
+    fix: "Nothing, unless the hook acts on the reply. Then give a repeat the same answer.",
+};
+const REPEAT_MOVES_TIMESTAMPS: Code = Code {
+    id: "IDEMP-006",
+    severity: Severity::Warn,
+    title: "A repeat changed only timestamps in the state",
+    explanation: "Nothing piles up, but each firing makes the record look newer than it is.",
+    fix: "Skip the write when nothing else would change.",
+};
+
+/// How many places are shown for one code.
+const SHOWN: usize = 5;
+
+pub struct Idempotency;
+
+impl Suite for Idempotency {
+    const NAME: &str = "idempotency";
+    const DESCRIPTION: &str = "Calling the tool again changes nothing more and gets the same reply";
+    const WEIGHT: u32 = 30;
+    const NEEDS: Needs = Needs::CALLS.union(Needs::STATE);
+    const CODES: &[Code] =
+        &[REPLIES_DIFFER, HOLDS_TIMESTAMP, HOLDS_ID, REPEAT_CHANGES_STATE, FIRST_REPLY_DIFFERS, REPEAT_MOVES_TIMESTAMPS];
+
+    fn assess(tool: &Tool, _: &Value) -> Result<Judgement, Failure> {
+        let calls = trial::calls();
+        let observation = host::state::observed();
+        let waivers = Waivers::of(&tool.parsed_listing()?);
+
+        let mut findings = state::judge(&observation.effects, trial::expected().appends);
+        let state_seen = observation.gaps.is_empty() && observation.effects.len() > 1;
+        if !waivers.nondeterministic && calls.iter().any(trial::Call::succeeded) {
+            let repeats_harmless = state_seen && !state::repeats_change_data(&observation.effects);
+            findings.extend(replies::judge(&calls, &waivers, repeats_harmless)?);
+        }
+        let details = json!({ "repliesCompared": !waivers.nondeterministic, "stateCompared": state_seen });
+        Ok(Judgement::new(findings, &details))
+    }
+}
+
+hookproof_guest::export!(suite Idempotency);

@@ -1,0 +1,73 @@
+//! The checks on what the tool answers.
+
+use hookproof_guest::diff::for_each_leaf;
+use hookproof_guest::host::trial::{self, Call};
+use hookproof_guest::reply::{Payload, Waivers, distinct};
+use hookproof_guest::{Code, Failure, Finding, Value};
+
+use crate::{FIRST_REPLY_DIFFERS, HOLDS_ID, HOLDS_TIMESTAMP, REPLIES_DIFFER, SHOWN, stamps};
+
+pub fn judge(calls: &[Call], waivers: &Waivers, repeats_harmless: bool) -> Result<Vec<Finding>, Failure> {
+    let mut findings = first_divergence(calls, waivers, &REPLIES_DIFFER)?;
+    if !findings.is_empty()
+        && repeats_harmless
+        && calls[1..].iter().filter(|call| call.was_answered()).count() > 1
+        && first_divergence(&calls[1..], waivers, &REPLIES_DIFFER)?.is_empty()
+    {
+        findings = first_divergence(calls, waivers, &FIRST_REPLY_DIFFERS)?;
+    }
+    if !waivers.cacheable {
+        findings.extend(stamps_and_ids(calls, waivers)?);
+    }
+    Ok(findings)
+}
+
+/// The differences between the first answer and the earliest one that is unlike it.
+fn first_divergence(calls: &[Call], waivers: &Waivers, code: &Code) -> Result<Vec<Finding>, Failure> {
+    let answered = distinct(calls);
+    let [first_call, later_calls @ ..] = answered.as_slice() else { return Ok(Vec::new()) };
+    let mut first = None;
+    for call in later_calls {
+        if first.is_none() {
+            first = Payload::of(first_call)?;
+        }
+        let (Some(first), Some(later)) = (&first, Payload::of(call)?) else { continue };
+        let message = format!("call {} differs from call {}", call.id + 1, first_call.id + 1);
+        let mut shown: Vec<&str> = Vec::new();
+        let mut findings = Vec::new();
+        let differences = first.differences(&later);
+        for (block, difference) in &differences {
+            // Servers send the same payload as text and as `structuredContent`.
+            if findings.len() < SHOWN && !waivers.cover(&difference.pointer) && !shown.contains(&difference.pointer.as_str()) {
+                shown.push(&difference.pointer);
+                findings.push(code.finding(&message).with_difference(block, difference));
+            }
+        }
+        if !findings.is_empty() {
+            return Ok(findings);
+        }
+    }
+    Ok(Vec::new())
+}
+
+fn stamps_and_ids(calls: &[Call], waivers: &Waivers) -> Result<Vec<Finding>, Failure> {
+    let (mut stamp, mut id) = (None, None);
+    for call in distinct(calls).into_iter().filter(|call| call.succeeded()).take(2) {
+        let Some(text) = trial::read_reply(call.id).filter(|text| stamps::may_hold_any(text)) else { continue };
+        for (block, value) in &Payload::parse(&text)?.blocks {
+            for_each_leaf(value, &mut |pointer, leaf| {
+                if waivers.cover(pointer) {
+                    return;
+                }
+                let found = |code: &Code, what: &str, value: Value| code.finding(format!("the reply holds {what}")).at(block, pointer).showing(&value);
+                if stamp.is_none() {
+                    stamp = stamps::timestamp_in(pointer, leaf).map(|value| found(&HOLDS_TIMESTAMP, "a timestamp", value));
+                }
+                if id.is_none() {
+                    id = leaf.as_str().and_then(stamps::id_in).map(|text| found(&HOLDS_ID, "an id", text.into()));
+                }
+            });
+        }
+    }
+    Ok(stamp.into_iter().chain(id).collect())
+}

@@ -1,0 +1,71 @@
+//! The checks on what repeats do to the state.
+
+use hookproof_guest::Finding;
+use hookproof_guest::host::state::{Change, Effect};
+
+use crate::{REPEAT_CHANGES_STATE, REPEAT_MOVES_TIMESTAMPS, SHOWN, stamps};
+
+pub fn judge(effects: &[Effect], appends: bool) -> Vec<Finding> {
+    let changes_data = repeats_change_data(effects);
+    let (code, message) = match (changes_data, appends) {
+        (true, false) => (REPEAT_CHANGES_STATE, "a repeat changed this again".into()),
+        (true, true) => match acceleration(effects) {
+            Some(growth) => (REPEAT_CHANGES_STATE, growth),
+            None => return Vec::new(),
+        },
+        (false, false) => (REPEAT_MOVES_TIMESTAMPS, "a repeat moved this timestamp".into()),
+        (false, true) => return Vec::new(),
+    };
+    let worth_showing = |change: &&Change| !change.bookkeeping && moves_only_time(change) != changes_data;
+    // The earliest repeat that shows the fault is evidence enough.
+    let earliest = effects.iter().skip(1).find(|effect| effect.changes.iter().any(|change| worth_showing(&change)));
+    let changes = earliest.iter().flat_map(|effect| &effect.changes).filter(worth_showing);
+    changes.take(SHOWN).map(|change| code.finding(&message).with_change(change)).collect()
+}
+
+pub fn repeats_change_data(effects: &[Effect]) -> bool {
+    let mut changes = effects.iter().skip(1).flat_map(|effect| &effect.changes);
+    changes.any(|change| !change.bookkeeping && !moves_only_time(change))
+}
+
+fn moves_only_time(change: &Change) -> bool {
+    match (&change.before, &change.after) {
+        (Some(before), Some(after)) => stamps::without_timestamps(before) == stamps::without_timestamps(after),
+        _ => false,
+    }
+}
+
+/// Describes the growth if each call adds more than the one before.
+fn acceleration(effects: &[Effect]) -> Option<String> {
+    let [first, second, rest] = effects else { return None };
+    let later = rest.added_bytes / i64::from(rest.calls.max(1));
+    let (first, second) = (first.added_bytes, second.added_bytes);
+    // The margins let ids and times gain a digit. The second test covers a first call that
+    // also pays for a header or a table.
+    let steadily = 0 < first && first < second && later > second + second / 10 + 1;
+    let steeply = second > 0 && later > 2 * second + 16;
+    (steadily || steeply).then(|| format!("each call adds more than the one before: {first} bytes, then {second}, then {later} on average"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn accelerates(first: i64, second: i64, last_four: i64) -> bool {
+        let effect = |calls, added_bytes| Effect { calls, changes: Vec::new(), added_bytes, added_entries: 0 };
+        acceleration(&[effect(1, first), effect(1, second), effect(4, last_four)]).is_some()
+    }
+
+    #[test]
+    fn steady_appends_do_not_accelerate() {
+        assert!(!accelerates(40, 40, 160));
+        assert!(!accelerates(40, 41, 170));
+        assert!(!accelerates(900, 40, 160));
+    }
+
+    #[test]
+    fn growing_appends_do() {
+        assert!(accelerates(10, 20, 180));
+        assert!(accelerates(900, 100, 3000));
+    }
+}
