@@ -44,6 +44,11 @@ cp wit/*.wit "$fresh/wit"
 for package in "${packages[@]}"; do
     [ "$package" = -p ] || install -m 644 "target/guests/$target/guest/${package//-/_}.wasm" "$fresh/$package.wasm"
 done
+# What `hookproof new` writes out. GNU tar can leave out all that differs between checkouts.
+git ls-files --cached --others --exclude-standard 'wit/*.wit' wit/guest probes/examples suites/examples |
+    grep -v '/wit$' | LC_ALL=C sort |
+    "$(command -v gtar || echo tar)" --create --format=ustar --mtime=@0 --owner=0 --group=0 --numeric-owner \
+        --mode=644 --files-from=- --file="$fresh/starters.tar"
 
 if [ "${1:-}" = --check ]; then
     diff -rq "$fresh" host/embedded || { echo "host/embedded is stale: run wit/build.sh" >&2 && exit 1; }

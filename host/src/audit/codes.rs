@@ -36,4 +36,5 @@ pub const SUITE_FAILED: Rule = Rule::new(
 pub static ALL: [Rule; 4] = [NO_CONSENT, NO_USABLE_REPLY, SERVER_DIED, SUITE_FAILED];
 
 /// No third-party code may start with one of these.
-pub const RESERVED_PREFIXES: [&str; 12] = ["IDEMP", "SIDE", "LAT", "DET", "DSGVO", "CALL", "SUITE", "HOOK", "CONC", "ERR", "MOD", "WIRE"];
+pub const RESERVED_PREFIXES: [&str; 12] =
+    ["IDEMP", "SIDE", "LAT", "DET", "DSGVO", "CALL", "SUITE", "HOOK", "CONC", "ERR", "MOD", "WIRE"];

@@ -12,7 +12,10 @@ pub fn objection(tool: &Tool) -> Option<String> {
     if !tool.claims("readOnlyHint") {
         return Some("it does not claim to be read-only".into());
     }
-    let verb = text::words_of(&tool.name).into_iter().next().filter(|word| WRITING_VERBS.split(' ').any(|verb| verb == word))?;
+    let verb = text::words_of(&tool.name)
+        .into_iter()
+        .next()
+        .filter(|word| WRITING_VERBS.split(' ').any(|verb| verb == word))?;
     Some(format!("it claims to be read-only, but its name starts with `{verb}`"))
 }
 
@@ -30,7 +33,8 @@ mod tests {
     #[test]
     fn a_writing_verb_outweighs_the_claim_only_as_the_first_word() {
         let is_called = |name: &str| {
-            Tool::from_listing(json!({ "name": name, "annotations": { "readOnlyHint": true } })).is_some_and(|tool| objection(&tool).is_none())
+            Tool::from_listing(json!({ "name": name, "annotations": { "readOnlyHint": true } }))
+                .is_some_and(|tool| objection(&tool).is_none())
         };
         assert!(["settings_get", "list_deleted", "address", "get-update"].into_iter().all(is_called));
         assert!(!["deleteAll", "Send-mail", "SET_FLAG", "_create.note"].into_iter().any(is_called));

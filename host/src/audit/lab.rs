@@ -69,7 +69,10 @@ async fn prepare(target: &dyn Target, observer: &Arc<Observer>, plan: &Plan) -> 
     let watches = plan.watches && observer.watches(&plan.tool);
     let cwd = (watches || plan.isolated).then(|| target.whereabouts().cwd).flatten();
     let arguments = plan.arguments.iter().chain(plan.setup.iter().map(|(_, arguments)| arguments));
-    let paths: Vec<_> = cwd.iter().flat_map(|cwd| arguments.clone().flat_map(|arguments| locate::named_in(arguments, cwd))).collect();
+    let paths: Vec<_> = cwd
+        .iter()
+        .flat_map(|cwd| arguments.clone().flat_map(|arguments| locate::named_in(arguments, cwd)))
+        .collect();
     if plan.isolated {
         target.reset(&paths).await?;
     }
@@ -93,7 +96,13 @@ impl Experiments for Lab {
             Spread::TwoProcesses => Some(self.target.twin().await?),
         };
         let targets = std::iter::once(&self.target).chain(&twin).cycle();
-        let calls = join_all(arguments.iter().zip(targets).map(|(arguments, target)| target.call(&self.plan.tool, arguments, self.plan.deadline))).await;
+        let calls = join_all(
+            arguments
+                .iter()
+                .zip(targets)
+                .map(|(arguments, target)| target.call(&self.plan.tool, arguments, self.plan.deadline)),
+        )
+        .await;
         if let Some(twin) = twin {
             self.watch().await.since_baseline().await;
             twin.close().await;

@@ -45,14 +45,19 @@ pub struct Kit {
 impl Kit {
     pub async fn load(loaded: &Loaded, selection: &Selection, context: &Context) -> Result<Self> {
         let runtime = Runtime::new(context);
-        let (panel, probes) = futures::try_join!(Panel::load(&runtime, loaded, selection), Probes::load(&runtime, &loaded.config))?;
+        let (panel, probes) = futures::try_join!(
+            Panel::load(&runtime, loaded, selection),
+            Probes::load(&runtime, &loaded.config)
+        )?;
         Ok(Self { panel, probes: Arc::new(probes), context: context.clone() })
     }
 
     /// The meaning of the codes that `findings` use, and the components that ran.
     pub fn appendix<'a>(&self, findings: impl Iterator<Item = &'a Finding>, more_rules: &[Rule]) -> Appendix {
         let known = || self.panel.rules().chain(&codes::ALL).chain(more_rules);
-        let rules = Finding::codes(findings).into_iter().filter_map(|code| Some((code.clone(), known().find(|rule| rule.code == code)?.clone())));
+        let rules = Finding::codes(findings)
+            .into_iter()
+            .filter_map(|code| Some((code.clone(), known().find(|rule| rule.code == code)?.clone())));
         let mut components = [self.panel.usage(), self.probes.usage()].concat();
         for granted in components.iter_mut().flat_map(|component| component.grants.values_mut().flatten()) {
             self.context.console.secrets().mask(granted);
@@ -86,11 +91,22 @@ pub struct Auditor<'a> {
 
 impl<'a> Auditor<'a> {
     /// `tools` are all that the target lists.
-    pub fn new(kit: &'a Kit, config: &'a Config, settings: &'a Settings, target: Arc<dyn Target>, tools: &[Tool]) -> Self {
+    pub fn new(
+        kit: &'a Kit,
+        config: &'a Config,
+        settings: &'a Settings,
+        target: Arc<dyn Target>,
+        tools: &[Tool],
+    ) -> Self {
         let is_in_scope = |tool: &&Tool| {
-            config.tool_filter.as_ref().is_none_or(|filter| filter.contains(&tool.name)) && settings.only.as_ref().is_none_or(|only| *only == tool.name)
+            config.tool_filter.as_ref().is_none_or(|filter| filter.contains(&tool.name))
+                && settings.only.as_ref().is_none_or(|only| *only == tool.name)
         };
-        let readers = tools.iter().filter(|tool| consent::is_reader(tool)).filter(is_in_scope).map(|tool| tool.name.clone());
+        let readers = tools
+            .iter()
+            .filter(|tool| consent::is_reader(tool))
+            .filter(is_in_scope)
+            .map(|tool| tool.name.clone());
         let observer = Arc::new(Observer::new(kit.probes.clone(), target.clone(), readers.collect()));
         let entries = config.probes.iter().map(|entry| (entry.name.as_str(), entry)).collect();
         Self { kit, config, settings, entries, hints: Hints::around(&target), target, observer }
@@ -99,7 +115,8 @@ impl<'a> Auditor<'a> {
     /// The order in which to audit `tools`, as indexes. Tools that need no arguments go first if
     /// their replies may supply those of the others.
     pub fn order(&self, tools: &[&Tool]) -> Vec<usize> {
-        let lacks_arguments = |tool: &Tool| tool.needs_arguments() && self.entry(tool).is_none_or(|entry| entry.args.is_none());
+        let lacks_arguments =
+            |tool: &Tool| tool.needs_arguments() && self.entry(tool).is_none_or(|entry| entry.args.is_none());
         let mut order: Vec<usize> = (0..tools.len()).collect();
         if tools.iter().any(|tool| lacks_arguments(tool) && self.is_harmless(tool)) {
             order.sort_by_key(|&index| tools[index].needs_arguments() || !self.is_harmless(tools[index]));
@@ -114,7 +131,13 @@ impl<'a> Auditor<'a> {
             false => None,
         };
         let (results, added_calls) = self.kit.panel.judge(tool, outcome.as_ref()).await;
-        summary::tool_report(tool, outcome.and_then(Result::ok).as_ref(), &added_calls, results, self.kit.context.console.secrets())
+        summary::tool_report(
+            tool,
+            outcome.and_then(Result::ok).as_ref(),
+            &added_calls,
+            results,
+            self.kit.context.console.secrets(),
+        )
     }
 
     /// Whether the user lets the audit call the tool.

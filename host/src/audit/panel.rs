@@ -26,12 +26,14 @@ pub struct Selection {
 impl Selection {
     /// The built-in suites that come with an event or a mod.
     fn companions(&self) -> impl Iterator<Item = String> {
-        let companions = [("hook-contract", self.has_event), ("errors", self.is_mod), ("mod-contract", self.is_mod)];
+        let companions =
+            [("hook-contract", self.has_event), ("errors", self.is_mod), ("mod-contract", self.is_mod)];
         companions.into_iter().filter(|(_, applies)| *applies).map(|(name, _)| name.into())
     }
 
     fn lacks(&self, needs: Needs) -> Option<&'static str> {
-        let needed = [(Needs::EVENT, self.has_event, "--event NAME"), (Needs::TOOL_MOD, self.is_mod, "--mod DIR")];
+        let needed =
+            [(Needs::EVENT, self.has_event, "--event NAME"), (Needs::TOOL_MOD, self.is_mod, "--mod DIR")];
         needed.into_iter().find(|(need, has, _)| needs.contains(*need) && !has).map(|(.., flag)| flag)
     }
 }
@@ -56,17 +58,32 @@ impl Member {
 
     async fn of_user(runtime: &Arc<Runtime>, spec: &SuiteSpec) -> Result<Self> {
         let binary = Binary::read(&spec.suite, spec.sha256.as_deref(), &runtime.context.limits)?;
-        let member = Self::new(Suite::load(runtime, binary, spec.config.as_ref(), spec.grants.clone()).await?, spec.weight);
+        let member = Self::new(
+            Suite::load(runtime, binary, spec.config.as_ref(), spec.grants.clone()).await?,
+            spec.weight,
+        );
         let is_reserved = |code: &str| {
-            let prefix: String = code.chars().skip_while(|first| !first.is_ascii_alphabetic()).take_while(char::is_ascii_alphabetic).collect();
+            let prefix: String = code
+                .chars()
+                .skip_while(|first| !first.is_ascii_alphabetic())
+                .take_while(char::is_ascii_alphabetic)
+                .collect();
             codes::RESERVED_PREFIXES.contains(&prefix.to_uppercase().as_str())
         };
         let file = spec.suite.display();
-        if Binary::builtin(&member.name).is_some_and(|builtin| builtin.kind() == Some(Kind::Suite)) || member.name.eq_ignore_ascii_case("all") {
-            bail!(Advice::new(format!("{file} calls itself `{}`, which is a built-in name", member.name), "give the suite a name of its own"));
+        if Binary::builtin(&member.name).is_some_and(|builtin| builtin.kind() == Some(Kind::Suite))
+            || member.name.eq_ignore_ascii_case("all")
+        {
+            bail!(Advice::new(
+                format!("{file} calls itself `{}`, which is a built-in name", member.name),
+                "give the suite a name of its own"
+            ));
         }
         if let Some(rule) = member.rules().iter().find(|rule| is_reserved(&rule.code)) {
-            bail!(Advice::new(format!("{file} declares {}, which would pass for a built-in code", rule.code), "give its codes a prefix of their own"));
+            bail!(Advice::new(
+                format!("{file} declares {}, which would pass for a built-in code", rule.code),
+                "give its codes a prefix of their own"
+            ));
         }
         Ok(member)
     }
@@ -75,15 +92,25 @@ impl Member {
         self.suite.manifest.as_ref().map_or(&[], |manifest| &manifest.rules)
     }
 
-    async fn judge(&self, tool: &Tool, trial: Option<&Result<Ran, Finding>>, added_calls: &mut Vec<Call>) -> SuiteResult {
+    async fn judge(
+        &self,
+        tool: &Tool,
+        trial: Option<&Result<Ran, Finding>>,
+        added_calls: &mut Vec<Call>,
+    ) -> SuiteResult {
         let needs_calls = self.needs.contains(Needs::CALLS);
         let ran = match trial {
-            Some(Err(not_run)) if needs_calls => return SuiteResult::new(&self.name, vec![not_run.clone()], Default::default()),
+            Some(Err(not_run)) if needs_calls => {
+                return SuiteResult::new(&self.name, vec![not_run.clone()], Default::default());
+            }
             trial => trial.and_then(|trial| trial.as_ref().ok()),
         };
         let reach = ran.map_or_else(Reach::default, |ran| Reach {
             trial: Some(ran.trial.clone()),
-            experiments: self.needs.contains(Needs::EXPERIMENTS).then(|| ran.lab.clone() as Arc<dyn Experiments>),
+            experiments: self
+                .needs
+                .contains(Needs::EXPERIMENTS)
+                .then(|| ran.lab.clone() as Arc<dyn Experiments>),
             ..ran.lab.reach()
         });
         let (judgement, experiments) = self.suite.assess(tool, reach).await;
@@ -119,30 +146,53 @@ impl Panel {
                 None => other_names.push(name.trim()),
             }
         }
-        let builtin = async |binary| anyhow::Ok(Member::new(Suite::load(runtime, binary, None, Grants::default()).await?, None));
+        let builtin = async |binary| {
+            anyhow::Ok(Member::new(Suite::load(runtime, binary, None, Grants::default()).await?, None))
+        };
         let own = loaded.config.components.iter().map(|spec| Member::of_user(runtime, spec));
-        let (mut members, own) = futures::try_join!(try_join_all(binaries.into_iter().map(builtin)), try_join_all(own))?;
+        let (mut members, own) =
+            futures::try_join!(try_join_all(binaries.into_iter().map(builtin)), try_join_all(own))?;
 
-        if let Some(unknown) = other_names.iter().find(|name| !own.iter().any(|member| member.name.eq_ignore_ascii_case(name))) {
-            let known: Vec<String> = builtin_names(Kind::Suite).map(String::from).chain(own.iter().map(|member| member.name.clone())).collect();
-            let (cause, help) = (format!("there is no suite `{unknown}`"), text::suggest(unknown, known.iter().map(String::as_str)));
+        if let Some(unknown) =
+            other_names.iter().find(|name| !own.iter().any(|member| member.name.eq_ignore_ascii_case(name)))
+        {
+            let known: Vec<String> = builtin_names(Kind::Suite)
+                .map(String::from)
+                .chain(own.iter().map(|member| member.name.clone()))
+                .collect();
+            let (cause, help) = (
+                format!("there is no suite `{unknown}`"),
+                text::suggest(unknown, known.iter().map(String::as_str)),
+            );
             bail!(match in_config.and_then(|names| names.iter().position(|name| name.trim() == *unknown)) {
                 Some(index) => loaded.error_at(&format!("/suites/{index}"), cause, help),
                 None => Advice::new(cause, help),
             });
         }
-        members.extend(own.into_iter().filter(|member| !is_narrowed || other_names.iter().any(|name| member.name.eq_ignore_ascii_case(name))));
+        members.extend(own.into_iter().filter(|member| {
+            !is_narrowed || other_names.iter().any(|name| member.name.eq_ignore_ascii_case(name))
+        }));
         Self::applicable(members, selection, is_narrowed)
     }
 
     fn applicable(mut members: Vec<Member>, selection: &Selection, is_narrowed: bool) -> Result<Self> {
         for (index, member) in members.iter().enumerate() {
             if let Some(flag) = selection.lacks(member.needs).filter(|_| is_narrowed) {
-                bail!(Advice::new(format!("the suite `{}` has nothing to judge here", member.name), format!("it needs {flag}")));
+                bail!(Advice::new(
+                    format!("the suite `{}` has nothing to judge here", member.name),
+                    format!("it needs {flag}")
+                ));
             }
-            let shares_a_code = |other: &Member| other.rules().iter().any(|rule| member.rules().iter().any(|own| own.code == rule.code));
-            if let Some(other) = members[..index].iter().find(|other| other.name == member.name || shares_a_code(other)) {
-                bail!(Advice::new(format!("the suites `{}` and `{}` share a name or a code", other.name, member.name), "list each suite once"));
+            let shares_a_code = |other: &Member| {
+                other.rules().iter().any(|rule| member.rules().iter().any(|own| own.code == rule.code))
+            };
+            if let Some(other) =
+                members[..index].iter().find(|other| other.name == member.name || shares_a_code(other))
+            {
+                bail!(Advice::new(
+                    format!("the suites `{}` and `{}` share a name or a code", other.name, member.name),
+                    "list each suite once"
+                ));
             }
         }
         members.retain(|member| selection.lacks(member.needs).is_none());
@@ -169,12 +219,19 @@ impl Panel {
     }
 
     pub fn usage(&self) -> Vec<ComponentUse> {
-        self.0.iter().map(|member| ComponentUse { name: member.name.clone(), ..member.suite.usage() }).collect()
+        self.0
+            .iter()
+            .map(|member| ComponentUse { name: member.name.clone(), ..member.suite.usage() })
+            .collect()
     }
 
     /// Each suite's result with its weight, and the calls that the suites added.
     /// `trial` is `None` if no suite needs one, and an error if it could not be run.
-    pub(super) async fn judge(&self, tool: &Tool, trial: Option<&Result<Ran, Finding>>) -> (Vec<(SuiteResult, u32)>, Vec<Call>) {
+    pub(super) async fn judge(
+        &self,
+        tool: &Tool,
+        trial: Option<&Result<Ran, Finding>>,
+    ) -> (Vec<(SuiteResult, u32)>, Vec<Call>) {
         let (mut results, mut added_calls) = (Vec::new(), Vec::new());
         for member in &self.0 {
             results.push((member.judge(tool, trial, &mut added_calls).await, member.weight));
@@ -196,11 +253,15 @@ fn trouble_with_calls(ran: &Ran, experiments: &[Call]) -> Option<Finding> {
     let complaint = calls.iter().find_map(Call::complaint)?;
     let message = match calls.iter().filter(|call| call.was_answered()).count() {
         0 => return Some(Finding::new(&codes::NO_USABLE_REPLY, complaint)),
-        _ if calls.iter().all(|call| call.success().is_none()) => match sandbox::advice_on(&complaint).filter(|_| ran.lab.is_isolated()) {
-            Some(advice) => format!("every call was an error; {advice}"),
-            None if ran.made_up && ran.trial.tool.needs_arguments() => "every call with made-up arguments was an error".into(),
-            None => "every call was an error".into(),
-        },
+        _ if calls.iter().all(|call| call.success().is_none()) => {
+            match sandbox::advice_on(&complaint).filter(|_| ran.lab.is_isolated()) {
+                Some(advice) => format!("every call was an error; {advice}"),
+                None if ran.made_up && ran.trial.tool.needs_arguments() => {
+                    "every call with made-up arguments was an error".into()
+                }
+                None => "every call was an error".into(),
+            }
+        }
         1 => "only one call was answered, so there is nothing to compare it with".into(),
         _ => return None,
     };

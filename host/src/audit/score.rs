@@ -5,8 +5,11 @@ use crate::model::report::ToolReport;
 /// Of `(points, weight)` pairs. If no weight is above 0, all count alike.
 pub fn weighted_mean(scores: &[(u32, u32)]) -> u32 {
     let has_weights = scores.iter().any(|(_, weight)| *weight > 0);
-    let weighed = scores.iter().map(|&(points, weight)| (u64::from(points), if has_weights { u64::from(weight) } else { 1 }));
-    let (sum, total) = weighed.fold((0, 0), |(sum, total), (points, weight)| (sum + points * weight, total + weight));
+    let weighed = scores
+        .iter()
+        .map(|&(points, weight)| (u64::from(points), if has_weights { u64::from(weight) } else { 1 }));
+    let (sum, total) =
+        weighed.fold((0, 0), |(sum, total), (points, weight)| (sum + points * weight, total + weight));
     (2 * sum + total).checked_div(2 * total).unwrap_or(0) as u32
 }
 

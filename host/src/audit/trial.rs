@@ -25,29 +25,57 @@ impl Auditor<'_> {
         let made_up = given.is_none();
         let candidates = match given {
             Some(arguments) => vec![arguments],
-            None => arguments::candidates(tool, Some(&self.hints).filter(|_| self.is_harmless(tool)), self.settings.isolate).await.map_err(unusable)?,
+            None => arguments::candidates(
+                tool,
+                Some(&self.hints).filter(|_| self.is_harmless(tool)),
+                self.settings.isolate,
+            )
+            .await
+            .map_err(unusable)?,
         };
 
         let budget = self.config.thresholds.or(case.budget);
         let plan = Plan {
             tool: tool.name.clone(),
             deadline: budget.deadline(),
-            setup: entry.iter().flat_map(|entry| &entry.setup).map(|call| (call.tool.clone(), call.args.clone().into())).collect(),
+            setup: entry
+                .iter()
+                .flat_map(|entry| &entry.setup)
+                .map(|call| (call.tool.clone(), call.args.clone().into()))
+                .collect(),
             arguments: candidates.clone(),
             isolated: self.settings.isolate,
             watches: self.kit.panel.needs(Needs::STATE),
         };
-        let lab = Lab::open(self.target.clone(), self.observer.clone(), plan).await.map_err(|error| unusable(format!("{error:#}")))?;
+        let lab = Lab::open(self.target.clone(), self.observer.clone(), plan)
+            .await
+            .map_err(|error| unusable(format!("{error:#}")))?;
 
         let (arguments, first, rehearsals) = first_call(&lab, candidates).await;
-        let calls = rest_of_calls(&lab, &arguments, first, self.settings.tries.or(self.config.tries).unwrap_or(0).max(FEWEST_CALLS)).await;
+        let calls = rest_of_calls(
+            &lab,
+            &arguments,
+            first,
+            self.settings.tries.or(self.config.tries).unwrap_or(0).max(FEWEST_CALLS),
+        )
+        .await;
         let observation = lab.watch().await.conclude(&calls).await;
-        let varied_call = match case.varied_arguments.filter(|varied| *varied != arguments && !calls.iter().any(ends_trial)) {
+        let varied_call = match case
+            .varied_arguments
+            .filter(|varied| *varied != arguments && !calls.iter().any(ends_trial))
+        {
             Some(varied) => Some(lab.call_and_wait(&varied).await),
             None => None,
         };
-        if let Some(lost) = calls.iter().find(|call| matches!(call.outcome, Outcome::Lost(_))).filter(|_| calls.iter().any(Call::was_answered)) {
-            self.kit.context.console.warn(&format!("some calls got no answer, and were not sent again: {}", lost.complaint().unwrap_or_default()));
+        if let Some(lost) = calls
+            .iter()
+            .find(|call| matches!(call.outcome, Outcome::Lost(_)))
+            .filter(|_| calls.iter().any(Call::was_answered))
+        {
+            self.kit.context.console.warn(&format!(
+                "some calls got no answer, and were not sent again: {}",
+                lost.complaint().unwrap_or_default()
+            ));
         }
 
         let expectations = entry.map(|entry| Expectations {
@@ -55,10 +83,26 @@ impl Auditor<'_> {
             nondeterministic: entry.nondeterministic,
             appends: entry.intent == Some(Intent::Append),
         });
-        let mut trial = Trial { tool: tool.clone(), arguments, calls, varied_call, budget, expectations: expectations.unwrap_or_default(), observation, hook: case.hook };
+        let mut trial = Trial {
+            tool: tool.clone(),
+            arguments,
+            calls,
+            varied_call,
+            budget,
+            expectations: expectations.unwrap_or_default(),
+            observation,
+            hook: case.hook,
+        };
         self.observer.learn_from(&mut trial);
         // What a writer answers in its own sandbox is about data that the next tool will not find.
-        if made_up && trial.observation.effects.iter().flat_map(|effect| &effect.changes).all(|change| change.bookkeeping) {
+        if made_up
+            && trial
+                .observation
+                .effects
+                .iter()
+                .flat_map(|effect| &effect.changes)
+                .all(|change| change.bookkeeping)
+        {
             self.hints.harvest(&trial);
         }
         Ok(Ran { trial: Arc::new(trial), rehearsals, made_up, lab: Arc::new(lab) })

@@ -37,7 +37,8 @@ pub struct Args {
 pub async fn run(args: Args, mut context: Context) -> Result<Exit> {
     let (loaded, server) = args.load(&mut context)?;
     let (report, needed_calls) = audit(&loaded, &server, &args.flags, &context).await?;
-    let has_no_evidence = report.tool_reports.is_empty() || (needed_calls && !report.tool_reports.iter().any(|tool| tool.replied));
+    let has_no_evidence = report.tool_reports.is_empty()
+        || (needed_calls && !report.tool_reports.iter().any(|tool| tool.replied));
     let report = Report::Check(report);
     output::print_report(&report, args.flags.output).await?;
     Ok(match () {
@@ -51,15 +52,23 @@ pub async fn run(args: Args, mut context: Context) -> Result<Exit> {
 impl Args {
     fn load(&self, context: &mut Context) -> Result<(Loaded, Server)> {
         let named = match &self.url {
-            Some(url) => Some(Server { name: String::new(), endpoint: config::http_endpoint(url, self.header_map()?, false)? }),
+            Some(url) => Some(Server {
+                name: String::new(),
+                endpoint: config::http_endpoint(url, self.header_map()?, false)?,
+            }),
             None => flags::server_from(&self.command)?,
         };
         // A config that happens to lie here was written for another server, and so was its consent.
         if let Some(server) = named {
-            let loaded = self.config.as_ref().map(|path| Loaded::read_without_server(path, context)).transpose()?;
+            let loaded =
+                self.config.as_ref().map(|path| Loaded::read_without_server(path, context)).transpose()?;
             return Ok((loaded.unwrap_or_default(), server));
         }
-        let default = [config::DEFAULT_FILE].into_iter().chain(self.server.as_ref().map(|_| ".mcp.json")).map(Path::new).find(|path| path.exists());
+        let default = [config::DEFAULT_FILE]
+            .into_iter()
+            .chain(self.server.as_ref().map(|_| ".mcp.json"))
+            .map(Path::new)
+            .find(|path| path.exists());
         let Some(path) = self.config.as_deref().or(default) else {
             let help = "name a server with `hookproof check -- COMMAND` or `--url URL`, or write a config with `hookproof init`";
             bail!(Advice::new(format!("there is no {} here", config::DEFAULT_FILE), help));
@@ -67,19 +76,32 @@ impl Args {
         let mut loaded = Loaded::read(path, self.server.as_deref(), context)?;
         match loaded.server.take() {
             Some(server) => Ok((loaded, server)),
-            None => bail!(loaded.error_at("", "the config has no `server`".into(), "add \"server\": {\"command\": \"npx\", \"args\": [...]}".into())),
+            None => bail!(loaded.error_at(
+                "",
+                "the config has no `server`".into(),
+                "add \"server\": {\"command\": \"npx\", \"args\": [...]}".into()
+            )),
         }
     }
 
     fn header_map(&self) -> Result<BTreeMap<String, String>, Advice> {
-        let pair = |header: &String| header.split_once(':').map(|(name, value)| (name.trim().into(), value.trim().into()));
+        let pair = |header: &String| {
+            header.split_once(':').map(|(name, value)| (name.trim().into(), value.trim().into()))
+        };
         let headers: Option<_> = self.headers.iter().map(pair).collect();
-        headers.ok_or_else(|| Advice::new("a header has no colon", "write it as -H 'Authorization: Bearer TOKEN'"))
+        headers.ok_or_else(|| {
+            Advice::new("a header has no colon", "write it as -H 'Authorization: Bearer TOKEN'")
+        })
     }
 }
 
 /// The report, and whether any suite needed calls.
-pub async fn audit(loaded: &Loaded, server: &Server, flags: &AuditFlags, context: &Context) -> Result<(CheckReport, bool)> {
+pub async fn audit(
+    loaded: &Loaded,
+    server: &Server,
+    flags: &AuditFlags,
+    context: &Context,
+) -> Result<(CheckReport, bool)> {
     let mut progress = Progress::default();
     let ending = interrupt::until_interrupted(progress.run(loaded, server, flags, context)).await;
     context.console.progress(0, 0, "");
@@ -94,7 +116,10 @@ pub async fn audit(loaded: &Loaded, server: &Server, flags: &AuditFlags, context
     let findings = tool_reports.iter().flat_map(ToolReport::findings);
     let report = CheckReport {
         run: Run { isolated: flags.isolate, interrupted, ..Run::now() },
-        server: context.console.secrets().masked_name(&progress.target.map_or_else(|| server.name.clone(), |target| target.name())),
+        server: context
+            .console
+            .secrets()
+            .masked_name(&progress.target.map_or_else(|| server.name.clone(), |target| target.name())),
         aggregate_score: audit::aggregate(&tool_reports),
         summary: Summary { total_tools: tool_reports.len(), tally: verdicts.collect() },
         source: loaded.source.as_ref().map(|source| config::shown(&source.path)),
@@ -116,7 +141,13 @@ struct Progress {
 }
 
 impl Progress {
-    async fn run(&mut self, loaded: &Loaded, server: &Server, flags: &AuditFlags, context: &Context) -> Result<()> {
+    async fn run(
+        &mut self,
+        loaded: &Loaded,
+        server: &Server,
+        flags: &AuditFlags,
+        context: &Context,
+    ) -> Result<()> {
         let (settings, selection) = (flags.settings(), flags.selection(false, false));
         let options = target::Options { isolate: flags.isolate, roots: Vec::new() };
         let connecting = async {
@@ -131,7 +162,8 @@ impl Progress {
         for (done, index) in auditor.order(&chosen).into_iter().enumerate() {
             let tool = chosen[index];
             context.console.progress(done, chosen.len(), &tool.name);
-            let case = Case { tool, arguments: None, varied_arguments: None, budget: Budget::default(), hook: None };
+            let case =
+                Case { tool, arguments: None, varied_arguments: None, budget: Budget::default(), hook: None };
             self.reports.insert(index, auditor.audit(case).await);
         }
         Ok(())
@@ -139,9 +171,19 @@ impl Progress {
 }
 
 /// The tools to audit. `--tool` takes the place of `toolFilter`.
-fn choose<'a>(tools: &'a [Tool], only: Option<&str>, loaded: &Loaded, context: &Context) -> Result<Vec<&'a Tool>> {
+fn choose<'a>(
+    tools: &'a [Tool],
+    only: Option<&str>,
+    loaded: &Loaded,
+    context: &Context,
+) -> Result<Vec<&'a Tool>> {
     let listed: HashSet<&str> = tools.iter().map(|tool| tool.name.as_str()).collect();
-    let unknown = |name: &str| (format!("the server has no tool `{name}`"), text::suggest(name, tools.iter().map(|tool| tool.name.as_str())));
+    let unknown = |name: &str| {
+        (
+            format!("the server has no tool `{name}`"),
+            text::suggest(name, tools.iter().map(|tool| tool.name.as_str())),
+        )
+    };
     let config = &loaded.config;
     let wanted: Option<HashSet<&str>> = match (only, &config.tool_filter) {
         (Some(name), _) if !listed.contains(name) => {
@@ -156,12 +198,24 @@ fn choose<'a>(tools: &'a [Tool], only: Option<&str>, loaded: &Loaded, context: &
         (None, filter) => filter.as_ref().map(|filter| filter.iter().map(String::as_str).collect()),
     };
 
-    let in_filter = config.tool_filter.iter().flatten().enumerate().map(|(index, name)| (format!("/toolFilter/{index}"), name));
-    let in_probes = config.probes.iter().enumerate().map(|(index, entry)| (format!("/probes/{index}/name"), &entry.name));
-    for (pointer, name) in in_filter.chain(in_probes).filter(|(_, name)| !listed.contains(name.as_str())).take(20) {
+    let in_filter = config
+        .tool_filter
+        .iter()
+        .flatten()
+        .enumerate()
+        .map(|(index, name)| (format!("/toolFilter/{index}"), name));
+    let in_probes =
+        config.probes.iter().enumerate().map(|(index, entry)| (format!("/probes/{index}/name"), &entry.name));
+    for (pointer, name) in
+        in_filter.chain(in_probes).filter(|(_, name)| !listed.contains(name.as_str())).take(20)
+    {
         let (cause, help) = unknown(name);
-        let position = loaded.source.as_ref().map(|source| source.value_at(&pointer).position()).unwrap_or_default();
+        let position =
+            loaded.source.as_ref().map(|source| source.value_at(&pointer).position()).unwrap_or_default();
         context.console.warn(&format!("{position}: {cause}; {help}"));
     }
-    Ok(tools.iter().filter(|tool| wanted.as_ref().is_none_or(|wanted| wanted.contains(tool.name.as_str()))).collect())
+    Ok(tools
+        .iter()
+        .filter(|tool| wanted.as_ref().is_none_or(|wanted| wanted.contains(tool.name.as_str())))
+        .collect())
 }

@@ -40,14 +40,23 @@ impl Terminal {
     }
 
     fn labelled(&self, style: Style, label: &str, text: &str) -> String {
-        let lines: Vec<String> = self.secrets.masked(text).lines().map(|line| clip(&printable(line), LONGEST_LINE).into()).collect();
+        let lines: Vec<String> = self
+            .secrets
+            .masked(text)
+            .lines()
+            .map(|line| clip(&printable(line), LONGEST_LINE).into())
+            .collect();
         format!("{style}{}:{style:#} {}\n", printable(label), lines.join("\n  "))
     }
 
     fn say_once(&self, line: String) {
         let mut said = self.said.lock().unwrap_or_else(PoisonError::into_inner);
         if said.len() < MOST_LINES && said.insert(line.clone()) {
-            self.write(&if said.len() < MOST_LINES { line } else { "further warnings and log lines are not shown\n".into() });
+            self.write(&if said.len() < MOST_LINES {
+                line
+            } else {
+                "further warnings and log lines are not shown\n".into()
+            });
         }
     }
 
@@ -56,8 +65,14 @@ impl Terminal {
         self.clear_bar();
         let advice = error.downcast_ref::<Advice>();
         let mut text = self.labelled(AnsiColor::Red.on_default().bold(), "error", &format!("{error:#}"));
-        text.extend(advice.and_then(|advice| advice.excerpt.as_ref()).map(|excerpt| report::excerpt(excerpt, None) + "\n"));
-        text.extend(advice.map(|advice| self.labelled(AnsiColor::Cyan.on_default().bold(), "help", &advice.help)));
+        text.extend(
+            advice
+                .and_then(|advice| advice.excerpt.as_ref())
+                .map(|excerpt| report::excerpt(excerpt, None) + "\n"),
+        );
+        text.extend(
+            advice.map(|advice| self.labelled(AnsiColor::Cyan.on_default().bold(), "help", &advice.help)),
+        );
         self.write(&text);
         Exit::Unable
     }
@@ -93,7 +108,9 @@ impl Console for Terminal {
             self.clear_bar();
         } else if std::io::stderr().is_terminal() {
             let current = self.bar().clone().filter(|bar| bar.length() == Some(total as u64));
-            let bar = current.unwrap_or_else(|| self.show_bar(ProgressBar::new(total as u64), "[{bar:24}] {pos}/{len} {wide_msg}"));
+            let bar = current.unwrap_or_else(|| {
+                self.show_bar(ProgressBar::new(total as u64), "[{bar:24}] {pos}/{len} {wide_msg}")
+            });
             bar.set_position(done as u64);
             bar.set_message(printable(&self.secrets.masked_name(doing)).into_owned());
         }
@@ -105,10 +122,12 @@ impl Console for Terminal {
         }
         self.clear_bar();
         // Never cut: the person must see all of what they agree to.
-        let lines: Vec<String> = self.secrets.masked(question).lines().map(|line| printable(line).into()).collect();
+        let lines: Vec<String> =
+            self.secrets.masked(question).lines().map(|line| printable(line).into()).collect();
         self.write(&format!("{} [y/N] ", lines.join("\n")));
         let mut answer = String::new();
-        std::io::stdin().read_line(&mut answer).is_ok() && ["y", "yes"].contains(&answer.trim().to_lowercase().as_str())
+        std::io::stdin().read_line(&mut answer).is_ok()
+            && ["y", "yes"].contains(&answer.trim().to_lowercase().as_str())
     }
 
     fn secrets(&self) -> &Secrets {

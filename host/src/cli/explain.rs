@@ -29,9 +29,16 @@ struct Chapter {
 }
 
 pub async fn run(args: Args, mut context: Context) -> Result<Exit> {
-    let mut chapters = suites(Loaded::default(), builtin_names(Kind::Suite).map(String::from).collect(), &context).await?;
-    chapters.push(Chapter { name: "calls".into(), description: "The host adds these to any suite".into(), rules: codes::ALL.to_vec() });
-    let Some(code) = args.code.as_deref().map(str::trim) else { return output::print(as_markdown(&chapters)).await };
+    let mut chapters =
+        suites(Loaded::default(), builtin_names(Kind::Suite).map(String::from).collect(), &context).await?;
+    chapters.push(Chapter {
+        name: "calls".into(),
+        description: "The host adds these to any suite".into(),
+        rules: codes::ALL.to_vec(),
+    });
+    let Some(code) = args.code.as_deref().map(str::trim) else {
+        return output::print(as_markdown(&chapters)).await;
+    };
 
     let has_code = |chapter: &Chapter| chapter.rules.iter().any(|rule| rule.code.eq_ignore_ascii_case(code));
     // A broken config must not keep a built-in code from being explained.
@@ -43,16 +50,26 @@ pub async fn run(args: Args, mut context: Context) -> Result<Exit> {
     }
     let mut rules = chapters.iter().flat_map(|chapter| chapter.rules.iter().map(move |rule| (chapter, rule)));
     let Some((chapter, rule)) = rules.clone().find(|(_, rule)| rule.code.eq_ignore_ascii_case(code)) else {
-        let help = format!("{}; `hookproof explain` lists them all", suggest(code, rules.by_ref().map(|(_, rule)| &*rule.code)));
+        let help = format!(
+            "{}; `hookproof explain` lists them all",
+            suggest(code, rules.by_ref().map(|(_, rule)| &*rule.code))
+        );
         bail!(Advice::new(format!("there is no code `{code}`"), help));
     };
     let (style, fill) = (style_of(rule.verdict), |text: &str| textwrap::fill(&printable(text), 88));
-    let (title, why, fix) = (printable(&rule.title), fill(&rule.explanation), fill(&format!("Fix: {}", rule.fix)));
-    output::print_styled(format!("{}: {title}\n{style}{}{style:#} in {}\n\n{why}\n\n{fix}\n", rule.code, rule.verdict, chapter.name)).await
+    let (title, why, fix) =
+        (printable(&rule.title), fill(&rule.explanation), fill(&format!("Fix: {}", rule.fix)));
+    output::print_styled(format!(
+        "{}: {title}\n{style}{}{style:#} in {}\n\n{why}\n\n{fix}\n",
+        rule.code, rule.verdict, chapter.name
+    ))
+    .await
 }
 
 async fn suites(loaded: Loaded, names: Vec<String>, context: &Context) -> Result<Vec<Chapter>> {
-    let panel = Panel::load(&Runtime::new(context), &loaded, &Selection { names, has_event: true, is_mod: true }).await?;
+    let panel =
+        Panel::load(&Runtime::new(context), &loaded, &Selection { names, has_event: true, is_mod: true })
+            .await?;
     let chapter = |manifest: &crate::component::Manifest| Chapter {
         name: manifest.name.clone(),
         description: format!("{} (weight {})", manifest.description, manifest.weight),
@@ -62,11 +79,16 @@ async fn suites(loaded: Loaded, names: Vec<String>, context: &Context) -> Result
 }
 
 fn as_markdown(chapters: &[Chapter]) -> String {
-    let mut page = String::from("# Findings\n\nThis page is the output of `hookproof explain`, which reads the suites' manifests.\n");
+    let mut page = String::from(
+        "# Findings\n\nThis page is the output of `hookproof explain`, which reads the suites' manifests.\n",
+    );
     for chapter in chapters {
         page += &format!("\n## {}\n\n{}.\n", chapter.name, chapter.description);
         for rule in &chapter.rules {
-            page += &format!("\n### {}\n\n**{}: {}.** {}\n\nFix: {}\n", rule.code, rule.verdict, rule.title, rule.explanation, rule.fix);
+            page += &format!(
+                "\n### {}\n\n**{}: {}.** {}\n\nFix: {}\n",
+                rule.code, rule.verdict, rule.title, rule.explanation, rule.fix
+            );
         }
     }
     page

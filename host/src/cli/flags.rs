@@ -36,7 +36,12 @@ pub struct AuditFlags {
 
 impl AuditFlags {
     pub fn settings(&self) -> Settings {
-        Settings { tries: self.tries, allow_writes: self.allow_writes, isolate: self.isolate, only: self.tool.clone() }
+        Settings {
+            tries: self.tries,
+            allow_writes: self.allow_writes,
+            isolate: self.isolate,
+            only: self.tool.clone(),
+        }
     }
 
     pub fn selection(&self, has_event: bool, is_mod: bool) -> Selection {
@@ -53,6 +58,11 @@ pub fn optional_config(path: Option<&Path>, context: &mut Context) -> Result<Loa
 /// The server that the words after `--` start.
 pub fn server_from(command: &[String]) -> Result<Option<Server>> {
     let Some((program, args)) = command.split_first() else { return Ok(None) };
-    let launch = Launch { program: program.clone(), args: args.to_vec(), cwd: std::env::current_dir()?, ..Launch::default() };
+    let launch = Launch {
+        program: program.clone(),
+        args: args.to_vec(),
+        cwd: std::env::current_dir()?,
+        ..Launch::default()
+    };
     Ok(Some(Server { name: String::new(), endpoint: Endpoint::Stdio(launch) }))
 }

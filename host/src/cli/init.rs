@@ -32,11 +32,21 @@ pub async fn run(args: Args, context: Context) -> Result<Exit> {
         bail!(Advice::new(format!("{DEFAULT_FILE} exists already"), "pass --force to replace it"));
     }
     let (text, next) = match flags::server_from(&args.command)? {
-        Some(server) => from_tools(&Server { name: args.server_name.unwrap_or_default(), ..server }, &args.command, &context).await?,
+        Some(server) => {
+            from_tools(
+                &Server { name: args.server_name.unwrap_or_default(), ..server },
+                &args.command,
+                &context,
+            )
+            .await?
+        }
         None => {
             // Not `npx -y NAME`: that would fetch and run whatever package has the name.
             let server = json!({ "name": args.server_name.as_deref().unwrap_or("my-mcp-server"), "transport": "stdio", "command": "node", "args": ["./server.js"], "env": {} });
-            (format!("{:#}\n", skeleton(&server, json!([]))), "set `command` and `args` in it, then run `hookproof check`".into())
+            (
+                format!("{:#}\n", skeleton(&server, json!([]))),
+                "set `command` and `args` in it, then run `hookproof check`".into(),
+            )
         }
     };
     std::fs::write(DEFAULT_FILE, text).with_context(|| format!("cannot write {DEFAULT_FILE}"))?;
@@ -54,7 +64,8 @@ async fn from_tools(server: &Server, command: &[String], context: &Context) -> R
     target.close().await;
 
     let tools = tools?;
-    let (readers, writers): (Vec<&Tool>, Vec<&Tool>) = tools.iter().partition(|tool| consent::objection(tool).is_none());
+    let (readers, writers): (Vec<&Tool>, Vec<&Tool>) =
+        tools.iter().partition(|tool| consent::objection(tool).is_none());
     let mut lines = Vec::new();
     for tool in &readers {
         lines.push(format!("    {},", entry(tool, Some(&hints)).await));
@@ -70,10 +81,19 @@ async fn from_tools(server: &Server, command: &[String], context: &Context) -> R
     let server = json!({ "name": target.name(), "transport": "stdio", "command": command[0], "args": command[1..], "env": {} });
     let text = format!("{:#}", skeleton(&server, json!([])));
     let text = format!("{}[\n{}\n  ]\n}}\n", text.trim_end_matches("[]\n}"), lines.join("\n"));
-    Ok((text, format!("check the made-up `args` of its {}, then run `hookproof check`", count(readers.len(), "read-only tool"))))
+    Ok((
+        text,
+        format!(
+            "check the made-up `args` of its {}, then run `hookproof check`",
+            count(readers.len(), "read-only tool")
+        ),
+    ))
 }
 
 async fn entry(tool: &Tool, hints: Option<&Hints>) -> String {
-    let arguments = arguments::candidates(tool, hints, false).await.ok().and_then(|candidates| candidates.into_iter().next());
+    let arguments = arguments::candidates(tool, hints, false)
+        .await
+        .ok()
+        .and_then(|candidates| candidates.into_iter().next());
     format!("{{ \"name\": {}, \"args\": {} }}", json!(tool.name), arguments.unwrap_or_else(|| json!({})))
 }

@@ -37,7 +37,9 @@ async fn component(path: &Path, format: Plain, context: &Context) -> Result<Stri
         format!("  size    {} KiB", binary.bytes.len().div_ceil(1024)),
         match badges.as_slice() {
             [] => "  badges  none: it can only compute".into(),
-            badges => format!("  badges  {} (what it may ask for; it gets only what you grant)", badges.join(", ")),
+            badges => {
+                format!("  badges  {} (what it may ask for; it gets only what you grant)", badges.join(", "))
+            }
         },
     ];
     let mut facts = json!({
@@ -48,12 +50,34 @@ async fn component(path: &Path, format: Plain, context: &Context) -> Result<Stri
     if kind == Kind::Suite {
         let suite = Suite::load(&Runtime::new(context), binary, None, Grants::default()).await?;
         context.console.progress(0, 0, "");
-        let manifest = suite.manifest.map_err(|cause| anyhow::anyhow!("the suite has no usable manifest: {cause}"))?;
-        let all = [(Needs::CALLS, "calls"), (Needs::STATE, "state"), (Needs::EXPERIMENTS, "experiments"), (Needs::EVENT, "event"), (Needs::TOOL_MOD, "tool-mod")];
-        let needs: Vec<&str> = all.into_iter().filter(|(need, _)| manifest.needs.contains(*need)).map(|(_, name)| name).collect();
-        lines.push(format!("  suite   {}, weight {}: {}", manifest.name, manifest.weight, manifest.description));
-        lines.push(format!("  needs   {}", if needs.is_empty() { "only the tool's listing".into() } else { needs.join(", ") }));
-        lines.extend(manifest.rules.iter().map(|rule| format!("  code    {} {}: {}", rule.code, rule.verdict, rule.title)));
+        let manifest =
+            suite.manifest.map_err(|cause| anyhow::anyhow!("the suite has no usable manifest: {cause}"))?;
+        let all = [
+            (Needs::CALLS, "calls"),
+            (Needs::STATE, "state"),
+            (Needs::EXPERIMENTS, "experiments"),
+            (Needs::EVENT, "event"),
+            (Needs::TOOL_MOD, "tool-mod"),
+        ];
+        let needs: Vec<&str> = all
+            .into_iter()
+            .filter(|(need, _)| manifest.needs.contains(*need))
+            .map(|(_, name)| name)
+            .collect();
+        lines.push(format!(
+            "  suite   {}, weight {}: {}",
+            manifest.name, manifest.weight, manifest.description
+        ));
+        lines.push(format!(
+            "  needs   {}",
+            if needs.is_empty() { "only the tool's listing".into() } else { needs.join(", ") }
+        ));
+        lines.extend(
+            manifest
+                .rules
+                .iter()
+                .map(|rule| format!("  code    {} {}: {}", rule.code, rule.verdict, rule.title)),
+        );
         facts["manifest"] = json!({ "name": manifest.name, "description": manifest.description, "weight": manifest.weight, "needs": needs, "codes": manifest.rules });
     }
     Ok(match format {

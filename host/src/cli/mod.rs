@@ -10,6 +10,7 @@ mod flags;
 mod init;
 mod inspect;
 mod interrupt;
+mod new;
 mod output;
 mod probe;
 mod schema;
@@ -52,6 +53,8 @@ enum Command {
     Explain(explain::Args),
     /// Show what a component may ask for, without running an audit
     Inspect(inspect::Args),
+    /// Write a starter for a probe or a suite of your own
+    New(new::Args),
     /// Run one state probe and print its picture
     Probe(probe::Args),
     /// Print the JSON Schema of the config or of the report
@@ -69,7 +72,10 @@ enum Command {
 fn parse_limit(text: &str) -> Result<(Limit, u32), String> {
     let (name, value) = text.split_once('=').ok_or("write it as NAME=N")?;
     let limit = Limit::named(name.trim()).map_err(|advice| format!("{}; {}", advice.cause, advice.help))?;
-    Ok((limit, value.trim().parse().ok().filter(|value| *value > 0).ok_or("N must be a whole number from 1")?))
+    Ok((
+        limit,
+        value.trim().parse().ok().filter(|value| *value > 0).ok_or("N must be a whole number from 1")?,
+    ))
 }
 
 /// Runs the `hookproof` command with these arguments, the first being the program's name.
@@ -87,7 +93,8 @@ pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString>>) -> ExitCode
     let context = Context { limits: Limits(cli.limit.into_iter().collect()), console: terminal.clone() };
     let thread = std::thread::Builder::new().stack_size(STACK).spawn(move || {
         // One thread: an answer then needs no hand-over to be timed.
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().thread_stack_size(STACK).build()?;
+        let runtime =
+            tokio::runtime::Builder::new_current_thread().enable_all().thread_stack_size(STACK).build()?;
         let exit = runtime.block_on(interrupt::supervise(dispatch(cli.command, context)));
         runtime.shutdown_background();
         exit
@@ -108,6 +115,7 @@ async fn dispatch(command: Command, context: Context) -> Result<Exit> {
         Command::Init(args) => init::run(args, context).await,
         Command::Explain(args) => explain::run(args, context).await,
         Command::Inspect(args) => inspect::run(args, context).await,
+        Command::New(args) => new::run(args).await,
         Command::Probe(args) => probe::run(args, context).await,
         Command::Schema(args) => schema::run(&args).await,
         Command::VersionInfo => version::run().await,

@@ -37,7 +37,9 @@ pub async fn print(text: String) -> Result<Exit> {
                 Ok(Some(length)) => rest = &rest[length..],
                 Err(error) if error.kind() == ErrorKind::BrokenPipe => return Ok(()),
                 // A parent such as Node may have made the pipe non-blocking.
-                Err(error) if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted) => std::thread::sleep(Duration::from_millis(5)),
+                Err(error) if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted) => {
+                    std::thread::sleep(Duration::from_millis(5))
+                }
                 Err(error) => return Err(error),
             }
         }

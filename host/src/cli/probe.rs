@@ -46,19 +46,28 @@ pub fn binary_at(path: &Path, context: &Context) -> Result<Binary, Advice> {
 }
 
 pub async fn run(args: Args, context: Context) -> Result<Exit> {
-    let config: Value = serde_json::from_str(&args.config)
-        .map_err(|error| Advice::new(format!("--config is not JSON: {error}"), "write it as --config '{\"path\": \"/data\"}'"))?;
+    let config: Value = serde_json::from_str(&args.config).map_err(|error| {
+        Advice::new(format!("--config is not JSON: {error}"), "write it as --config '{\"path\": \"/data\"}'")
+    })?;
     let grants = Grants {
         read: args.read.iter().map(std::path::absolute).collect::<Result<_, _>>()?,
-        http: args.http.iter().map(|url| Ok(config::web_url(url)?.origin().ascii_serialization())).collect::<Result<_>>()?,
+        http: args
+            .http
+            .iter()
+            .map(|url| Ok(config::web_url(url)?.origin().ascii_serialization()))
+            .collect::<Result<_>>()?,
         env: args.env,
         tools: Vec::new(),
     };
-    let probe = Probe::load(&Runtime::new(&context), binary_at(&args.file, &context)?, Some(&config), grants).await?;
+    let probe =
+        Probe::load(&Runtime::new(&context), binary_at(&args.file, &context)?, Some(&config), grants).await?;
     context.console.progress(0, 0, "");
     let picture = match probe.take(Reach::default()).await {
         Ok(picture) => picture,
-        Err(cause) => bail!(Advice::new(format!("the probe failed: {cause}"), "here, grants are given with --read, --http and --env, and the config with --config")),
+        Err(cause) => bail!(Advice::new(
+            format!("the probe failed: {cause}"),
+            "here, grants are given with --read, --http and --env, and the config with --config"
+        )),
     };
 
     let secrets = context.console.secrets();
@@ -66,7 +75,9 @@ pub async fn run(args: Args, context: Context) -> Result<Exit> {
     output::print(match args.output {
         Plain::Json => format!("{:#}\n", Value::from_iter(entries.map(|(key, value)| (key, json!(value))))),
         Plain::Human if picture.is_empty() => "The picture is empty.\n".into(),
-        Plain::Human => entries.map(|(key, value)| format!("{} = {}\n", printable(&key), clip(&printable(&value), 200))).collect(),
+        Plain::Human => entries
+            .map(|(key, value)| format!("{} = {}\n", printable(&key), clip(&printable(&value), 200)))
+            .collect(),
     })
     .await
 }

@@ -35,7 +35,10 @@ impl Entry {
 
     pub fn load(&self, engine: &Engine) -> Option<Component> {
         let bytes = is_trusted(&self.path).then(|| std::fs::read(&self.path).ok()).flatten()?;
-        let (code, checksum) = bytes.split_last_chunk::<32>().filter(|(code, checksum)| self.checksum(code).as_ref() == *checksum).unzip();
+        let (code, checksum) = bytes
+            .split_last_chunk::<32>()
+            .filter(|(code, checksum)| self.checksum(code).as_ref() == *checksum)
+            .unzip();
         #[expect(unsafe_code, reason = "wasmtime has no safe way to load compiled code")]
         // SAFETY: the checksum shows that these are the bytes that `store` got from `serialize`, and
         // only this user could have written the file.
@@ -59,7 +62,8 @@ impl Entry {
 fn is_trusted(path: &Path) -> bool {
     use std::os::unix::fs::MetadataExt;
     let owners = [0, rustix::process::geteuid().as_raw()];
-    std::fs::symlink_metadata(path).is_ok_and(|file| file.is_file() && owners.contains(&file.uid()) && file.mode() & 0o002 == 0)
+    std::fs::symlink_metadata(path)
+        .is_ok_and(|file| file.is_file() && owners.contains(&file.uid()) && file.mode() & 0o002 == 0)
 }
 
 #[cfg(not(unix))]

@@ -6,8 +6,8 @@ use std::time::Duration;
 use wasmtime::{Store, Trap};
 
 use super::limits::{MemoryCap, Printed, Stopwatch};
-use super::wasi::Wasi;
 use super::prepared::Prepared;
+use super::wasi::Wasi;
 use crate::model::{Call, Experiments, Limit, Limits, Target, Trial, View};
 
 /// What the audit lends a component for one run. Its grants say how much of that it may use.
@@ -49,7 +49,9 @@ impl Guest {
         component: &Arc<Prepared>,
         engine: &wasmtime::Engine,
         reach: Reach,
-        body: impl for<'a> FnOnce(&'a mut Store<Self>) -> futures::future::BoxFuture<'a, wasmtime::Result<Result<T, String>>>,
+        body: impl for<'a> FnOnce(
+            &'a mut Store<Self>,
+        ) -> futures::future::BoxFuture<'a, wasmtime::Result<Result<T, String>>>,
     ) -> (Result<T, String>, Vec<Call>) {
         let limits = &component.runtime.context.limits;
         let stopwatch = Stopwatch::started();
@@ -78,7 +80,11 @@ impl Guest {
             () = stopwatch.reaches(limits.duration(Limit::ComponentSeconds)) => None,
         };
         let guest = store.into_data();
-        for line in [guest.stdout.text(), guest.stderr.text()].iter().flat_map(|text| text.lines()).filter(|line| !line.is_empty()) {
+        for line in [guest.stdout.text(), guest.stderr.text()]
+            .iter()
+            .flat_map(|text| text.lines())
+            .filter(|line| !line.is_empty())
+        {
             component.runtime.context.console.log(&component.name, line);
         }
         let outcome = match ending {
@@ -94,7 +100,8 @@ impl Guest {
         if self.memory.was_hit {
             return format!("its memory went over {}", self.limits().describe(Limit::ComponentMemoryMiB));
         }
-        let cause = trap.downcast_ref::<Trap>().map_or_else(|| trap.root_cause().to_string(), Trap::to_string);
+        let cause =
+            trap.downcast_ref::<Trap>().map_or_else(|| trap.root_cause().to_string(), Trap::to_string);
         if cause.contains("hostcall") {
             return format!("its output is over {}", self.limits().describe(Limit::ComponentOutputMiB));
         }
@@ -118,5 +125,8 @@ fn last_exception(stderr: &str) -> Option<String> {
         let frames = lines[start + 1..].iter().take_while(|line| line.starts_with(' ')).count();
         return Some(lines[start..lines.len().min(start + frames + 2)].join("\n"));
     }
-    lines.iter().rfind(|line| line.contains("Error") || line.starts_with("panic: ")).map(|line| line.trim().into())
+    lines
+        .iter()
+        .rfind(|line| line.contains("Error") || line.starts_with("panic: "))
+        .map(|line| line.trim().into())
 }

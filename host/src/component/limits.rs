@@ -82,7 +82,8 @@ impl Printed {
     pub fn text(&self) -> String {
         let kept = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         // The first line may have lost its start, and with it a part of a secret.
-        let start = if kept.len() < Self::KEPT { 0 } else { memchr::memchr(b'\n', &kept).unwrap_or(kept.len()) };
+        let start =
+            if kept.len() < Self::KEPT { 0 } else { memchr::memchr(b'\n', &kept).unwrap_or(kept.len()) };
         String::from_utf8_lossy(&kept[start..]).into()
     }
 }

@@ -26,10 +26,25 @@ pub struct Prepared {
 }
 
 impl Prepared {
-    pub async fn new(runtime: &Arc<Runtime>, binary: Binary, kind: Kind, config: Option<&Value>, grants: Grants) -> Result<(Arc<Self>, InstancePre<Guest>)> {
+    pub async fn new(
+        runtime: &Arc<Runtime>,
+        binary: Binary,
+        kind: Kind,
+        config: Option<&Value>,
+        grants: Grants,
+    ) -> Result<(Arc<Self>, InstancePre<Guest>)> {
         binary.require(kind)?;
         let (name, sha256, badges) = (binary.name.clone(), binary.sha256.clone(), binary.badges());
-        let bare = Self { runtime: runtime.clone(), name, config: String::new(), grants: Grants::default(), kind, is_builtin: binary.is_builtin, sha256, badges };
+        let bare = Self {
+            runtime: runtime.clone(),
+            name,
+            config: String::new(),
+            grants: Grants::default(),
+            kind,
+            is_builtin: binary.is_builtin,
+            sha256,
+            badges,
+        };
         Ok((Arc::new(bare.reconfigured(config, grants)), runtime.link(Arc::new(binary)).await?))
     }
 
@@ -40,7 +55,9 @@ impl Prepared {
     pub fn usage(&self) -> ComponentUse {
         let Grants { read, http, env, tools } = self.grants.clone();
         let read = read.iter().map(|folder| folder.display().to_string()).collect();
-        let given = [("read", read), ("http", http), ("env", env), ("tools", tools)].into_iter().filter(|(_, items)| !items.is_empty());
+        let given = [("read", read), ("http", http), ("env", env), ("tools", tools)]
+            .into_iter()
+            .filter(|(_, items)| !items.is_empty());
         ComponentUse {
             name: self.name.clone(),
             kind: self.kind.name().into(),
@@ -56,14 +73,32 @@ impl Prepared {
         let has = |signs: &[&str]| signs.iter().any(|sign| words.to_lowercase().contains(sign));
         if self.is_builtin || has(&["grants."]) {
             None
-        } else if has(&["no such file", "notfounderror", "no-entry", "not permitted", "not-permitted", "permission", "read-only", "capabilit"]) {
+        } else if has(&[
+            "no such file",
+            "notfounderror",
+            "no-entry",
+            "not permitted",
+            "not-permitted",
+            "permission",
+            "read-only",
+            "capabilit",
+        ]) {
             Some("A component sees only the folders under `grants.read`, and cannot write to them or leave them.".into())
         } else if has(&["environ", "variable"]) {
             Some("A component sees only the variables under `grants.env`.".into())
         } else {
-            let usable = [("reads-files", "`grants.read`"), ("network", "`grants.http`"), ("reads-env", "`grants.env`")];
-            let usable: Vec<&str> = usable.into_iter().filter(|(badge, _)| self.badges.contains(badge)).map(|(_, grant)| grant).collect();
-            (self.usage().grants.is_empty() && !usable.is_empty()).then(|| format!("It was granted nothing; it may need {}.", usable.join(" or ")))
+            let usable = [
+                ("reads-files", "`grants.read`"),
+                ("network", "`grants.http`"),
+                ("reads-env", "`grants.env`"),
+            ];
+            let usable: Vec<&str> = usable
+                .into_iter()
+                .filter(|(badge, _)| self.badges.contains(badge))
+                .map(|(_, grant)| grant)
+                .collect();
+            (self.usage().grants.is_empty() && !usable.is_empty())
+                .then(|| format!("It was granted nothing; it may need {}.", usable.join(" or ")))
         }
     }
 }

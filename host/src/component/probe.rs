@@ -21,15 +21,26 @@ pub struct Probe {
 }
 
 impl Probe {
-    pub async fn load(runtime: &Arc<Runtime>, binary: Binary, config: Option<&Value>, grants: Grants) -> Result<Self> {
+    pub async fn load(
+        runtime: &Arc<Runtime>,
+        binary: Binary,
+        config: Option<&Value>,
+        grants: Grants,
+    ) -> Result<Self> {
         let (component, instance) = Prepared::new(runtime, binary, Kind::Probe, config, grants).await?;
         let instance = MinimalProbePre::new(instance).map_err(anyhow::Error::from);
-        Ok(Self { instance: instance.with_context(|| format!("{} does not fit {WIT_PACKAGE}", component.name))?, component })
+        Ok(Self {
+            instance: instance.with_context(|| format!("{} does not fit {WIT_PACKAGE}", component.name))?,
+            component,
+        })
     }
 
     /// The same code, with another config and other grants.
     pub fn reconfigured(&self, config: &Value, grants: Grants) -> Self {
-        Self { component: Arc::new(self.component.reconfigured(Some(config), grants)), instance: self.instance.clone() }
+        Self {
+            component: Arc::new(self.component.reconfigured(Some(config), grants)),
+            instance: self.instance.clone(),
+        }
     }
 
     pub fn usage(&self) -> ComponentUse {
@@ -42,9 +53,11 @@ impl Probe {
         let (entries, _) = Guest::run(&self.component, self.instance.engine(), reach, |store| {
             Box::pin(async move {
                 let probe = instance.instantiate_async(&mut *store).await?;
-                Ok(probe.hookproof_audit_snapshot().call_take(store, &config).await?.map_err(|failure| match failure {
-                    Failure::BadConfig(words) => format!("its `config` is wrong: {words}"),
-                    Failure::Denied(words) | Failure::Other(words) => words,
+                Ok(probe.hookproof_audit_snapshot().call_take(store, &config).await?.map_err(|failure| {
+                    match failure {
+                        Failure::BadConfig(words) => format!("its `config` is wrong: {words}"),
+                        Failure::Denied(words) | Failure::Other(words) => words,
+                    }
                 }))
             })
         })
@@ -53,11 +66,21 @@ impl Probe {
         let mut picture = Picture::new();
         for entry in entries? {
             // Dropping either value could hide a change.
-            picture.entry(entry.key).and_modify(|value| if *value != entry.value { value.extend(["\n", &entry.value]) }).or_insert(entry.value);
+            picture
+                .entry(entry.key)
+                .and_modify(|value| {
+                    if *value != entry.value {
+                        value.extend(["\n", &entry.value])
+                    }
+                })
+                .or_insert(entry.value);
         }
         // A probe that swallows its errors pictures nothing, which would pass for "nothing changed".
         if picture.is_empty() && self.usage().grants.is_empty() {
-            return Err(format!("it pictured nothing. {}", self.component.grant_hint("").unwrap_or_default()));
+            return Err(format!(
+                "it pictured nothing. {}",
+                self.component.grant_hint("").unwrap_or_default()
+            ));
         }
         Ok(picture)
     }

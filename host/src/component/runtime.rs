@@ -59,19 +59,28 @@ impl Runtime {
     fn compile_and_link(&self, binary: &Binary) -> Result<InstancePre<Guest>> {
         let mut failure = String::new();
         for (strategy, compiler) in &self.compilers {
-            let compiler = compiler.get_or_init(|| Compiler::new(*strategy).map_err(|error| format!("{error:#}")));
-            let compiled = compiler.as_ref().map_err(|why| anyhow!("{why}")).and_then(|compiler| Ok((compiler, self.compile(&compiler.engine, binary)?)));
+            let compiler =
+                compiler.get_or_init(|| Compiler::new(*strategy).map_err(|error| format!("{error:#}")));
+            let compiled = compiler
+                .as_ref()
+                .map_err(|why| anyhow!("{why}"))
+                .and_then(|compiler| Ok((compiler, self.compile(&compiler.engine, binary)?)));
             match compiled {
                 Ok((compiler, component)) => {
                     return compiler.linker.instantiate_pre(&component).map_err(|error| {
-                        let cause = format!("{} needs something that hookproof does not offer: {error:#}", binary.name);
-                        Advice::new(cause, format!("a component may import {WIT_PACKAGE} and WASI 0.2")).into()
+                        let cause = format!(
+                            "{} needs something that hookproof does not offer: {error:#}",
+                            binary.name
+                        );
+                        Advice::new(cause, format!("a component may import {WIT_PACKAGE} and WASI 0.2"))
+                            .into()
                     });
                 }
                 Err(error) => failure = format!("{error:#}"),
             }
         }
-        Err(Advice::new(format!("{} is not a valid component: {failure}", binary.name), "build it again").into())
+        Err(Advice::new(format!("{} is not a valid component: {failure}", binary.name), "build it again")
+            .into())
     }
 
     fn compile(&self, engine: &Engine, binary: &Binary) -> Result<Component> {
@@ -80,11 +89,20 @@ impl Runtime {
             return Ok(component);
         }
         if binary.bytes.len() >= LARGE {
-            self.context.console.announce(&format!("compiling {} ({} MiB); the next run takes it from the cache", binary.name, binary.bytes.len() >> 20));
+            self.context.console.announce(&format!(
+                "compiling {} ({} MiB); the next run takes it from the cache",
+                binary.name,
+                binary.bytes.len() >> 20
+            ));
         }
         let component = Component::from_binary(engine, &binary.bytes)?;
-        if let Some(Err(error)) = entry.map(|entry| entry.store(&component)).filter(|_| binary.bytes.len() >= LARGE) {
-            self.context.console.warn(&format!("cannot cache {}: {error}; HOOKPROOF_CACHE_DIR names another folder", binary.name));
+        if let Some(Err(error)) =
+            entry.map(|entry| entry.store(&component)).filter(|_| binary.bytes.len() >= LARGE)
+        {
+            self.context.console.warn(&format!(
+                "cannot cache {}: {error}; HOOKPROOF_CACHE_DIR names another folder",
+                binary.name
+            ));
         }
         Ok(component)
     }
@@ -93,7 +111,11 @@ impl Runtime {
 impl Compiler {
     fn new(strategy: Strategy) -> wasmtime::Result<Self> {
         let mut config = Config::new();
-        config.strategy(strategy).epoch_interruption(true).wasm_backtrace_max_frames(None).generate_address_map(false);
+        config
+            .strategy(strategy)
+            .epoch_interruption(true)
+            .wasm_backtrace_max_frames(None)
+            .generate_address_map(false);
         config.max_wasm_stack(4 << 20).async_stack_size(8 << 20);
         let engine = Engine::new(&config)?;
 

@@ -40,12 +40,27 @@ pub struct Judgement {
 }
 
 impl Suite {
-    pub async fn load(runtime: &Arc<Runtime>, binary: Binary, config: Option<&Value>, grants: Grants) -> Result<Self> {
+    pub async fn load(
+        runtime: &Arc<Runtime>,
+        binary: Binary,
+        config: Option<&Value>,
+        grants: Grants,
+    ) -> Result<Self> {
         let (component, instance) = Prepared::new(runtime, binary, Kind::Suite, config, grants).await?;
-        let instance = SuitePre::new(instance).map_err(anyhow::Error::from).with_context(|| format!("{} does not fit {WIT_PACKAGE}", component.name))?;
-        let (ungranted, describing) = (Arc::new(component.reconfigured(None, Grants::default())), instance.clone());
+        let instance = SuitePre::new(instance)
+            .map_err(anyhow::Error::from)
+            .with_context(|| format!("{} does not fit {WIT_PACKAGE}", component.name))?;
+        let (ungranted, describing) =
+            (Arc::new(component.reconfigured(None, Grants::default())), instance.clone());
         let (manifest, _) = Guest::run(&ungranted, instance.engine(), Reach::default(), |store| {
-            Box::pin(async move { Ok(Ok(describing.instantiate_async(&mut *store).await?.hookproof_audit_judge().call_describe(store).await?)) })
+            Box::pin(async move {
+                Ok(Ok(describing
+                    .instantiate_async(&mut *store)
+                    .await?
+                    .hookproof_audit_judge()
+                    .call_describe(store)
+                    .await?))
+            })
         })
         .await;
         Ok(Self { manifest: manifest.and_then(read_manifest), component, instance })
@@ -72,10 +87,12 @@ impl Suite {
         let (judgement, added_calls) = Guest::run(&self.component, self.instance.engine(), reach, |store| {
             Box::pin(async move {
                 let suite = instance.instantiate_async(&mut *store).await?;
-                Ok(suite.hookproof_audit_judge().call_assess(store, &tool, &config).await?.map_err(|failure| match failure {
-                    judge::Failure::BadConfig(words) => format!("its `config` is wrong: {words}"),
-                    judge::Failure::Denied(words) | judge::Failure::Other(words) => words,
-                }))
+                Ok(suite.hookproof_audit_judge().call_assess(store, &tool, &config).await?.map_err(
+                    |failure| match failure {
+                        judge::Failure::BadConfig(words) => format!("its `config` is wrong: {words}"),
+                        judge::Failure::Denied(words) | judge::Failure::Other(words) => words,
+                    },
+                ))
             })
         })
         .await;
@@ -85,9 +102,17 @@ impl Suite {
 
 fn read_manifest(manifest: judge::Manifest) -> Result<Manifest, String> {
     // Only ASCII, so that no name can pass for another by its looks.
-    let is_plain = |name: &str| (1..=40).contains(&name.len()) && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte));
-    if let Some(name) = manifest.codes.iter().map(|code| &code.id).chain([&manifest.name]).find(|name| !is_plain(name)) {
-        return Err(format!("its manifest has the name `{}`; a name is up to 40 letters, digits and dashes", text::clip(name, 60)));
+    let is_plain = |name: &str| {
+        (1..=40).contains(&name.len())
+            && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte))
+    };
+    if let Some(name) =
+        manifest.codes.iter().map(|code| &code.id).chain([&manifest.name]).find(|name| !is_plain(name))
+    {
+        return Err(format!(
+            "its manifest has the name `{}`; a name is up to 40 letters, digits and dashes",
+            text::clip(name, 60)
+        ));
     }
     let short = |text: &str| text::clip(text, 1000).into_owned();
     let rule = |code: judge::Code| Rule {
@@ -97,7 +122,8 @@ fn read_manifest(manifest: judge::Manifest) -> Result<Manifest, String> {
         explanation: short(&code.explanation).into(),
         fix: short(&code.fix).into(),
     };
-    let implies_calls = [Needs::STATE, Needs::EXPERIMENTS].into_iter().any(|need| manifest.needs.contains(need));
+    let implies_calls =
+        [Needs::STATE, Needs::EXPERIMENTS].into_iter().any(|need| manifest.needs.contains(need));
     Ok(Manifest {
         name: manifest.name,
         description: short(&manifest.description),
@@ -110,16 +136,32 @@ fn read_manifest(manifest: judge::Manifest) -> Result<Manifest, String> {
 fn read_judgement(judgement: judge::Judgement, manifest: &Manifest) -> Result<Judgement, String> {
     let details = match judgement.details.trim() {
         "" | "null" => Map::new(),
-        details if details.len() > DETAILS_KEPT => return Err(format!("its `details` are over {} KiB", DETAILS_KEPT >> 10)),
-        details => serde_json::from_str(details).map_err(|error| format!("its `details` are not a JSON object: {error}"))?,
+        details if details.len() > DETAILS_KEPT => {
+            return Err(format!("its `details` are over {} KiB", DETAILS_KEPT >> 10));
+        }
+        details => serde_json::from_str(details)
+            .map_err(|error| format!("its `details` are not a JSON object: {error}"))?,
     };
     let read_finding = |finding: judge::Finding| {
         let rule = manifest.rules.iter().find(|rule| rule.code == finding.code);
-        let rule = rule.ok_or_else(|| format!("it reported the code `{}`, which its manifest does not declare", text::clip(&finding.code, 60)))?;
-        let place = finding.evidence.map(|seen| Place::new(seen.block, seen.pointer, seen.before, seen.after)).unwrap_or_default();
-        Ok(Finding { verdict: finding.severity.map_or(rule.verdict, verdict_of), place, ..Finding::new(rule, finding.message) })
+        let rule = rule.ok_or_else(|| {
+            format!(
+                "it reported the code `{}`, which its manifest does not declare",
+                text::clip(&finding.code, 60)
+            )
+        })?;
+        let place = finding
+            .evidence
+            .map(|seen| Place::new(seen.block, seen.pointer, seen.before, seen.after))
+            .unwrap_or_default();
+        Ok(Finding {
+            verdict: finding.severity.map_or(rule.verdict, verdict_of),
+            place,
+            ..Finding::new(rule, finding.message)
+        })
     };
-    let mut findings = judgement.findings.into_iter().map(read_finding).collect::<Result<Vec<_>, String>>()?;
+    let mut findings =
+        judgement.findings.into_iter().map(read_finding).collect::<Result<Vec<_>, String>>()?;
     // The worst come first, so that cutting the list cannot change the verdict.
     findings.sort_by_key(|finding| std::cmp::Reverse(finding.verdict));
     findings.truncate(FINDINGS_KEPT);

@@ -4,12 +4,14 @@ use http_body_util::BodyExt;
 use wasmtime_wasi::cli::{IsTerminal, StdoutStream};
 use wasmtime_wasi::p2::{OutputStream, Pollable, StreamResult};
 use wasmtime_wasi::{FsPerms, ResourceTable, WasiCtx, WasiCtxView, WasiView};
-use wasmtime_wasi_http::{Error, RequestOptions, WasiBody, WasiHttpCtx, WasiHttpCtxView, WasiHttpHooks, WasiHttpView};
+use wasmtime_wasi_http::{
+    Error, RequestOptions, WasiBody, WasiHttpCtx, WasiHttpCtxView, WasiHttpHooks, WasiHttpView,
+};
 
 use super::guest::Guest;
-use super::prepared::Prepared;
 use super::imports::http::{client, permit};
 use super::limits::Printed;
+use super::prepared::Prepared;
 use crate::model::Limit;
 use crate::state::resolve;
 
@@ -37,20 +39,31 @@ impl Guest {
             let mut builder = WasiCtx::builder();
             builder.stdout(self.stdout.clone()).stderr(self.stderr.clone());
             builder.allow_tcp(false).allow_udp(false).allow_ip_name_lookup(false);
-            for (name, value) in grants.env.iter().filter_map(|name| Some((name, std::env::var(name).ok()?))) {
+            for (name, value) in grants.env.iter().filter_map(|name| Some((name, std::env::var(name).ok()?)))
+            {
                 self.component.runtime.context.console.secrets().add(name, &value);
                 builder.env(name, value);
             }
             for folder in &grants.read {
                 let real = resolve(view, folder).map(|real| view.locate(&real));
-                if real.is_none_or(|real| builder.preopened_dir(real, folder.to_string_lossy(), FsPerms::ReadOnly).is_err()) {
+                if real.is_none_or(|real| {
+                    builder.preopened_dir(real, folder.to_string_lossy(), FsPerms::ReadOnly).is_err()
+                }) {
                     let name = &self.component.name;
-                    self.component.runtime.context.console.warn(&format!("{name} is granted {}, which is not a folder that can be opened", folder.display()));
+                    self.component.runtime.context.console.warn(&format!(
+                        "{name} is granted {}, which is not a folder that can be opened",
+                        folder.display()
+                    ));
                 }
             }
             let mut table = ResourceTable::new();
             table.set_max_capacity(HANDLES);
-            Wasi { context: builder.build(), table, http: WasiHttpCtx::new(), gate: HttpGate { component: self.component.clone(), refusal: None } }
+            Wasi {
+                context: builder.build(),
+                table,
+                http: WasiHttpCtx::new(),
+                gate: HttpGate { component: self.component.clone(), refusal: None },
+            }
         })
     }
 }
@@ -85,14 +98,19 @@ impl WasiHttpHooks for HttpGate {
         _: Option<RequestOptions>,
         _: Done,
     ) -> Box<dyn Future<Output = Result<(http::Response<WasiBody>, Done), Error>> + Send> {
-        let allowed = permit(&self.component.grants, &request.uri().to_string()).and_then(|url| Ok((url, client(&self.component.runtime)?)));
+        let allowed = permit(&self.component.grants, &request.uri().to_string())
+            .and_then(|url| Ok((url, client(&self.component.runtime)?)));
         self.refusal = allowed.as_ref().err().map(ToString::to_string).or(self.refusal.take());
         let most = self.component.runtime.context.limits.bytes(Limit::ComponentOutputMiB);
         Box::new(async move {
             let (url, client) = allowed.map_err(|_| Error::HttpRequestDenied)?;
             let (head, body) = request.into_parts();
-            let body = http_body_util::Limited::new(body, most).collect().await.map_err(|_| Error::HttpRequestBodySize(None))?;
-            let sent = client.request(head.method, url).headers(head.headers).body(body.to_bytes()).send().await;
+            let body = http_body_util::Limited::new(body, most)
+                .collect()
+                .await
+                .map_err(|_| Error::HttpRequestBodySize(None))?;
+            let sent =
+                client.request(head.method, url).headers(head.headers).body(body.to_bytes()).send().await;
             let response: http::Response<reqwest::Body> = sent.map_err(|_| Error::ConnectionRefused)?.into();
             let response = response.map(|body| body.map_err(|_| Error::ConnectionTerminated).boxed_unsync());
             Ok((response, Box::new(std::future::ready(Ok(()))) as Done))

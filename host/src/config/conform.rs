@@ -14,7 +14,12 @@ pub fn to_schema(document: &mut Value, source: &Source, console: &dyn Console) -
 }
 
 /// With no console, unknown keys are another program's and are left alone.
-pub fn part_to_schema<T: JsonSchema>(part: &mut Value, pointer: &str, source: &Source, console: Option<&dyn Console>) -> Result<(), Advice> {
+pub fn part_to_schema<T: JsonSchema>(
+    part: &mut Value,
+    pointer: &str,
+    source: &Source,
+    console: Option<&dyn Console>,
+) -> Result<(), Advice> {
     let settings = SchemaSettings::default().with(|settings| settings.inline_subschemas = true);
     let schema = settings.into_generator().into_root_schema_for::<T>();
     Reader { source, console }.conform(part, schema.as_value(), pointer)
@@ -27,7 +32,9 @@ struct Reader<'a> {
 
 impl Reader<'_> {
     fn conform(&self, value: &mut Value, schema: &Value, pointer: &str) -> Result<(), Advice> {
-        let refuse = |what: String, help: String| Err(self.source.error_at(pointer, format!("{} {what}", name_of(pointer)), help));
+        let refuse = |what: String, help: String| {
+            Err(self.source.error_at(pointer, format!("{} {what}", name_of(pointer)), help))
+        };
         let forms = forms_of(schema);
         if forms.is_empty() {
             return Ok(());
@@ -58,7 +65,8 @@ impl Reader<'_> {
                 }
             }
             Value::Number(number) => {
-                let (least, most, number) = (form["minimum"].as_f64(), form["maximum"].as_f64(), number.as_f64());
+                let (least, most, number) =
+                    (form["minimum"].as_f64(), form["maximum"].as_f64(), number.as_f64());
                 if number < least || (most.is_some() && number > most) {
                     return refuse("is out of range".into(), type_help("number", form));
                 }
@@ -86,7 +94,11 @@ impl Reader<'_> {
         members.retain(|key, _| known.contains_key(key));
         let mut required = form["required"].as_array().into_iter().flatten().filter_map(Value::as_str);
         match required.find(|key| !members.contains_key(*key)) {
-            Some(key) => Err(self.source.error_at(pointer, format!("{} has no `{key}`", name_of(pointer)), format!("add \"{key}\""))),
+            Some(key) => Err(self.source.error_at(
+                pointer,
+                format!("{} has no `{key}`", name_of(pointer)),
+                format!("add \"{key}\""),
+            )),
             None => Ok(()),
         }
     }
@@ -96,7 +108,11 @@ impl Reader<'_> {
         let Some(console) = self.console.filter(|_| key != "//") else { return Ok(()) };
         let excerpt = self.source.key_at(pointer);
         if let Some(meant) = text::nearest(key, known.keys().map(String::as_str)) {
-            return Err(Advice { cause: format!("unknown key `{key}`"), help: format!("did you mean `{meant}`?"), excerpt: Some(excerpt) });
+            return Err(Advice {
+                cause: format!("unknown key `{key}`"),
+                help: format!("did you mean `{meant}`?"),
+                excerpt: Some(excerpt),
+            });
         }
         console.warn(&format!("{}: unknown key `{key}` is ignored", excerpt.position()));
         Ok(())
@@ -109,7 +125,8 @@ fn forms_of(schema: &Value) -> Vec<(&str, &Value)> {
         Value::Array(kinds) => kinds.iter().collect(),
         kind => vec![kind],
     };
-    let own = kinds.into_iter().filter_map(Value::as_str).filter(|kind| *kind != "null").map(|kind| (kind, schema));
+    let own =
+        kinds.into_iter().filter_map(Value::as_str).filter(|kind| *kind != "null").map(|kind| (kind, schema));
     own.chain(schema["anyOf"].as_array().into_iter().flatten().flat_map(forms_of)).collect()
 }
 
@@ -128,12 +145,21 @@ fn has_type(value: &Value, kind: &str) -> bool {
 fn mend(value: &mut Value, kind: &str) -> bool {
     let mended = match (&*value, kind) {
         // "1.500" is 1.5 to some and 1500 to others.
-        (Value::String(text), "number" | "integer") if text.trim().rsplit_once('.').is_some_and(|(_, end)| end.len() == 3) => None,
-        (Value::String(text), "number" | "integer" | "boolean") => {
-            let parsed = serde_json::from_str(&text.to_lowercase()).ok().filter(|parsed: &Value| parsed.is_number() || parsed.is_boolean());
-            parsed.and_then(|mut parsed| (has_type(&parsed, kind) || mend(&mut parsed, kind)).then_some(parsed))
+        (Value::String(text), "number" | "integer")
+            if text.trim().rsplit_once('.').is_some_and(|(_, end)| end.len() == 3) =>
+        {
+            None
         }
-        (Value::Number(number), "integer") => number.as_f64().filter(|number| number.fract() == 0.0).map(|number| (number as i64).into()),
+        (Value::String(text), "number" | "integer" | "boolean") => {
+            let parsed = serde_json::from_str(&text.to_lowercase())
+                .ok()
+                .filter(|parsed: &Value| parsed.is_number() || parsed.is_boolean());
+            parsed
+                .and_then(|mut parsed| (has_type(&parsed, kind) || mend(&mut parsed, kind)).then_some(parsed))
+        }
+        (Value::Number(number), "integer") => {
+            number.as_f64().filter(|number| number.fract() == 0.0).map(|number| (number as i64).into())
+        }
         (Value::Number(_) | Value::Bool(_), "string") => Some(value.to_string().into()),
         (Value::String(text), "array") if !text.contains([' ', ',']) => Some(vec![value.clone()].into()),
         _ => None,
@@ -158,14 +184,17 @@ fn type_help(kind: &str, form: &Value) -> String {
         ("object", ..) => "write it as {\"key\": value}".into(),
         ("string", ..) => "put it in double quotes".into(),
         ("boolean", ..) => "write true or false".into(),
-        (_, Some(least), Some(most)) => format!("give a number from {least} to {most}, with no unit or separator"),
+        (_, Some(least), Some(most)) => {
+            format!("give a number from {least} to {most}, with no unit or separator")
+        }
         _ => "give a positive number, with no unit or separator".into(),
     }
 }
 
 /// Such as `probes[0].name`.
 fn name_of(pointer: &str) -> String {
-    let step = |step: &str| if step.parse::<usize>().is_ok() { format!("[{step}]") } else { format!(".{step}") };
+    let step =
+        |step: &str| if step.parse::<usize>().is_ok() { format!("[{step}]") } else { format!(".{step}") };
     match pointer.split('/').skip(1).map(step).collect::<String>() {
         name if name.is_empty() => "the config".into(),
         name => format!("`{}`", name.trim_start_matches('.')),

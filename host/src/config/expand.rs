@@ -15,12 +15,18 @@ impl Variables {
         let mut expanded = String::new();
         let mut rest = text;
         while let Some((before, inside, after)) = next_placeholder(rest) {
-            let (name, default) = inside.split_once(":-").map_or((inside, None), |(name, default)| (name, Some(default)));
+            let (name, default) =
+                inside.split_once(":-").map_or((inside, None), |(name, default)| (name, Some(default)));
             let is_name = name.starts_with(|first: char| first.is_alphabetic() || first == '_')
-                && name.chars().all(|character| character.is_alphanumeric() || matches!(character, '_' | '.'));
+                && name
+                    .chars()
+                    .all(|character| character.is_alphanumeric() || matches!(character, '_' | '.'));
             let value = self.0.get(name).cloned().or_else(|| std::env::var(name).ok().filter(|_| is_name));
             // It may end up in an argument or a URL, which are not masked as a whole.
-            if ["KEY", "TOKEN", "SECRET", "PASS", "AUTH", "CREDENTIAL"].iter().any(|word| name.to_uppercase().contains(word)) {
+            if ["KEY", "TOKEN", "SECRET", "PASS", "AUTH", "CREDENTIAL"]
+                .iter()
+                .any(|word| name.to_uppercase().contains(word))
+            {
                 secrets.add(name, value.as_deref().unwrap_or_default());
             }
             expanded.push_str(before);
@@ -46,7 +52,9 @@ fn next_placeholder(text: &str) -> Option<(&str, &str, &str)> {
 /// Replaces a leading `~` with the home folder, as a shell would.
 pub fn with_home(text: &str) -> String {
     match (text.strip_prefix('~'), std::env::home_dir()) {
-        (Some(rest), Some(home)) if rest.is_empty() || rest.starts_with(std::path::is_separator) => format!("{}{rest}", home.display()),
+        (Some(rest), Some(home)) if rest.is_empty() || rest.starts_with(std::path::is_separator) => {
+            format!("{}{rest}", home.display())
+        }
         _ => text.into(),
     }
 }
@@ -60,7 +68,10 @@ mod tests {
         let variables = Variables([("HP_SET".into(), "a".into()), ("HP_EMPTY".into(), String::new())].into());
         let mut unset = Vec::new();
         let text = "${HP_SET}|${HP_EMPTY:-d}|${HP_GONE:-d}|${HP_GONE}|$HP_SET|${1}|${";
-        assert_eq!(variables.expand(text, &Secrets::default(), &mut unset), "a||d|${HP_GONE}|$HP_SET|${1}|${");
+        assert_eq!(
+            variables.expand(text, &Secrets::default(), &mut unset),
+            "a||d|${HP_GONE}|$HP_SET|${1}|${"
+        );
         assert_eq!(unset, ["HP_GONE"]);
     }
 }

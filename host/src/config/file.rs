@@ -47,7 +47,10 @@ pub struct Config {
 
 fn limits_schema(_: &mut SchemaGenerator) -> Schema {
     let limit = |(_, name, default): (Limit, &str, u32)| {
-        (name.to_owned(), serde_json::json!({ "type": "integer", "minimum": 1, "maximum": u32::MAX, "default": default }))
+        (
+            name.to_owned(),
+            serde_json::json!({ "type": "integer", "minimum": 1, "maximum": u32::MAX, "default": default }),
+        )
     };
     json_schema!({ "type": "object", "description": "Raised or lowered limits.", "properties": Map::from_iter(Limit::ALL.map(limit)) })
 }
@@ -96,7 +99,10 @@ pub struct Thresholds {
 
 impl Thresholds {
     pub fn or(self, defaults: Budget) -> Budget {
-        Budget { p50_ms: self.latency_p50_ms.unwrap_or(defaults.p50_ms), p95_ms: self.latency_p95_ms.unwrap_or(defaults.p95_ms) }
+        Budget {
+            p50_ms: self.latency_p50_ms.unwrap_or(defaults.p50_ms),
+            p95_ms: self.latency_p95_ms.unwrap_or(defaults.p95_ms),
+        }
     }
 }
 

@@ -12,7 +12,9 @@ use std::path::Path;
 
 use anyhow::Result;
 pub use expand::Variables;
-pub use file::{Builtin, Config, Grants, Ignore, Intent, ProbeSpec, StateProbe, SuiteSpec, Thresholds, ToolEntry};
+pub use file::{
+    Builtin, Config, Grants, Ignore, Intent, ProbeSpec, StateProbe, SuiteSpec, Thresholds, ToolEntry,
+};
 pub use servers::{Unreachable, endpoint_of, http_endpoint, web_url};
 pub use source::{Source, read_text, shown};
 
@@ -47,7 +49,12 @@ impl Loaded {
         Self::own(source, document, None, context)
     }
 
-    fn own(source: Source, mut document: serde_json::Value, server_name: Option<&str>, context: &mut Context) -> Result<Self> {
+    fn own(
+        source: Source,
+        mut document: serde_json::Value,
+        server_name: Option<&str>,
+        context: &mut Context,
+    ) -> Result<Self> {
         source.refuse_duplicate_keys()?;
         conform::to_schema(&mut document, &source, &*context.console)?;
         let mut config: Config = serde_json::from_value(document)?;
@@ -55,9 +62,13 @@ impl Loaded {
             context.limits.0.entry(Limit::named(name)?).or_insert(*value);
         }
         let server = resolve::resolve(&mut config, &source, context)?;
-        if let Some((wanted, server)) = server_name.zip(server.as_ref()).filter(|(wanted, server)| *wanted != server.name) {
+        if let Some((wanted, server)) =
+            server_name.zip(server.as_ref()).filter(|(wanted, server)| *wanted != server.name)
+        {
             let help = text::suggest(wanted, [server.name.as_str()]);
-            return Err(source.error_at("/server", format!("this file has no server `{wanted}`"), help).into());
+            return Err(source
+                .error_at("/server", format!("this file has no server `{wanted}`"), help)
+                .into());
         }
         Ok(Self { config, server, source: Some(source) })
     }

@@ -10,12 +10,20 @@ const AUTHORITY_FILES: [&str; 2] = ["NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE"];
 /// The client keeps its connections, and neither retries nor follows a redirect by itself.
 pub fn client() -> Result<Client> {
     // This fails only if the provider is there already.
+    #[expect(
+        deprecated,
+        reason = "aws-lc, which would replace ring, needs more than a C compiler on some systems"
+    )]
     let _ = rustls::crypto::ring::default_provider().install_default();
     let mut authorities = Vec::new();
     for variable in AUTHORITY_FILES {
         if let Some(path) = std::env::var_os(variable).filter(|path| !path.is_empty()) {
-            let pem = std::fs::read(&path).with_context(|| format!("cannot read the file that {variable} names"))?;
-            authorities.extend(Certificate::from_pem_bundle(&pem).with_context(|| format!("{variable} does not name a PEM file"))?);
+            let pem = std::fs::read(&path)
+                .with_context(|| format!("cannot read the file that {variable} names"))?;
+            authorities.extend(
+                Certificate::from_pem_bundle(&pem)
+                    .with_context(|| format!("{variable} does not name a PEM file"))?,
+            );
         }
     }
     let builder = || {
@@ -25,15 +33,22 @@ pub fn client() -> Result<Client> {
             .retry(reqwest::retry::never())
     };
     // A machine with no certificate store can still reach plain HTTP and its private authorities.
-    let client = builder().tls_certs_merge(authorities.clone()).build().or_else(|_| builder().tls_certs_only(authorities).build());
+    let client = builder()
+        .tls_certs_merge(authorities.clone())
+        .build()
+        .or_else(|_| builder().tls_certs_only(authorities).build());
     client.context("cannot set up TLS")
 }
 
 pub fn header_map<'a>(headers: impl IntoIterator<Item = (&'a String, &'a String)>) -> Result<HeaderMap> {
     let mut map = HeaderMap::new();
     for (name, value) in headers {
-        let name = HeaderName::try_from(name.trim()).ok().context("a header's name has characters that HTTP does not allow")?;
-        let mut value = HeaderValue::try_from(value.trim()).ok().with_context(|| format!("the header {name} has a value that HTTP does not allow"))?;
+        let name = HeaderName::try_from(name.trim())
+            .ok()
+            .context("a header's name has characters that HTTP does not allow")?;
+        let mut value = HeaderValue::try_from(value.trim())
+            .ok()
+            .with_context(|| format!("the header {name} has a value that HTTP does not allow"))?;
         value.set_sensitive(true);
         map.append(name, value);
     }
@@ -42,7 +57,8 @@ pub fn header_map<'a>(headers: impl IntoIterator<Item = (&'a String, &'a String)
 
 /// Where a response redirects to, if it does.
 pub fn redirect_target(response: &reqwest::Response) -> Option<url::Url> {
-    let location = response.headers().get(http::header::LOCATION).filter(|_| response.status().is_redirection())?;
+    let location =
+        response.headers().get(http::header::LOCATION).filter(|_| response.status().is_redirection())?;
     response.url().join(location.to_str().ok()?).ok()
 }
 
@@ -61,6 +77,7 @@ pub async fn body(mut response: reqwest::Response, longest: usize) -> reqwest::R
 /// The causes of a failed request, without its URL, which may hold a token.
 pub fn explain(error: reqwest::Error) -> String {
     let causes = format!("{:#}", anyhow::Error::from(error.without_url()));
-    let causes = causes.trim_start_matches("error sending request: ").trim_start_matches("client error (Connect): ");
+    let causes =
+        causes.trim_start_matches("error sending request: ").trim_start_matches("client error (Connect): ");
     causes.trim_start_matches("client error (SendRequest): ").into()
 }

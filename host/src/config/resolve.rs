@@ -19,16 +19,31 @@ pub fn resolve(config: &mut Config, source: &Source, context: &Context) -> Resul
     let resolver = Resolver { source, context, folder: file.parent().unwrap_or(&file) };
 
     if config.tool_filter.as_ref().is_some_and(Vec::is_empty) {
-        return resolver.refuse("/toolFilter", "`toolFilter` is empty, so nothing would be audited", "name some tools, or remove the key");
+        return resolver.refuse(
+            "/toolFilter",
+            "`toolFilter` is empty, so nothing would be audited",
+            "name some tools, or remove the key",
+        );
     }
     let mut names = HashSet::new();
     for (index, entry) in config.probes.iter_mut().enumerate() {
         if !names.insert(entry.name.clone()) {
-            return resolver.refuse(&format!("/probes/{index}/name"), &format!("`{}` has two entries", entry.name), "merge them");
+            return resolver.refuse(
+                &format!("/probes/{index}/name"),
+                &format!("`{}` has two entries", entry.name),
+                "merge them",
+            );
         }
-        if let Some(bad) = entry.volatile.iter().position(|pointer| !pointer.is_empty() && !pointer.starts_with('/')) {
-            let help = format!("write \"/{}\"", entry.volatile[bad].trim_start_matches("$.").replace('.', "/"));
-            return resolver.refuse(&format!("/probes/{index}/volatile/{bad}"), "this is not a JSON pointer", &help);
+        if let Some(bad) =
+            entry.volatile.iter().position(|pointer| !pointer.is_empty() && !pointer.starts_with('/'))
+        {
+            let help =
+                format!("write \"/{}\"", entry.volatile[bad].trim_start_matches("$.").replace('.', "/"));
+            return resolver.refuse(
+                &format!("/probes/{index}/volatile/{bad}"),
+                "this is not a JSON pointer",
+                &help,
+            );
         }
         if let Some(probe) = &mut entry.state_probe {
             resolver.state_probe(probe, &format!("/probes/{index}/stateProbe"))?;
@@ -59,14 +74,17 @@ impl Resolver<'_> {
 
     fn expand(&self, text: &str, pointer: &str) -> Result<String, Advice> {
         let mut unset = Vec::new();
-        let expanded = with_home(&Variables::default().expand(text, self.context.console.secrets(), &mut unset));
+        let expanded =
+            with_home(&Variables::default().expand(text, self.context.console.secrets(), &mut unset));
         unset.first().map_or(Ok(expanded), |name| Err(servers::unset_variable(name, pointer, self.source)))
     }
 
     fn expand_all(&self, config: &mut Option<Value>, pointer: &str) -> Result<(), Advice> {
         let mut outcome = Ok(());
         if let Some(config) = config {
-            rewrite_strings(config, &format!("{pointer}/config"), &mut |pointer, text| match self.expand(text, pointer) {
+            rewrite_strings(config, &format!("{pointer}/config"), &mut |pointer, text| match self
+                .expand(text, pointer)
+            {
                 Ok(expanded) => *text = expanded,
                 Err(advice) => outcome = Err(advice),
             });
@@ -82,15 +100,18 @@ impl Resolver<'_> {
         match probe {
             StateProbe::Mode(_) => Ok(()),
             StateProbe::One(spec) => self.probe(spec, pointer),
-            StateProbe::Many(listed) => listed.iter_mut().enumerate().try_for_each(|(index, probe)| match probe {
-                ListedProbe::One(spec) => self.probe(spec, &format!("{pointer}/{index}")),
-                ListedProbe::Mode(_) => Ok(()),
-            }),
+            StateProbe::Many(listed) => {
+                listed.iter_mut().enumerate().try_for_each(|(index, probe)| match probe {
+                    ListedProbe::One(spec) => self.probe(spec, &format!("{pointer}/{index}")),
+                    ListedProbe::Mode(_) => Ok(()),
+                })
+            }
         }
     }
 
     fn probe(&self, spec: &mut ProbeSpec, pointer: &str) -> Result<(), Advice> {
-        let kinds = [spec.tool.is_some(), spec.resource.is_some(), spec.builtin.is_some(), spec.component.is_some()];
+        let kinds =
+            [spec.tool.is_some(), spec.resource.is_some(), spec.builtin.is_some(), spec.component.is_some()];
         if kinds.into_iter().filter(|given| *given).count() != 1 {
             let cause = "a state probe needs exactly one of `tool`, `resource`, `builtin` and `component`";
             return self.refuse(pointer, cause, "for several probes, give a list");
@@ -108,7 +129,11 @@ impl Resolver<'_> {
         let watched = |path: &String| {
             let path: PathBuf = self.folder.join(path).components().collect();
             if !path.exists() {
-                self.context.console.warn(&format!("{}: {} does not exist yet", self.source.value_at(pointer).position(), path.display()));
+                self.context.console.warn(&format!(
+                    "{}: {} does not exist yet",
+                    self.source.value_at(pointer).position(),
+                    path.display()
+                ));
             }
             path
         };
@@ -125,8 +150,12 @@ impl Resolver<'_> {
             }
             Builtin::Http => {
                 let HttpConfig { url, headers } = self.typed(config, pointer)?;
-                let located = |advice: Advice| self.source.error_at(&format!("{pointer}/url"), advice.cause, advice.help);
-                servers::http_endpoint(&url, headers.clone(), false).map_err(located)?.hide_in(self.context.console.secrets());
+                let located = |advice: Advice| {
+                    self.source.error_at(&format!("{pointer}/url"), advice.cause, advice.help)
+                };
+                servers::http_endpoint(&url, headers.clone(), false)
+                    .map_err(located)?
+                    .hide_in(self.context.console.secrets());
                 spec.grants.http.push(servers::web_url(&url)?.origin().ascii_serialization());
                 json!({ "url": url, "headers": headers })
             }
@@ -136,7 +165,8 @@ impl Resolver<'_> {
 
     fn typed<T: JsonSchema + DeserializeOwned>(&self, mut config: Value, pointer: &str) -> Result<T, Advice> {
         conform::part_to_schema::<T>(&mut config, pointer, self.source, Some(&*self.context.console))?;
-        serde_json::from_value(config).or_else(|error| self.refuse(pointer, &error.to_string(), "correct the probe's `config`"))
+        serde_json::from_value(config)
+            .or_else(|error| self.refuse(pointer, &error.to_string(), "correct the probe's `config`"))
     }
 
     fn grants(&self, grants: &mut Grants, pointer: &str) -> Result<(), Advice> {
@@ -148,8 +178,20 @@ impl Resolver<'_> {
             *origin = match servers::web_url(&self.expand(origin, &pointer)?) {
                 Ok(url) if url.path() == "/" => url.origin().ascii_serialization(),
                 // A path would suggest a narrower grant than the component gets.
-                Ok(url) => return self.refuse(&pointer, "a grant covers a whole origin", &format!("write \"{}\"", url.origin().ascii_serialization())),
-                Err(_) => return self.refuse(&pointer, "this is not an origin", "write it as \"https://api.example.com\""),
+                Ok(url) => {
+                    return self.refuse(
+                        &pointer,
+                        "a grant covers a whole origin",
+                        &format!("write \"{}\"", url.origin().ascii_serialization()),
+                    );
+                }
+                Err(_) => {
+                    return self.refuse(
+                        &pointer,
+                        "this is not an origin",
+                        "write it as \"https://api.example.com\"",
+                    );
+                }
             };
         }
         Ok(())

@@ -15,7 +15,8 @@ use crate::model::{Advice, Context, Endpoint, Launch, Server, json, text};
 pub fn table_in(document: &Value) -> Option<&'static str> {
     let members = document.as_object().filter(|members| !members.contains_key("server"))?;
     let is_server = |(name, entry): (&String, &Value)| {
-        text::nearest(name, ["server"]).is_none() && (entry.get("command").is_some() || entry.get("url").is_some())
+        text::nearest(name, ["server"]).is_none()
+            && (entry.get("command").is_some() || entry.get("url").is_some())
     };
     match members.contains_key("mcpServers") {
         true => Some("/mcpServers"),
@@ -23,16 +24,34 @@ pub fn table_in(document: &Value) -> Option<&'static str> {
     }
 }
 
-pub fn pick(source: &Source, document: &Value, table: &str, wanted: Option<&str>, context: &Context) -> Result<Server, Advice> {
+pub fn pick(
+    source: &Source,
+    document: &Value,
+    table: &str,
+    wanted: Option<&str>,
+    context: &Context,
+) -> Result<Server, Advice> {
     let servers = document.pointer(table).and_then(Value::as_object).cloned().unwrap_or_default();
     let names: Vec<&str> = servers.keys().map(String::as_str).collect();
     let refuse = |cause: String, help: String| Err(source.error_at(table, cause, help));
     let name = match (wanted, names.as_slice()) {
         (Some(name), _) if names.contains(&name) => name,
-        (Some(name), _) => return refuse(format!("this file has no server `{name}`"), text::suggest(name, names.iter().copied())),
+        (Some(name), _) => {
+            return refuse(
+                format!("this file has no server `{name}`"),
+                text::suggest(name, names.iter().copied()),
+            );
+        }
         (None, [only]) => only,
-        (None, []) => return refuse("this file has no servers".into(), "add one, or name another file".into()),
-        (None, _) => return refuse(format!("this file has several servers: {}", text::list(&names, 15)), "pick one with --server NAME".into()),
+        (None, []) => {
+            return refuse("this file has no servers".into(), "add one, or name another file".into());
+        }
+        (None, _) => {
+            return refuse(
+                format!("this file has several servers: {}", text::list(&names, 15)),
+                "pick one with --server NAME".into(),
+            );
+        }
     };
     let pointer = json::pointer_to(table, name);
     let entry = parse_entry(servers[name].clone(), &pointer, source)?;
@@ -41,11 +60,17 @@ pub fn pick(source: &Source, document: &Value, table: &str, wanted: Option<&str>
 
 fn parse_entry(mut entry: Value, pointer: &str, source: &Source) -> Result<ServerEntry, Advice> {
     conform::part_to_schema::<ServerEntry>(&mut entry, pointer, source, None)?;
-    serde_json::from_value(entry).map_err(|error| source.error_at(pointer, error.to_string(), "correct the entry".into()))
+    serde_json::from_value(entry)
+        .map_err(|error| source.error_at(pointer, error.to_string(), "correct the entry".into()))
 }
 
 /// For `check`: `~` expands, and a variable that is not set is an error.
-pub fn resolve(mut entry: ServerEntry, pointer: &str, source: &Source, context: &Context) -> Result<Server, Advice> {
+pub fn resolve(
+    mut entry: ServerEntry,
+    pointer: &str,
+    source: &Source,
+    context: &Context,
+) -> Result<Server, Advice> {
     let mut unset = Vec::new();
     for (key, text) in texts_of(&mut entry) {
         *text = with_home(&Variables::default().expand(text, context.console.secrets(), &mut unset));
@@ -53,40 +78,65 @@ pub fn resolve(mut entry: ServerEntry, pointer: &str, source: &Source, context: 
             return Err(unset_variable(name, &format!("{pointer}{key}"), source));
         }
     }
-    let cwd = std::path::absolute(entry.cwd.as_deref().filter(|cwd| !cwd.is_empty()).unwrap_or(".")).unwrap_or_default();
+    let cwd = std::path::absolute(entry.cwd.as_deref().filter(|cwd| !cwd.is_empty()).unwrap_or("."))
+        .unwrap_or_default();
     if !cwd.is_dir() {
         let cause = format!("{} is not a folder", cwd.display());
-        return Err(source.error_at(&format!("{pointer}/cwd"), cause, "`cwd` is relative to the folder that hookproof runs in".into()));
+        return Err(source.error_at(
+            &format!("{pointer}/cwd"),
+            cause,
+            "`cwd` is relative to the folder that hookproof runs in".into(),
+        ));
     }
     let name = entry.name.take().unwrap_or_default();
     Ok(Server { name, endpoint: endpoint(entry, &cwd, pointer, source)? })
 }
 
 pub fn unset_variable(name: &str, pointer: &str, source: &Source) -> Advice {
-    source.error_at(pointer, format!("the environment variable {name} is not set"), format!("set it, or give a default: ${{{name}:-default}}"))
+    source.error_at(
+        pointer,
+        format!("the environment variable {name} is not set"),
+        format!("set it, or give a default: ${{{name}:-default}}"),
+    )
 }
 
 /// Why a server of Claude Code's cannot be audited from here.
 pub struct Unreachable(pub String);
 
 /// For `hooks`: the entry as Claude Code reads it, with no `~` and no `cwd`.
-pub fn endpoint_of(entry: &Value, pointer: &str, source: &Source, variables: &Variables, project: &Path, context: &Context) -> Result<Endpoint, Unreachable> {
+pub fn endpoint_of(
+    entry: &Value,
+    pointer: &str,
+    source: &Source,
+    variables: &Variables,
+    project: &Path,
+    context: &Context,
+) -> Result<Endpoint, Unreachable> {
     let refuse = |why: &str| Err(Unreachable(why.into()));
     match entry["type"].as_str() {
-        Some(kind @ ("ws" | "sdk" | "claudeai-proxy")) => return refuse(&format!("hookproof does not speak its transport, `{kind}`")),
+        Some(kind @ ("ws" | "sdk" | "claudeai-proxy")) => {
+            return refuse(&format!("hookproof does not speak its transport, `{kind}`"));
+        }
         None if entry.get("url").is_some() && entry.get("command").is_none() => {
-            return refuse("its entry has a `url` and no `type`, which Claude Code rejects too; add \"type\": \"http\"");
+            return refuse(
+                "its entry has a `url` and no `type`, which Claude Code rejects too; add \"type\": \"http\"",
+            );
         }
         _ => {}
     }
-    let explain = |advice: Advice| Unreachable(format!("its entry in {} is not valid: {}", source.path.display(), advice.cause));
+    let explain = |advice: Advice| {
+        Unreachable(format!("its entry in {} is not valid: {}", source.path.display(), advice.cause))
+    };
     let mut entry = parse_entry(entry.clone(), pointer, source).map_err(explain)?;
     let mut unset = Vec::new();
     for (_, text) in texts_of(&mut entry) {
         *text = variables.expand(text, context.console.secrets(), &mut unset);
     }
     for name in unset {
-        context.console.warn(&format!("{}: ${{{name}}} is not set, so the server gets it as it is written", source.value_at(pointer).position()));
+        context.console.warn(&format!(
+            "{}: ${{{name}}} is not set, so the server gets it as it is written",
+            source.value_at(pointer).position()
+        ));
     }
     endpoint(entry, project, pointer, source).map_err(explain)
 }
@@ -94,8 +144,11 @@ pub fn endpoint_of(entry: &Value, pointer: &str, source: &Source, variables: &Va
 /// Each text that may hold variables, with its pointer inside the entry.
 fn texts_of(entry: &mut ServerEntry) -> Vec<(String, &mut String)> {
     let single = [("/command", &mut entry.command), ("/cwd", &mut entry.cwd), ("/url", &mut entry.url)];
-    let mut texts: Vec<_> = single.into_iter().filter_map(|(key, text)| Some((key.to_owned(), text.as_mut()?))).collect();
-    texts.extend(entry.args.iter_mut().enumerate().map(|(index, text)| (json::pointer_to("/args", index), text)));
+    let mut texts: Vec<_> =
+        single.into_iter().filter_map(|(key, text)| Some((key.to_owned(), text.as_mut()?))).collect();
+    texts.extend(
+        entry.args.iter_mut().enumerate().map(|(index, text)| (json::pointer_to("/args", index), text)),
+    );
     for (parent, values) in [("/env", &mut entry.env), ("/headers", &mut entry.headers)] {
         texts.extend(values.iter_mut().map(|(name, text)| (json::pointer_to(parent, name), text)));
     }
@@ -106,11 +159,19 @@ fn endpoint(entry: ServerEntry, cwd: &Path, pointer: &str, source: &Source) -> R
     let refuse = |cause: &str, help: &str| Err(source.error_at(pointer, cause.into(), help.into()));
     let transport = entry.transport.or(entry.r#type);
     match (transport, entry.command.filter(|command| !command.trim().is_empty()), entry.url) {
-        (None, Some(_), Some(_)) => refuse("the server has both a `command` and a `url`", "remove one, or set `transport`"),
-        (Some(Transport::Stdio) | None, Some(program), _) => {
-            Ok(Endpoint::Stdio(Launch { program, args: entry.args, env: entry.env, clear_env: false, cwd: cwd.to_owned() }))
+        (None, Some(_), Some(_)) => {
+            refuse("the server has both a `command` and a `url`", "remove one, or set `transport`")
         }
-        (Some(Transport::Stdio), None, _) => refuse("a stdio server needs a `command`", "add \"command\": \"npx\", with its \"args\""),
+        (Some(Transport::Stdio) | None, Some(program), _) => Ok(Endpoint::Stdio(Launch {
+            program,
+            args: entry.args,
+            env: entry.env,
+            clear_env: false,
+            cwd: cwd.to_owned(),
+        })),
+        (Some(Transport::Stdio), None, _) => {
+            refuse("a stdio server needs a `command`", "add \"command\": \"npx\", with its \"args\"")
+        }
         (_, _, Some(url)) => http_endpoint(&url, entry.headers, transport == Some(Transport::Sse))
             .map_err(|advice| source.error_at(&format!("{pointer}/url"), advice.cause, advice.help)),
         (Some(_), _, None) => refuse("an HTTP server needs a `url`", "add \"url\": \"https://host/mcp\""),
@@ -119,11 +180,15 @@ fn endpoint(entry: ServerEntry, cwd: &Path, pointer: &str, source: &Source) -> R
 }
 
 pub fn http_endpoint(url: &str, headers: BTreeMap<String, String>, sse: bool) -> Result<Endpoint, Advice> {
-    super::network::header_map(&headers).map_err(|error| Advice::new(error.to_string(), "a header is written as `Name: value`, on one line"))?;
+    super::network::header_map(&headers).map_err(|error| {
+        Advice::new(error.to_string(), "a header is written as `Name: value`, on one line")
+    })?;
     Ok(Endpoint::Http { url: web_url(url)?, headers, sse })
 }
 
 pub fn web_url(text: &str) -> Result<Url, Advice> {
     let url = Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-    url.ok_or_else(|| Advice::new("this is not an HTTP URL", "write it in full, as in http://localhost:3000/mcp"))
+    url.ok_or_else(|| {
+        Advice::new("this is not an HTTP URL", "write it in full, as in http://localhost:3000/mcp")
+    })
 }

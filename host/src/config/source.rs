@@ -40,14 +40,18 @@ pub fn shown(path: &Path) -> String {
 
 /// Reads UTF-8 or UTF-16, with or without a byte order mark.
 pub fn read_text(path: &Path, limits: &Limits, limit: Limit) -> Result<String, Advice> {
-    let refuse = |why: String, help: &str| Advice::new(format!("cannot read {}: {why}", path.display()), help);
+    let refuse =
+        |why: String, help: &str| Advice::new(format!("cannot read {}: {why}", path.display()), help);
     let mut bytes = Vec::new();
     let most = limits.bytes(limit);
     std::fs::File::open(path)
         .and_then(|file| file.take(most as u64 + 1).read_to_end(&mut bytes))
         .map_err(|error| refuse(error.to_string(), "check the path"))?;
     if bytes.len() > most {
-        return Err(refuse(format!("it is over {}", limits.describe(limit)), "check that this is the right file"));
+        return Err(refuse(
+            format!("it is over {}", limits.describe(limit)),
+            "check that this is the right file",
+        ));
     }
     let (encoding, start) = encoding_rs::Encoding::for_bom(&bytes).unwrap_or(match bytes[..] {
         [0, _, ..] => (encoding_rs::UTF_16BE, 0),
@@ -58,7 +62,11 @@ pub fn read_text(path: &Path, limits: &Limits, limit: Limit) -> Result<String, A
     if malformed {
         let at = text.find('\u{fffd}').unwrap_or_default();
         let cause = format!("this is not valid {}", encoding.name());
-        return Err(Source::new(path, text.into_owned()).error(at..at + 3, cause, "save the file as UTF-8".into()));
+        return Err(Source::new(path, text.into_owned()).error(
+            at..at + 3,
+            cause,
+            "save the file as UTF-8".into(),
+        ));
     }
     Ok(text.into_owned())
 }
@@ -84,12 +92,24 @@ impl Source {
                 Some(at) => return Err(too_deep(at)),
                 None => Value::from(tree),
             },
-            Ok(None) => return Err(source.error(0..0, "the file is empty".into(), "it must hold a JSON object".into())),
-            Err(error) if error.kind().to_string().contains("nesting") => return Err(too_deep(error.range().start)),
+            Ok(None) => {
+                return Err(source.error(
+                    0..0,
+                    "the file is empty".into(),
+                    "it must hold a JSON object".into(),
+                ));
+            }
+            Err(error) if error.kind().to_string().contains("nesting") => {
+                return Err(too_deep(error.range().start));
+            }
             Err(error) => {
                 let at = error.range().start..error.range().end;
                 let help = syntax_help(source.text.get(at.start..).unwrap_or_default());
-                return Err(source.error(at, format!("this is not JSON: {}", error.kind().to_string().to_lowercase()), help.into()));
+                return Err(source.error(
+                    at,
+                    format!("this is not JSON: {}", error.kind().to_string().to_lowercase()),
+                    help.into(),
+                ));
             }
         };
         Ok((source, value))
@@ -108,7 +128,8 @@ impl Source {
             allow_non_finite_numbers: false,
             allow_extended_string_escapes: false,
         };
-        jsonc_parser::parse_to_ast(&self.text, &jsonc_parser::CollectOptions::default(), &options).map(|parsed| parsed.value)
+        jsonc_parser::parse_to_ast(&self.text, &jsonc_parser::CollectOptions::default(), &options)
+            .map(|parsed| parsed.value)
     }
 
     /// A key that stands twice in one object would silently lose its first value.
@@ -144,7 +165,10 @@ impl Source {
     }
 
     pub fn key_at(&self, pointer: &str) -> Excerpt {
-        self.spans().keys.get(pointer).map_or_else(|| self.value_at(pointer), |span| self.excerpt(span.clone()))
+        self.spans()
+            .keys
+            .get(pointer)
+            .map_or_else(|| self.value_at(pointer), |span| self.excerpt(span.clone()))
     }
 
     pub fn error_at(&self, pointer: &str, cause: String, help: String) -> Advice {
@@ -186,16 +210,24 @@ fn syntax_help(rest: &str) -> &'static str {
 /// tokens, since the file may not parse.
 fn with_secrets_starred(text: &str) -> String {
     #[expect(clippy::unwrap_used, reason = "the pattern is a constant")]
-    static TOKEN: LazyLock<Regex> = LazyLock::new(|| Regex::new(r#"("(?:[^"\\\n]|\\.)*"?|[^\s"{}\[\],:]+)(\s*:)?|[{}\[\]]"#).unwrap());
+    static TOKEN: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r#"("(?:[^"\\\n]|\\.)*"?|[^\s"{}\[\],:]+)(\s*:)?|[{}\[\]]"#).unwrap());
     let mut starred = text.to_owned();
     // How many brackets are open since a secret key, if one is in force.
     let mut depth: Option<usize> = None;
     for token in TOKEN.captures_iter(text) {
         match (token.get(1), token.get(2).is_some(), depth) {
-            (Some(key), _, None) if ["env", "headers"].contains(&key.as_str().trim_matches(['"', '\'']).to_lowercase().as_str()) => depth = Some(0),
+            (Some(key), _, None)
+                if ["env", "headers"]
+                    .contains(&key.as_str().trim_matches(['"', '\'']).to_lowercase().as_str()) =>
+            {
+                depth = Some(0)
+            }
             (Some(value), false, Some(open)) => {
                 if !value.as_str().starts_with("\"${") {
-                    let quotes = usize::from(value.len() > 1 && value.as_str().starts_with('"') && value.as_str().ends_with('"'));
+                    let quotes = usize::from(
+                        value.len() > 1 && value.as_str().starts_with('"') && value.as_str().ends_with('"'),
+                    );
                     let inner = value.start() + quotes..value.end() - quotes;
                     starred.replace_range(inner.clone(), &"*".repeat(inner.len()));
                 }
@@ -226,7 +258,8 @@ fn first_deeper_than(tree: &ast::Value, depth: usize) -> Option<usize> {
 
 fn duplicate_key<'a>(tree: &'a ast::Value<'a>) -> Option<&'a ast::ObjectPropName<'a>> {
     let mut seen = std::collections::HashSet::new();
-    let keys = tree.as_object().into_iter().flat_map(|object| &object.properties).map(|property| &property.name);
+    let keys =
+        tree.as_object().into_iter().flat_map(|object| &object.properties).map(|property| &property.name);
     // `"//"` is how people write comments in strict JSON.
     let mut twice = keys.filter(|key| key.as_str() != "//" && !seen.insert(key.as_str()));
     twice.next().or_else(|| children(tree).into_iter().find_map(duplicate_key))
@@ -257,7 +290,12 @@ mod tests {
 
     #[test]
     fn an_excerpt_shows_no_secret_even_of_a_broken_file() {
-        let starred = with_secrets_starred(r#"{"env": {"A": "señor", "B" "t0p", "C": 1234}, "headers": "x: y", "tries": 3}"#);
-        assert_eq!(starred, r#"{"env": {"A": "******", "*" "***", "C": ****}, "headers": "****", "tries": 3}"#);
+        let starred = with_secrets_starred(
+            r#"{"env": {"A": "señor", "B" "t0p", "C": 1234}, "headers": "x: y", "tries": 3}"#,
+        );
+        assert_eq!(
+            starred,
+            r#"{"env": {"A": "******", "*" "***", "C": ****}, "headers": "****", "tries": 3}"#
+        );
     }
 }

@@ -22,9 +22,15 @@ pub struct Call {
 #[derive(Clone, Debug)]
 pub enum Outcome {
     /// The `result` member, as it was on the wire.
-    Replied { raw: Arc<str>, is_error: bool },
+    Replied {
+        raw: Arc<str>,
+        is_error: bool,
+    },
     /// A JSON-RPC error.
-    Rejected { code: i64, message: String },
+    Rejected {
+        code: i64,
+        message: String,
+    },
     TimedOut,
     Died(String),
     /// No answer that could be read.

@@ -53,7 +53,9 @@ pub fn for_each_string<'a>(value: &'a Value, key: &'a str, visit: &mut impl FnMu
     match value {
         Value::String(text) => visit(key, text),
         Value::Array(items) => items.iter().for_each(|item| for_each_string(item, key, visit)),
-        Value::Object(members) => members.iter().for_each(|(key, member)| for_each_string(member, key, visit)),
+        Value::Object(members) => {
+            members.iter().for_each(|(key, member)| for_each_string(member, key, visit))
+        }
         _ => {}
     }
 }
@@ -81,12 +83,15 @@ pub fn validator(schema: &Value) -> Result<jsonschema::Validator, String> {
     let mut schema = schema.clone();
     // A dialect that the validator does not know would have to be fetched.
     if let Some(keywords) = schema.as_object_mut()
-        && keywords.get("$schema").is_some_and(|dialect| !dialect.to_string().contains("json-schema.org/draft"))
+        && keywords
+            .get("$schema")
+            .is_some_and(|dialect| !dialect.to_string().contains("json-schema.org/draft"))
     {
         keywords.remove("$schema");
     }
     // Many schemas are written to draft 7 and do not say so.
-    let validator = jsonschema::validator_for(&schema).or_else(|error| jsonschema::draft7::new(&schema).map_err(|_| error));
+    let validator = jsonschema::validator_for(&schema)
+        .or_else(|error| jsonschema::draft7::new(&schema).map_err(|_| error));
     validator.map_err(|error| error.masked().to_string())
 }
 
@@ -94,7 +99,9 @@ pub fn validator(schema: &Value) -> Result<jsonschema::Validator, String> {
 pub fn violations(schema: &Value, value: &Value) -> Result<Vec<(String, String)>, String> {
     let validator = validator(schema)?;
     let errors = validator.iter_errors(value).take(20);
-    Ok(errors.map(|error| (error.instance_path().to_string(), error.masked_with("the value").to_string())).collect())
+    Ok(errors
+        .map(|error| (error.instance_path().to_string(), error.masked_with("the value").to_string()))
+        .collect())
 }
 
 #[cfg(test)]

@@ -41,7 +41,9 @@ impl Limit {
     pub fn named(name: &str) -> Result<Self, Advice> {
         let names = Self::ALL.map(|(_, name, _)| name);
         let found = Self::ALL.iter().find(|(_, known, _)| known.eq_ignore_ascii_case(name));
-        found.map(|(limit, ..)| *limit).ok_or_else(|| Advice::new(format!("there is no limit `{name}`"), text::suggest(name, names)))
+        found
+            .map(|(limit, ..)| *limit)
+            .ok_or_else(|| Advice::new(format!("there is no limit `{name}`"), text::suggest(name, names)))
     }
 
     fn name(self) -> &'static str {
@@ -69,7 +71,10 @@ impl Limits {
     /// Names the limit and how to raise it, for the end of a sentence such as "the reply is over".
     pub fn describe(&self, limit: Limit) -> String {
         let name = limit.name();
-        let unit = [("MiB", " MiB"), ("Seconds", " s")].iter().find(|(ending, _)| name.ends_with(ending)).map_or("", |(_, unit)| unit);
+        let unit = [("MiB", " MiB"), ("Seconds", " s")]
+            .iter()
+            .find(|(ending, _)| name.ends_with(ending))
+            .map_or("", |(_, unit)| unit);
         format!("the limit of {}{unit} (raise it with --limit {name}=N)", self.count(limit))
     }
 }

@@ -17,7 +17,9 @@ impl Secrets {
     /// From now on, `value` is shown as `${name}`.
     pub fn add(&self, name: &str, value: &str) {
         // A server may echo a token without its scheme, or inside JSON or a URL.
-        let token = value.split_once(' ').filter(|(scheme, _)| ["bearer", "basic", "token"].contains(&scheme.to_lowercase().as_str()));
+        let token = value
+            .split_once(' ')
+            .filter(|(scheme, _)| ["bearer", "basic", "token"].contains(&scheme.to_lowercase().as_str()));
         let mut known = self.0.write().unwrap_or_else(PoisonError::into_inner);
         for plain in [Some(value), token.map(|(_, token)| token)].into_iter().flatten().map(str::trim) {
             if plain.len() < SHORTEST || ["true", "false", "null"].contains(&plain) {
@@ -40,7 +42,8 @@ impl Secrets {
             let mut copied = 0;
             for (at, _) in text.match_indices(secret.as_str()) {
                 let end = at + secret.len();
-                let inside_word = text[..at].ends_with(char::is_alphanumeric) || text[end..].starts_with(char::is_alphanumeric);
+                let inside_word = text[..at].ends_with(char::is_alphanumeric)
+                    || text[end..].starts_with(char::is_alphanumeric);
                 if secret.len() >= DISTINCTIVE || !inside_word {
                     masked.extend([&text[copied..at], mask]);
                     copied = end;
@@ -61,7 +64,12 @@ impl Secrets {
     /// A tool's name must stay what the config and a baseline call it, even if a variable holds a
     /// word of it. So it is masked only where it holds something as long as a token.
     pub fn masked_name(&self, name: &str) -> String {
-        let holds_token = self.0.read().unwrap_or_else(PoisonError::into_inner).iter().any(|(secret, _)| secret.len() >= 12 && name.contains(secret));
+        let holds_token = self
+            .0
+            .read()
+            .unwrap_or_else(PoisonError::into_inner)
+            .iter()
+            .any(|(secret, _)| secret.len() >= 12 && name.contains(secret));
         if holds_token { self.masked(name) } else { name.into() }
     }
 
@@ -81,7 +89,10 @@ impl Secrets {
             Value::Array(items) => items.iter_mut().for_each(|item| self.mask_value(item)),
             Value::Object(members) => {
                 members.values_mut().for_each(|member| self.mask_value(member));
-                *members = std::mem::take(members).into_iter().map(|(key, member)| (self.masked(&key), member)).collect();
+                *members = std::mem::take(members)
+                    .into_iter()
+                    .map(|(key, member)| (self.masked(&key), member))
+                    .collect();
             }
             _ => {}
         }

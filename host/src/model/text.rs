@@ -52,8 +52,12 @@ pub fn words_of(name: &str) -> Vec<String> {
 pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let word = word.to_lowercase();
     let near_in_length = candidates.into_iter().filter(|candidate| candidate.len().abs_diff(word.len()) <= 8);
-    let distances = near_in_length.map(|candidate| (strsim::damerau_levenshtein(&word, &candidate.to_lowercase()), candidate));
-    distances.filter(|(distance, _)| *distance <= 2).min_by_key(|(distance, _)| *distance).map(|(_, candidate)| candidate)
+    let distances = near_in_length
+        .map(|candidate| (strsim::damerau_levenshtein(&word, &candidate.to_lowercase()), candidate));
+    distances
+        .filter(|(distance, _)| *distance <= 2)
+        .min_by_key(|(distance, _)| *distance)
+        .map(|(_, candidate)| candidate)
 }
 
 /// The next step after an unknown name: the one that was meant, else the choices.

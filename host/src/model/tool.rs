@@ -37,6 +37,8 @@ impl Tool {
     pub fn needs_arguments(&self) -> bool {
         let schema = self.input_schema();
         schema["required"].as_array().is_some_and(|required| !required.is_empty())
-            || ["$ref", "allOf", "anyOf", "oneOf", "minProperties"].iter().any(|keyword| schema.get(keyword).is_some())
+            || ["$ref", "allOf", "anyOf", "oneOf", "minProperties"]
+                .iter()
+                .any(|keyword| schema.get(keyword).is_some())
     }
 }

@@ -49,7 +49,19 @@ pub struct Rule {
 }
 
 impl Rule {
-    pub const fn new(code: &'static str, verdict: Verdict, title: &'static str, explanation: &'static str, fix: &'static str) -> Self {
-        Self { code: Cow::Borrowed(code), verdict, title: Cow::Borrowed(title), explanation: Cow::Borrowed(explanation), fix: Cow::Borrowed(fix) }
+    pub const fn new(
+        code: &'static str,
+        verdict: Verdict,
+        title: &'static str,
+        explanation: &'static str,
+        fix: &'static str,
+    ) -> Self {
+        Self {
+            code: Cow::Borrowed(code),
+            verdict,
+            title: Cow::Borrowed(title),
+            explanation: Cow::Borrowed(explanation),
+            fix: Cow::Borrowed(fix),
+        }
     }
 }

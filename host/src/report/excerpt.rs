@@ -7,7 +7,9 @@ use crate::model::text::printable;
 
 /// Holds ANSI styles. `correction` is what should stand in place of the mark.
 pub fn excerpt(excerpt: &Excerpt, correction: Option<&str>) -> String {
-    let part = |range: std::ops::Range<usize>| printable(&excerpt.text.get(range).unwrap_or_default().replace('\t', "  ")).into_owned();
+    let part = |range: std::ops::Range<usize>| {
+        printable(&excerpt.text.get(range).unwrap_or_default().replace('\t', "  ")).into_owned()
+    };
     let Excerpt { mark, text, .. } = excerpt;
     let (before, marked, after) = (part(0..mark.start), part(mark.clone()), part(mark.end..text.len()));
     let label = correction.map(|correction| format!("write {}", printable(correction)));

@@ -33,9 +33,15 @@ pub fn groups<'a>(report: &'a Report, subjects: &[Subject<'a>]) -> Vec<Group<'a>
         for finding in subject.findings() {
             own.entry((Reverse(finding.verdict), finding.code.as_str())).or_default().push(finding);
         }
-        own.into_iter().for_each(|(key, findings)| by_code.entry(key).or_default().push((&subject.name, findings)));
+        own.into_iter()
+            .for_each(|(key, findings)| by_code.entry(key).or_default().push((&subject.name, findings)));
     }
-    let group = |((Reverse(verdict), code), found): ((_, &'a str), _)| Group { code, verdict, rule: report.appendix().rules.get(code), entries: entries(found) };
+    let group = |((Reverse(verdict), code), found): ((_, &'a str), _)| Group {
+        code,
+        verdict,
+        rule: report.appendix().rules.get(code),
+        entries: entries(found),
+    };
     by_code.into_iter().map(group).collect()
 }
 
@@ -48,7 +54,8 @@ fn entries<'a>(found: Vec<(&str, Vec<&'a Finding>)>) -> Vec<Entry<'a>> {
     let mut positions = BTreeMap::new();
     for (name, findings) in found {
         let first = findings[0];
-        let by_example = first.verdict == Verdict::Warn && first.excerpt.is_none() && sharing[&gist(first)] >= MANY;
+        let by_example =
+            first.verdict == Verdict::Warn && first.excerpt.is_none() && sharing[&gist(first)] >= MANY;
         let evidence = if by_example { String::new() } else { serde_json::json!(findings).to_string() };
         let position = *positions.entry((gist(first), evidence)).or_insert(entries.len());
         match entries.get_mut(position) {

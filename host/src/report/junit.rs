@@ -27,10 +27,17 @@ pub fn render(report: &Report) -> Result<String> {
 fn test_case(subject: &str, suite: &str, findings: Vec<&Finding>, report: &Report) -> TestCase {
     let rule = |code: &String| report.appendix().rules.get(code);
     let codes = Finding::codes(findings.iter().copied());
-    let fixes = codes.iter().filter_map(rule).map(|rule| format!("Fix for {}: {}", printable(&rule.code), printable(&rule.fix)));
-    let text = findings.iter().map(|finding| words::finding(finding)).chain(fixes).collect::<Vec<_>>().join("\n");
+    let fixes = codes
+        .iter()
+        .filter_map(rule)
+        .map(|rule| format!("Fix for {}: {}", printable(&rule.code), printable(&rule.fix)));
+    let text =
+        findings.iter().map(|finding| words::finding(finding)).chain(fixes).collect::<Vec<_>>().join("\n");
 
-    let worst = findings.iter().filter(|finding| finding.counts()).min_by_key(|finding| std::cmp::Reverse(finding.verdict));
+    let worst = findings
+        .iter()
+        .filter(|finding| finding.counts())
+        .min_by_key(|finding| std::cmp::Reverse(finding.verdict));
     let mut status = match worst.map(|finding| finding.verdict) {
         Some(Verdict::Fail) => TestCaseStatus::non_success(NonSuccessKind::Failure),
         Some(Verdict::Indeterminate) => TestCaseStatus::skipped(),
@@ -39,7 +46,10 @@ fn test_case(subject: &str, suite: &str, findings: Vec<&Finding>, report: &Repor
     let is_success = worst.is_none_or(|finding| finding.verdict < Verdict::Indeterminate);
     if let Some(finding) = worst.filter(|_| !is_success) {
         let title = rule(&finding.code).map_or(finding.message.as_str(), |rule| &rule.title);
-        status.set_message(printable(&format!("{}: {title}", finding.code)).as_ref()).set_type(printable(&finding.code).as_ref()).set_description(&text);
+        status
+            .set_message(printable(&format!("{}: {title}", finding.code)).as_ref())
+            .set_type(printable(&finding.code).as_ref())
+            .set_description(&text);
     }
     let mut case = TestCase::new(printable(suite).as_ref(), status);
     case.set_classname(subject);

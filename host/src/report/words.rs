@@ -8,7 +8,12 @@ use crate::model::text::{count, list, printable};
 
 /// Such as `content[0] /count`.
 pub fn location(place: &Place) -> String {
-    let parts: Vec<&str> = [&place.block, &place.pointer].into_iter().flatten().map(String::as_str).filter(|part| !part.is_empty()).collect();
+    let parts: Vec<&str> = [&place.block, &place.pointer]
+        .into_iter()
+        .flatten()
+        .map(String::as_str)
+        .filter(|part| !part.is_empty())
+        .collect();
     printable(&parts.join(" ")).into()
 }
 
@@ -34,7 +39,8 @@ pub fn finding(finding: &Finding) -> String {
     lines.extend(finding.excerpt.as_ref().map(|excerpt| format!("  at {}", printable(&excerpt.position()))));
     lines.extend(finding.correction.as_ref().map(|correction| format!("  write {}", printable(correction))));
     lines.extend(Some(location(&finding.place)).filter(|at| !at.is_empty()).map(|at| format!("  at {at}")));
-    lines.extend(sides.iter().filter_map(|(side, seen)| Some(format!("  {side}: {}", value(seen.as_ref()?)))));
+    lines
+        .extend(sides.iter().filter_map(|(side, seen)| Some(format!("  {side}: {}", value(seen.as_ref()?)))));
     lines.extend(excuse(finding).map(|excuse| format!("  ({excuse})")));
     lines.join("\n")
 }
@@ -42,11 +48,22 @@ pub fn finding(finding: &Finding) -> String {
 /// Such as "6 tools, score 71: 20 pass, 2 warn, 1 fail".
 pub fn totals(report: &Report) -> String {
     let tally = report.tally();
-    let counts = [(tally.pass, "pass"), (tally.warn, "warn"), (tally.indeterminate, "indeterminate"), (tally.fail, "fail"), (tally.ignored, "ignored")];
-    let counts: Vec<String> = counts.iter().filter(|(number, _)| *number > 0).map(|(number, what)| format!("{number} {what}")).collect();
+    let counts = [
+        (tally.pass, "pass"),
+        (tally.warn, "warn"),
+        (tally.indeterminate, "indeterminate"),
+        (tally.fail, "fail"),
+        (tally.ignored, "ignored"),
+    ];
+    let counts: Vec<String> = counts
+        .iter()
+        .filter(|(number, _)| *number > 0)
+        .map(|(number, what)| format!("{number} {what}"))
+        .collect();
     let head = match report {
         Report::Check(check) => {
-            let event = check.event.as_ref().map(|event| format!(" for {}", printable(event))).unwrap_or_default();
+            let event =
+                check.event.as_ref().map(|event| format!(" for {}", printable(event))).unwrap_or_default();
             format!("{}{event}, score {}", count(check.summary.total_tools, "tool"), check.aggregate_score)
         }
         Report::Hooks(hooks) => count(hooks.summary.total_hooks, "mcp_tool hook"),
@@ -57,7 +74,8 @@ pub fn totals(report: &Report) -> String {
 /// All that the probes watched, for any tool.
 pub fn watched(subjects: &[Subject]) -> Option<String> {
     let mut seen = std::collections::HashSet::new();
-    let observed = subjects.iter().filter_map(|subject| subject.tool?.state.as_ref()).flat_map(|state| &state.observed);
+    let observed =
+        subjects.iter().filter_map(|subject| subject.tool?.state.as_ref()).flat_map(|state| &state.observed);
     let observed: Vec<_> = observed.filter(|what| seen.insert(*what)).map(|what| printable(what)).collect();
     (!observed.is_empty()).then(|| list(&observed, 6))
 }
@@ -71,27 +89,46 @@ impl StateReport {
 /// What the reader should do now.
 pub fn next_step(report: &Report) -> String {
     let subjects = report.subjects_worst_first();
-    let findings = subjects.iter().flat_map(|subject| subject.findings().into_iter().map(move |finding| (subject, finding)));
-    let worst = findings.filter(|(_, finding)| finding.counts()).min_by_key(|(_, finding)| std::cmp::Reverse(finding.verdict));
+    let findings = subjects
+        .iter()
+        .flat_map(|subject| subject.findings().into_iter().map(move |finding| (subject, finding)));
+    let worst = findings
+        .filter(|(_, finding)| finding.counts())
+        .min_by_key(|(_, finding)| std::cmp::Reverse(finding.verdict));
     let Some((subject, finding)) = worst.filter(|_| !report.run().interrupted) else {
         return match report {
             _ if report.run().interrupted => "the audit was interrupted; run it again for the rest.",
-            Report::Check(_) if subjects.is_empty() => "the server lists no tools; check that it is the one you meant.",
-            Report::Hooks(_) if subjects.is_empty() => "`hookproof check --event Stop -- COMMAND` shows which of a server's tools fit an event.",
-            _ if subjects.iter().any(|subject| subject.verdict() > Verdict::Pass) => "nothing new needs your attention.",
-            Report::Check(check) if check.event.is_some() => "put the snippet into .claude/settings.json, then run `hookproof hooks`.",
+            Report::Check(_) if subjects.is_empty() => {
+                "the server lists no tools; check that it is the one you meant."
+            }
+            Report::Hooks(_) if subjects.is_empty() => {
+                "`hookproof check --event Stop -- COMMAND` shows which of a server's tools fit an event."
+            }
+            _ if subjects.iter().any(|subject| subject.verdict() > Verdict::Pass) => {
+                "nothing new needs your attention."
+            }
+            Report::Check(check) if check.event.is_some() => {
+                "put the snippet into .claude/settings.json, then run `hookproof hooks`."
+            }
             Report::Check(_) => "add `--event NAME` to judge the tools for the event that you have in mind.",
             Report::Hooks(_) => "nothing to fix. Run this in CI to keep it so.",
         }
         .into();
     };
-    let (code, name) = (printable(&finding.code), crate::model::text::clip(&printable(&subject.name), 36).into_owned());
+    let (code, name) =
+        (printable(&finding.code), crate::model::text::clip(&printable(&subject.name), 36).into_owned());
     match (&*code, finding.verdict) {
-        ("CALL-001", _) => "run again with --isolate, or with --allow-writes on scratch data, to audit the writers.".into(),
+        ("CALL-001", _) => {
+            "run again with --isolate, or with --allow-writes on scratch data, to audit the writers.".into()
+        }
         ("CALL-002", _) => format!("give {name} working arguments, then run again."),
-        ("WIRE-002", _) if finding.message.contains("--yes") => "run again with --yes to start the servers and call the tools.".into(),
+        ("WIRE-002", _) if finding.message.contains("--yes") => {
+            "run again with --yes to start the servers and call the tools.".into()
+        }
         (_, Verdict::Fail) => format!("fix {code} in {name}; see `hookproof explain {code}`."),
-        (_, Verdict::Indeterminate) => format!("no failure, but no verdict on {name}; see `hookproof explain {code}`."),
+        (_, Verdict::Indeterminate) => {
+            format!("no failure, but no verdict on {name}; see `hookproof explain {code}`.")
+        }
         _ => format!("no failure. Weigh the warnings, starting with `hookproof explain {code}`."),
     }
 }

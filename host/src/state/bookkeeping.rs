@@ -2,7 +2,19 @@
 
 use std::path::{Path, PathBuf};
 
-const FOLDERS: [&str; 11] = ["log", "logs", "_logs", "cache", "caches", "__pycache__", "tmp", "temp", "lock", "locks", "node-compile-cache"];
+const FOLDERS: [&str; 11] = [
+    "log",
+    "logs",
+    "_logs",
+    "cache",
+    "caches",
+    "__pycache__",
+    "tmp",
+    "temp",
+    "lock",
+    "locks",
+    "node-compile-cache",
+];
 const ENDINGS: [&str; 9] = ["log", "lock", "lck", "pid", "tmp", "temp", "swp", "cache", "pyc"];
 const GIT_RECORDS: [&str; 5] = ["index", "orig_head", "fetch_head", "commit_editmsg", "gc.pid"];
 /// These end in `.lock` and are part of a project.
@@ -27,14 +39,17 @@ pub fn is_bookkeeping(key: &str, roots: &[PathBuf]) -> bool {
     if let Some(git) = folders.iter().position(|folder| *folder == ".git") {
         // A branch may be called anything.
         let in_refs = folders.get(git + 1) == Some(&"refs");
-        return name.ends_with(".lock") || (!in_refs && (GIT_RECORDS.contains(name) || folders[git..].contains(&"logs")));
+        return name.ends_with(".lock")
+            || (!in_refs && (GIT_RECORDS.contains(name) || folders[git..].contains(&"logs")));
     }
     folders.iter().any(|folder| FOLDERS.contains(&folder.trim_start_matches('.'))) || names_bookkeeping(name)
 }
 
 fn names_bookkeeping(name: &str) -> bool {
     // A rotated log ends in a number or a date.
-    let name = name.trim_end_matches(".gz").trim_end_matches(|character: char| character.is_ascii_digit() || matches!(character, '.' | '-'));
+    let name = name
+        .trim_end_matches(".gz")
+        .trim_end_matches(|character: char| character.is_ascii_digit() || matches!(character, '.' | '-'));
     let (stem, ending) = name.rsplit_once('.').unwrap_or((name, ""));
     let stem = stem.trim_start_matches('.');
     (ENDINGS.contains(&ending) && !(ending == "lock" && LOCKFILES.contains(&stem)))
@@ -54,10 +69,23 @@ mod tests {
     #[test]
     fn tells_bookkeeping_from_data() {
         let roots = ["/tmp/p".into(), "/home/u/.cache/notes.db".into(), "/srv/app.log".into()];
-        for key in ["/tmp/p/logs/", "/tmp/p/a.log.1", "/tmp/p/.git/index", "/tmp/p/.git/logs/HEAD", "/tmp/p/cache.db:hits[1]", "/srv/app.log"] {
+        for key in [
+            "/tmp/p/logs/",
+            "/tmp/p/a.log.1",
+            "/tmp/p/.git/index",
+            "/tmp/p/.git/logs/HEAD",
+            "/tmp/p/cache.db:hits[1]",
+            "/srv/app.log",
+        ] {
             assert!(is_bookkeeping(key, &roots), "{key}");
         }
-        for key in ["/tmp/p/blog.md", "/tmp/p/t.db:log[3]", "/tmp/p/Cargo.lock", "/tmp/p/.git/refs/heads/logs/index", "/home/u/.cache/notes.db"] {
+        for key in [
+            "/tmp/p/blog.md",
+            "/tmp/p/t.db:log[3]",
+            "/tmp/p/Cargo.lock",
+            "/tmp/p/.git/refs/heads/logs/index",
+            "/home/u/.cache/notes.db",
+        ] {
             assert!(!is_bookkeeping(key, &roots), "{key}");
         }
     }

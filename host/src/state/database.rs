@@ -32,7 +32,9 @@ pub fn sidecar(database: &Path, ending: &str) -> PathBuf {
 
 /// The database that a `-wal`, `-shm` or `-journal` file belongs to. Any other path stays.
 pub fn database_of(path: PathBuf) -> PathBuf {
-    let database = path.to_str().and_then(|text| ["-wal", "-shm", "-journal"].iter().find_map(|ending| text.strip_suffix(ending)));
+    let database = path
+        .to_str()
+        .and_then(|text| ["-wal", "-shm", "-journal"].iter().find_map(|ending| text.strip_suffix(ending)));
     database.map(PathBuf::from).unwrap_or(path)
 }
 
@@ -44,7 +46,11 @@ pub struct Cache(Mutex<HashMap<PathBuf, Reading>>);
 
 impl Cache {
     pub fn tables(&self, path: &Path, limits: &Limits) -> Result<Arc<Vec<Table>>> {
-        let stamps = || PARTS.map(|ending| std::fs::metadata(sidecar(path, ending)).ok().map(|metadata| Stamp::of(&metadata)));
+        let stamps = || {
+            PARTS.map(|ending| {
+                std::fs::metadata(sidecar(path, ending)).ok().map(|metadata| Stamp::of(&metadata))
+            })
+        };
         let mut cache = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         // A write in the middle of the copy would tear it.
         for _ in 0..10 {
@@ -72,8 +78,13 @@ fn copy(path: &Path, limits: &Limits) -> Result<tempfile::TempDir> {
     let folder = tempfile::Builder::new().prefix(".hookproof-").tempdir()?;
     for ending in PARTS {
         match open_regular(&sidecar(path, ending)) {
-            Ok(part) if part.metadata()?.len() > limits.bytes(Limit::ComponentOutputMiB) as u64 => bail!(too_large(limits)),
-            Ok(mut part) => drop(std::io::copy(&mut part, &mut std::fs::File::create(folder.path().join(format!("copy{ending}")))?)?),
+            Ok(part) if part.metadata()?.len() > limits.bytes(Limit::ComponentOutputMiB) as u64 => {
+                bail!(too_large(limits))
+            }
+            Ok(mut part) => drop(std::io::copy(
+                &mut part,
+                &mut std::fs::File::create(folder.path().join(format!("copy{ending}")))?,
+            )?),
             Err(error) if ending.is_empty() => return Err(error.into()),
             Err(_) => {}
         }
@@ -103,7 +114,10 @@ fn read(copy: &Path, limits: &Limits) -> Result<Vec<Table>> {
             "virtual" => rows(&connection, &name).unwrap_or_default(),
             _ => rows(&connection, &name)?,
         };
-        let Some(left) = room.checked_sub(rows.iter().map(|(key, columns)| key.len() + columns.len()).sum()) else { bail!(too_large(limits)) };
+        let Some(left) = room.checked_sub(rows.iter().map(|(key, columns)| key.len() + columns.len()).sum())
+        else {
+            bail!(too_large(limits))
+        };
         room = left;
         tables.push(Table { name, definition: definition.unwrap_or_default(), rows });
     }
@@ -112,18 +126,31 @@ fn read(copy: &Path, limits: &Limits) -> Result<Vec<Table>> {
 
 fn rows(connection: &Connection, table: &str) -> Result<Vec<(String, String)>> {
     // `INSERT OR REPLACE` gives the same row a new rowid, so a declared key is the steadier one.
-    let mut key_columns = connection.prepare("SELECT name FROM pragma_table_info(?1) WHERE pk > 0 ORDER BY pk")?;
-    let key_columns: Vec<String> = key_columns.query_map([table], |row| row.get(0))?.collect::<Result<_, _>>()?;
+    let mut key_columns =
+        connection.prepare("SELECT name FROM pragma_table_info(?1) WHERE pk > 0 ORDER BY pk")?;
+    let key_columns: Vec<String> =
+        key_columns.query_map([table], |row| row.get(0))?.collect::<Result<_, _>>()?;
     let rowid = if key_columns.is_empty() { "_rowid_" } else { "NULL" };
-    let mut select = connection.prepare(&format!("SELECT {rowid}, * FROM \"{}\"", table.replace('"', "\"\"")))?;
+    let mut select =
+        connection.prepare(&format!("SELECT {rowid}, * FROM \"{}\"", table.replace('"', "\"\"")))?;
     let names: Vec<String> = select.column_names().into_iter().map(String::from).collect();
     let plain = |value: &Value| value.as_str().map_or_else(|| value.to_string(), String::from);
     let mut times_seen = HashMap::new();
     let rows = select.query_map([], |row| {
-        let columns: Map<String, Value> = names.iter().enumerate().skip(1).map(|(index, name)| (name.clone(), to_json(row.get_ref_unwrap(index)))).collect();
+        let columns: Map<String, Value> = names
+            .iter()
+            .enumerate()
+            .skip(1)
+            .map(|(index, name)| (name.clone(), to_json(row.get_ref_unwrap(index))))
+            .collect();
         let mut key = match key_columns.is_empty() {
             true => plain(&to_json(row.get_ref(0)?)),
-            false => key_columns.iter().filter_map(|name| columns.get(name)).map(plain).collect::<Vec<_>>().join(","),
+            false => key_columns
+                .iter()
+                .filter_map(|name| columns.get(name))
+                .map(plain)
+                .collect::<Vec<_>>()
+                .join(","),
         };
         // SQLite lets a primary key be NULL, in any number of rows.
         let times = times_seen.entry(key.clone()).and_modify(|times| *times += 1).or_insert(1);
@@ -141,6 +168,8 @@ fn to_json(value: ValueRef) -> Value {
         ValueRef::Integer(number) => number.into(),
         ValueRef::Real(number) => number.into(),
         ValueRef::Text(text) => String::from_utf8_lossy(text).into(),
-        ValueRef::Blob(bytes) => format!("blob of {} bytes, {}", bytes.len(), hex::encode(&Sha256::digest(bytes)[..8])).into(),
+        ValueRef::Blob(bytes) => {
+            format!("blob of {} bytes, {}", bytes.len(), hex::encode(&Sha256::digest(bytes)[..8])).into()
+        }
     }
 }

@@ -26,7 +26,8 @@ pub struct Field {
 impl Field {
     /// 1 for an entry that is new, -1 for one that is gone.
     pub fn added_entries(&self) -> i64 {
-        i64::from(self.key == self.place) * (i64::from(self.after.is_some()) - i64::from(self.before.is_some()))
+        i64::from(self.key == self.place)
+            * (i64::from(self.after.is_some()) - i64::from(self.before.is_some()))
     }
 }
 
@@ -42,11 +43,20 @@ pub fn differences(before: &Picture, after: &Picture, files: &Files) -> Vec<Fiel
         }
         let mut comparison = Comparison { key, found: &mut found };
         let (old, new) = (old.map(|value| Side::of(value, files)), new.map(|value| Side::of(value, files)));
-        match (old.as_ref().and_then(|side| side.content.text.as_ref()), new.as_ref().and_then(|side| side.content.text.as_ref())) {
+        match (
+            old.as_ref().and_then(|side| side.content.text.as_ref()),
+            new.as_ref().and_then(|side| side.content.text.as_ref()),
+        ) {
             (Some(old), Some(new)) => comparison.documents("", old, new),
             _ => {
-                let size = |side: &Option<Side>| side.as_ref().map_or(0, |side| side.content.size.cast_signed());
-                comparison.push("", old.as_ref().map(Side::shown), new.as_ref().map(Side::shown), size(&new) - size(&old));
+                let size =
+                    |side: &Option<Side>| side.as_ref().map_or(0, |side| side.content.size.cast_signed());
+                comparison.push(
+                    "",
+                    old.as_ref().map(Side::shown),
+                    new.as_ref().map(Side::shown),
+                    size(&new) - size(&old),
+                );
             }
         }
     }
@@ -56,7 +66,8 @@ pub fn differences(before: &Picture, after: &Picture, files: &Files) -> Vec<Fiel
 /// A probe with an entry for each pointer has one for `[]`, until the list gets its first item.
 fn is_filled_container(key: &str, lone_value: Option<&String>, other: &Picture) -> bool {
     let below = format!("{key}/");
-    lone_value.is_some_and(|value| value == "[]" || value == "{}") && other.range(below.clone()..).next().is_some_and(|(next, _)| next.starts_with(&below))
+    lone_value.is_some_and(|value| value == "[]" || value == "{}")
+        && other.range(below.clone()..).next().is_some_and(|(next, _)| next.starts_with(&below))
 }
 
 /// An entry's value, or the file's content if the value is a digest.
@@ -67,13 +78,22 @@ struct Side<'a> {
 
 impl<'a> Side<'a> {
     fn of(value: &'a str, files: &Files) -> Self {
-        Self { value, content: files.content(value).unwrap_or_else(|| Content { size: value.len() as u64, text: Some(value.into()) }) }
+        Self {
+            value,
+            content: files
+                .content(value)
+                .unwrap_or_else(|| Content { size: value.len() as u64, text: Some(value.into()) }),
+        }
     }
 
     fn shown(&self) -> String {
         match &self.content.text {
             Some(text) => as_json(text),
-            None => as_json(&format!("{} bytes ({})", self.content.size, crate::model::text::clip(self.value, 32))),
+            None => as_json(&format!(
+                "{} bytes ({})",
+                self.content.size,
+                crate::model::text::clip(self.value, 32)
+            )),
         }
     }
 }
@@ -104,7 +124,8 @@ impl Comparison<'_> {
     /// Two texts that differ, and that may be JSON.
     fn documents(&mut self, inside: &str, old: &str, new: &str) {
         // A `Value` rounds an integer of 20 digits or more, and would hide a change in it.
-        let is_exact = |text: &str| text.as_bytes().split(|byte| !byte.is_ascii_digit()).all(|digits| digits.len() < 20);
+        let is_exact =
+            |text: &str| text.as_bytes().split(|byte| !byte.is_ascii_digit()).all(|digits| digits.len() < 20);
         let parse = |text| serde_json::from_str::<Value>(text).ok().filter(|_| is_exact(text));
         match parse(old).and_then(|old| Some((old, parse(new)?))) {
             Some((old, new)) => self.values(inside, Some(&old), Some(&new)),
@@ -125,8 +146,14 @@ impl Comparison<'_> {
                     self.values(&pointer_to(inside, index), old.get(index), new.get(index));
                 }
             }
-            (Some(Value::String(old)), Some(Value::String(new))) if old.contains('\n') || new.contains('\n') => self.lines(inside, old, new),
-            _ => self.whole(inside, old.map(Value::to_string).as_deref(), new.map(Value::to_string).as_deref()),
+            (Some(Value::String(old)), Some(Value::String(new)))
+                if old.contains('\n') || new.contains('\n') =>
+            {
+                self.lines(inside, old, new)
+            }
+            _ => {
+                self.whole(inside, old.map(Value::to_string).as_deref(), new.map(Value::to_string).as_deref())
+            }
         }
     }
 
@@ -136,9 +163,12 @@ impl Comparison<'_> {
             return self.whole(inside, Some(old), Some(new));
         }
         let deadline = Instant::now() + Duration::from_secs(1);
-        for step in similar::capture_diff_slices_deadline(Algorithm::Myers, &old_lines, &new_lines, Some(deadline)) {
+        for step in
+            similar::capture_diff_slices_deadline(Algorithm::Myers, &old_lines, &new_lines, Some(deadline))
+        {
             let (tag, removed, added) = step.as_tag_tuple();
-            let line = |index: usize| format!("{inside}{}L{}", if inside.is_empty() { "" } else { "#" }, index + 1);
+            let line =
+                |index: usize| format!("{inside}{}L{}", if inside.is_empty() { "" } else { "#" }, index + 1);
             let paired = if tag == DiffTag::Equal { continue } else { removed.len().min(added.len()) };
             for (old, new) in removed.clone().zip(added.clone()) {
                 self.documents(&line(new), old_lines[old], new_lines[new]);
@@ -147,8 +177,14 @@ impl Comparison<'_> {
             let (gone, come) = (rest(&old_lines[removed]), rest(&new_lines[added.clone()]));
             if gone.is_some() || come.is_some() {
                 let length = |text: &Option<String>| text.as_ref().map_or(0, |text| text.len() as i64);
-                let shown = |text: &Option<String>| text.as_ref().map(|text| as_json(&text[..text.len() - 1]));
-                self.push(&line(added.start + paired), shown(&gone), shown(&come), length(&come) - length(&gone));
+                let shown =
+                    |text: &Option<String>| text.as_ref().map(|text| as_json(&text[..text.len() - 1]));
+                self.push(
+                    &line(added.start + paired),
+                    shown(&gone),
+                    shown(&come),
+                    length(&come) - length(&gone),
+                );
             }
         }
     }
@@ -160,7 +196,15 @@ mod tests {
 
     fn changes(old: &str, new: &str) -> Vec<String> {
         let picture = |value: &str| Picture::from([("k".into(), value.into())]);
-        let spell = |field: Field| format!("{} {} {} {:+}", field.place, field.before.unwrap_or_default(), field.after.unwrap_or_default(), field.added_bytes);
+        let spell = |field: Field| {
+            format!(
+                "{} {} {} {:+}",
+                field.place,
+                field.before.unwrap_or_default(),
+                field.after.unwrap_or_default(),
+                field.added_bytes
+            )
+        };
         differences(&picture(old), &picture(new), &Files::default()).into_iter().map(spell).collect()
     }
 

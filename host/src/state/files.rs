@@ -60,7 +60,8 @@ impl Stamp {
     /// Whether a further write would be sure to move the stamp. File times tick coarsely: every
     /// few milliseconds, or on some file systems every two seconds.
     pub(super) fn is_settled(&self) -> bool {
-        let whole_seconds = self.modified.duration_since(UNIX_EPOCH).is_ok_and(|since| since.subsec_nanos() == 0);
+        let whole_seconds =
+            self.modified.duration_since(UNIX_EPOCH).is_ok_and(|since| since.subsec_nanos() == 0);
         let tick = Duration::from_millis(if whole_seconds { 2100 } else { 25 });
         self.modified.elapsed().is_ok_and(|age| age > tick)
     }
@@ -94,9 +95,17 @@ impl Files {
     }
 
     /// Walks `root`, which holds no link, and names what it finds as lying below `shown_as`.
-    pub fn walk(&self, view: &View, root: &Path, shown_as: &str, ignore: &[String], limits: &Limits) -> Result<Vec<Node>> {
+    pub fn walk(
+        &self,
+        view: &View,
+        root: &Path,
+        shown_as: &str,
+        ignore: &[String],
+        limits: &Limits,
+    ) -> Result<Vec<Node>> {
         let start = view.locate(root);
-        let found = list(&start, &glob_set(ignore)?, limits).with_context(|| format!("cannot walk {shown_as}"))?;
+        let found =
+            list(&start, &glob_set(ignore)?, limits).with_context(|| format!("cannot walk {shown_as}"))?;
         let mut memory = self.memory();
         let walked_before = memory.walked.iter().any(|walked| walked == root);
         if !walked_before {
@@ -105,7 +114,11 @@ impl Files {
         let describe = |(path, metadata): (PathBuf, Metadata)| {
             let below = path.strip_prefix(&start).unwrap_or(&path);
             let (kind, digest) = memory.digest(root.join(below), &path, &metadata, walked_before);
-            let shown = if below.as_os_str().is_empty() { shown_as.into() } else { Path::new(shown_as).join(below).to_string_lossy().into() };
+            let shown = if below.as_os_str().is_empty() {
+                shown_as.into()
+            } else {
+                Path::new(shown_as).join(below).to_string_lossy().into()
+            };
             Node { path: shown, kind, size: if metadata.is_file() { metadata.len() } else { 0 }, digest }
         };
         Ok(found.into_iter().map(describe).collect())
@@ -118,13 +131,20 @@ impl Files {
             .and_then(|file| file.take(most as u64 + 1).read_to_end(&mut bytes))
             .with_context(|| format!("cannot read {}", path.display()))?;
         if bytes.len() > most {
-            return Err(Refusal::OverLimit(format!("{} is over {}", path.display(), limits.describe(Limit::ComponentOutputMiB))).into());
+            return Err(Refusal::OverLimit(format!(
+                "{} is over {}",
+                path.display(),
+                limits.describe(Limit::ComponentOutputMiB)
+            ))
+            .into());
         }
         Ok(bytes)
     }
 
     pub fn tables(&self, view: &View, path: &Path, limits: &Limits) -> Result<Arc<Vec<Table>>> {
-        self.databases.tables(&view.locate(path), limits).with_context(|| format!("cannot read the database {}", path.display()))
+        self.databases
+            .tables(&view.locate(path), limits)
+            .with_context(|| format!("cannot read the database {}", path.display()))
     }
 
     pub(super) fn content(&self, digest: &str) -> Option<Content> {
@@ -138,7 +158,13 @@ impl Files {
 }
 
 impl Memory {
-    fn digest(&mut self, key: PathBuf, path: &Path, metadata: &Metadata, walked_before: bool) -> (Kind, String) {
+    fn digest(
+        &mut self,
+        key: PathBuf,
+        path: &Path,
+        metadata: &Metadata,
+        walked_before: bool,
+    ) -> (Kind, String) {
         let stamp = Stamp::of(metadata);
         match self.seen.get(&key) {
             Some(seen) if seen.stamp == stamp && seen.settled => return (seen.kind, seen.digest.clone()),
@@ -154,7 +180,13 @@ impl Memory {
             let hashed = hash(path, stamp.size).ok();
             let kind = hashed.as_ref().map_or(Kind::File, |hashed| hashed.kind);
             let (digest, bytes) = hashed.map_or((None, None), |hashed| (hashed.digest, hashed.bytes));
-            let digest = digest.unwrap_or_else(|| format!("stat:{}:{:x}", stamp.size, stamp.modified.duration_since(UNIX_EPOCH).unwrap_or_default().as_nanos()));
+            let digest = digest.unwrap_or_else(|| {
+                format!(
+                    "stat:{}:{:x}",
+                    stamp.size,
+                    stamp.modified.duration_since(UNIX_EPOCH).unwrap_or_default().as_nanos()
+                )
+            });
             self.contents.keep(&digest, stamp.size, bytes, walked_before);
             (kind, digest)
         } else {
@@ -183,7 +215,12 @@ fn list(start: &Path, ignore: &GlobSet, limits: &Limits) -> Result<Vec<(PathBuf,
                 files += usize::from(!metadata.is_dir());
                 found.push((path, metadata));
             }
-            Err(error) if error.depth() == 0 && error.io_error().is_some_and(|error| error.kind() == io::ErrorKind::PermissionDenied) => {
+            Err(error)
+                if error.depth() == 0
+                    && error
+                        .io_error()
+                        .is_some_and(|error| error.kind() == io::ErrorKind::PermissionDenied) =>
+            {
                 return Err(anyhow!("permission denied"));
             }
             // Gone since it was listed, or a folder that the server cannot enter either.
@@ -215,14 +252,21 @@ fn hash(path: &Path, size: u64) -> io::Result<Hashed> {
     if !is_whole {
         io::copy(&mut file.take(LARGEST_HASHED), &mut hasher)?;
     }
-    Ok(Hashed { kind, digest: Some(format!("sha256:{}", hex::encode(hasher.finalize()))), bytes: is_whole.then_some(head) })
+    Ok(Hashed {
+        kind,
+        digest: Some(format!("sha256:{}", hex::encode(hasher.finalize()))),
+        bytes: is_whole.then_some(head),
+    })
 }
 
 /// Never blocks, even if the path has become a FIFO since it was listed.
 pub(super) fn open_regular(path: &Path) -> io::Result<File> {
     let mut options = File::options();
     #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::custom_flags(&mut options, rustix::fs::OFlags::NONBLOCK.bits().cast_signed());
+    std::os::unix::fs::OpenOptionsExt::custom_flags(
+        &mut options,
+        rustix::fs::OFlags::NONBLOCK.bits().cast_signed(),
+    );
     let file = options.read(true).open(path)?;
     if file.metadata()?.is_file() { Ok(file) } else { Err(io::Error::other("it is not a regular file")) }
 }
@@ -241,7 +285,9 @@ pub fn resolve(view: &View, path: &Path) -> Option<PathBuf> {
                 Some(Component::ParentDir) => drop(resolved.pop()),
                 Some(step) => {
                     resolved.push(step);
-                    if let (Component::Normal(_), Ok(target)) = (step, std::fs::read_link(view.locate(&resolved))) {
+                    if let (Component::Normal(_), Ok(target)) =
+                        (step, std::fs::read_link(view.locate(&resolved)))
+                    {
                         break target;
                     }
                 }

@@ -10,17 +10,43 @@ use crate::model::{Launch, View};
 
 /// Dependency and build folders, and hookproof's own temporary ones.
 pub const SKIPPED: [&str; 16] = [
-    "node_modules", "target", "dist", "build", "vendor", ".venv", "venv", "site-packages", "__pycache__", ".tox", ".mypy_cache",
-    ".ruff_cache", ".pytest_cache", ".next", ".gradle", ".hookproof-*",
+    "node_modules",
+    "target",
+    "dist",
+    "build",
+    "vendor",
+    ".venv",
+    "venv",
+    "site-packages",
+    "__pycache__",
+    ".tox",
+    ".mypy_cache",
+    ".ruff_cache",
+    ".pytest_cache",
+    ".next",
+    ".gradle",
+    ".hookproof-*",
 ];
 
 /// No server keeps the user's data here, and some of it never holds still.
-const SYSTEM: [&str; 10] = ["/proc", "/sys", "/usr/bin", "/usr/sbin", "/usr/lib", "/usr/lib64", "/usr/local/bin", "/usr/local/sbin", "/bin", "/sbin"];
+const SYSTEM: [&str; 10] = [
+    "/proc",
+    "/sys",
+    "/usr/bin",
+    "/usr/sbin",
+    "/usr/lib",
+    "/usr/lib64",
+    "/usr/local/bin",
+    "/usr/local/sbin",
+    "/bin",
+    "/sbin",
+];
 
 /// The paths in a server's arguments and in the environment that its config sets.
 pub fn named_by(launch: &Launch) -> Vec<PathBuf> {
     // `PATH`, `PYTHONPATH` and `NODE_PATH` say where code is.
-    let is_search_path = |name: &str| ["PATH", "PYTHONPATH", "NODE_PATH", "LD_LIBRARY_PATH", "CLASSPATH"].contains(&name);
+    let is_search_path =
+        |name: &str| ["PATH", "PYTHONPATH", "NODE_PATH", "LD_LIBRARY_PATH", "CLASSPATH"].contains(&name);
     let values = launch.env.iter().filter(|(name, _)| !is_search_path(name)).map(|(_, value)| value);
     let words = launch.args.iter().chain(values);
     words.flat_map(|word| paths_in(word, &launch.cwd)).collect()
@@ -40,7 +66,9 @@ fn paths_in(word: &str, cwd: &Path) -> Vec<PathBuf> {
     }
     let word = word.strip_prefix('-').and_then(|flag| flag.split_once('=')).map_or(word, |(_, value)| value);
     let word = match word.split_once(':') {
-        Some((scheme, rest)) if scheme == "file" || scheme.starts_with("sqlite") => rest.strip_prefix("//").unwrap_or(rest).split('?').next().unwrap_or(rest),
+        Some((scheme, rest)) if scheme == "file" || scheme.starts_with("sqlite") => {
+            rest.strip_prefix("//").unwrap_or(rest).split('?').next().unwrap_or(rest)
+        }
         _ => word,
     };
     let one = |part: &str| {
@@ -48,8 +76,10 @@ fn paths_in(word: &str, cwd: &Path) -> Vec<PathBuf> {
             (Some(rest), Some(home)) => home.join(rest),
             _ => cwd.join(part),
         };
-        let is_spelt_as_path = Path::new(part).is_absolute() || ["./", "../", "~/"].iter().any(|start| part.starts_with(start));
-        let path = resolve(&View::default(), &path).filter(|path| !part.is_empty() && (is_spelt_as_path || path.exists()))?;
+        let is_spelt_as_path =
+            Path::new(part).is_absolute() || ["./", "../", "~/"].iter().any(|start| part.starts_with(start));
+        let path = resolve(&View::default(), &path)
+            .filter(|path| !part.is_empty() && (is_spelt_as_path || path.exists()))?;
         // `/search` is more likely a route than a folder that the server will make.
         let is_rooted = path.ancestors().any(|ancestor| ancestor.parent().is_some() && ancestor.exists());
         (is_rooted && !is_system(&path)).then_some(path)
@@ -61,7 +91,8 @@ fn paths_in(word: &str, cwd: &Path) -> Vec<PathBuf> {
 }
 
 pub fn is_system(path: &Path) -> bool {
-    SYSTEM.iter().any(|system| path.starts_with(system)) || (path.starts_with("/dev") && !path.starts_with("/dev/shm"))
+    SYSTEM.iter().any(|system| path.starts_with(system))
+        || (path.starts_with("/dev") && !path.starts_with("/dev/shm"))
 }
 
 /// Whether a walk of `root` meets `path`.
@@ -92,7 +123,11 @@ mod tests {
         let folder = tempfile::tempdir()?;
         let cwd = folder.path().canonicalize()?;
         let database = cwd.join("new.db");
-        for word in ["./new.db".into(), format!("--db={}", database.display()), format!("sqlite:///{}?mode=rw", database.display())] {
+        for word in [
+            "./new.db".into(),
+            format!("--db={}", database.display()),
+            format!("sqlite:///{}?mode=rw", database.display()),
+        ] {
             assert_eq!(paths_in(&word, &cwd), std::slice::from_ref(&database), "{word}");
         }
         for word in ["", "-y", "@scope/server", "/no-such-route", "/", "/dev/null", "https://host/a"] {

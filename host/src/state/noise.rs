@@ -45,7 +45,8 @@ impl Noise {
 
     /// Whether no field of the picture holds still, so that it can show nothing.
     pub fn drowns(&self, source: &str, picture: &Picture) -> bool {
-        let is_masked = |place: &str| self.is_noise(source, place) || self.is_noise(source, &without_numbers(place));
+        let is_masked =
+            |place: &str| self.is_noise(source, place) || self.is_noise(source, &without_numbers(place));
         let entry_is_masked = |(key, value): (&String, &String)| {
             let parts = serde_json::from_str(value).unwrap_or_else(|_| Value::from(value.as_str()));
             is_masked(key) || all_parts(&parts, "", &|inside| is_masked(&format!("{key}#{inside}")))
@@ -56,9 +57,16 @@ impl Noise {
 
 fn all_parts(value: &Value, inside: &str, is_masked: &dyn Fn(&str) -> bool) -> bool {
     match value {
-        Value::Object(members) if !members.is_empty() => members.iter().all(|(key, member)| all_parts(member, &pointer_to(inside, key), is_masked)),
-        Value::Array(items) if !items.is_empty() => items.iter().enumerate().all(|(index, item)| all_parts(item, &pointer_to(inside, index), is_masked)),
-        Value::String(text) if inside.is_empty() && text.contains('\n') => (1..=text.lines().count()).all(|line| is_masked(&format!("L{line}"))),
+        Value::Object(members) if !members.is_empty() => {
+            members.iter().all(|(key, member)| all_parts(member, &pointer_to(inside, key), is_masked))
+        }
+        Value::Array(items) if !items.is_empty() => items
+            .iter()
+            .enumerate()
+            .all(|(index, item)| all_parts(item, &pointer_to(inside, index), is_masked)),
+        Value::String(text) if inside.is_empty() && text.contains('\n') => {
+            (1..=text.lines().count()).all(|line| is_masked(&format!("L{line}")))
+        }
         _ => is_masked(inside),
     }
 }
@@ -66,12 +74,17 @@ fn all_parts(value: &Value, inside: &str, is_masked: &dyn Fn(&str) -> bool) -> b
 /// A field that changes in place is masked alone. One that comes or goes stands for its numbered
 /// siblings too: the next line, row or `tick-17.json`.
 fn mask_of(field: &Field) -> String {
-    if field.before.is_some() && field.after.is_some() { field.place.clone() } else { without_numbers(&field.place) }
+    if field.before.is_some() && field.after.is_some() {
+        field.place.clone()
+    } else {
+        without_numbers(&field.place)
+    }
 }
 
 fn without_numbers(place: &str) -> String {
     let words = place.split(|character: char| !character.is_alphanumeric());
-    let words = words.map(|word| if word.contains(|character: char| character.is_ascii_digit()) { "*" } else { word });
+    let words = words
+        .map(|word| if word.contains(|character: char| character.is_ascii_digit()) { "*" } else { word });
     words.fold(String::from("+"), |mask, word| mask + " " + word)
 }
 
@@ -80,7 +93,13 @@ mod tests {
     use super::*;
 
     fn added(place: &str) -> Field {
-        Field { key: place.into(), place: place.into(), before: None, after: Some("1".into()), added_bytes: 1 }
+        Field {
+            key: place.into(),
+            place: place.into(),
+            before: None,
+            after: Some("1".into()),
+            added_bytes: 1,
+        }
     }
 
     #[test]

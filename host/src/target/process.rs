@@ -39,7 +39,13 @@ impl Handle {
     }
 
     async fn ended(&self) -> String {
-        self.ending.clone().wait_for(Option::is_some).await.ok().and_then(|ending| ending.clone()).unwrap_or_default()
+        self.ending
+            .clone()
+            .wait_for(Option::is_some)
+            .await
+            .ok()
+            .and_then(|ending| ending.clone())
+            .unwrap_or_default()
     }
 }
 
@@ -73,7 +79,9 @@ pub fn find_program(launch: &Launch) -> Result<PathBuf, Advice> {
     let path = launch.env.get("PATH").map(Into::into).or_else(|| std::env::var_os("PATH"));
     which::which_in(&launch.program, path, &launch.cwd).map_err(|_| {
         let help = match launch.program.trim().split_once(' ') {
-            _ if launch.cwd.join(&launch.program).is_file() => "make the file executable and name it by its path, or name its interpreter",
+            _ if launch.cwd.join(&launch.program).is_file() => {
+                "make the file executable and name it by its path, or name its interpreter"
+            }
             Some(_) => "`command` is the program alone; put the other words into `args`",
             None => "check the name, or give its full path",
         };
@@ -104,7 +112,11 @@ impl Process {
         let ((stdin, stdout), stderr) = pipes.context("the process has no pipes")?;
         let (orders, order_taken) = watch::channel(Order::Run);
         let (announce_ending, ending) = watch::channel(None);
-        let process = Self { pid: child.id().unwrap_or_default(), handle: Handle { orders, ending }, stderr: Arc::default() };
+        let process = Self {
+            pid: child.id().unwrap_or_default(),
+            handle: Handle { orders, ending },
+            stderr: Arc::default(),
+        };
 
         let draining = tokio::spawn(keep_tail(stderr, process.stderr.clone()));
         tokio::spawn(async move {
@@ -140,7 +152,11 @@ impl Process {
         let tail = self.stderr.lock().unwrap_or_else(PoisonError::into_inner);
         let text = String::from_utf8_lossy(&tail);
         // The first line may have lost its start, and with it a part of a secret.
-        let lines: Vec<&str> = text.lines().skip(usize::from(tail.len() >= TAIL)).filter(|line| !line.trim().is_empty()).collect();
+        let lines: Vec<&str> = text
+            .lines()
+            .skip(usize::from(tail.len() >= TAIL))
+            .filter(|line| !line.trim().is_empty())
+            .collect();
         lines[lines.len().saturating_sub(15)..].join("\n")
     }
 }
@@ -179,7 +195,11 @@ async fn supervise(mut child: Box<dyn ChildWrapper>, mut orders: watch::Receiver
 }
 
 /// Waits for the process itself, not for its group, until `order` or a stronger one is given.
-async fn wait_until(order: Order, child: &mut dyn ChildWrapper, orders: &mut watch::Receiver<Order>) -> Option<std::process::ExitStatus> {
+async fn wait_until(
+    order: Order,
+    child: &mut dyn ChildWrapper,
+    orders: &mut watch::Receiver<Order>,
+) -> Option<std::process::ExitStatus> {
     tokio::select! {
         biased;
         status = child.inner_mut().wait() => status.ok(),

@@ -40,7 +40,8 @@ impl Stage {
     pub fn renew_sandbox(&self, more_paths: &[PathBuf]) -> Result<()> {
         let Some(bubblewrap) = &self.bubblewrap else { bail!("the state can be reset only under --isolate") };
         let paths = [&self.paths, more_paths, std::slice::from_ref(&self.launch.cwd)].concat();
-        *self.sandbox.lock().unwrap_or_else(PoisonError::into_inner) = Some(Arc::new(Sandbox::new(bubblewrap, &paths)?));
+        *self.sandbox.lock().unwrap_or_else(PoisonError::into_inner) =
+            Some(Arc::new(Sandbox::new(bubblewrap, &paths)?));
         Ok(())
     }
 
@@ -55,14 +56,23 @@ impl Stage {
     pub fn start_failure(&self, cause: &str, process: &Process, usual_help: &str) -> Advice {
         let words = process.last_words();
         let help = self.bubblewrap.as_ref().and_then(|_| sandbox::advice_on(&words)).unwrap_or(usual_help);
-        Advice::new(if words.is_empty() { cause.into() } else { format!("{cause}. Its last words on stderr:\n{words}") }, help)
+        Advice::new(
+            if words.is_empty() {
+                cause.into()
+            } else {
+                format!("{cause}. Its last words on stderr:\n{words}")
+            },
+            help,
+        )
     }
 
     /// `pid` is that of the running process, if there is one.
     pub fn whereabouts(&self, pid: Option<u32>) -> Whereabouts {
         let overlays = self.sandbox().map(|sandbox| sandbox.overlays());
         // With the sandbox gone, its view must fail rather than fall back to the real files.
-        let root = overlays.as_ref().map(|_| pid.and_then(state::process::root_inside).unwrap_or_else(|| "/proc/0/root".into()));
+        let root = overlays
+            .as_ref()
+            .map(|_| pid.and_then(state::process::root_inside).unwrap_or_else(|| "/proc/0/root".into()));
         let program = Path::new(&self.launch.program).file_stem().unwrap_or_default();
         Whereabouts {
             remote: RELAYS.iter().any(|relay| program == *relay),

@@ -30,7 +30,8 @@ impl Probe for FilesProbe {
             }
         }
         for node in nodes {
-            let database = SIDECARS.iter().find_map(|ending| node.path.strip_suffix(ending)).unwrap_or(&node.path);
+            let database =
+                SIDECARS.iter().find_map(|ending| node.path.strip_suffix(ending)).unwrap_or(&node.path);
             if !read_as_rows.contains(database) {
                 entries.push(match node.kind {
                     Kind::Folder => Entry::new(node.path + "/", "folder"),
@@ -44,7 +45,9 @@ impl Probe for FilesProbe {
 
 fn texts(config: &Value, key: &str) -> Result<Vec<String>, Failure> {
     let items = match config.get(key) {
-        Some(value) => value.as_array().and_then(|items| items.iter().map(|item| item.as_str().map(String::from)).collect()),
+        Some(value) => value
+            .as_array()
+            .and_then(|items| items.iter().map(|item| item.as_str().map(String::from)).collect()),
         None => Some(Vec::new()),
     };
     items.ok_or_else(|| Failure::BadConfig(format!("`{key}` must be a list of strings")))

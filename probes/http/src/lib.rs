@@ -20,9 +20,12 @@ impl Probe for HttpProbe {
         if !(200..300).contains(&response.status) {
             return Err(Failure::Other(format!("the GET was answered with HTTP {}", response.status)));
         }
-        let text = String::from_utf8(response.body).unwrap_or_else(|binary| binary.as_bytes().escape_ascii().to_string());
+        let text = String::from_utf8(response.body)
+            .unwrap_or_else(|binary| binary.as_bytes().escape_ascii().to_string());
         let mut entries = Vec::new();
-        for_each_leaf(&json_or_text(text), &mut |pointer, leaf| entries.push(Entry::new(pointer, leaf.to_string())));
+        for_each_leaf(&json_or_text(text), &mut |pointer, leaf| {
+            entries.push(Entry::new(pointer, leaf.to_string()))
+        });
         Ok(entries)
     }
 }

@@ -23,14 +23,17 @@ impl Probe for ToolProbe {
         for (index, (name, value)) in parts.iter().enumerate() {
             // Most answers have one part, and its pointers read best with nothing in front.
             let prefix = if index == 0 { "" } else { name };
-            for_each_leaf(value, &mut |pointer, leaf| entries.push(Entry::new(format!("{prefix}{pointer}"), leaf.to_string())));
+            for_each_leaf(value, &mut |pointer, leaf| {
+                entries.push(Entry::new(format!("{prefix}{pointer}"), leaf.to_string()))
+            });
         }
         Ok(entries)
     }
 }
 
 fn reply(tool: &str, arguments: Option<&Value>) -> Result<Vec<(String, Value)>, Failure> {
-    let payload = Payload::parse(&tools::call_tool(tool, &arguments.map_or_else(|| "{}".into(), Value::to_string))?)?;
+    let payload =
+        Payload::parse(&tools::call_tool(tool, &arguments.map_or_else(|| "{}".into(), Value::to_string))?)?;
     if payload.block("isError").is_some() {
         let words = payload.block("content[0]").map(Value::to_string).unwrap_or_default();
         return Err(Failure::Other(format!("{tool} returned an error: {words}")));
@@ -47,9 +50,12 @@ fn reply(tool: &str, arguments: Option<&Value>) -> Result<Vec<(String, Value)>, 
 
 fn resource(uri: &str) -> Result<Vec<(String, Value)>, Failure> {
     let result: Value = serde_json::from_str(&tools::read_resource(uri)?)?;
-    let contents = result["contents"].as_array().ok_or_else(|| Failure::Other(format!("{uri} has no `contents`")))?;
+    let contents =
+        result["contents"].as_array().ok_or_else(|| Failure::Other(format!("{uri} has no `contents`")))?;
     let part = |(index, content): (usize, &Value)| {
-        let value = content["text"].as_str().map_or_else(|| content["blob"].clone(), |text| json_or_text(text.into()));
+        let value = content["text"]
+            .as_str()
+            .map_or_else(|| content["blob"].clone(), |text| json_or_text(text.into()));
         (format!("contents[{index}]"), value)
     };
     Ok(contents.iter().enumerate().map(part).collect())

@@ -50,7 +50,8 @@ impl Suite for Determinism {
         let waivers = Waivers::of(&listing);
         let calls: Vec<Call> = trial::calls().into_iter().filter(Call::succeeded).collect();
         let replies = distinct(&calls);
-        let output_schema = listing.get("outputSchema").filter(|schema| schema.is_object()).map(Value::to_string);
+        let output_schema =
+            listing.get("outputSchema").filter(|schema| schema.is_object()).map(Value::to_string);
 
         let mut findings = Vec::new();
         if !waivers.nondeterministic && (replies.len() > 1 || output_schema.is_some()) {
@@ -66,13 +67,18 @@ impl Suite for Determinism {
                 first.get_or_insert(payload);
             }
         }
-        Ok(Judgement::new(findings, &json!({ "distinctReplies": replies.len(), "waived": waivers.nondeterministic })))
+        Ok(Judgement::new(
+            findings,
+            &json!({ "distinctReplies": replies.len(), "waived": waivers.nondeterministic }),
+        ))
     }
 }
 
 fn drift(call: &Call, block: &str, difference: &Difference) -> Option<Finding> {
     let (code, what) = match (difference.before, difference.after) {
-        (Some(Value::Number(old)), Some(Value::Number(new))) if is_float(old) || is_float(new) => (FLOAT_DRIFTS, "another number"),
+        (Some(Value::Number(old)), Some(Value::Number(new))) if is_float(old) || is_float(new) => {
+            (FLOAT_DRIFTS, "another number")
+        }
         (Some(old), Some(new)) if discriminant(old) == discriminant(new) => return None,
         (Some(_), Some(_)) => (SHAPE_VARIES, "another type"),
         // A longer or shorter list has the same shape.
@@ -85,14 +91,20 @@ fn drift(call: &Call, block: &str, difference: &Difference) -> Option<Finding> {
 
 fn violations(output_schema: &str, payload: &Payload) -> Vec<Finding> {
     let Some(structured) = payload.block(STRUCTURED) else {
-        return vec![BREAKS_OUTPUT_SCHEMA.finding("the tool declares an `outputSchema`, and the reply has no `structuredContent`")];
+        return vec![
+            BREAKS_OUTPUT_SCHEMA
+                .finding("the tool declares an `outputSchema`, and the reply has no `structuredContent`"),
+        ];
     };
     match schema::validate(output_schema, &structured.to_string()) {
         Ok(violations) => violations
             .into_iter()
             .map(|violation| {
                 let value = structured.pointer(&violation.pointer).unwrap_or(structured);
-                BREAKS_OUTPUT_SCHEMA.finding(violation.message).at(STRUCTURED, &violation.pointer).showing(value)
+                BREAKS_OUTPUT_SCHEMA
+                    .finding(violation.message)
+                    .at(STRUCTURED, &violation.pointer)
+                    .showing(value)
             })
             .collect(),
         Err(_) => vec![BREAKS_OUTPUT_SCHEMA.finding("the `outputSchema` is not a usable JSON Schema")],

@@ -36,7 +36,8 @@ impl Suite for Dsgvo {
     fn assess(tool: &Tool, _: &Value) -> Result<Judgement, Failure> {
         let words = terms::words(&tool.description);
         let matched = |terms| terms::found(terms, &words);
-        let [flow, retention, deletion, general] = [terms::FLOW, terms::RETENTION, terms::DELETION, terms::GENERAL].map(matched);
+        let [flow, retention, deletion, general] =
+            [terms::FLOW, terms::RETENTION, terms::DELETION, terms::GENERAL].map(matched);
         let covered: Vec<&str> = [("flow", &flow), ("retention", &retention), ("deletion", &deletion)]
             .into_iter()
             .filter_map(|(topic, found)| (!found.is_empty()).then_some(topic))

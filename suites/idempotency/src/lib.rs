@@ -69,8 +69,14 @@ impl Suite for Idempotency {
     const DESCRIPTION: &str = "Calling the tool again changes nothing more and gets the same reply";
     const WEIGHT: u32 = 30;
     const NEEDS: Needs = Needs::CALLS.union(Needs::STATE);
-    const CODES: &[Code] =
-        &[REPLIES_DIFFER, HOLDS_TIMESTAMP, HOLDS_ID, REPEAT_CHANGES_STATE, FIRST_REPLY_DIFFERS, REPEAT_MOVES_TIMESTAMPS];
+    const CODES: &[Code] = &[
+        REPLIES_DIFFER,
+        HOLDS_TIMESTAMP,
+        HOLDS_ID,
+        REPEAT_CHANGES_STATE,
+        FIRST_REPLY_DIFFERS,
+        REPEAT_MOVES_TIMESTAMPS,
+    ];
 
     fn assess(tool: &Tool, _: &Value) -> Result<Judgement, Failure> {
         let calls = trial::calls();

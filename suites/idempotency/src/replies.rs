@@ -38,7 +38,10 @@ fn first_divergence(calls: &[Call], waivers: &Waivers, code: &Code) -> Result<Ve
         let differences = first.differences(&later);
         for (block, difference) in &differences {
             // Servers send the same payload as text and as `structuredContent`.
-            if findings.len() < SHOWN && !waivers.cover(&difference.pointer) && !shown.contains(&difference.pointer.as_str()) {
+            if findings.len() < SHOWN
+                && !waivers.cover(&difference.pointer)
+                && !shown.contains(&difference.pointer.as_str())
+            {
                 shown.push(&difference.pointer);
                 findings.push(code.finding(&message).with_difference(block, difference));
             }
@@ -53,18 +56,26 @@ fn first_divergence(calls: &[Call], waivers: &Waivers, code: &Code) -> Result<Ve
 fn stamps_and_ids(calls: &[Call], waivers: &Waivers) -> Result<Vec<Finding>, Failure> {
     let (mut stamp, mut id) = (None, None);
     for call in distinct(calls).into_iter().filter(|call| call.succeeded()).take(2) {
-        let Some(text) = trial::read_reply(call.id).filter(|text| stamps::may_hold_any(text)) else { continue };
+        let Some(text) = trial::read_reply(call.id).filter(|text| stamps::may_hold_any(text)) else {
+            continue;
+        };
         for (block, value) in &Payload::parse(&text)?.blocks {
             for_each_leaf(value, &mut |pointer, leaf| {
                 if waivers.cover(pointer) {
                     return;
                 }
-                let found = |code: &Code, what: &str, value: Value| code.finding(format!("the reply holds {what}")).at(block, pointer).showing(&value);
+                let found = |code: &Code, what: &str, value: Value| {
+                    code.finding(format!("the reply holds {what}")).at(block, pointer).showing(&value)
+                };
                 if stamp.is_none() {
-                    stamp = stamps::timestamp_in(pointer, leaf).map(|value| found(&HOLDS_TIMESTAMP, "a timestamp", value));
+                    stamp = stamps::timestamp_in(pointer, leaf)
+                        .map(|value| found(&HOLDS_TIMESTAMP, "a timestamp", value));
                 }
                 if id.is_none() {
-                    id = leaf.as_str().and_then(stamps::id_in).map(|text| found(&HOLDS_ID, "an id", text.into()));
+                    id = leaf
+                        .as_str()
+                        .and_then(stamps::id_in)
+                        .map(|text| found(&HOLDS_ID, "an id", text.into()));
                 }
             });
         }

@@ -28,19 +28,22 @@ pub fn may_hold_any(text: &str) -> bool {
 /// The first date with a time, or time of day, with its fraction of a second.
 fn find_time(text: &[u8]) -> Option<Range<usize>> {
     let joins = |byte: &u8| byte.is_ascii_digit() || *byte == b':';
-    (0..text.len()).filter(|&at| text[at].is_ascii_digit() && (at == 0 || !text[at - 1].is_ascii_digit())).find_map(|at| {
-        let shape = [DATE_TIME, CLOCK].into_iter().find(|shape| starts_like(&text[at..], shape))?;
-        let mut end = at + shape.len();
-        // More groups on either side make it something else, such as a MAC address.
-        let in_longer_run = starts_like(&text[end..], b":x") || (at > 2 && starts_like(&text[at - 3..], b"xx:"));
-        if shape == CLOCK && (in_longer_run || text.get(end).is_some_and(u8::is_ascii_digit)) {
-            return None;
-        }
-        while text.get(end).is_some_and(joins) || starts_like(&text[end..], b".9") {
-            end += 1;
-        }
-        Some(at..end)
-    })
+    (0..text.len())
+        .filter(|&at| text[at].is_ascii_digit() && (at == 0 || !text[at - 1].is_ascii_digit()))
+        .find_map(|at| {
+            let shape = [DATE_TIME, CLOCK].into_iter().find(|shape| starts_like(&text[at..], shape))?;
+            let mut end = at + shape.len();
+            // More groups on either side make it something else, such as a MAC address.
+            let in_longer_run =
+                starts_like(&text[end..], b":x") || (at > 2 && starts_like(&text[at - 3..], b"xx:"));
+            if shape == CLOCK && (in_longer_run || text.get(end).is_some_and(u8::is_ascii_digit)) {
+                return None;
+            }
+            while text.get(end).is_some_and(joins) || starts_like(&text[end..], b".9") {
+                end += 1;
+            }
+            Some(at..end)
+        })
 }
 
 /// Whether the digits are seconds, or a finer unit, since 1970, between 2017 and 2096.
@@ -99,11 +102,15 @@ pub fn id_in(text: &str) -> Option<&str> {
 }
 
 fn is_compact_id(word: &str) -> bool {
-    let mixed = word.bytes().any(|byte| byte.is_ascii_digit()) && word.bytes().any(|byte| byte.is_ascii_alphabetic());
+    let mixed =
+        word.bytes().any(|byte| byte.is_ascii_digit()) && word.bytes().any(|byte| byte.is_ascii_alphabetic());
     mixed
         && match word.len() {
             24 | 32 => word.bytes().all(|byte| byte.is_ascii_hexdigit()),
-            26 => word.starts_with('0') && word.bytes().all(|byte| byte.is_ascii_digit() || byte.is_ascii_uppercase()),
+            26 => {
+                word.starts_with('0')
+                    && word.bytes().all(|byte| byte.is_ascii_digit() || byte.is_ascii_uppercase())
+            }
             _ => false,
         }
 }
@@ -116,9 +123,15 @@ mod tests {
 
     #[test]
     fn finds_timestamps() {
-        assert_eq!(timestamp_in("", &json!("at 2026-01-02T03:04:05.678Z.")), Some(json!("2026-01-02T03:04:05.678")));
+        assert_eq!(
+            timestamp_in("", &json!("at 2026-01-02T03:04:05.678Z.")),
+            Some(json!("2026-01-02T03:04:05.678"))
+        );
         assert_eq!(timestamp_in("", &json!("Fri Jan 02 2026 03:04:05 GMT")), Some(json!("03:04:05")));
-        assert_eq!(timestamp_in("/updatedAt", &json!(1_767_323_045_000_u64)), Some(json!(1_767_323_045_000_u64)));
+        assert_eq!(
+            timestamp_in("/updatedAt", &json!(1_767_323_045_000_u64)),
+            Some(json!(1_767_323_045_000_u64))
+        );
     }
 
     #[test]
@@ -129,13 +142,19 @@ mod tests {
 
     #[test]
     fn only_timestamps_are_blanked() {
-        assert_eq!(without_timestamps("a 2026-01-02 03:04:05.1 1767323045.5"), without_timestamps("a 2027-01-02 03:04:06 1767323046"));
+        assert_eq!(
+            without_timestamps("a 2026-01-02 03:04:05.1 1767323045.5"),
+            without_timestamps("a 2027-01-02 03:04:06 1767323046")
+        );
         assert_ne!(without_timestamps("n=1 at 03:04:05"), without_timestamps("n=2 at 03:04:06"));
     }
 
     #[test]
     fn finds_ids_but_not_hashes_or_words() {
-        assert_eq!(id_in("note-0b9f1c52-7c1e-4f0a-9d53-2f6a1e8b7c44.md"), Some("0b9f1c52-7c1e-4f0a-9d53-2f6a1e8b7c44"));
+        assert_eq!(
+            id_in("note-0b9f1c52-7c1e-4f0a-9d53-2f6a1e8b7c44.md"),
+            Some("0b9f1c52-7c1e-4f0a-9d53-2f6a1e8b7c44")
+        );
         assert_eq!(id_in("id: 01ARZ3NDEKTSV4RRFFQ69G5FAV"), Some("01ARZ3NDEKTSV4RRFFQ69G5FAV"));
         assert_eq!(id_in("commit da39a3ee5e6b4b0d3255bfef95601890afd80709 antidisestablishmentarian"), None);
     }

@@ -7,20 +7,21 @@ use crate::{REPEAT_CHANGES_STATE, REPEAT_MOVES_TIMESTAMPS, SHOWN, stamps};
 
 pub fn judge(effects: &[Effect], appends: bool) -> Vec<Finding> {
     let changes_data = repeats_change_data(effects);
-    let (code, message) = match (changes_data, appends) {
-        (true, false) => (REPEAT_CHANGES_STATE, "a repeat changed this again".into()),
-        (true, true) => match acceleration(effects) {
-            Some(growth) => (REPEAT_CHANGES_STATE, growth),
-            None => return Vec::new(),
-        },
-        (false, false) => (REPEAT_MOVES_TIMESTAMPS, "a repeat moved this timestamp".into()),
-        (false, true) => return Vec::new(),
+    let growth = acceleration(effects).filter(|_| appends && changes_data);
+    if appends && growth.is_none() {
+        return Vec::new();
+    }
+    let finding = |change: &Change| match &growth {
+        Some(growth) => REPEAT_CHANGES_STATE.finding(growth),
+        None if changes_data => REPEAT_CHANGES_STATE.finding(format!("a repeat {} this", change.verb())),
+        None => REPEAT_MOVES_TIMESTAMPS.finding("a repeat moved this timestamp"),
     };
     let worth_showing = |change: &&Change| !change.bookkeeping && moves_only_time(change) != changes_data;
     // The earliest repeat that shows the fault is evidence enough.
-    let earliest = effects.iter().skip(1).find(|effect| effect.changes.iter().any(|change| worth_showing(&change)));
+    let earliest =
+        effects.iter().skip(1).find(|effect| effect.changes.iter().any(|change| worth_showing(&change)));
     let changes = earliest.iter().flat_map(|effect| &effect.changes).filter(worth_showing);
-    changes.take(SHOWN).map(|change| code.finding(&message).with_change(change)).collect()
+    changes.take(SHOWN).map(|change| finding(change).with_change(change)).collect()
 }
 
 pub fn repeats_change_data(effects: &[Effect]) -> bool {
@@ -30,7 +31,9 @@ pub fn repeats_change_data(effects: &[Effect]) -> bool {
 
 fn moves_only_time(change: &Change) -> bool {
     match (&change.before, &change.after) {
-        (Some(before), Some(after)) => stamps::without_timestamps(before) == stamps::without_timestamps(after),
+        (Some(before), Some(after)) => {
+            stamps::without_timestamps(before) == stamps::without_timestamps(after)
+        }
         _ => false,
     }
 }
@@ -44,7 +47,11 @@ fn acceleration(effects: &[Effect]) -> Option<String> {
     // also pays for a header or a table.
     let steadily = 0 < first && first < second && later > second + second / 10 + 1;
     let steeply = second > 0 && later > 2 * second + 16;
-    (steadily || steeply).then(|| format!("each call adds more than the one before: {first} bytes, then {second}, then {later} on average"))
+    (steadily || steeply).then(|| {
+        format!(
+            "each call adds more than the one before: {first} bytes, then {second}, then {later} on average"
+        )
+    })
 }
 
 #[cfg(test)]
@@ -52,7 +59,8 @@ mod tests {
     use super::*;
 
     fn accelerates(first: i64, second: i64, last_four: i64) -> bool {
-        let effect = |calls, added_bytes| Effect { calls, changes: Vec::new(), added_bytes, added_entries: 0 };
+        let effect =
+            |calls, added_bytes| Effect { calls, changes: Vec::new(), added_bytes, added_entries: 0 };
         acceleration(&[effect(1, first), effect(1, second), effect(4, last_four)]).is_some()
     }
 

@@ -49,7 +49,8 @@ impl Suite for Latency {
         let calls = trial::calls();
         let budget = trial::latency_budget();
         let first_ms = calls.first().map(|call| call.duration_ms);
-        let timings: Vec<f64> = calls.iter().skip(1).filter(|call| call.was_answered()).map(|call| call.duration_ms).collect();
+        let timings: Vec<f64> =
+            calls.iter().skip(1).filter(|call| call.was_answered()).map(|call| call.duration_ms).collect();
         let varied = trial::varied_call();
         let varied_ms = varied.as_ref().filter(|call| call.was_answered()).map(|call| call.duration_ms);
         let (p50, p95) = (percentile(&timings, 50), percentile(&timings, 95));
@@ -60,7 +61,13 @@ impl Suite for Latency {
 
         let timed_out = calls.iter().chain(&varied).find(|call| matches!(call.outcome, Outcome::TimedOut));
         let too_slow = timed_out
-            .map(|call| OVER_P95.finding(format!("call {} had no answer after {} and was cancelled", call.id + 1, spell(call.duration_ms))))
+            .map(|call| {
+                OVER_P95.finding(format!(
+                    "call {} had no answer after {} and was cancelled",
+                    call.id + 1,
+                    spell(call.duration_ms)
+                ))
+            })
             .or_else(|| over(&OVER_P95, "p95 is", p95, budget.p95_ms))
             .or_else(|| over(&OVER_P95, VARIED_TOOK, varied_ms, budget.p95_ms));
         let mut findings = Vec::new();
@@ -71,7 +78,10 @@ impl Suite for Latency {
         let usually_slow = over(&OVER_P50, "p50 is", p50, budget.p50_ms);
         findings.extend(usually_slow.or_else(|| over(&OVER_P50, VARIED_TOOK, varied_ms, budget.p50_ms)));
         if let Some(call) = calls.iter().find(|call| call.asked_person) {
-            findings.push(WAITS_FOR_PERSON.finding(format!("call {} asked for a person's input, which was declined", call.id + 1)));
+            findings.push(
+                WAITS_FOR_PERSON
+                    .finding(format!("call {} asked for a person's input, which was declined", call.id + 1)),
+            );
         }
 
         let details = json!({

@@ -71,11 +71,16 @@ impl Suite for SideEffects {
 fn each_place_once(code: &Code, changes: &[&Change]) -> Vec<Finding> {
     let mut shown: Vec<&Change> = Vec::new();
     for change in changes {
-        if shown.len() < SHOWN && !shown.iter().any(|other| (&other.source, &other.place) == (&change.source, &change.place)) {
+        if shown.len() < SHOWN
+            && !shown.iter().any(|other| (&other.source, &other.place) == (&change.source, &change.place))
+        {
             shown.push(change);
         }
     }
-    shown.into_iter().map(|change| code.finding("calling it changed this").with_change(change)).collect()
+    shown
+        .into_iter()
+        .map(|change| code.finding(format!("calling it {} this", change.verb())).with_change(change))
+        .collect()
 }
 
 hookproof_guest::export!(suite SideEffects);

@@ -85,7 +85,8 @@ pub fn is_float(number: &Number) -> bool {
 }
 
 fn same_number(old: &Number, new: &Number) -> bool {
-    old == new || ((is_float(old) || is_float(new)) && old.as_f64().is_some_and(|old| Some(old) == new.as_f64()))
+    old == new
+        || ((is_float(old) || is_float(new)) && old.as_f64().is_some_and(|old| Some(old) == new.as_f64()))
 }
 
 #[cfg(test)]
@@ -113,10 +114,15 @@ mod tests {
     fn written_backwards(value: &Value) -> String {
         match value {
             Value::Object(members) => {
-                let members = members.iter().rev().map(|(key, member)| format!("{}:{}", json!(key), written_backwards(member)));
+                let members = members
+                    .iter()
+                    .rev()
+                    .map(|(key, member)| format!("{}:{}", json!(key), written_backwards(member)));
                 format!("{{{}}}", members.collect::<Vec<_>>().join(","))
             }
-            Value::Array(items) => format!("[{}]", items.iter().map(written_backwards).collect::<Vec<_>>().join(",")),
+            Value::Array(items) => {
+                format!("[{}]", items.iter().map(written_backwards).collect::<Vec<_>>().join(","))
+            }
             leaf => leaf.to_string(),
         }
     }

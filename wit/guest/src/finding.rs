@@ -78,6 +78,17 @@ impl Finding {
     }
 }
 
+impl Change {
+    /// `added`, `removed` or `changed`.
+    pub fn verb(&self) -> &'static str {
+        match (&self.before, &self.after) {
+            (None, _) => "added",
+            (_, None) => "removed",
+            _ => "changed",
+        }
+    }
+}
+
 impl Judgement {
     pub fn new(findings: Vec<Finding>, details: &Value) -> Self {
         Self { findings, details: details.to_string() }

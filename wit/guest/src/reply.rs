@@ -26,7 +26,11 @@ impl Payload {
         let mut result = parse_from_host(result)?;
         let mut take = |key| result.get_mut(key).map(Value::take).unwrap_or_default();
         let mut blocks = match take("content") {
-            Value::Array(items) => items.into_iter().enumerate().map(|(index, item)| (format!("content[{index}]"), content(item))).collect(),
+            Value::Array(items) => items
+                .into_iter()
+                .enumerate()
+                .map(|(index, item)| (format!("content[{index}]"), content(item)))
+                .collect(),
             Value::Null => Vec::new(),
             other => vec![("content".into(), other)],
         };
@@ -154,15 +158,23 @@ mod tests {
 
     #[test]
     fn meta_and_the_spelling_of_json_text_are_no_difference() -> Result<(), Failure> {
-        let first = Payload::parse(r#"{"_meta":{"n":1},"content":[{"type":"text","text":"{\"a\":1,\"b\":2}"},{"type":"image","_meta":1}]}"#)?;
-        let second = Payload::parse(r#"{"isError":false,"content":[{"type":"text","text":"{ \"b\":2, \"a\":1 }"},{"type":"image","_meta":2}]}"#)?;
+        let first = Payload::parse(
+            r#"{"_meta":{"n":1},"content":[{"type":"text","text":"{\"a\":1,\"b\":2}"},{"type":"image","_meta":1}]}"#,
+        )?;
+        let second = Payload::parse(
+            r#"{"isError":false,"content":[{"type":"text","text":"{ \"b\":2, \"a\":1 }"},{"type":"image","_meta":2}]}"#,
+        )?;
         assert!(first.differences(&second).is_empty());
         Ok(())
     }
 
     #[test]
     fn a_volatile_place_covers_what_is_below_it_and_no_neighbour() {
-        let waivers = Waivers { nondeterministic: false, cacheable: false, volatile: vec!["/at".into(), "/hits/*/ms".into()] };
+        let waivers = Waivers {
+            nondeterministic: false,
+            cacheable: false,
+            volatile: vec!["/at".into(), "/hits/*/ms".into()],
+        };
         assert!(waivers.cover("/at") && waivers.cover("/at/zone") && waivers.cover("/hits/3/ms"));
         assert!(!waivers.cover("/attempt") && !waivers.cover("/hits/3") && !waivers.cover(""));
     }

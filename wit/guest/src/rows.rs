@@ -8,7 +8,9 @@ pub fn entries(path: &str) -> Result<Vec<Entry>, Failure> {
     let mut entries = Vec::new();
     for table in sqlite::read_tables(path)? {
         let name = format!("{path}:{}", table.name);
-        entries.extend(table.rows.into_iter().map(|row| Entry::new(format!("{name}[{}]", row.key), row.columns)));
+        entries.extend(
+            table.rows.into_iter().map(|row| Entry::new(format!("{name}[{}]", row.key), row.columns)),
+        );
         entries.push(Entry::new(name, table.definition));
     }
     Ok(entries)

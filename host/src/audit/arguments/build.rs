@@ -41,7 +41,14 @@ pub struct Builder<'a> {
 
 impl<'a> Builder<'a> {
     pub fn new(root: &'a Value, variant: usize, trusts_examples: bool) -> Self {
-        Self { root, variant, trusts_examples, values_left: MOST_VALUES, open_references: Vec::new(), slots: Vec::new() }
+        Self {
+            root,
+            variant,
+            trusts_examples,
+            values_left: MOST_VALUES,
+            open_references: Vec::new(),
+            slots: Vec::new(),
+        }
     }
 
     /// `with_options` also fills the optional text properties at the top.
@@ -50,12 +57,17 @@ impl<'a> Builder<'a> {
         flat.insert("type".into(), "object".into());
         if with_options {
             let properties = flat.get("properties").and_then(Value::as_object).into_iter().flatten();
-            let is_open = |schema: &Value| schema["default"].is_null() && (schema["type"] == "string" || schema["anyOf"][0]["type"] == "string");
-            let names: Vec<&String> = properties.filter(|(_, schema)| is_open(schema)).map(|(name, _)| name).collect();
+            let is_open = |schema: &Value| {
+                schema["default"].is_null()
+                    && (schema["type"] == "string" || schema["anyOf"][0]["type"] == "string")
+            };
+            let names: Vec<&String> =
+                properties.filter(|(_, schema)| is_open(schema)).map(|(name, _)| name).collect();
             let required = Flat::from_iter([("required".into(), json!(names))]);
             merge(&mut flat, required);
         }
-        let arguments = self.of_flat(flat, At { pointer: "", name: "", description: "", nth: 0, depth: 0 })?;
+        let arguments =
+            self.of_flat(flat, At { pointer: "", name: "", description: "", nth: 0, depth: 0 })?;
         arguments.is_object().then_some((arguments, self.slots))
     }
 
@@ -67,14 +79,16 @@ impl<'a> Builder<'a> {
         }
         let (open, slots) = (self.open_references.len(), self.slots.len());
         self.open_references.extend(reference);
-        let value = flatten(self.root, schema, DEEPEST).and_then(|flat| self.of_flat(flat, At { depth: at.depth + 1, ..at }));
+        let value = flatten(self.root, schema, DEEPEST)
+            .and_then(|flat| self.of_flat(flat, At { depth: at.depth + 1, ..at }));
         self.open_references.truncate(open);
         self.slots.truncate(if value.is_some() { usize::MAX } else { slots });
         value
     }
 
     fn of_flat(&mut self, mut flat: Flat, at: At) -> Option<Value> {
-        let description = flat.get("description").and_then(Value::as_str).unwrap_or(at.description).to_owned();
+        let description =
+            flat.get("description").and_then(Value::as_str).unwrap_or(at.description).to_owned();
         let at = At { description: &description, ..at };
         if let Some(given) = self.given(&flat, at) {
             return Some(given);
@@ -86,13 +100,17 @@ impl<'a> Builder<'a> {
             return branches.iter().find_map(|branch| {
                 let mut both = json!({ "allOf": [flat, branch] });
                 // At the top, where `value` looks for recursion.
-                if let Some(reference) = both["allOf"][1].as_object_mut().and_then(|branch| branch.remove("$ref")) {
+                if let Some(reference) =
+                    both["allOf"][1].as_object_mut().and_then(|branch| branch.remove("$ref"))
+                {
                     both["$ref"] = reference;
                 }
                 self.value(&both, at)
             });
         }
-        if let Some(then) = flat.remove(["then", "else"][self.variant / 2 % 2]).filter(|_| self.variant % 2 == 1) {
+        if let Some(then) =
+            flat.remove(["then", "else"][self.variant / 2 % 2]).filter(|_| self.variant % 2 == 1)
+        {
             merge(&mut flat, flatten(self.root, &then, DEEPEST)?);
         }
         let value = match type_of(&flat) {
@@ -109,14 +127,17 @@ impl<'a> Builder<'a> {
 
     /// The value that the schema itself gives.
     fn given(&self, flat: &Flat, at: At) -> Option<Value> {
-        let trusted = |value: Option<&Value>| value.filter(|value| self.trusts_examples && at.nth == 0 && !value.is_null()).cloned();
+        let trusted = |value: Option<&Value>| {
+            value.filter(|value| self.trusts_examples && at.nth == 0 && !value.is_null()).cloned()
+        };
         let one_of = |choices: &Value| {
             let choices: Vec<&Value> = choices.as_array()?.iter().collect();
             let some: Vec<&Value> = choices.iter().copied().filter(|choice| !choice.is_null()).collect();
             let choices = if some.is_empty() { choices } else { some };
             choices.get((self.variant + at.nth) % choices.len().max(1)).copied().cloned()
         };
-        let example = || trusted(flat.get("examples").and_then(|examples| examples.get(0)).or(flat.get("example")));
+        let example =
+            || trusted(flat.get("examples").and_then(|examples| examples.get(0)).or(flat.get("example")));
         trusted(flat.get("default").filter(|_| !at.pointer.is_empty()))
             .or_else(|| flat.get("const").cloned())
             .or_else(example)
@@ -125,18 +146,36 @@ impl<'a> Builder<'a> {
 
     fn object(&mut self, flat: &Flat, at: At) -> Option<Value> {
         let keyword = |name: &str| flat.get(name).unwrap_or(&Value::Null);
-        let texts = |list: &Value| list.as_array().into_iter().flatten().filter_map(|name| name.as_str().map(String::from)).collect::<Vec<_>>();
+        let texts = |list: &Value| {
+            list.as_array()
+                .into_iter()
+                .flatten()
+                .filter_map(|name| name.as_str().map(String::from))
+                .collect::<Vec<_>>()
+        };
         let mut names = texts(keyword("required"));
         let fewest = keyword("minProperties").as_u64().unwrap_or(0).min(MOST_VALUES as u64) as usize;
-        let mut spare = keyword("properties").as_object().into_iter().flat_map(|known| known.keys().cloned()).chain((1..).map(|number| format!("key{number}")));
+        let mut spare = keyword("properties")
+            .as_object()
+            .into_iter()
+            .flat_map(|known| known.keys().cloned())
+            .chain((1..).map(|number| format!("key{number}")));
         let mut members = Map::new();
-        while let Some(name) = (!names.is_empty()).then(|| names.remove(0)).or_else(|| spare.next().filter(|_| members.len() < fewest)) {
+        while let Some(name) = (!names.is_empty())
+            .then(|| names.remove(0))
+            .or_else(|| spare.next().filter(|_| members.len() < fewest))
+        {
             if members.contains_key(&name) {
                 continue;
             }
-            names.extend(["dependentRequired", "dependencies"].iter().flat_map(|kind| texts(&keyword(kind)[&name])));
+            names.extend(
+                ["dependentRequired", "dependencies"].iter().flat_map(|kind| texts(&keyword(kind)[&name])),
+            );
             let schema = keyword("properties").get(&name).unwrap_or(keyword("additionalProperties"));
-            let value = self.value(schema, At { pointer: &pointer_to(at.pointer, &name), name: &name, description: "", ..at })?;
+            let value = self.value(
+                schema,
+                At { pointer: &pointer_to(at.pointer, &name), name: &name, description: "", ..at },
+            )?;
             members.insert(name, value);
         }
         Some(members.into())
@@ -144,15 +183,27 @@ impl<'a> Builder<'a> {
 
     fn array(&mut self, flat: &Flat, at: At) -> Option<Value> {
         let count = |name: &str| flat.get(name).and_then(Value::as_u64).map(|count| count as usize);
-        let leading = flat.get("prefixItems").or(flat.get("items")).and_then(Value::as_array).map_or(&[][..], Vec::as_slice);
-        let rest = flat.get("contains").or(flat.get("items")).filter(|items| !items.is_array()).unwrap_or(&Value::Null);
+        let leading = flat
+            .get("prefixItems")
+            .or(flat.get("items"))
+            .and_then(Value::as_array)
+            .map_or(&[][..], Vec::as_slice);
+        let rest = flat
+            .get("contains")
+            .or(flat.get("items"))
+            .filter(|items| !items.is_array())
+            .unwrap_or(&Value::Null);
         let fewest = count("minItems").unwrap_or(0);
         // An empty list gives most tools nothing to do.
         let wanted = fewest.max(leading.len()).max(1).min(count("maxItems").unwrap_or(usize::MAX));
         let is_unique = flat.get("uniqueItems") == Some(&Value::Bool(true));
         let mut items = Vec::new();
         for index in 0..wanted {
-            let at = At { pointer: &pointer_to(at.pointer, index), nth: if is_unique { index } else { at.nth }, ..at };
+            let at = At {
+                pointer: &pointer_to(at.pointer, index),
+                nth: if is_unique { index } else { at.nth },
+                ..at
+            };
             match self.value(leading.get(index).unwrap_or(rest), at) {
                 Some(item) => items.push(item),
                 None if index >= fewest => break,
@@ -167,7 +218,9 @@ fn type_of(flat: &Flat) -> &str {
     let has = |keywords: &[&str]| keywords.iter().any(|keyword| flat.contains_key(*keyword));
     match flat.get("type") {
         Some(Value::String(kind)) => kind,
-        Some(Value::Array(kinds)) => kinds.iter().filter_map(Value::as_str).find(|kind| *kind != "null").unwrap_or("null"),
+        Some(Value::Array(kinds)) => {
+            kinds.iter().filter_map(Value::as_str).find(|kind| *kind != "null").unwrap_or("null")
+        }
         _ if has(&["properties", "required", "minProperties"]) => "object",
         _ if has(&["items", "prefixItems", "minItems"]) => "array",
         _ if has(&["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"]) => "number",

@@ -11,24 +11,44 @@ use super::build::Slot;
 use super::hints::{Hints, singular_words};
 use crate::model::Tool;
 
-const FOLDER_WORDS: [&str; 9] = ["dir", "directory", "folder", "repo", "repository", "root", "cwd", "workspace", "project"];
+const FOLDER_WORDS: [&str; 9] =
+    ["dir", "directory", "folder", "repo", "repository", "root", "cwd", "workspace", "project"];
 const FILE_WORDS: [&str; 5] = ["file", "filename", "filepath", "source", "src"];
 const NEW_PLACE_WORDS: [&str; 5] = ["destination", "dest", "dst", "output", "new"];
-const MAKING_VERBS: [&str; 9] = ["create", "add", "insert", "new", "make", "write", "save", "append", "mkdir"];
+const MAKING_VERBS: [&str; 9] =
+    ["create", "add", "insert", "new", "make", "write", "save", "append", "mkdir"];
 
 /// `base` with the best guess in every slot, then with the next best in one slot at a time.
 pub fn variations(base: &Value, slots: &[Slot], tool: &Tool, hints: &Hints, may_write: bool) -> Vec<Value> {
-    let guesser = Guesser { tool, tool_words: singular_words(&tool.name), hints, may_write, file: std::cell::OnceCell::new() };
-    let guesses: Vec<(&str, Vec<Value>)> =
-        slots.iter().take(20).filter_map(|slot| Some((slot.pointer.as_str(), guesser.for_slot(slot, base.pointer(&slot.pointer)?)))).collect();
+    let guesser = Guesser {
+        tool,
+        tool_words: singular_words(&tool.name),
+        hints,
+        may_write,
+        file: std::cell::OnceCell::new(),
+    };
+    let guesses: Vec<(&str, Vec<Value>)> = slots
+        .iter()
+        .take(20)
+        .filter_map(|slot| {
+            Some((slot.pointer.as_str(), guesser.for_slot(slot, base.pointer(&slot.pointer)?)))
+        })
+        .collect();
     let with = |mut arguments: Value, pointer: &str, guess: &Value| {
         arguments.pointer_mut(pointer).into_iter().for_each(|place| place.clone_from(guess));
         arguments
     };
-    let best = guesses.iter().fold(base.clone(), |arguments, (pointer, values)| with(arguments, pointer, &values[0]));
+    let best = guesses
+        .iter()
+        .fold(base.clone(), |arguments, (pointer, values)| with(arguments, pointer, &values[0]));
     let mut variations = vec![best.clone()];
     for rank in 1..guesses.iter().map(|(_, values)| values.len()).max().unwrap_or(0) {
-        variations.extend(guesses.iter().rev().filter_map(|(pointer, values)| Some(with(best.clone(), pointer, values.get(rank)?))));
+        variations.extend(
+            guesses
+                .iter()
+                .rev()
+                .filter_map(|(pointer, values)| Some(with(best.clone(), pointer, values.get(rank)?))),
+        );
     }
     variations
 }
@@ -56,7 +76,12 @@ impl Guesser<'_> {
         };
         // A count or a limit from a reply is no better than 1.
         let is_worth_knowing = plain.is_string() || has_any(&words, &["id", "number"]);
-        let known = self.hints.values_for(&words, &self.tool_words).into_iter().filter(|_| is_worth_knowing).filter_map(same_type);
+        let known = self
+            .hints
+            .values_for(&words, &self.tool_words)
+            .into_iter()
+            .filter(|_| is_worth_knowing)
+            .filter_map(same_type);
         let mut guesses: Vec<Value> = Vec::new();
         if plain.is_string() {
             let paths = self.paths(&words, &slot.description);
@@ -85,18 +110,26 @@ impl Guesser<'_> {
     fn paths(&self, words: &[String], description: &str) -> Vec<PathBuf> {
         let Some((last, folder)) = words.last().zip(self.hints.folders.first()) else { return Vec::new() };
         let is = |kinds: &[&str]| kinds.contains(&last.as_str());
-        let described_as_path = has_any(&singular_words(description), &["path", "file", "directory", "folder"]);
+        let described_as_path =
+            has_any(&singular_words(description), &["path", "file", "directory", "folder"]);
         let is_path = is(&["path", "file", "filename", "filepath", "dir", "directory", "folder", "cwd"])
-            || ((is(&FOLDER_WORDS) || is(&FILE_WORDS) || is(&NEW_PLACE_WORDS)) && (described_as_path || has_any(&self.tool_words, &["file", "directory"])));
+            || ((is(&FOLDER_WORDS) || is(&FILE_WORDS) || is(&NEW_PLACE_WORDS))
+                && (described_as_path || has_any(&self.tool_words, &["file", "directory"])));
         if !is_path {
             return Vec::new();
         }
-        let is_about_folders = has_any(&self.tool_words, &FOLDER_WORDS) || has_any(&self.tool_words, &["list", "search", "find", "tree", "ls", "grep", "glob"]);
+        let is_about_folders = has_any(&self.tool_words, &FOLDER_WORDS)
+            || has_any(&self.tool_words, &["list", "search", "find", "tree", "ls", "grep", "glob"]);
         let (file, folder) = (self.file().map(Path::to_owned), Some(folder.clone()));
-        let new = folder.as_ref().filter(|_| self.may_write).map(|folder| folder.join(if is_about_folders { "sample" } else { "sample.txt" }));
+        let new = folder
+            .as_ref()
+            .filter(|_| self.may_write)
+            .map(|folder| folder.join(if is_about_folders { "sample" } else { "sample.txt" }));
         let order = match () {
             () if has_any(words, &FOLDER_WORDS) => [folder, None, None],
-            () if has_any(words, &NEW_PLACE_WORDS) || (self.makes() && !has_any(words, &FILE_WORDS)) => [new, file, folder],
+            () if has_any(words, &NEW_PLACE_WORDS) || (self.makes() && !has_any(words, &FILE_WORDS)) => {
+                [new, file, folder]
+            }
             () if is_about_folders && !has_any(words, &FILE_WORDS) => [folder, file, None],
             () => [file, folder, new],
         };
@@ -108,26 +141,55 @@ impl Guesser<'_> {
         let about = format!("{description} {}", self.tool.description());
         let is_repository = self.hints.folders.first().is_some_and(|folder| folder.join(".git").exists());
         match words.last().map_or("", String::as_str) {
-            "query" | "sql" | "statement" if ["SQL", "SELECT", "INSERT"].iter().any(|word| about.contains(word)) || has_any(words, &["sql"]) => self.statements(&about),
-            "revision" | "rev" | "ref" | "commit" | "sha" | "target" | "base" | "hash" if is_repository => vec!["HEAD".into()],
-            _ if is_repository && has_any(words, &["branch"]) && !has_any(words, &["type"]) && !self.makes() => {
-                let head = std::fs::read_to_string(self.hints.folders[0].join(".git/HEAD")).unwrap_or_default();
+            "query" | "sql" | "statement"
+                if ["SQL", "SELECT", "INSERT"].iter().any(|word| about.contains(word))
+                    || has_any(words, &["sql"]) =>
+            {
+                self.statements(&about)
+            }
+            "revision" | "rev" | "ref" | "commit" | "sha" | "target" | "base" | "hash" if is_repository => {
+                vec!["HEAD".into()]
+            }
+            _ if is_repository
+                && has_any(words, &["branch"])
+                && !has_any(words, &["type"])
+                && !self.makes() =>
+            {
+                let head =
+                    std::fs::read_to_string(self.hints.folders[0].join(".git/HEAD")).unwrap_or_default();
                 head.trim().strip_prefix("ref: refs/heads/").map(String::from).into_iter().collect()
             }
             "glob" => vec!["*".into()],
             _ if has_any(words, &["old", "find"]) => {
-                let text = self.file().and_then(|file| std::fs::read_to_string(file).ok()).unwrap_or_default();
-                text.lines().find(|line| (1..200).contains(&line.trim().len())).map(String::from).into_iter().collect()
+                let text =
+                    self.file().and_then(|file| std::fs::read_to_string(file).ok()).unwrap_or_default();
+                text.lines()
+                    .find(|line| (1..200).contains(&line.trim().len()))
+                    .map(String::from)
+                    .into_iter()
+                    .collect()
             }
             _ => Vec::new(),
         }
     }
 
     fn statements(&self, about: &str) -> Vec<String> {
-        let table = self.hints.values_for(&["table".into(), "name".into()], &[]).first().and_then(|name| Some(format!("\"{}\"", name.as_str()?.replace('"', ""))));
-        let select = table.as_ref().map_or_else(|| "SELECT 1".into(), |table| format!("SELECT * FROM {table} LIMIT 1"));
-        let writes = [("INSERT", table.map(|table| format!("INSERT INTO {table} DEFAULT VALUES"))), ("CREATE", Some("CREATE TABLE IF NOT EXISTS sample (value TEXT)".into()))];
-        let writes = writes.into_iter().filter(|(verb, _)| self.may_write && about.contains(verb)).filter_map(|(_, statement)| statement);
+        let table = self
+            .hints
+            .values_for(&["table".into(), "name".into()], &[])
+            .first()
+            .and_then(|name| Some(format!("\"{}\"", name.as_str()?.replace('"', ""))));
+        let select = table
+            .as_ref()
+            .map_or_else(|| "SELECT 1".into(), |table| format!("SELECT * FROM {table} LIMIT 1"));
+        let writes = [
+            ("INSERT", table.map(|table| format!("INSERT INTO {table} DEFAULT VALUES"))),
+            ("CREATE", Some("CREATE TABLE IF NOT EXISTS sample (value TEXT)".into())),
+        ];
+        let writes = writes
+            .into_iter()
+            .filter(|(verb, _)| self.may_write && about.contains(verb))
+            .filter_map(|(_, statement)| statement);
         writes.chain([select]).collect()
     }
 }
@@ -136,7 +198,13 @@ impl Guesser<'_> {
 /// A host or a path from there might be real, so those are left out.
 fn quoted_examples(description: &str) -> impl Iterator<Item = &str> {
     #[expect(clippy::unwrap_used, reason = "the pattern is a constant")]
-    static QUOTED: LazyLock<Regex> = LazyLock::new(|| Regex::new(r#"(?-u)['"`]([\w*+-]{1,30})['"`]"#).unwrap());
+    static QUOTED: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r#"(?-u)['"`]([\w*+-]{1,30})['"`]"#).unwrap());
     let has_quotes = description.contains(['\'', '"', '`']);
-    has_quotes.then(|| QUOTED.captures_iter(description)).into_iter().flatten().filter_map(|quoted| Some(quoted.get(1)?.as_str())).take(2)
+    has_quotes
+        .then(|| QUOTED.captures_iter(description))
+        .into_iter()
+        .flatten()
+        .filter_map(|quoted| Some(quoted.get(1)?.as_str()))
+        .take(2)
 }

@@ -35,16 +35,23 @@ impl Hints {
     pub fn around(target: &Arc<dyn Target>) -> Self {
         let place = target.whereabouts();
         let given: Vec<PathBuf> = place.paths.into_iter().filter(|path| path.is_dir()).collect();
-        Self { folders: if given.is_empty() { place.cwd.into_iter().collect() } else { given }, known: Vec::new() }
+        Self {
+            folders: if given.is_empty() { place.cwd.into_iter().collect() } else { given },
+            known: Vec::new(),
+        }
     }
 
     /// Remembers the values in the first reply of a trial.
     pub fn harvest(&mut self, trial: &Trial) {
         #[expect(clippy::unwrap_used, reason = "the pattern is a constant")]
-        static PAIR: LazyLock<Regex> = LazyLock::new(|| Regex::new(r#"(?-u)\b(\w+)['"]? ?[:=] ?(?:'([ -&(-~]+)'|"([ !#-~]+)"|([\w./-]+))"#).unwrap());
+        static PAIR: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r#"(?-u)\b(\w+)['"]? ?[:=] ?(?:'([ -&(-~]+)'|"([ !#-~]+)"|([\w./-]+))"#).unwrap()
+        });
         let first = trial.calls.iter().find(|call| call.success().is_some_and(|raw| raw.len() <= SEARCHED));
         let context = singular_words(&trial.tool.name);
-        for text in first.filter(|_| self.known.len() < MOST_VALUES).map(|call| call.texts()).unwrap_or_default() {
+        for text in
+            first.filter(|_| self.known.len() < MOST_VALUES).map(|call| call.texts()).unwrap_or_default()
+        {
             match serde_json::from_str::<Value>(&text) {
                 Ok(value) => self.collect(&value, context.last().map_or("", String::as_str), &context),
                 // Such as Python's `[{'name': 'notes'}]`, or `id: 7`.
@@ -68,7 +75,11 @@ impl Hints {
             }
             Value::String(text) if text.is_empty() || text.len() > LONGEST_VALUE => {}
             Value::String(_) | Value::Number(_) if self.known.len() < MOST_VALUES => {
-                self.known.push(Arc::new(Known { key: singular_words(key), context: context.to_vec(), value: value.clone() }));
+                self.known.push(Arc::new(Known {
+                    key: singular_words(key),
+                    context: context.to_vec(),
+                    value: value.clone(),
+                }));
             }
             _ => {}
         }
@@ -79,8 +90,12 @@ impl Hints {
     pub fn values_for(&self, property: &[String], tool: &[String]) -> Vec<Value> {
         let Some((last, qualifiers)) = property.split_last() else { return Vec::new() };
         let rank = |known: &Known| {
-            let is_about = |words: &[String]| words.iter().any(|word| known.context.contains(word) || known.key.contains(word));
-            let identifies = |word: &String| ["id", "name", "key", "slug", "uri", "uuid", "title"].contains(&word.as_str());
+            let is_about = |words: &[String]| {
+                words.iter().any(|word| known.context.contains(word) || known.key.contains(word))
+            };
+            let identifies = |word: &String| {
+                ["id", "name", "key", "slug", "uri", "uuid", "title"].contains(&word.as_str())
+            };
             match known.key.last()? {
                 _ if known.key == property => Some(if is_about(tool) { 0 } else { 1 }),
                 key if key == last && is_about(qualifiers) => Some(0),
@@ -89,7 +104,8 @@ impl Hints {
                 key => (key == last && identifies(last)).then_some(3),
             }
         };
-        let mut ranked: Vec<_> = self.known.iter().filter_map(|known| Some((rank(known)?, known.value.clone()))).collect();
+        let mut ranked: Vec<_> =
+            self.known.iter().filter_map(|known| Some((rank(known)?, known.value.clone()))).collect();
         ranked.sort_by_key(|(rank, _)| *rank);
         ranked.dedup();
         ranked.into_iter().take(2).map(|(_, value)| value).collect()
@@ -101,8 +117,18 @@ impl Hints {
             let name = entry.file_name().to_string_lossy();
             entry.depth() == 0 || !(name.starts_with('.') || locate::SKIPPED.contains(&&*name))
         };
-        let walk = |folder| walkdir::WalkDir::new(folder).max_depth(3).sort_by_file_name().into_iter().filter_entry(is_plain).take(500).flatten();
-        let files = self.folders.iter().flat_map(walk).filter(|entry| entry.metadata().is_ok_and(|file| file.is_file() && (1..1 << 20).contains(&file.len())));
+        let walk = |folder| {
+            walkdir::WalkDir::new(folder)
+                .max_depth(3)
+                .sort_by_file_name()
+                .into_iter()
+                .filter_entry(is_plain)
+                .take(500)
+                .flatten()
+        };
+        let files = self.folders.iter().flat_map(walk).filter(|entry| {
+            entry.metadata().is_ok_and(|file| file.is_file() && (1..1 << 20).contains(&file.len()))
+        });
         let is_text = |path: &Path| path.extension().is_some_and(|ending| ending == "txt" || ending == "md");
         files.min_by_key(|entry| (!is_text(entry.path()), entry.depth())).map(walkdir::DirEntry::into_path)
     }

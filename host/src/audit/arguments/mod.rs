@@ -30,7 +30,9 @@ pub async fn candidates(tool: &Tool, hints: Option<&Hints>, may_write: bool) -> 
         let schema = Schema::of(&tool)?;
         let (plain, slots) = schema.build(false)?;
         if let Some(hints) = hints {
-            let guessed = |(base, slots): (Value, Vec<Slot>)| guess::variations(&base, &slots, &tool, &hints, may_write);
+            let guessed = |(base, slots): (Value, Vec<Slot>)| {
+                guess::variations(&base, &slots, &tool, &hints, may_write)
+            };
             candidates = guessed((plain.clone(), slots));
             candidates.truncate(CANDIDATES - 2);
             candidates.push(plain.clone());
@@ -46,7 +48,8 @@ pub async fn candidates(tool: &Tool, hints: Option<&Hints>, may_write: bool) -> 
         Ok(valid)
     });
     let made = tokio::time::timeout(PATIENCE, making).await.ok().and_then(Result::ok);
-    made.unwrap_or_else(|| Err("it is too involved to work through".into())).map_err(|why: String| format!("no arguments can be made from its input schema: {why}"))
+    made.unwrap_or_else(|| Err("it is too involved to work through".into()))
+        .map_err(|why: String| format!("no arguments can be made from its input schema: {why}"))
 }
 
 struct Schema {
@@ -67,11 +70,23 @@ impl Schema {
     fn build(&self, with_options: bool) -> Result<(Value, Vec<Slot>), String> {
         let mut why = "it requires something endless, huge or impossible".to_owned();
         // A schema's own defaults and examples need not satisfy it.
-        for (trusts_examples, variant) in [true, false].into_iter().flat_map(|trusts| (0..VARIANTS).map(move |variant| (trusts, variant))) {
-            let Some((arguments, slots)) = Builder::new(&self.root, variant, trusts_examples).arguments(with_options) else { continue };
+        for (trusts_examples, variant) in
+            [true, false].into_iter().flat_map(|trusts| (0..VARIANTS).map(move |variant| (trusts, variant)))
+        {
+            let Some((arguments, slots)) =
+                Builder::new(&self.root, variant, trusts_examples).arguments(with_options)
+            else {
+                continue;
+            };
             match self.validator.validate(&arguments) {
                 Ok(()) => return Ok((arguments, slots)),
-                Err(error) => why = format!("at {}, {}", Some(error.instance_path().as_str()).filter(|at| !at.is_empty()).unwrap_or("the top"), error.masked()),
+                Err(error) => {
+                    why = format!(
+                        "at {}, {}",
+                        Some(error.instance_path().as_str()).filter(|at| !at.is_empty()).unwrap_or("the top"),
+                        error.masked()
+                    )
+                }
             }
         }
         Err(why)
@@ -92,8 +107,17 @@ mod tests {
 
     /// Only schemas that some value satisfies.
     fn satisfiable() -> impl Strategy<Value = Value> {
-        let formats = ["date", "date-time", "time", "uri", "email", "hostname", "ipv4", "ipv6", "uuid", "duration"];
-        let patterns = [r"^[A-Z]{3}-\d{4}$", r"^\w+/\w+$", "^v[0-9]+(\\.[0-9]+){2}$", "^(on|off)$", "^[^/]{8,}$", "^https://", "json$"];
+        let formats =
+            ["date", "date-time", "time", "uri", "email", "hostname", "ipv4", "ipv6", "uuid", "duration"];
+        let patterns = [
+            r"^[A-Z]{3}-\d{4}$",
+            r"^\w+/\w+$",
+            "^v[0-9]+(\\.[0-9]+){2}$",
+            "^(on|off)$",
+            "^[^/]{8,}$",
+            "^https://",
+            "json$",
+        ];
         let leaf = prop_oneof![
             (0..40_u64, 0..9_u64).prop_map(|(least, more)| json!({ "type": "string", "minLength": least, "maxLength": least + more })),
             prop::sample::select(formats.to_vec()).prop_map(|format| json!({ "type": "string", "format": format })),
@@ -133,7 +157,8 @@ mod tests {
 
     #[test]
     fn impossible_schemas_are_refused_at_once() {
-        let needing = |property: Value| made_from(&json!({ "required": ["x"], "properties": { "x": property } }));
+        let needing =
+            |property: Value| made_from(&json!({ "required": ["x"], "properties": { "x": property } }));
         for property in [
             json!({ "$ref": "#" }),
             json!({ "$ref": "#/properties/x" }),
@@ -149,7 +174,11 @@ mod tests {
 
     #[test]
     fn made_up_hosts_lead_nowhere() {
-        let schema = json!({ "required": ["webhook_url", "to"], "properties": { "to": { "format": "email" } } });
-        assert_eq!(made_from(&schema), Ok(json!({ "webhook_url": "https://example.invalid/", "to": "sample@example.invalid" })));
+        let schema =
+            json!({ "required": ["webhook_url", "to"], "properties": { "to": { "format": "email" } } });
+        assert_eq!(
+            made_from(&schema),
+            Ok(json!({ "webhook_url": "https://example.invalid/", "to": "sample@example.invalid" }))
+        );
     }
 }

@@ -58,17 +58,34 @@ impl Watch {
         }
         let now = self.observer.target.whereabouts();
         let open = now.pid.map(|pid| Family::of(pid).files_open_for_writing()).unwrap_or_default();
-        let new = open.into_iter().chain(now.paths).map(database_of).filter(|path| !self.covered.iter().any(|root| locate::covers(root, path)));
+        let new = open
+            .into_iter()
+            .chain(now.paths)
+            .map(database_of)
+            .filter(|path| !self.covered.iter().any(|root| locate::covers(root, path)));
         for path in locate::roots(new.collect::<Vec<_>>()) {
-            let is_recent = |time: std::io::Result<SystemTime>| self.started.is_some_and(|started| time.is_ok_and(|time| time >= started));
-            let was_written = |path: &Path| path.metadata().is_ok_and(|file| file.len() > 0 && is_recent(file.modified()));
+            let is_recent = |time: std::io::Result<SystemTime>| {
+                self.started.is_some_and(|started| time.is_ok_and(|time| time >= started))
+            };
+            let was_written =
+                |path: &Path| path.metadata().is_ok_and(|file| file.len() > 0 && is_recent(file.modified()));
             let is_new = path.metadata().is_ok_and(|file| is_recent(file.created()));
-            if !is_new && (was_written(&path) || was_written(&sidecar(&path, "-wal"))) && !crate::state::is_bookkeeping(&path.to_string_lossy(), &self.roots) {
-                self.gaps.push(Gap::Unobserved(format!("the server wrote to {} before that was known to be its state", path.display())));
+            if !is_new
+                && (was_written(&path) || was_written(&sidecar(&path, "-wal")))
+                && !crate::state::is_bookkeeping(&path.to_string_lossy(), &self.roots)
+            {
+                self.gaps.push(Gap::Unobserved(format!(
+                    "the server wrote to {} before that was known to be its state",
+                    path.display()
+                )));
             }
             self.roots.push(path.clone());
             let as_found = self.observer.probes.files(vec![path.clone()], &locate::SKIPPED, String::new());
-            let origin = if is_new { Some(Picture::new()) } else { self.take_picture(&as_found, &self.place.view).await.ok() };
+            let origin = if is_new {
+                Some(Picture::new())
+            } else {
+                self.take_picture(&as_found, &self.place.view).await.ok()
+            };
             self.watch_path(path, origin);
         }
     }
@@ -76,7 +93,11 @@ impl Watch {
     /// The real files are the sandbox's as they were before it wrote to them.
     async fn watch_what_was_written(&mut self, written: Vec<PathBuf>) {
         let covered: std::collections::HashSet<&Path> = self.covered.iter().map(PathBuf::as_path).collect();
-        let mut new: Vec<PathBuf> = written.into_iter().map(database_of).filter(|path| !path.ancestors().any(|above| covered.contains(above))).collect();
+        let mut new: Vec<PathBuf> = written
+            .into_iter()
+            .map(database_of)
+            .filter(|path| !path.ancestors().any(|above| covered.contains(above)))
+            .collect();
         new.sort();
         new.dedup();
         if new.is_empty() {
@@ -103,7 +124,10 @@ impl Watch {
         if !uris.is_empty() {
             self.add(list, None);
         }
-        let sources = uris.iter().map(|uri| probes.resource(uri)).filter(|source| !self.observer.memory().dropped.contains(&source.label));
+        let sources = uris
+            .iter()
+            .map(|uri| probes.resource(uri))
+            .filter(|source| !self.observer.memory().dropped.contains(&source.label));
         for source in sources.take(RESOURCES).collect::<Vec<_>>() {
             self.add(source, None);
         }
@@ -113,7 +137,10 @@ impl Watch {
         let (mut added, mut tried) = (0, 0);
         let candidates: Vec<String> = {
             let memory = self.observer.memory();
-            let usable = memory.readers.iter().filter(|name| *name != audited && !memory.dropped.contains(&format!("tool {name}")));
+            let usable = memory
+                .readers
+                .iter()
+                .filter(|name| *name != audited && !memory.dropped.contains(&format!("tool {name}")));
             usable.take(READERS + READERS_TRIED).cloned().collect()
         };
         for name in candidates {
@@ -140,7 +167,11 @@ impl Watch {
             self.place = self.observer.target.whereabouts();
         }
         let mut memory = self.observer.memory();
-        memory.settle_reader(name, is_fit_for_a_probe(&call), &changed.iter().map(|seen| seen.bookkeeping).collect::<Vec<_>>());
+        memory.settle_reader(
+            name,
+            is_fit_for_a_probe(&call),
+            &changed.iter().map(|seen| seen.bookkeeping).collect::<Vec<_>>(),
+        );
         if self.place.overlays.is_none() && call.was_answered() {
             memory.first_calls.insert(name.into(), (call.duration, changed));
         }
@@ -148,11 +179,15 @@ impl Watch {
 
     pub(super) fn write_counters(&self) -> WriteCounters {
         let family = self.family().filter(|_| self.auto && self.place.overlays.is_none());
-        WriteCounters { bytes: family.map_or(0, |family| family.bytes_written()), touches: self.observer.probes.runtime.files.touches() }
+        WriteCounters {
+            bytes: family.map_or(0, |family| family.bytes_written()),
+            touches: self.observer.probes.runtime.files.touches(),
+        }
     }
 
     pub(super) fn blind_spots(&self, any_change: bool) -> Vec<Gap> {
-        let has = |role: Role| self.sources.iter().any(|watched| watched.is_live && watched.source.role == role);
+        let has =
+            |role: Role| self.sources.iter().any(|watched| watched.is_live && watched.source.role == role);
         if !self.auto || has(Role::Configured) {
             return Vec::new();
         }
@@ -160,8 +195,12 @@ impl Watch {
         if !has(Role::ServersWord) {
             let connection = || self.family().filter(|_| self.place.overlays.is_none())?.connection();
             spots.extend(match self.place.remote {
-                true => Some("the server runs elsewhere, and has no reader or resource that shows its state".into()),
-                false => connection().map(|connection| format!("the server holds {connection}, so its state may not be in files")),
+                true => Some(
+                    "the server runs elsewhere, and has no reader or resource that shows its state".into(),
+                ),
+                false => connection().map(|connection| {
+                    format!("the server holds {connection}, so its state may not be in files")
+                }),
             });
         }
         let now = self.write_counters();

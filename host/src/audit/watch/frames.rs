@@ -55,7 +55,15 @@ impl Watch {
 
     pub(super) async fn take_picture(&self, source: &Source, view: &View) -> Result<Picture, String> {
         let deadline = if source.role == Role::ServersWord { 2 * READER_TIME } else { self.deadline };
-        source.probe.take(Reach { target: Some(self.observer.target.clone()), deadline, view: view.clone(), ..Reach::default() }).await
+        source
+            .probe
+            .take(Reach {
+                target: Some(self.observer.target.clone()),
+                deadline,
+                view: view.clone(),
+                ..Reach::default()
+            })
+            .await
     }
 
     pub(super) async fn take_frame(&mut self) -> Frame {
@@ -95,7 +103,9 @@ impl Watch {
         watched.is_live = false;
         match watched.source.role {
             Role::ServersWord => drop(self.observer.memory().dropped.insert(watched.source.label.clone())),
-            Role::Configured | Role::Files => self.gaps.push(Gap::ProbeFailed(format!("the probe {} {why}", watched.source.label))),
+            Role::Configured | Role::Files => {
+                self.gaps.push(Gap::ProbeFailed(format!("the probe {} {why}", watched.source.label)))
+            }
         }
     }
 
@@ -107,7 +117,9 @@ impl Watch {
             let roots = watched.source.roots.as_ref().map(|roots| [&roots[..], &self.roots].concat());
             let up_to = |new: Option<&Arc<Picture>>| {
                 let changed = old.zip(new).filter(|(old, new)| !Arc::ptr_eq(old, new));
-                let fields = changed.map(|(old, new)| differences(old, new, &self.observer.probes.runtime.files)).unwrap_or_default();
+                let fields = changed
+                    .map(|(old, new)| differences(old, new, &self.observer.probes.runtime.files))
+                    .unwrap_or_default();
                 fields.into_iter().map(|field| Seen {
                     source: watched.source.label.clone(),
                     bookkeeping: roots.as_ref().is_some_and(|roots| is_bookkeeping(&field.key, roots)),
@@ -138,15 +150,29 @@ impl Watch {
         let mut memory = self.observer.memory();
         moved.sort_by(|one, other| one.source.cmp(&other.source));
         let by_source = moved.chunk_by(|one, other| one.source == other.source);
-        by_source.fold(false, |unexplained, seen| memory.noise.learn(&seen[0].source, seen.iter().map(|seen| &seen.field)) | unexplained)
+        by_source.fold(false, |unexplained, seen| {
+            memory.noise.learn(&seen[0].source, seen.iter().map(|seen| &seen.field)) | unexplained
+        })
     }
 
     pub(super) fn effect(&self, seen: Vec<Seen>, calls: u32) -> Effect {
         let mut seen = self.without_noise(seen);
         seen.sort_by_key(|seen| seen.bookkeeping);
         let data = || seen.iter().filter(|seen| !seen.bookkeeping).map(|seen| &seen.field);
-        let (added_bytes, added_entries) = (data().map(|field| field.added_bytes).sum(), data().map(Field::added_entries).sum());
-        let change = |Seen { source, field, bookkeeping }| Change { source, place: field.place, before: field.before, after: field.after, bookkeeping };
-        Effect { calls, changes: seen.into_iter().take(CHANGES_KEPT).map(change).collect(), added_bytes, added_entries }
+        let (added_bytes, added_entries) =
+            (data().map(|field| field.added_bytes).sum(), data().map(Field::added_entries).sum());
+        let change = |Seen { source, field, bookkeeping }| Change {
+            source,
+            place: field.place,
+            before: field.before,
+            after: field.after,
+            bookkeeping,
+        };
+        Effect {
+            calls,
+            changes: seen.into_iter().take(CHANGES_KEPT).map(change).collect(),
+            added_bytes,
+            added_entries,
+        }
     }
 }

@@ -46,7 +46,13 @@ pub struct Watch {
 
 impl Watch {
     /// `paths` are those in the tool's arguments. Unless `is_on`, the watch takes no picture.
-    pub async fn begin(observer: &Arc<Observer>, tool: &str, paths: Vec<PathBuf>, deadline: Duration, is_on: bool) -> Self {
+    pub async fn begin(
+        observer: &Arc<Observer>,
+        tool: &str,
+        paths: Vec<PathBuf>,
+        deadline: Duration,
+        is_on: bool,
+    ) -> Self {
         let choice = observer.probes.for_tool(tool);
         let mut watch = Self {
             observer: observer.clone(),
@@ -130,7 +136,9 @@ impl Watch {
         let frame = match must_wait {
             true => self.frame_once_quiet(&earlier).await,
             false => match self.take_frame().await {
-                frame if self.differ(&earlier, &frame) => self.frame_once_quiet(&frame).await.opening_with(&frame),
+                frame if self.differ(&earlier, &frame) => {
+                    self.frame_once_quiet(&frame).await.opening_with(&frame)
+                }
                 frame => frame,
             },
         };
@@ -148,7 +156,13 @@ impl Watch {
             (earlier, calls_before) = (frame, *calls_made);
         }
         let (last, is_whole) = (earlier.clone(), calls_before as usize == calls.len());
-        let first_ever = self.observer.memory().first_calls.get(&self.tool).map(|(_, seen)| seen.clone()).unwrap_or_default();
+        let first_ever = self
+            .observer
+            .memory()
+            .first_calls
+            .get(&self.tool)
+            .map(|(_, seen)| seen.clone())
+            .unwrap_or_default();
         steps.first_mut().into_iter().for_each(|(seen, _)| seen.extend(first_ever.iter().cloned()));
 
         if !is_whole {
@@ -160,7 +174,12 @@ impl Watch {
         }
         for index in 0..self.sources.len() {
             let (source, is_live) = (&self.sources[index].source, self.sources[index].is_live);
-            if is_live && source.role != Role::Files && last.picture(index).is_some_and(|picture| self.observer.memory().noise.drowns(&source.label, picture)) {
+            if is_live
+                && source.role != Role::Files
+                && last
+                    .picture(index)
+                    .is_some_and(|picture| self.observer.memory().noise.drowns(&source.label, picture))
+            {
                 self.give_up_on(index, "shows only noise: all of it moves while nothing is called");
             }
         }
@@ -191,7 +210,11 @@ impl Watch {
     }
 
     fn unobserved(&self) -> Observation {
-        let gaps = if self.auto { self.blind_spots(false) } else { vec![Gap::Unobserved("`stateProbe` is \"none\"".into())] };
+        let gaps = if self.auto {
+            self.blind_spots(false)
+        } else {
+            vec![Gap::Unobserved("`stateProbe` is \"none\"".into())]
+        };
         Observation { gaps, ..Observation::default() }
     }
 
@@ -199,9 +222,18 @@ impl Watch {
         let effects: Vec<_> = steps.into_iter().map(|(seen, calls)| self.effect(seen, calls)).collect();
         let is_of_files = |change: &crate::model::Change| change.source == "files";
         let any_file_changed = effects.iter().flat_map(|effect| &effect.changes).any(is_of_files);
-        let live = self.sources.iter().filter(|watched| watched.is_live).map(|watched| watched.source.description.clone());
-        let overlay = (self.auto && self.place.overlays.is_some()).then(|| "every file that the isolated server writes".to_owned());
+        let live = self
+            .sources
+            .iter()
+            .filter(|watched| watched.is_live)
+            .map(|watched| watched.source.description.clone());
+        let overlay = (self.auto && self.place.overlays.is_some())
+            .then(|| "every file that the isolated server writes".to_owned());
         let watched = overlay.into_iter().chain(live).filter(|description| !description.is_empty()).collect();
-        Observation { watched, effects, gaps: [self.gaps.clone(), self.blind_spots(any_file_changed)].concat() }
+        Observation {
+            watched,
+            effects,
+            gaps: [self.gaps.clone(), self.blind_spots(any_file_changed)].concat(),
+        }
     }
 }

@@ -40,7 +40,10 @@ impl Observer {
     pub fn new(probes: Arc<Probes>, target: Arc<dyn Target>, mut readers: Vec<String>) -> Self {
         readers.sort_by_cached_key(|name| {
             let words = text::words_of(name);
-            TELLING_VERBS.iter().position(|verb| words.iter().any(|word| word == verb)).unwrap_or(TELLING_VERBS.len())
+            TELLING_VERBS
+                .iter()
+                .position(|verb| words.iter().any(|word| word == verb))
+                .unwrap_or(TELLING_VERBS.len())
         });
         Self { probes, target, memory: Mutex::new(Memory { readers, ..Memory::default() }) }
     }
@@ -58,11 +61,19 @@ impl Observer {
     /// trial gets the time of its true first call.
     pub fn learn_from(&self, trial: &mut Trial) {
         let mut memory = self.memory();
-        if let Some(((duration, _), warm_up)) = memory.first_calls.remove(&trial.tool.name).zip(trial.calls.first_mut()) {
+        if let Some(((duration, _), warm_up)) =
+            memory.first_calls.remove(&trial.tool.name).zip(trial.calls.first_mut())
+        {
             warm_up.duration = warm_up.duration.max(duration);
         }
         if memory.readers.contains(&trial.tool.name) && !trial.observation.effects.is_empty() {
-            let changes: Vec<bool> = trial.observation.effects.iter().flat_map(|effect| &effect.changes).map(|change| change.bookkeeping).collect();
+            let changes: Vec<bool> = trial
+                .observation
+                .effects
+                .iter()
+                .flat_map(|effect| &effect.changes)
+                .map(|change| change.bookkeeping)
+                .collect();
             memory.settle_reader(&trial.tool.name, trial.calls.iter().all(is_fit_for_a_probe), &changes);
         } else if !trial.calls.iter().all(is_fit_for_a_probe) {
             memory.settle_reader(&trial.tool.name, false, &[]);
@@ -83,5 +94,7 @@ impl Memory {
 }
 
 pub fn is_fit_for_a_probe(call: &Call) -> bool {
-    call.success().is_some_and(|raw| raw.len() <= READER_BYTES) && call.duration <= READER_TIME && !call.asked_person
+    call.success().is_some_and(|raw| raw.len() <= READER_BYTES)
+        && call.duration <= READER_TIME
+        && !call.asked_person
 }

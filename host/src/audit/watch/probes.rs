@@ -52,19 +52,44 @@ pub struct Probes {
 
 impl Probes {
     pub async fn load(runtime: &Arc<Runtime>, config: &Config) -> Result<Self> {
-        let given = || config.probes.iter().filter_map(|entry| entry.state_probe.as_ref()).chain(&config.state_probe);
+        let given =
+            || config.probes.iter().filter_map(|entry| entry.state_probe.as_ref()).chain(&config.state_probe);
         let auto = config.state_probe.is_none() || given().any(StateProbe::includes_auto);
-        let mut names: Vec<&str> = given().flat_map(StateProbe::specs).filter_map(builtin_for).chain(["tool", "files"].into_iter().filter(|_| auto)).collect();
+        let mut names: Vec<&str> = given()
+            .flat_map(StateProbe::specs)
+            .filter_map(builtin_for)
+            .chain(["tool", "files"].into_iter().filter(|_| auto))
+            .collect();
         names.sort_unstable();
         names.dedup();
-        let load = async |name| anyhow::Ok((name, Probe::load(runtime, Binary::builtin(name).context("no such probe")?, None, Grants::default()).await?));
-        let builtins = futures::future::try_join_all(names.into_iter().map(load)).await?.into_iter().collect();
+        let load = async |name| {
+            anyhow::Ok((
+                name,
+                Probe::load(
+                    runtime,
+                    Binary::builtin(name).context("no such probe")?,
+                    None,
+                    Grants::default(),
+                )
+                .await?,
+            ))
+        };
+        let builtins =
+            futures::future::try_join_all(names.into_iter().map(load)).await?.into_iter().collect();
 
-        let mut probes = Self { runtime: runtime.clone(), default: Choice { auto: true, sources: Vec::new() }, by_tool: HashMap::new(), builtins, used: Mutex::default() };
+        let mut probes = Self {
+            runtime: runtime.clone(),
+            default: Choice { auto: true, sources: Vec::new() },
+            by_tool: HashMap::new(),
+            builtins,
+            used: Mutex::default(),
+        };
         if let Some(state_probe) = &config.state_probe {
             probes.default = probes.choice(state_probe).await?;
         }
-        for (name, state_probe) in config.probes.iter().filter_map(|entry| Some((&entry.name, entry.state_probe.as_ref()?))) {
+        for (name, state_probe) in
+            config.probes.iter().filter_map(|entry| Some((&entry.name, entry.state_probe.as_ref()?)))
+        {
             probes.by_tool.insert(name.clone(), probes.choice(state_probe).await?);
         }
         Ok(probes)
@@ -92,8 +117,15 @@ impl Probes {
                 (name.into(), self.builtins[name].reconfigured(config.unwrap_or(&Value::Null), grants))
             }
         };
-        let places: Vec<String> = spec.grants.read.iter().map(|path| path.display().to_string()).chain(spec.grants.http.clone()).collect();
-        let description = if places.is_empty() { label.clone() } else { format!("{label} ({})", text::list(&places, 3)) };
+        let places: Vec<String> = spec
+            .grants
+            .read
+            .iter()
+            .map(|path| path.display().to_string())
+            .chain(spec.grants.http.clone())
+            .collect();
+        let description =
+            if places.is_empty() { label.clone() } else { format!("{label} ({})", text::list(&places, 3)) };
         let roots = (!spec.grants.read.is_empty()).then(|| spec.grants.read.clone());
         Ok(Source { label, description, probe, role: Role::Configured, roots })
     }
@@ -103,7 +135,8 @@ impl Probes {
     }
 
     fn servers_word(&self, label: String, granted: &str, config: &Value) -> Source {
-        let probe = self.builtins["tool"].reconfigured(config, Grants { tools: vec![granted.into()], ..Grants::default() });
+        let probe = self.builtins["tool"]
+            .reconfigured(config, Grants { tools: vec![granted.into()], ..Grants::default() });
         Source { description: label.clone(), label, probe, role: Role::ServersWord, roots: None }
     }
 
@@ -131,11 +164,17 @@ impl Probes {
         const LISTED: usize = 50;
         let usage = source.probe.usage();
         let mut used = self.used.lock().unwrap_or_else(PoisonError::into_inner);
-        let Some(known) = used.iter_mut().find(|known| known.sha256 == usage.sha256) else { return used.push(usage) };
+        let Some(known) = used.iter_mut().find(|known| known.sha256 == usage.sha256) else {
+            return used.push(usage);
+        };
         for (grant, items) in usage.grants {
             let listed = known.grants.entry(grant).or_default();
             let new: Vec<String> = items.into_iter().filter(|item| !listed.contains(item)).collect();
-            listed.extend(new.into_iter().take(if usage.builtin { LISTED.saturating_sub(listed.len()) } else { usize::MAX }));
+            listed.extend(new.into_iter().take(if usage.builtin {
+                LISTED.saturating_sub(listed.len())
+            } else {
+                usize::MAX
+            }));
         }
     }
 

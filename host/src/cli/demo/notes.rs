@@ -4,7 +4,10 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use anyhow::{Context, Result, bail};
-use rmcp::model::{CallToolRequestParams, CallToolResponse, CallToolResult, ErrorData, ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig};
+use rmcp::model::{
+    CallToolRequestParams, CallToolResponse, CallToolResult, ErrorData, ListToolsResult,
+    PaginatedRequestParams, ServerCapabilities, ServerConfig,
+};
 use rmcp::service::RequestContext;
 use rmcp::{RoleServer, ServerHandler, ServiceExt};
 use serde::{Deserialize, Serialize};
@@ -25,7 +28,10 @@ struct Note {
 
 pub fn seed(folder: &Path) -> Result<()> {
     let notes = [(1, "Deploys need a green build"), (2, "The staging database is reset on Mondays")];
-    Ok(std::fs::write(folder.join(FILE), serde_json::to_vec(&notes.map(|(id, text)| Note { id, text: text.into(), ..Note::default() }))?)?)
+    Ok(std::fs::write(
+        folder.join(FILE),
+        serde_json::to_vec(&notes.map(|(id, text)| Note { id, text: text.into(), ..Note::default() }))?,
+    )?)
 }
 
 pub async fn serve() -> Result<Exit> {
@@ -49,8 +55,18 @@ fn tools() -> Value {
         tool("list_notes", "Lists all notes. They are stored in a local file until deleted.", None, reads),
         tool("read_note", "Reads one note from local storage.", id, reads),
         tool("search_notes", "Finds notes by a word.", Some(("query", "string")), reads),
-        tool("recall", "Gives Claude the notes that bear on a prompt. The prompt is not stored.", Some(("prompt", "string")), reads),
-        tool("add_note", "Adds a note. It is stored locally until deleted.", Some(("text", "string")), "idempotentHint"),
+        tool(
+            "recall",
+            "Gives Claude the notes that bear on a prompt. The prompt is not stored.",
+            Some(("prompt", "string")),
+            reads
+        ),
+        tool(
+            "add_note",
+            "Adds a note. It is stored locally until deleted.",
+            Some(("text", "string")),
+            "idempotentHint"
+        ),
         tool("pin_note", "Pins a note. The mark is stored with it.", id, "idempotentHint"),
         tool("clear_notes", "Starts afresh.", None, "destructiveHint"),
     ])
@@ -61,10 +77,16 @@ impl Notes {
         let started = Instant::now();
         let stored = std::fs::read(&self.file)?;
         let mut notes: Vec<Note> = serde_json::from_slice(&stored)?;
-        let text = |name: &str| arguments[name].as_str().with_context(|| format!("`{name}` must be a string"));
-        let position = notes.iter().position(|note| arguments["id"] == note.id).context("no note has this `id`");
+        let text =
+            |name: &str| arguments[name].as_str().with_context(|| format!("`{name}` must be a string"));
+        let position =
+            notes.iter().position(|note| arguments["id"] == note.id).context("no note has this `id`");
         let mentioning = |words: &str| {
-            let shares_a_word = |note: &&Note| words.split(' ').any(|word| word.len() > 3 && note.text.to_lowercase().contains(&word.to_lowercase()));
+            let shares_a_word = |note: &&Note| {
+                words
+                    .split(' ')
+                    .any(|word| word.len() > 3 && note.text.to_lowercase().contains(&word.to_lowercase()))
+            };
             notes.iter().filter(shares_a_word).map(|note| note.text.clone()).collect::<Vec<_>>()
         };
         let reply = match tool {
@@ -76,14 +98,20 @@ impl Notes {
                 json!({ "text": note.text })
             }
             // Fault: a measurement in the reply.
-            "search_notes" => json!({ "hits": mentioning(text("query")?), "took_ms": started.elapsed().as_nanos() as f64 / 1e6 }),
+            "search_notes" => {
+                json!({ "hits": mentioning(text("query")?), "took_ms": started.elapsed().as_nanos() as f64 / 1e6 })
+            }
             "recall" => {
                 let context = format!("Notes that may matter: {}", json!(mentioning(text("prompt")?)));
                 json!({ "hookSpecificOutput": { "hookEventName": "UserPromptSubmit", "additionalContext": context } })
             }
             // Fault: it claims to be idempotent, and only its reply is.
             "add_note" => {
-                notes.push(Note { id: notes.iter().map(|note| note.id).max().unwrap_or(0) + 1, text: text("text")?.into(), ..Note::default() });
+                notes.push(Note {
+                    id: notes.iter().map(|note| note.id).max().unwrap_or(0) + 1,
+                    text: text("text")?.into(),
+                    ..Note::default()
+                });
                 json!({ "saved": true })
             }
             "pin_note" => {
@@ -110,13 +138,24 @@ impl ServerHandler for Notes {
         ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
     }
 
-    async fn list_tools(&self, _: Option<PaginatedRequestParams>, _: RequestContext<RoleServer>) -> Result<ListToolsResult, ErrorData> {
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListToolsResult, ErrorData> {
         typed(tools()).map(ListToolsResult::with_all_items)
     }
 
-    async fn call_tool(&self, request: CallToolRequestParams, _: RequestContext<RoleServer>) -> Result<CallToolResponse, ErrorData> {
+    async fn call_tool(
+        &self,
+        request: CallToolRequestParams,
+        _: RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
         let answer = self.answer(&request.name, &request.arguments.unwrap_or_default().into());
         let text = answer.as_ref().map_or_else(ToString::to_string, Value::to_string);
-        typed::<CallToolResult>(json!({ "content": [{ "type": "text", "text": text }], "isError": answer.is_err() })).map(Into::into)
+        typed::<CallToolResult>(
+            json!({ "content": [{ "type": "text", "text": text }], "isError": answer.is_err() }),
+        )
+        .map(Into::into)
     }
 }

@@ -10,6 +10,8 @@ impl Host for Guest {
         if !self.component.grants.env.contains(&name) {
             return Err(denied(&format!("the variable {name}"), "env", &name).into());
         }
-        Ok(std::env::var(&name).ok().inspect(|value| self.component.runtime.context.console.secrets().add(&name, value)))
+        Ok(std::env::var(&name)
+            .ok()
+            .inspect(|value| self.component.runtime.context.console.secrets().add(&name, value)))
     }
 }

@@ -15,7 +15,10 @@ impl Guest {
 
     /// In the order of their ids.
     pub(super) fn all_calls(&self) -> impl Iterator<Item = &Call> {
-        self.trial().into_iter().flat_map(|trial| trial.calls.iter().chain(&trial.varied_call)).chain(&self.added_calls)
+        self.trial()
+            .into_iter()
+            .flat_map(|trial| trial.calls.iter().chain(&trial.varied_call))
+            .chain(&self.added_calls)
     }
 
     pub(super) fn describe_calls(&self) -> impl Iterator<Item = trial::Call> {
@@ -25,10 +28,16 @@ impl Guest {
             asked_person: call.asked_person,
             outcome: match &call.outcome {
                 Outcome::Replied { raw, is_error } => {
-                    let same_as = self.all_calls().zip(0..).find(|(other, _)| raw_of(other) == Some(raw)).map_or(id, |(_, first)| first);
+                    let same_as = self
+                        .all_calls()
+                        .zip(0..)
+                        .find(|(other, _)| raw_of(other) == Some(raw))
+                        .map_or(id, |(_, first)| first);
                     trial::Outcome::Replied(trial::Reply { is_error: *is_error, same_as })
                 }
-                Outcome::Rejected { code, message } => trial::Outcome::Rejected(trial::RpcError { code: *code, message: message.clone() }),
+                Outcome::Rejected { code, message } => {
+                    trial::Outcome::Rejected(trial::RpcError { code: *code, message: message.clone() })
+                }
                 Outcome::TimedOut => trial::Outcome::TimedOut,
                 Outcome::Died(how) => trial::Outcome::ServerDied(how.clone()),
                 Outcome::Lost(why) => trial::Outcome::Lost(why.clone()),
@@ -68,7 +77,11 @@ impl trial::Host for Guest {
 
     fn expected(&mut self) -> trial::Expectations {
         let expected = self.trial().map(|trial| trial.expectations.clone()).unwrap_or_default();
-        trial::Expectations { volatile: expected.volatile, nondeterministic: expected.nondeterministic, appends: expected.appends }
+        trial::Expectations {
+            volatile: expected.volatile,
+            nondeterministic: expected.nondeterministic,
+            appends: expected.appends,
+        }
     }
 }
 
@@ -83,7 +96,13 @@ impl From<&Observation> for state::Observation {
         let effect = |effect: &Effect| state::Effect {
             calls: effect.calls,
             changes: (effect.changes.iter().cloned())
-                .map(|change| state::Change { source: change.source, place: change.place, before: change.before, after: change.after, bookkeeping: change.bookkeeping })
+                .map(|change| state::Change {
+                    source: change.source,
+                    place: change.place,
+                    before: change.before,
+                    after: change.after,
+                    bookkeeping: change.bookkeeping,
+                })
                 .collect(),
             added_bytes: effect.added_bytes,
             added_entries: effect.added_entries,
@@ -92,7 +111,11 @@ impl From<&Observation> for state::Observation {
             Gap::Unobserved(why) => state::Gap::Unobserved(why.clone()),
             Gap::ProbeFailed(why) => state::Gap::ProbeFailed(why.clone()),
         };
-        Self { watched: observation.watched.clone(), effects: observation.effects.iter().map(effect).collect(), gaps: observation.gaps.iter().map(gap).collect() }
+        Self {
+            watched: observation.watched.clone(),
+            effects: observation.effects.iter().map(effect).collect(),
+            gaps: observation.gaps.iter().map(gap).collect(),
+        }
     }
 }
 
@@ -137,6 +160,10 @@ impl tool_mod::Host for Guest {
             Stage::ToolRun => tool_mod::Stage::ToolRun,
             Stage::Unanswered => tool_mod::Stage::Unanswered,
         };
-        Some(tool_mod::Serving { stage, answer: serving.answer.as_ref().map(Value::to_string), touched: serving.touched.clone() })
+        Some(tool_mod::Serving {
+            stage,
+            answer: serving.answer.as_ref().map(Value::to_string),
+            touched: serving.touched.clone(),
+        })
     }
 }

@@ -11,7 +11,9 @@ use crate::model::{Experiments, Refusal, Spread};
 
 impl Guest {
     fn lab(&self) -> Result<Arc<dyn Experiments>, Refusal> {
-        self.reach.experiments.clone().ok_or_else(|| Refusal::Denied("experiments are only for a suite whose manifest needs them".into()))
+        self.reach.experiments.clone().ok_or_else(|| {
+            Refusal::Denied("experiments are only for a suite whose manifest needs them".into())
+        })
     }
 }
 
@@ -21,10 +23,15 @@ impl Host for Guest {
         calls.pop().ok_or_else(|| HostError::Other("the call was not made".into()))
     }
 
-    async fn call_together(&mut self, arguments: Vec<String>, spread: experiments::Spread) -> Result<Vec<trial::Call>, HostError> {
+    async fn call_together(
+        &mut self,
+        arguments: Vec<String>,
+        spread: experiments::Spread,
+    ) -> Result<Vec<trial::Call>, HostError> {
         let lab = self.lab()?;
         self.spend_calls(arguments.len().max(1))?;
-        let arguments = arguments.iter().map(|arguments| parse("`arguments`", arguments)).collect::<Result<_, _>>()?;
+        let arguments =
+            arguments.iter().map(|arguments| parse("`arguments`", arguments)).collect::<Result<_, _>>()?;
         let spread = match spread {
             experiments::Spread::OneConnection => Spread::OneConnection,
             experiments::Spread::TwoProcesses => Spread::TwoProcesses,

@@ -21,9 +21,14 @@ impl Guest {
         let granted = &self.component.grants.read;
         // A folder that is the start of a resolved path holds no link itself.
         let is_granted = |real: &PathBuf| {
-            granted.iter().any(|folder| real.starts_with(folder)) || granted.iter().filter_map(|folder| resolve(view, folder)).any(|folder| real.starts_with(folder))
+            granted.iter().any(|folder| real.starts_with(folder))
+                || granted
+                    .iter()
+                    .filter_map(|folder| resolve(view, folder))
+                    .any(|folder| real.starts_with(folder))
         };
-        let real = Some(Path::new(path)).filter(|path| path.is_absolute()).and_then(|path| resolve(view, path));
+        let real =
+            Some(Path::new(path)).filter(|path| path.is_absolute()).and_then(|path| resolve(view, path));
         real.filter(is_granted).ok_or_else(|| denied(&format!("reading {path}"), "read", path))
     }
 
@@ -32,7 +37,8 @@ impl Guest {
         path: &str,
         read: impl FnOnce(&Runtime, &View, &Path) -> anyhow::Result<T> + Send + 'static,
     ) -> Result<T, HostError> {
-        let (real, runtime, view) = (self.permit_path(path)?, self.component.runtime.clone(), self.reach.view.clone());
+        let (real, runtime, view) =
+            (self.permit_path(path)?, self.component.runtime.clone(), self.reach.view.clone());
         self.reading(async { tokio::task::spawn_blocking(move || read(&runtime, &view, &real)).await? }).await
     }
 }
@@ -40,7 +46,11 @@ impl Guest {
 impl files::Host for Guest {
     async fn walk(&mut self, path: String, ignore: Vec<String>) -> Result<Vec<files::Node>, HostError> {
         let shown = path.clone();
-        let nodes = self.with_path(&path, move |runtime, view, real| runtime.files.walk(view, real, &shown, &ignore, &runtime.context.limits)).await?;
+        let nodes = self
+            .with_path(&path, move |runtime, view, real| {
+                runtime.files.walk(view, real, &shown, &ignore, &runtime.context.limits)
+            })
+            .await?;
         let kind_of = |kind| match kind {
             Kind::File => files::Kind::File,
             Kind::Database => files::Kind::Database,
@@ -48,18 +58,30 @@ impl files::Host for Guest {
             Kind::Link => files::Kind::Link,
             Kind::Special => files::Kind::Special,
         };
-        Ok(nodes.into_iter().map(|node| files::Node { path: node.path, kind: kind_of(node.kind), size: node.size, digest: node.digest }).collect())
+        Ok(nodes
+            .into_iter()
+            .map(|node| files::Node {
+                path: node.path,
+                kind: kind_of(node.kind),
+                size: node.size,
+                digest: node.digest,
+            })
+            .collect())
     }
 
     async fn read(&mut self, path: String) -> Result<Vec<u8>, HostError> {
-        self.with_path(&path, |runtime, view, real| runtime.files.read(view, real, &runtime.context.limits)).await
+        self.with_path(&path, |runtime, view, real| runtime.files.read(view, real, &runtime.context.limits))
+            .await
     }
 }
 
 impl sqlite::Host for Guest {
     async fn read_tables(&mut self, path: String) -> Result<Vec<sqlite::Table>, HostError> {
-        let tables = self.with_path(&path, |runtime, view, real| runtime.files.tables(view, real, &runtime.context.limits)).await?;
-        let row = |(key, columns): &(String, String)| sqlite::Row { key: key.clone(), columns: columns.clone() };
+        let tables = self
+            .with_path(&path, |runtime, view, real| runtime.files.tables(view, real, &runtime.context.limits))
+            .await?;
+        let row =
+            |(key, columns): &(String, String)| sqlite::Row { key: key.clone(), columns: columns.clone() };
         let table = |table: &crate::state::Table| sqlite::Table {
             name: table.name.clone(),
             definition: table.definition.clone(),

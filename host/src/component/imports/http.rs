@@ -16,11 +16,19 @@ const REDIRECTS: usize = 5;
 pub fn permit(grants: &Grants, url: &str) -> Result<Url, Refusal> {
     let url = Url::parse(url).map_err(|error| Refusal::Other(format!("that is not a URL: {error}")))?;
     let origin = url.origin().ascii_serialization();
-    if grants.http.contains(&origin) { Ok(url) } else { Err(denied(&format!("a request to {origin}"), "http", &origin)) }
+    if grants.http.contains(&origin) {
+        Ok(url)
+    } else {
+        Err(denied(&format!("a request to {origin}"), "http", &origin))
+    }
 }
 
 pub fn client(runtime: &Runtime) -> Result<reqwest::Client, Refusal> {
-    runtime.http.get_or_init(|| network::client().map_err(|error| format!("{error:#}"))).clone().map_err(Refusal::Other)
+    runtime
+        .http
+        .get_or_init(|| network::client().map_err(|error| format!("{error:#}")))
+        .clone()
+        .map_err(Refusal::Other)
 }
 
 impl Host for Guest {
@@ -36,13 +44,24 @@ impl Host for Guest {
                 false => anyhow!("the GET failed: {}", network::explain(error)),
             };
             for _ in 0..=REDIRECTS {
-                let headers = if url.origin() == first.origin() { headers.clone() } else { Default::default() };
-                let request = client(&component.runtime)?.get(url).headers(headers).timeout(limits.duration(Limit::ComponentSeconds));
+                let headers =
+                    if url.origin() == first.origin() { headers.clone() } else { Default::default() };
+                let request = client(&component.runtime)?
+                    .get(url)
+                    .headers(headers)
+                    .timeout(limits.duration(Limit::ComponentSeconds));
                 let response = request.send().await.map_err(explain)?;
                 let Some(next) = network::redirect_target(&response) else {
                     let status = response.status().as_u16();
-                    let body = network::body(response, limits.bytes(Limit::ComponentOutputMiB)).await.map_err(explain)?;
-                    let too_large = || Refusal::OverLimit(format!("the body is over {}", limits.describe(Limit::ComponentOutputMiB)));
+                    let body = network::body(response, limits.bytes(Limit::ComponentOutputMiB))
+                        .await
+                        .map_err(explain)?;
+                    let too_large = || {
+                        Refusal::OverLimit(format!(
+                            "the body is over {}",
+                            limits.describe(Limit::ComponentOutputMiB)
+                        ))
+                    };
                     return Ok(Response { status, body: body.ok_or_else(too_large)? });
                 };
                 url = permit(&component.grants, next.as_str())?;

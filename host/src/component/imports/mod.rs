@@ -33,7 +33,10 @@ impl From<Refusal> for HostError {
 }
 
 fn denied(what: &str, grant: &str, item: &str) -> Refusal {
-    Refusal::Denied(format!("{what} is not granted; to allow it, add {} to `grants.{grant}`", Value::from(item)))
+    Refusal::Denied(format!(
+        "{what} is not granted; to allow it, add {} to `grants.{grant}`",
+        Value::from(item)
+    ))
 }
 
 fn parse(what: &str, json: &str) -> Result<Value, Refusal> {
@@ -43,8 +46,12 @@ fn parse(what: &str, json: &str) -> Result<Value, Refusal> {
 impl Guest {
     /// Waits for the host to read something. That is not the component's own time, but has an end too.
     async fn reading<T>(&mut self, work: impl Future<Output = anyhow::Result<T>>) -> Result<T, HostError> {
-        let left = (self.limits().duration(Limit::ComponentSeconds) * READING_FACTOR).saturating_sub(self.time_reading);
-        let over = Refusal::OverLimit(format!("reading took {READING_FACTOR} times as long as {}", self.limits().describe(Limit::ComponentSeconds)));
+        let left = (self.limits().duration(Limit::ComponentSeconds) * READING_FACTOR)
+            .saturating_sub(self.time_reading);
+        let over = Refusal::OverLimit(format!(
+            "reading took {READING_FACTOR} times as long as {}",
+            self.limits().describe(Limit::ComponentSeconds)
+        ));
         if left.is_zero() {
             return Err(over.into());
         }
@@ -56,7 +63,10 @@ impl Guest {
 
     fn spend_calls(&mut self, count: usize) -> Result<(), Refusal> {
         if self.calls_made + count > self.limits().count(Limit::AddedCalls) {
-            return Err(Refusal::OverLimit(format!("its calls would go over {}", self.limits().describe(Limit::AddedCalls))));
+            return Err(Refusal::OverLimit(format!(
+                "its calls would go over {}",
+                self.limits().describe(Limit::AddedCalls)
+            )));
         }
         self.calls_made += count;
         Ok(())

@@ -28,12 +28,19 @@ fn result_of(name: &str, call: &Call) -> Result<String, HostError> {
 impl Host for Guest {
     async fn call_tool(&mut self, name: String, arguments: String) -> Result<String, HostError> {
         let (arguments, target) = (parse("`arguments`", &arguments)?, self.permit_call(&name)?);
-        result_of(&name, &self.stopwatch.paused_for(target.call(&name, &arguments, self.reach.deadline)).await)
+        result_of(
+            &name,
+            &self.stopwatch.paused_for(target.call(&name, &arguments, self.reach.deadline)).await,
+        )
     }
 
     async fn list_resources(&mut self) -> Result<Vec<String>, HostError> {
         let target = self.permit_call("resources/list")?;
-        Ok(self.stopwatch.paused_for(target.list_resources(self.reach.deadline)).await.map_err(Refusal::from)?)
+        Ok(self
+            .stopwatch
+            .paused_for(target.list_resources(self.reach.deadline))
+            .await
+            .map_err(Refusal::from)?)
     }
 
     async fn read_resource(&mut self, uri: String) -> Result<String, HostError> {

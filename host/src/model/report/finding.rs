@@ -57,7 +57,12 @@ fn null_is_a_value<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<
 
 impl Finding {
     pub fn new(rule: &Rule, message: impl Into<String>) -> Self {
-        Self { code: rule.code.to_string(), verdict: rule.verdict, message: message.into(), ..Self::default() }
+        Self {
+            code: rule.code.to_string(),
+            verdict: rule.verdict,
+            message: message.into(),
+            ..Self::default()
+        }
     }
 
     /// Adds a server's own words.
@@ -101,7 +106,12 @@ impl Finding {
 
 impl Place {
     /// `before` and `after` are JSON text. Text that is not JSON stands for itself.
-    pub fn new(block: Option<String>, pointer: Option<String>, before: Option<String>, after: Option<String>) -> Self {
+    pub fn new(
+        block: Option<String>,
+        pointer: Option<String>,
+        before: Option<String>,
+        after: Option<String>,
+    ) -> Self {
         let parse = |text: String| match serde_json::from_str::<Value>(&text) {
             // An integer too large for a `Value` stays text, so that no digit is lost.
             Ok(value) if !value.is_f64() || text.contains(['.', 'e', 'E']) => value,
@@ -123,7 +133,9 @@ impl Place {
         let spell = |value: &Value| value.as_str().map_or_else(|| value.to_string(), String::from);
         let (before, after) = (self.before.as_ref().map(spell), self.after.as_ref().map(spell));
         let shared = match (&before, &after) {
-            (Some(before), Some(after)) => before.chars().zip(after.chars()).take_while(|(old, new)| old == new).count(),
+            (Some(before), Some(after)) => {
+                before.chars().zip(after.chars()).take_while(|(old, new)| old == new).count()
+            }
             _ => 0,
         };
         let skipped = if shared + LEAD_IN > length { shared.saturating_sub(LEAD_IN) } else { 0 };
@@ -132,7 +144,8 @@ impl Place {
         for (value, text) in [(&mut self.before, before), (&mut self.after, after)] {
             if let Some(text) = text.filter(|text| too_long(text) || (any_too_long && skipped > 0)) {
                 let rest: String = text.chars().skip(skipped).take(length + 1).collect();
-                *value = Some(format!("{}{}", if skipped > 0 { "…" } else { "" }, clip(&rest, length)).into());
+                *value =
+                    Some(format!("{}{}", if skipped > 0 { "…" } else { "" }, clip(&rest, length)).into());
             }
         }
         self
@@ -165,7 +178,10 @@ mod tests {
     #[test]
     fn null_and_huge_integers_survive() -> serde_json::Result<()> {
         let place = Place::new(None, None, Some("null".into()), Some("1180591620717411303425".into()));
-        assert_eq!(serde_json::to_value(&place)?, json!({ "before": null, "after": "1180591620717411303425" }));
+        assert_eq!(
+            serde_json::to_value(&place)?,
+            json!({ "before": null, "after": "1180591620717411303425" })
+        );
         assert_eq!(serde_json::from_value::<Place>(serde_json::to_value(&place)?)?, place);
         Ok(())
     }

@@ -9,10 +9,10 @@ use std::collections::BTreeMap;
 
 pub use finding::{Finding, Place};
 pub use hooks::{EventWait, HookReport, HooksReport, HooksSummary};
-pub use subject::{Report, Subject};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
+pub use subject::{Report, Subject};
 
 use super::{Rule, Verdict};
 
@@ -197,7 +197,14 @@ pub struct SuiteResult {
 impl SuiteResult {
     pub fn new(suite: &str, evidence: Vec<Finding>, details: Map<String, Value>) -> Self {
         let verdict = evidence.iter().map(|finding| finding.verdict).max().unwrap_or_default();
-        Self { suite: suite.into(), verdict, score: verdict.points(), findings: Finding::codes(&evidence), details, evidence }
+        Self {
+            suite: suite.into(),
+            verdict,
+            score: verdict.points(),
+            findings: Finding::codes(&evidence),
+            details,
+            evidence,
+        }
     }
 }
 

@@ -32,7 +32,9 @@ impl<'a> Subject<'a> {
 
     /// The findings on a hook's wiring.
     pub fn wiring(&self) -> Vec<&'a Finding> {
-        let from_a_suite = |finding: &Finding| self.tool.is_some_and(|tool| tool.findings().any(|other| other.code == finding.code));
+        let from_a_suite = |finding: &Finding| {
+            self.tool.is_some_and(|tool| tool.findings().any(|other| other.code == finding.code))
+        };
         self.findings().into_iter().filter(|finding| !from_a_suite(finding)).collect()
     }
 
@@ -56,21 +58,36 @@ impl Report {
     /// In the report's own order.
     pub fn subjects(&self) -> Vec<Subject<'_>> {
         match self {
-            Self::Check(report) => report.tool_reports.iter().map(|tool| Subject { name: tool.tool.clone(), tool: Some(tool), hook: None }).collect(),
-            Self::Hooks(report) => report.hooks.iter().map(|hook| Subject { name: hook.name(), tool: hook.tool_report.as_ref(), hook: Some(hook) }).collect(),
+            Self::Check(report) => report
+                .tool_reports
+                .iter()
+                .map(|tool| Subject { name: tool.tool.clone(), tool: Some(tool), hook: None })
+                .collect(),
+            Self::Hooks(report) => report
+                .hooks
+                .iter()
+                .map(|hook| Subject { name: hook.name(), tool: hook.tool_report.as_ref(), hook: Some(hook) })
+                .collect(),
         }
     }
 
     pub fn subjects_worst_first(&self) -> Vec<Subject<'_>> {
         let mut subjects = self.subjects();
-        subjects.sort_by_key(|subject| (std::cmp::Reverse(subject.verdict()), subject.tool.map(|tool| tool.score)));
+        subjects.sort_by_key(|subject| {
+            (std::cmp::Reverse(subject.verdict()), subject.tool.map(|tool| tool.score))
+        });
         subjects
     }
 
     /// The suites that ran, in order.
     pub fn suites(&self) -> Vec<&str> {
         let mut suites: Vec<&str> = Vec::new();
-        for result in self.subjects().into_iter().filter_map(|subject| subject.tool).flat_map(|tool| &tool.suite_results) {
+        for result in self
+            .subjects()
+            .into_iter()
+            .filter_map(|subject| subject.tool)
+            .flat_map(|tool| &tool.suite_results)
+        {
             if !suites.contains(&result.suite.as_str()) {
                 suites.push(&result.suite);
             }

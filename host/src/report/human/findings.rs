@@ -14,11 +14,20 @@ const CHANGES_SHOWN: usize = 3;
 pub fn write_group(page: &mut Page, group: &Group) {
     let title = group.rule.map(|rule| paint(BOLD, printable(&rule.title))).unwrap_or_default();
     page.gap();
-    page.wrapped(0, 2, &format!("{} {title}", paint(style_of(group.verdict), format!("{} {}", group.verdict, printable(group.code)))));
-    let (shown, others) = group.entries.split_at(group.entries.len().min(if group.verdict == Verdict::Fail { 25 } else { 10 }));
+    page.wrapped(
+        0,
+        2,
+        &format!(
+            "{} {title}",
+            paint(style_of(group.verdict), format!("{} {}", group.verdict, printable(group.code)))
+        ),
+    );
+    let (shown, others) =
+        group.entries.split_at(group.entries.len().min(if group.verdict == Verdict::Fail { 25 } else { 10 }));
     shown.iter().for_each(|entry| write_entry(page, entry));
     if !others.is_empty() {
-        let names: Vec<_> = others.iter().flat_map(|entry| &entry.names).map(|name| printable(name)).collect();
+        let names: Vec<_> =
+            others.iter().flat_map(|entry| &entry.names).map(|name| printable(name)).collect();
         page.wrapped(2, 4, &format!("also {}; `-o json` has their evidence", list(&names, 20)));
     }
     if let Some(rule) = group.rule {
@@ -31,13 +40,25 @@ fn write_entry(page: &mut Page, entry: &Entry) {
     let mut said = None;
     for finding in &entry.findings {
         if said.replace(&finding.message) != Some(&finding.message) {
-            let excuse = words::excuse(finding).map(|excuse| paint(DIM, format!(" ({excuse})"))).unwrap_or_default();
-            page.wrapped(2, 4, &format!("{}: {}{excuse}", paint(BOLD, list(&names, 20)), words::message(finding)));
+            let excuse =
+                words::excuse(finding).map(|excuse| paint(DIM, format!(" ({excuse})"))).unwrap_or_default();
+            page.wrapped(
+                2,
+                4,
+                &format!("{}: {}{excuse}", paint(BOLD, list(&names, 20)), words::message(finding)),
+            );
         }
         if let Some(marked) = &finding.excerpt {
-            excerpt(marked, finding.correction.as_deref()).lines().for_each(|line| page.line(&format!("    {line}")));
+            excerpt(marked, finding.correction.as_deref())
+                .lines()
+                .for_each(|line| page.line(&format!("    {line}")));
         }
-        write_place(page, 4, &finding.place, if entry.is_example { format!("in {}, ", names[0]) } else { String::new() });
+        write_place(
+            page,
+            4,
+            &finding.place,
+            if entry.is_example { format!("in {}, ", names[0]) } else { String::new() },
+        );
     }
 }
 
@@ -46,11 +67,9 @@ fn write_place(page: &mut Page, indent: usize, place: &Place, lead: String) {
     let place = place.clone().cut_to(VALUE_LENGTH);
     let location = lead + &words::location(&place);
     let (before, after) = (place.before.as_ref().map(words::value), place.after.as_ref().map(words::value));
-    let is_state = place.pointer.is_some() && !matches!(place.block.as_deref(), Some("description") | None);
     let values = match (&before, &after) {
         (Some(before), Some(after)) => format!("{} → {}", paint(REMOVED, before), paint(ADDED, after)),
         (Some(before), None) => format!("{} → nothing", paint(REMOVED, before)),
-        (None, Some(after)) if is_state => paint(ADDED, after),
         (None, Some(after)) => after.clone(),
         (None, None) => String::new(),
     };
@@ -60,12 +79,22 @@ fn write_place(page: &mut Page, indent: usize, place: &Place, lead: String) {
     }
     page.wrapped(indent, indent + 2, &paint(DIM, location));
     let is_pair = before.is_some();
-    before.into_iter().for_each(|before| page.wrapped(indent + 2, indent + 4, &paint(REMOVED, format!("- {before}"))));
-    after.into_iter().for_each(|after| page.wrapped(indent + 2, indent + 2 + 2 * usize::from(is_pair), &if is_pair { paint(ADDED, format!("+ {after}")) } else { after }));
+    before
+        .into_iter()
+        .for_each(|before| page.wrapped(indent + 2, indent + 4, &paint(REMOVED, format!("- {before}"))));
+    after.into_iter().for_each(|after| {
+        page.wrapped(
+            indent + 2,
+            indent + 2 + 2 * usize::from(is_pair),
+            &if is_pair { paint(ADDED, format!("+ {after}")) } else { after },
+        )
+    });
 }
 
 pub fn write_changes(page: &mut Page, subjects: &[Subject]) {
-    let changing = subjects.iter().filter_map(|subject| Some((&subject.name, subject.tool?.state.as_ref().filter(|state| state.shows_change())?)));
+    let changing = subjects.iter().filter_map(|subject| {
+        Some((&subject.name, subject.tool?.state.as_ref().filter(|state| state.shows_change())?))
+    });
     for (index, (name, state)) in changing.take(50).enumerate() {
         if index == 0 {
             page.gap();
@@ -80,7 +109,13 @@ pub fn write_changes(page: &mut Page, subjects: &[Subject]) {
 fn write_step(page: &mut Page, step: &str, changes: &Changes) {
     page.line(&format!("    {step}:{}", if changes.total == 0 { " nothing" } else { "" }));
     for change in changes.shown.iter().take(CHANGES_SHOWN) {
-        write_place(page, 6, &change.place, if change.bookkeeping { "(bookkeeping) ".into() } else { String::new() });
+        let added = if change.place.before.is_none() { "added " } else { "" };
+        write_place(
+            page,
+            6,
+            &change.place,
+            format!("{added}{}", if change.bookkeeping { "(bookkeeping) " } else { "" }),
+        );
     }
     if changes.total > CHANGES_SHOWN {
         page.line(&paint(DIM, format!("      and {} more", changes.total - CHANGES_SHOWN)));

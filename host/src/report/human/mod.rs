@@ -37,13 +37,19 @@ fn write_footnotes(page: &mut Page, report: &Report, subjects: &[Subject]) {
     if let Some(watched) = words::watched(subjects) {
         note("Watched", &watched);
     }
-    let was_blind = |subject: &&Subject| subject.tool.is_some_and(|tool| tool.replied && tool.detail("idempotency", "stateCompared").is_some_and(|compared| compared == false));
+    let was_blind = |subject: &&Subject| {
+        subject.tool.is_some_and(|tool| {
+            tool.replied
+                && tool.detail("idempotency", "stateCompared").is_some_and(|compared| compared == false)
+        })
+    };
     let blind: Vec<_> = subjects.iter().filter(was_blind).map(|subject| printable(&subject.name)).collect();
     if !blind.is_empty() {
         note("State not fully seen, so a repeat may change more than is shown", &list(&blind, 8));
     }
     for component in report.appendix().components.iter().filter(|component| !component.builtin) {
-        let grants: Vec<String> = component.grants.iter().map(|(grant, items)| format!("{grant} {}", list(items, 4))).collect();
+        let grants: Vec<String> =
+            component.grants.iter().map(|(grant, items)| format!("{grant} {}", list(items, 4))).collect();
         let grants = if grants.is_empty() { "nothing".into() } else { grants.join("; ") };
         note(&format!("Granted to {}", printable(&component.name)), &printable(&grants));
     }

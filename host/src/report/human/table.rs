@@ -25,7 +25,10 @@ impl Column {
 }
 
 pub fn write(page: &mut Page, subjects: &[Subject], suites: &[&str]) {
-    let shown = subjects.iter().enumerate().filter(|(row, subject)| *row < ROWS || subject.verdict() == Verdict::Fail);
+    let shown = subjects
+        .iter()
+        .enumerate()
+        .filter(|(row, subject)| *row < ROWS || subject.verdict() == Verdict::Fail);
     let tools: Vec<&ToolReport> = shown.filter_map(|(_, subject)| subject.tool).collect();
     let column = |heading: &str, to_the_right, cell: &dyn Fn(&ToolReport) -> (String, Style)| Column {
         heading: fit(&printable(heading), WIDEST_NAME),
@@ -52,7 +55,10 @@ pub fn write(page: &mut Page, subjects: &[Subject], suites: &[&str]) {
         rest = others;
     }
     if subjects.len() > tools.len() {
-        page.line(&paint(DIM, format!("  and {} more; `-o json` has them all", subjects.len() - tools.len())));
+        page.line(&paint(
+            DIM,
+            format!("  and {} more; `-o json` has them all", subjects.len() - tools.len()),
+        ));
     }
 }
 
@@ -68,9 +74,18 @@ fn write_columns(page: &mut Page, columns: &[&Column]) {
     let widths: Vec<usize> = columns.iter().map(|column| column.width()).collect();
     for row in 0..=columns[0].cells.len() {
         let cell = |(column, room): (&&Column, &usize)| {
-            let (text, style) = row.checked_sub(1).map_or((&column.heading, DIM), |row| (&column.cells[row].0, column.cells[row].1));
-            let (padding, text) = (" ".repeat(room - width(text)), if text.is_empty() { String::new() } else { paint(style, text) });
-            if column.to_the_right { format!("{:GUTTER$}{padding}{text}", "") } else { format!("{:GUTTER$}{text}{padding}", "") }
+            let (text, style) = row
+                .checked_sub(1)
+                .map_or((&column.heading, DIM), |row| (&column.cells[row].0, column.cells[row].1));
+            let (padding, text) = (
+                " ".repeat(room - width(text)),
+                if text.is_empty() { String::new() } else { paint(style, text) },
+            );
+            if column.to_the_right {
+                format!("{:GUTTER$}{padding}{text}", "")
+            } else {
+                format!("{:GUTTER$}{text}{padding}", "")
+            }
         };
         page.line(&columns.iter().zip(&widths).map(cell).collect::<String>());
     }

@@ -37,7 +37,8 @@ impl Family {
         let mut members = vec![pid];
         let mut next = 0;
         while let Some(&member) = members.get(next) {
-            let kin = all.iter().filter(|entry| entry.parent == member || (next == 0 && entry.session == pid));
+            let kin =
+                all.iter().filter(|entry| entry.parent == member || (next == 0 && entry.session == pid));
             let new: Vec<u32> = kin.map(|entry| entry.pid).filter(|pid| !members.contains(pid)).collect();
             members.extend(new);
             next += 1;
@@ -47,14 +48,20 @@ impl Family {
 
     /// Each descriptor's own path under `/proc`, with what it refers to.
     fn descriptors(&self) -> impl Iterator<Item = (PathBuf, PathBuf)> {
-        let links = self.0.iter().flat_map(|pid| fs::read_dir(format!("/proc/{pid}/fd")).into_iter().flatten().flatten());
+        let links = self
+            .0
+            .iter()
+            .flat_map(|pid| fs::read_dir(format!("/proc/{pid}/fd")).into_iter().flatten().flatten());
         links.filter_map(|link| Some((link.path(), fs::read_link(link.path()).ok()?)))
     }
 
     pub fn files_open_for_writing(&self) -> Vec<PathBuf> {
         // The link's own mode says how the file was opened.
-        let is_writable = |link: &Path| fs::symlink_metadata(link).is_ok_and(|link| link.permissions().mode() & 0o200 != 0);
-        let open = self.descriptors().filter(|(link, path)| path.is_absolute() && !is_system(path) && is_writable(link) && path.is_file());
+        let is_writable =
+            |link: &Path| fs::symlink_metadata(link).is_ok_and(|link| link.permissions().mode() & 0o200 != 0);
+        let open = self.descriptors().filter(|(link, path)| {
+            path.is_absolute() && !is_system(path) && is_writable(link) && path.is_file()
+        });
         open.map(|(_, path)| path).collect()
     }
 
@@ -62,7 +69,8 @@ impl Family {
     pub fn bytes_written(&self) -> u64 {
         let written = |pid: &u32| {
             let counters = fs::read_to_string(format!("/proc/{pid}/io")).ok()?;
-            let counter = |name: &str| counters.lines().find_map(|line| line.strip_prefix(name)?.parse::<u64>().ok());
+            let counter =
+                |name: &str| counters.lines().find_map(|line| line.strip_prefix(name)?.parse::<u64>().ok());
             // What was deleted before it reached the disk left nothing behind.
             Some(counter("write_bytes: ")?.saturating_sub(counter("cancelled_write_bytes: ")?))
         };
@@ -71,7 +79,9 @@ impl Family {
 
     /// Names the kind of connection that the family holds to something outside it, if any.
     pub fn connection(&self) -> Option<&'static str> {
-        let inode = |(_, target): (PathBuf, PathBuf)| target.to_str()?.strip_prefix("socket:[")?.strip_suffix(']')?.parse::<u64>().ok();
+        let inode = |(_, target): (PathBuf, PathBuf)| {
+            target.to_str()?.strip_prefix("socket:[")?.strip_suffix(']')?.parse::<u64>().ok()
+        };
         let held: HashSet<u64> = self.descriptors().filter_map(inode).collect();
         let pid = self.0.first().filter(|_| !held.is_empty())?;
         // The held sockets of one table that are in the state `connected`, with their columns.
@@ -79,9 +89,13 @@ impl Family {
             let text = fs::read_to_string(format!("/proc/{pid}/net/{table}")).unwrap_or_default();
             let rows = text.lines().map(|line| line.split_whitespace().map(String::from).collect::<Vec<_>>());
             let rows = rows.filter(|row| row.get(state.0).is_some_and(|found| found == state.1));
-            rows.filter_map(|row| Some((row.get(inode)?.parse().ok().filter(|inode| held.contains(inode))?, row))).collect()
+            rows.filter_map(|row| {
+                Some((row.get(inode)?.parse().ok().filter(|inode| held.contains(inode))?, row))
+            })
+            .collect()
         };
-        let ends: Vec<_> = ["tcp", "tcp6", "udp", "udp6"].iter().flat_map(|table| connected(table, (3, "01"), 9)).collect();
+        let ends: Vec<_> =
+            ["tcp", "tcp6", "udp", "udp6"].iter().flat_map(|table| connected(table, (3, "01"), 9)).collect();
         if ends.iter().any(|(_, end)| ends.iter().all(|(_, other)| other[1] != end[2])) {
             return Some("a network connection");
         }
@@ -89,7 +103,9 @@ impl Family {
         let is_unpaired = |inode: u64| !held.contains(&(inode + 1)) && !held.contains(&(inode - 1));
         let is_outgoing_stream = |row: &[String]| row[4] == "0001" && row.len() == 7;
         let unix = connected("unix", (5, "03"), 6);
-        unix.iter().any(|(inode, row)| is_outgoing_stream(row) && is_unpaired(*inode)).then_some("a connection to a local service")
+        unix.iter()
+            .any(|(inode, row)| is_outgoing_stream(row) && is_unpaired(*inode))
+            .then_some("a connection to a local service")
     }
 }
 
@@ -120,7 +136,8 @@ pub fn kill_orphans() {
         }
         let session = rustix::process::getsid(None).map_or(0, |session| session.as_raw_pid().cast_unsigned());
         // A child in this process's own session was inherited from a shell, as in `>(tee log)`.
-        let children = living_processes().into_iter().filter(|entry| entry.parent == own && entry.session != session);
+        let children =
+            living_processes().into_iter().filter(|entry| entry.parent == own && entry.session != session);
         let doomed: Vec<u32> = children.flat_map(|child| Family::of(child.pid).0).collect();
         if doomed.is_empty() {
             return;

@@ -16,7 +16,8 @@ pub const DOOR: &str = "/dev/hookproof";
 
 /// Starts the server, and parks a second copy until the host opens its FIFOs. Two sandboxes on one
 /// overlay would not see each other's writes, so both must run in this one.
-const LAUNCHER: &str = r#"[ ! -p "$0/twin-in" ] || "$@" >/dev/null 2>&1 <"$0/twin-in" >"$0/twin-out" & exec "$@""#;
+const LAUNCHER: &str =
+    r#"[ ! -p "$0/twin-in" ] || "$@" >/dev/null 2>&1 <"$0/twin-in" >"$0/twin-out" & exec "$@""#;
 
 /// A bubblewrap that can do the job.
 #[derive(Clone, Debug)]
@@ -26,13 +27,24 @@ impl Bubblewrap {
     pub fn find() -> Result<Self, Advice> {
         let install = "install bubblewrap 0.11 or newer, from your distribution or from conda-forge";
         if !cfg!(target_os = "linux") {
-            return Err(Advice::new("--isolate needs Linux", "audit on Linux, or give the server scratch data and use --allow-writes"));
+            return Err(Advice::new(
+                "--isolate needs Linux",
+                "audit on Linux, or give the server scratch data and use --allow-writes",
+            ));
         }
-        let program = which::which("bwrap").map_err(|_| Advice::new("--isolate needs bubblewrap, and `bwrap` is not on PATH", install))?;
-        let output = std::process::Command::new(&program).arg("--version").output().map(|output| output.stdout).unwrap_or_default();
+        let program = which::which("bwrap")
+            .map_err(|_| Advice::new("--isolate needs bubblewrap, and `bwrap` is not on PATH", install))?;
+        let output = std::process::Command::new(&program)
+            .arg("--version")
+            .output()
+            .map(|output| output.stdout)
+            .unwrap_or_default();
         let version = String::from_utf8_lossy(&output).trim().trim_start_matches("bubblewrap ").to_owned();
         if version.split('.').map(|number| number.parse().unwrap_or(0)).lt([0, 11]) {
-            return Err(Advice::new(format!("--isolate needs overlays, which bubblewrap {version} lacks"), install));
+            return Err(Advice::new(
+                format!("--isolate needs overlays, which bubblewrap {version} lacks"),
+                install,
+            ));
         }
         Ok(Self(program))
     }
@@ -49,8 +61,11 @@ impl Sandbox {
     /// Overlays home, the temporary folder, and the folders that hold `paths`.
     pub fn new(bubblewrap: &Bubblewrap, paths: &[PathBuf]) -> Result<Self> {
         let usual = std::env::home_dir().into_iter().chain([std::env::temp_dir(), "/tmp".into()]);
-        let folders = usual.chain(paths.iter().cloned()).filter_map(|path| path.ancestors().find(|folder| folder.is_dir())?.canonicalize().ok());
-        let writable: Vec<PathBuf> = folders.filter(|folder| folder.parent().is_some() && !super::locate::is_system(folder)).collect();
+        let folders = usual
+            .chain(paths.iter().cloned())
+            .filter_map(|path| path.ancestors().find(|folder| folder.is_dir())?.canonicalize().ok());
+        let writable: Vec<PathBuf> =
+            folders.filter(|folder| folder.parent().is_some() && !super::locate::is_system(folder)).collect();
         let (mounts, scratch) = Mounts::plan(writable).context("--isolate cannot set up its overlays")?;
         std::fs::create_dir(scratch.path().join("door"))?;
         Ok(Self { bubblewrap: bubblewrap.clone(), scratch, mounts })
@@ -72,10 +87,17 @@ impl Sandbox {
         let mut args: Vec<String> = namespaces.split(' ').map(String::from).collect();
         if mounts::is_root() {
             // Root must still be able to write what it could write outside, but not to mount.
-            args.extend(["CAP_DAC_OVERRIDE", "CAP_FOWNER", "CAP_CHOWN"].into_iter().flat_map(|right| ["--cap-add".into(), right.into()]));
+            args.extend(
+                ["CAP_DAC_OVERRIDE", "CAP_FOWNER", "CAP_CHOWN"]
+                    .into_iter()
+                    .flat_map(|right| ["--cap-add".into(), right.into()]),
+            );
         }
         args.extend(self.mounts.arguments.iter().cloned());
-        args.extend(["--bind", &text(&self.door()), DOOR, "--remount-ro", "/", "--chdir", &text(&launch.cwd)].map(String::from));
+        args.extend(
+            ["--bind", &text(&self.door()), DOOR, "--remount-ro", "/", "--chdir", &text(&launch.cwd)]
+                .map(String::from),
+        );
         args.extend(["--", "/bin/sh", "-c", LAUNCHER, DOOR, &text(program)].map(String::from));
         args.extend(launch.args.iter().cloned());
 
@@ -99,20 +121,41 @@ fn unlock(folder: &Path) {
     #[cfg(unix)]
     let _ = std::fs::set_permissions(folder, std::os::unix::fs::PermissionsExt::from_mode(0o700));
     let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
-    entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir())).for_each(|entry| unlock(&entry.path()));
+    entries
+        .filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()))
+        .for_each(|entry| unlock(&entry.path()));
 }
 
 /// The next step, if what an isolated server said shows that the sandbox is why it failed.
 pub fn advice_on(words: &str) -> Option<&'static str> {
     let has = |signs: &[&str]| signs.iter().any(|sign| words.to_lowercase().contains(sign));
-    if has(&["enotcached", "enotfound", "eai_again", "getaddrinfo", "name resolution", "network is unreachable", "enetunreach", "network was disabled", "network connectivity is disabled", "dns error"]) {
-        Some("under --isolate the server has no network. Install it first, or run it once without --isolate so that npx or uvx has it cached. A server that needs the network for its work cannot be isolated")
+    if has(&[
+        "enotcached",
+        "enotfound",
+        "eai_again",
+        "getaddrinfo",
+        "name resolution",
+        "network is unreachable",
+        "enetunreach",
+        "network was disabled",
+        "network connectivity is disabled",
+        "dns error",
+    ]) {
+        Some(
+            "under --isolate the server has no network. Install it first, or run it once without --isolate so that npx or uvx has it cached. A server that needs the network for its work cannot be isolated",
+        )
     } else if has(&["eoverflow", "value too large for defined data type"]) {
-        Some("under --isolate a file can be changed only if you and your primary group own it and the folders above it. Audit a copy of the data")
+        Some(
+            "under --isolate a file can be changed only if you and your primary group own it and the folders above it. Audit a copy of the data",
+        )
     } else if has(&["erofs", "read-only file system"]) {
-        Some("under --isolate only home, the working directory, the temporary folder and the paths that the server names can be written. Name this path in the server's `args` or `env`")
+        Some(
+            "under --isolate only home, the working directory, the temporary folder and the paths that the server names can be written. Name this path in the server's `args` or `env`",
+        )
     } else if has(&["bwrap:"]) {
-        Some("--isolate needs unprivileged user namespaces and overlayfs (Linux 5.11 or newer), which a container or AppArmor may forbid")
+        Some(
+            "--isolate needs unprivileged user namespaces and overlayfs (Linux 5.11 or newer), which a container or AppArmor may forbid",
+        )
     } else {
         None
     }

@@ -15,7 +15,8 @@ const PLAIN: [&str; 6] = ["vfat", "exfat", "msdos", "squashfs", "iso9660", "erof
 const UPPER: [&str; 5] = ["ext4", "xfs", "btrfs", "tmpfs", "f2fs"];
 /// File systems that an overlay can cover. Any other kind stays out of the sandbox, unless the
 /// server names a path in it.
-const LOWER: [&str; 11] = ["ext2", "ext3", "ext4", "xfs", "btrfs", "tmpfs", "f2fs", "zfs", "bcachefs", "overlay", "ramfs"];
+const LOWER: [&str; 11] =
+    ["ext2", "ext3", "ext4", "xfs", "btrfs", "tmpfs", "f2fs", "zfs", "bcachefs", "overlay", "ramfs"];
 
 pub struct Mounts {
     pub arguments: Vec<String>,
@@ -35,7 +36,8 @@ impl Mounts {
         writable.sort();
         writable.dedup();
         for folder in &writable {
-            let outer = mounts.overlays.iter().map(|(outer, _)| outer).rfind(|outer| folder.starts_with(outer));
+            let outer =
+                mounts.overlays.iter().map(|(outer, _)| outer).rfind(|outer| folder.starts_with(outer));
             // Only folders of the user's own can be copied up on the way down from an outer overlay.
             if !outer.is_some_and(|outer| folder.ancestors().take_while(|step| step != outer).all(is_mine)) {
                 mounts.mirror(folder, Some(scratch.path()))?;
@@ -47,9 +49,16 @@ impl Mounts {
     /// An overlay's writes cannot go to a folder that it covers.
     fn scratch_outside(&self, writable: &[PathBuf]) -> Result<TempDir> {
         let runtime = std::env::var_os("XDG_RUNTIME_DIR").map(PathBuf::from);
-        let candidates = ["/var/tmp".into(), "/dev/shm".into()].into_iter().chain(runtime).filter_map(|folder: PathBuf| folder.canonicalize().ok());
-        let mut usable = candidates.filter(|folder| UPPER.contains(&self.file_system(folder)) && !writable.iter().any(|covered| folder.starts_with(covered)));
-        let scratch = usable.find_map(|folder| tempfile::Builder::new().prefix(".hookproof-").tempdir_in(folder).ok());
+        let candidates = ["/var/tmp".into(), "/dev/shm".into()]
+            .into_iter()
+            .chain(runtime)
+            .filter_map(|folder: PathBuf| folder.canonicalize().ok());
+        let mut usable = candidates.filter(|folder| {
+            UPPER.contains(&self.file_system(folder))
+                && !writable.iter().any(|covered| folder.starts_with(covered))
+        });
+        let scratch =
+            usable.find_map(|folder| tempfile::Builder::new().prefix(".hookproof-").tempdir_in(folder).ok());
         scratch.context("neither /var/tmp nor /dev/shm can take the server's writes")
     }
 
@@ -69,14 +78,26 @@ impl Mounts {
         if self.table.iter().any(|(point, _)| point != folder && point.starts_with(folder)) {
             self.mirror_children(folder, scratch)?;
         } else if let Some(scratch) = scratch {
-            let (upper, work) = (scratch.join(format!("upper{}", self.overlays.len())), scratch.join(format!("work{}", self.overlays.len())));
+            let (upper, work) = (
+                scratch.join(format!("upper{}", self.overlays.len())),
+                scratch.join(format!("work{}", self.overlays.len())),
+            );
             fs::create_dir(&upper).and_then(|()| fs::create_dir(&work))?;
             self.add([flag("--overlay-src"), folder, flag("--overlay"), &upper, &work, folder]);
             self.overlays.push((folder.to_owned(), upper));
         } else if PLAIN.contains(&kind) {
             self.add([flag("--ro-bind-try"), folder, folder]);
-        } else if (LOWER.contains(&kind) || kind == self.file_system(flag("/"))) && fs::read_dir(folder).is_ok() {
-            self.add([flag("--overlay-src"), folder, flag("--tmp-overlay"), folder, flag("--remount-ro"), folder]);
+        } else if (LOWER.contains(&kind) || kind == self.file_system(flag("/")))
+            && fs::read_dir(folder).is_ok()
+        {
+            self.add([
+                flag("--overlay-src"),
+                folder,
+                flag("--tmp-overlay"),
+                folder,
+                flag("--remount-ro"),
+                folder,
+            ]);
         }
         Ok(())
     }
@@ -93,7 +114,9 @@ impl Mounts {
                 // The read-only pass has made these already.
                 _ if scratch.is_some() => {}
                 kind if kind.is_symlink() => self.add([flag("--symlink"), &fs::read_link(&path)?, &path]),
-                _ if path.is_file() && self.file_system(&path) != "nsfs" => self.add([flag("--ro-bind-try"), &path, &path]),
+                _ if path.is_file() && self.file_system(&path) != "nsfs" => {
+                    self.add([flag("--ro-bind-try"), &path, &path])
+                }
                 _ => {}
             }
         }

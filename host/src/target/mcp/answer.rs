@@ -51,7 +51,10 @@ pub fn outcome(message: &Envelope, asked: Asked, had_non_numbers: bool, limits: 
         return Outcome::Lost(format!("the reply's nesting is over {}", limits.describe(Limit::JsonDepth)));
     }
     let flag = (raw.contains("isError")).then(|| serde_json::from_str::<Flags>(raw).ok()?.is_error).flatten();
-    Outcome::Replied { raw: raw.into(), is_error: flag.is_some_and(|flag| !["false", "0", "\"false\""].contains(&flag.get())) }
+    Outcome::Replied {
+        raw: raw.into(),
+        is_error: flag.is_some_and(|flag| !["false", "0", "\"false\""].contains(&flag.get())),
+    }
 }
 
 /// The least that rmcp needs of a result. `None` if the result is of no use to it.
@@ -70,7 +73,11 @@ pub fn stand_in(asked: Asked, raw: &str) -> Option<ServerResult> {
         }
         // Over HTTP, rmcp copies the arguments that a schema marks into headers.
         Asked::ToolList if raw.contains("x-mcp-header") => {
-            let tools = member("tools")?.as_array()?.iter().filter_map(|tool| serde_json::from_value(tool.clone()).ok()).collect();
+            let tools = member("tools")?
+                .as_array()?
+                .iter()
+                .filter_map(|tool| serde_json::from_value(tool.clone()).ok())
+                .collect();
             Some(ServerResult::ListToolsResult(ListToolsResult::with_all_items(tools)))
         }
         Asked::ToolList | Asked::Call => Some(ServerResult::empty(())),

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use rmcp::model::{
-    ClientCapabilities, ClientConfig, ClientResult, CustomResult, ErrorCode, ErrorData, Implementation, ProtocolVersion, ServerNotification,
-    ServerRequest,
+    ClientCapabilities, ClientConfig, ClientResult, CustomResult, ErrorCode, ErrorData, Implementation,
+    ProtocolVersion, ServerNotification, ServerRequest,
 };
 use rmcp::service::{NotificationContext, RequestContext, RoleClient, Service};
 use serde_json::{Value, json};
@@ -21,19 +21,30 @@ impl Client {
         match method {
             "ping" => Some(json!({})),
             "elicitation/create" => Some(json!({ "action": "decline" })),
-            "roots/list" if !self.roots.is_empty() => Some(json!({ "roots": self.roots.iter().filter_map(root).collect::<Vec<_>>() })),
+            "roots/list" if !self.roots.is_empty() => {
+                Some(json!({ "roots": self.roots.iter().filter_map(root).collect::<Vec<_>>() }))
+            }
             _ => None,
         }
     }
 }
 
 impl Service<RoleClient> for Client {
-    async fn handle_request(&self, request: ServerRequest, _: RequestContext<RoleClient>) -> Result<ClientResult, ErrorData> {
-        let answer = self.answer(request.method()).map(|answer| ClientResult::CustomResult(CustomResult::new(answer)));
+    async fn handle_request(
+        &self,
+        request: ServerRequest,
+        _: RequestContext<RoleClient>,
+    ) -> Result<ClientResult, ErrorData> {
+        let answer =
+            self.answer(request.method()).map(|answer| ClientResult::CustomResult(CustomResult::new(answer)));
         answer.ok_or_else(|| ErrorData::new(ErrorCode::METHOD_NOT_FOUND, "Method not found", None))
     }
 
-    async fn handle_notification(&self, _: ServerNotification, _: NotificationContext<RoleClient>) -> Result<(), ErrorData> {
+    async fn handle_notification(
+        &self,
+        _: ServerNotification,
+        _: NotificationContext<RoleClient>,
+    ) -> Result<(), ErrorData> {
         Ok(())
     }
 

@@ -11,7 +11,10 @@ use std::time::Duration;
 use anyhow::{Result, anyhow};
 use rmcp::RoleClient;
 use rmcp::model::ProtocolVersion;
-use rmcp::service::{ClientCacheConfig, ClientInitializeError, ClientLifecycleMode, RunningService, serve_client_with_lifecycle};
+use rmcp::service::{
+    ClientCacheConfig, ClientInitializeError, ClientLifecycleMode, RunningService,
+    serve_client_with_lifecycle,
+};
 use rmcp::transport::Transport;
 use serde_json::json;
 use tokio::time::{sleep, timeout};
@@ -97,7 +100,13 @@ impl Dialer {
     }
 
     /// The outer error is one that no other era would mend.
-    async fn greet(&self, era: Era, unsure: bool, tap: &Arc<Tap>, process: &mut Option<Process>) -> Result<Result<Service, String>> {
+    async fn greet(
+        &self,
+        era: Era,
+        unsure: bool,
+        tap: &Arc<Tap>,
+        process: &mut Option<Process>,
+    ) -> Result<Result<Service, String>> {
         let pipe = match (&self.route, era) {
             (Route::Stdio(stage), _) => {
                 super::twin::prepare(stage)?;
@@ -114,54 +123,81 @@ impl Dialer {
                     let tap = Arc::new(Tap::new(&self.context));
                     self.shake_hands(http::transport(web, &tap), Era::Discover, &tap).await.is_ok()
                 };
-                return Ok(unless_newer(self.shake_hands(http::transport(web, tap), era, tap), unsure, answers_discover).await);
+                return Ok(unless_newer(
+                    self.shake_hands(http::transport(web, tap), era, tap),
+                    unsure,
+                    answers_discover,
+                )
+                .await);
             }
         };
         let outgoing = pipe.outgoing.downgrade();
         let answers_discover = async {
             let meta = json!({ "io.modelcontextprotocol/protocolVersion": ProtocolVersion::LATEST, "io.modelcontextprotocol/clientCapabilities": {} });
             let question = json!({ "jsonrpc": "2.0", "id": ERA_QUESTION_ID, "method": "server/discover", "params": { "_meta": meta } });
-            outgoing.upgrade().is_some_and(|outgoing| outgoing.send((question.to_string().into(), None)).is_ok())
+            outgoing
+                .upgrade()
+                .is_some_and(|outgoing| outgoing.send((question.to_string().into(), None)).is_ok())
                 && tap.speaks_discover.subscribe().wait_for(|speaks| *speaks).await.is_ok()
         };
         Ok(unless_newer(self.shake_hands(pipe, era, tap), unsure, answers_discover).await)
     }
 
-    async fn shake_hands(&self, transport: impl Transport<RoleClient> + 'static, era: Era, tap: &Tap) -> Result<Service, String> {
+    async fn shake_hands(
+        &self,
+        transport: impl Transport<RoleClient> + 'static,
+        era: Era,
+        tap: &Tap,
+    ) -> Result<Service, String> {
         let lifecycle = match era {
-            Era::Discover => ClientLifecycleMode::Discover { preferred_versions: vec![ProtocolVersion::LATEST] },
+            Era::Discover => {
+                ClientLifecycleMode::Discover { preferred_versions: vec![ProtocolVersion::LATEST] }
+            }
             Era::Initialize | Era::Sse => ClientLifecycleMode::Initialize,
         };
-        serve_client_with_lifecycle(self.client.clone(), transport, lifecycle).await.map_err(|error| match (error, tap.greeting()) {
-            (ClientInitializeError::NoCompatibleProtocolVersion { server_supported, .. }, _) => {
-                format!("it speaks MCP {}, and hookproof {}", json!(server_supported), super::REVISIONS)
+        serve_client_with_lifecycle(self.client.clone(), transport, lifecycle).await.map_err(|error| {
+            match (error, tap.greeting()) {
+                (ClientInitializeError::NoCompatibleProtocolVersion { server_supported, .. }, _) => {
+                    format!("it speaks MCP {}, and hookproof {}", json!(server_supported), super::REVISIONS)
+                }
+                (_, Some(Outcome::Replied { .. })) => {
+                    "its answer to the handshake names no protocol revision".into()
+                }
+                (_, Some(outcome)) => Call::new(outcome, Duration::ZERO).complaint().unwrap_or_default(),
+                (_, None) => "it closed the connection".into(),
             }
-            (_, Some(Outcome::Replied { .. })) => "its answer to the handshake names no protocol revision".into(),
-            (_, Some(outcome)) => Call::new(outcome, Duration::ZERO).complaint().unwrap_or_default(),
-            (_, None) => "it closed the connection".into(),
         })
     }
 
     /// `cause` is `None` if the time ran out.
     async fn explain(&self, cause: Option<String>, process: Option<Process>) -> Failed {
         let mut is_final = cause.is_none();
-        let mut cause = cause.unwrap_or_else(|| format!("it gave no answer within {}", self.context.limits.describe(Limit::StartSeconds)));
+        let mut cause = cause.unwrap_or_else(|| {
+            format!("it gave no answer within {}", self.context.limits.describe(Limit::StartSeconds))
+        });
         let advice = match (&self.route, process) {
             (Route::Stdio(stage), Some(process)) => {
                 if let Ok(status) = timeout(Duration::from_millis(200), process.ended()).await {
                     cause = format!("it exited ({status})");
                 }
                 process.kill().await;
-                let help = format!("run `{}` by hand, and see that it speaks MCP on stdio", Endpoint::Stdio(stage.launch.clone()).describe());
+                let help = format!(
+                    "run `{}` by hand, and see that it speaks MCP on stdio",
+                    Endpoint::Stdio(stage.launch.clone()).describe()
+                );
                 stage.start_failure(&format!("the server did not start: {cause}"), &process, &help)
             }
             (Route::Web(web), _) => {
                 let (help, no_era_helps) = web_advice(&cause);
                 is_final |= no_era_helps;
-                let place = Endpoint::Http { url: web.endpoint(), headers: Default::default(), sse: false }.describe();
+                let place = Endpoint::Http { url: web.endpoint(), headers: Default::default(), sse: false }
+                    .describe();
                 Advice::new(format!("no MCP session with {place}: {cause}"), help)
             }
-            _ => Advice::new(format!("the second server did not start: {cause}"), "check that two copies of it can run at once"),
+            _ => Advice::new(
+                format!("the second server did not start: {cause}"),
+                "check that two copies of it can run at once",
+            ),
         };
         if is_final { Failed::ForGood(advice.into()) } else { Failed::InThisEra(advice.into()) }
     }
@@ -174,7 +210,11 @@ enum Failed {
 
 /// Gives up on a silent `handshake` only once the server has answered the newer era's message,
 /// since silence may also be a slow start.
-async fn unless_newer(handshake: impl Future<Output = Result<Service, String>>, unsure: bool, answers_discover: impl Future<Output = bool>) -> Result<Service, String> {
+async fn unless_newer(
+    handshake: impl Future<Output = Result<Service, String>>,
+    unsure: bool,
+    answers_discover: impl Future<Output = bool>,
+) -> Result<Service, String> {
     let is_newer = async {
         sleep(SILENCE).await;
         answers_discover.await
@@ -190,7 +230,10 @@ async fn unless_newer(handshake: impl Future<Output = Result<Service, String>>, 
 fn web_advice(cause: &str) -> (&'static str, bool) {
     let has = |signs: &[&str]| signs.iter().any(|sign| cause.contains(sign));
     if has(&["HTTP 401", "HTTP 403"]) {
-        ("pass a token with -H 'Authorization: Bearer TOKEN', or under `server.headers` in the config. hookproof starts no sign-in, and sends no header on to another origin", true)
+        (
+            "pass a token with -H 'Authorization: Bearer TOKEN', or under `server.headers` in the config. hookproof starts no sign-in, and sends no header on to another origin",
+            true,
+        )
     } else if has(&["certificate", "UnknownIssuer"]) {
         ("for a private authority, name its PEM file in NODE_EXTRA_CA_CERTS or SSL_CERT_FILE", true)
     } else if has(&["cannot connect"]) {

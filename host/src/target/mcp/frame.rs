@@ -38,7 +38,8 @@ impl Envelope<'_> {
 
     /// A JSON log line may have an `id` or an `error` too.
     fn is_json_rpc(&self) -> bool {
-        self.jsonrpc.is_some() || (self.id.is_some() && self.result.is_some_and(|result| result.get().starts_with('{')))
+        self.jsonrpc.is_some()
+            || (self.id.is_some() && self.result.is_some_and(|result| result.get().starts_with('{')))
     }
 }
 
@@ -87,13 +88,17 @@ pub fn split(line: &str) -> Frame<'_> {
 /// Replaces each `\ud800` escape that lacks its other half, as JavaScript's encoder would.
 pub fn without_lone_surrogates(line: &str) -> Cow<'_, str> {
     #[expect(clippy::unwrap_used, reason = "the pattern is a constant")]
-    static ESCAPE: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"(?i-u)\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(\\ud[89a-f][0-9a-f]{2})").unwrap());
+    static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?i-u)\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(\\ud[89a-f][0-9a-f]{2})").unwrap()
+    });
     let may_have_some = line.contains("\\ud") || line.contains("\\uD");
     if !may_have_some || !ESCAPE.captures_iter(line).any(|escape| escape.get(1).is_some()) {
         return line.into();
     }
-    ESCAPE.replace_all(line, |escape: &Captures| if escape.get(1).is_some() { "\\ufffd".into() } else { escape[0].to_owned() })
+    ESCAPE.replace_all(
+        line,
+        |escape: &Captures| if escape.get(1).is_some() { "\\ufffd".into() } else { escape[0].to_owned() },
+    )
 }
 
 /// The line with `null` for each `NaN` and `Infinity`, if it has any. Python writes them.
@@ -101,7 +106,10 @@ pub fn without_non_numbers(line: &str) -> Option<String> {
     let mut mended = String::new();
     let mut copied = 0;
     for (at, _) in json::outside_strings(line).filter(|(_, byte)| matches!(byte, b'N' | b'I' | b'-')) {
-        if let Some(word) = ["NaN", "Infinity", "-Infinity"].into_iter().find(|word| at >= copied && line[at..].starts_with(word)) {
+        if let Some(word) = ["NaN", "Infinity", "-Infinity"]
+            .into_iter()
+            .find(|word| at >= copied && line[at..].starts_with(word))
+        {
             mended.extend([&line[copied..at], "null"]);
             copied = at + word.len();
         }
@@ -113,7 +121,8 @@ pub fn without_non_numbers(line: &str) -> Option<String> {
 pub fn is_broken_reply(line: &str) -> bool {
     let line = line.trim_start();
     line.starts_with('{')
-        && (line.starts_with("{\"result\"") || (line.contains("\"jsonrpc\"") && (line.contains("\"result\"") || line.contains("\"error\""))))
+        && (line.starts_with("{\"result\"")
+            || (line.contains("\"jsonrpc\"") && (line.contains("\"result\"") || line.contains("\"error\""))))
         && serde_json::from_str::<serde::de::IgnoredAny>(line).is_err()
 }
 
@@ -134,8 +143,14 @@ mod tests {
 
     #[test]
     fn only_lone_surrogates_and_bare_non_numbers_are_mended() {
-        assert_eq!(without_lone_surrogates(r#""\ud83d\ude00 \ud83d \\ud83d""#), r#""\ud83d\ude00 \ufffd \\ud83d""#);
-        assert_eq!(without_non_numbers(r#"["NaN",NaN,-Infinity,-1]"#).as_deref(), Some(r#"["NaN",null,null,-1]"#));
+        assert_eq!(
+            without_lone_surrogates(r#""\ud83d\ude00 \ud83d \\ud83d""#),
+            r#""\ud83d\ude00 \ufffd \\ud83d""#
+        );
+        assert_eq!(
+            without_non_numbers(r#"["NaN",NaN,-Infinity,-1]"#).as_deref(),
+            Some(r#"["NaN",null,null,-1]"#)
+        );
     }
 
     proptest! {

@@ -12,7 +12,8 @@ use reqwest::Response;
 use rmcp::model::{ClientJsonRpcMessage, ServerJsonRpcMessage};
 use rmcp::transport::StreamableHttpClientTransport;
 use rmcp::transport::streamable_http_client::{
-    SseError, StreamableHttpClient, StreamableHttpClientTransportConfig, StreamableHttpError, StreamableHttpPostResponse,
+    SseError, StreamableHttpClient, StreamableHttpClientTransportConfig, StreamableHttpError,
+    StreamableHttpPostResponse,
 };
 use serde_json::json;
 use sse_stream::Sse;
@@ -45,11 +46,20 @@ impl TappedClient {
         self.tap.context.limits.bytes(Limit::MessageMiB)
     }
 
-    async fn send(&self, method: Method, session: Option<&str>, headers: Headers, body: Vec<u8>) -> Result<Response, Outcome> {
+    async fn send(
+        &self,
+        method: Method,
+        session: Option<&str>,
+        headers: Headers,
+        body: Vec<u8>,
+    ) -> Result<Response, Outcome> {
         let mut headers: HeaderMap = headers.into_iter().collect();
-        let accepted = if method == Method::GET { "text/event-stream" } else { "application/json, text/event-stream" };
+        let accepted =
+            if method == Method::GET { "text/event-stream" } else { "application/json, text/event-stream" };
         headers.insert(ACCEPT, HeaderValue::from_static(accepted));
-        headers.extend((method == Method::POST).then_some((CONTENT_TYPE, HeaderValue::from_static("application/json"))));
+        headers.extend(
+            (method == Method::POST).then_some((CONTENT_TYPE, HeaderValue::from_static("application/json"))),
+        );
         headers.extend(session.and_then(|session| Some((SESSION, session.try_into().ok()?))));
         self.web.send(method, self.web.endpoint(), headers, Bytes::from(body)).await
     }
@@ -62,7 +72,11 @@ impl TappedClient {
     }
 
     /// The answer in a response that is no stream.
-    async fn whole_answer(&self, response: Response, had_session: bool) -> Result<ServerJsonRpcMessage, Outcome> {
+    async fn whole_answer(
+        &self,
+        response: Response,
+        had_session: bool,
+    ) -> Result<ServerJsonRpcMessage, Outcome> {
         let (status, headers) = (response.status(), response.headers().clone());
         let body = match web::body(response, self.longest()).await {
             Ok(body) => body,
@@ -75,10 +89,14 @@ impl TappedClient {
         // Newer servers give a JSON-RPC error a status of its own. These statuses are not the tool's doing.
         let may_hold_answer = status.is_success() || matches!(status.as_u16(), 400 | 404 | 422);
         let is_json = body.trim_ascii_start().starts_with(b"{") || status.is_success();
-        let has_id = status.is_success() || serde_json::from_slice::<serde_json::Value>(&body).is_ok_and(|error| error["id"].is_number());
-        let answer = (may_hold_answer && is_json && has_id).then(|| self.tap.incoming(body.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&body)).pop());
+        let has_id = status.is_success()
+            || serde_json::from_slice::<serde_json::Value>(&body).is_ok_and(|error| error["id"].is_number());
+        let answer = (may_hold_answer && is_json && has_id)
+            .then(|| self.tap.incoming(body.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&body)).pop());
         answer.flatten().ok_or_else(|| match status.is_success() {
-            true => Outcome::Lost(format!("HTTP {status}, with no JSON-RPC reply to the request in its body")),
+            true => {
+                Outcome::Lost(format!("HTTP {status}, with no JSON-RPC reply to the request in its body"))
+            }
             false => Outcome::Lost(self.web.refusal(status, &headers, &body)),
         })
     }
@@ -99,15 +117,22 @@ impl TappedClient {
                             resumable |= event.id.is_some();
                             let _ = relay.start_send(Ok(Sse { event: None, data: None, ..event.clone() }));
                         }
-                        let data = event.data.filter(|_| event.event.as_deref().is_none_or(|name| name == "message"));
-                        this.tap.incoming(data.unwrap_or_default().as_bytes()).into_iter().for_each(|message| drop(relay.start_send(as_event(message))));
+                        let data = event
+                            .data
+                            .filter(|_| event.event.as_deref().is_none_or(|name| name == "message"));
+                        this.tap
+                            .incoming(data.unwrap_or_default().as_bytes())
+                            .into_iter()
+                            .for_each(|message| drop(relay.start_send(as_event(message))));
                     }
                     Some(Err(why)) => break why,
                     None => break Unread::Broke("the event stream ended".into()),
                 }
             };
             // After an event with an id, rmcp asks for the rest of the stream, which repeats no call.
-            if let Some(id) = request.filter(|id| this.tap.is_pending(*id) && (!resumable || matches!(ending, Unread::TooLarge))) {
+            if let Some(id) = request
+                .filter(|id| this.tap.is_pending(*id) && (!resumable || matches!(ending, Unread::TooLarge)))
+            {
                 let stand_in = this.tap.fail(id, this.unread(ending).await);
                 stand_in.into_iter().for_each(|message| drop(relay.start_send(as_event(message))));
             }
@@ -129,21 +154,37 @@ impl StreamableHttpClient for TappedClient {
     ) -> Result<StreamableHttpPostResponse, Error> {
         let (body, request) = self.tap.outgoing(&message);
         let response = self.send(Method::POST, session.as_deref(), headers, body).await;
-        let new_session = response.as_ref().ok().and_then(|response| Some(response.headers().get(SESSION)?.to_str().ok()?.to_owned()));
+        let new_session = response
+            .as_ref()
+            .ok()
+            .and_then(|response| Some(response.headers().get(SESSION)?.to_str().ok()?.to_owned()));
         let answer = match (response, request) {
             (Ok(response), _) if response.status().is_success() && web::is_event_stream(&response) => {
                 let events = self.pump(response, request);
-                return Ok(request.map_or(StreamableHttpPostResponse::Accepted, |_| StreamableHttpPostResponse::Sse(events, new_session)));
+                return Ok(request.map_or(StreamableHttpPostResponse::Accepted, |_| {
+                    StreamableHttpPostResponse::Sse(events, new_session)
+                }));
             }
-            (Ok(response), Some(id)) => self.whole_answer(response, session.is_some()).await.map_or_else(|outcome| self.tap.fail(id, outcome), Some),
+            (Ok(response), Some(id)) => self
+                .whole_answer(response, session.is_some())
+                .await
+                .map_or_else(|outcome| self.tap.fail(id, outcome), Some),
             (Err(outcome), Some(id)) => self.tap.fail(id, outcome),
             (Ok(response), None) => web::body(response, self.longest()).await.ok().and(None),
             (Err(_), None) => None,
         };
-        Ok(answer.map_or(StreamableHttpPostResponse::Accepted, |answer| StreamableHttpPostResponse::Json(answer, new_session)))
+        Ok(answer.map_or(StreamableHttpPostResponse::Accepted, |answer| {
+            StreamableHttpPostResponse::Json(answer, new_session)
+        }))
     }
 
-    async fn delete_session(&self, _: Arc<str>, session: Arc<str>, _: Option<String>, headers: Headers) -> Result<(), Error> {
+    async fn delete_session(
+        &self,
+        _: Arc<str>,
+        session: Arc<str>,
+        _: Option<String>,
+        headers: Headers,
+    ) -> Result<(), Error> {
         // A courtesy; the server will expire the session anyway.
         let _ = self.send(Method::DELETE, Some(&session), headers, Vec::new()).await;
         Ok(())
@@ -157,9 +198,13 @@ impl StreamableHttpClient for TappedClient {
         _: Option<String>,
         mut headers: Headers,
     ) -> Result<Events, Error> {
-        headers.extend(last_event.and_then(|id| Some((HeaderName::from_static("last-event-id"), id.try_into().ok()?))));
+        headers.extend(
+            last_event.and_then(|id| Some((HeaderName::from_static("last-event-id"), id.try_into().ok()?))),
+        );
         match self.send(Method::GET, session.as_deref(), headers, Vec::new()).await {
-            Ok(response) if response.status().is_success() && web::is_event_stream(&response) => Ok(self.pump(response, None)),
+            Ok(response) if response.status().is_success() && web::is_event_stream(&response) => {
+                Ok(self.pump(response, None))
+            }
             _ => Err(StreamableHttpError::ServerDoesNotSupportSse),
         }
     }

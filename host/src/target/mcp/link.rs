@@ -1,12 +1,12 @@
 //! One live connection to a server.
 
-use std::sync::{Arc, Mutex, PoisonError};
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use rmcp::{Peer, RoleClient};
 use rmcp::model::{ClientRequest, CustomRequest, RequestId};
 use rmcp::service::{PeerRequestOptions, RunningService};
+use rmcp::{Peer, RoleClient};
 use serde_json::Value;
 use tokio::time::{sleep, timeout};
 
@@ -29,7 +29,13 @@ pub struct Link {
 
 impl Link {
     pub fn new(service: RunningService<RoleClient, Client>, tap: Arc<Tap>, process: Option<Process>) -> Self {
-        Self { peer: service.peer().clone(), service: Mutex::new(Some(service)), tap, process, suspect: AtomicBool::new(false) }
+        Self {
+            peer: service.peer().clone(),
+            service: Mutex::new(Some(service)),
+            tap,
+            process,
+            suspect: AtomicBool::new(false),
+        }
     }
 
     /// The server's answer to the handshake.
@@ -45,7 +51,9 @@ impl Link {
         let started = Instant::now();
         let mut stray = self.tap.stray.subscribe();
         let request = ClientRequest::CustomRequest(CustomRequest::new(method, Some(params)));
-        let Ok(mut handle) = self.peer.send_request_with_option(request, PeerRequestOptions::no_options()).await else {
+        let Ok(mut handle) =
+            self.peer.send_request_with_option(request, PeerRequestOptions::no_options()).await
+        else {
             return Call::new(self.ending().await, started.elapsed());
         };
         let id = match handle.id {
@@ -82,10 +90,18 @@ impl Link {
     /// Why rmcp gave up on a request that the tap saw no answer to.
     async fn ending(&self) -> Outcome {
         self.tap.mark_broken("the connection closed");
-        let Some(process) = &self.process else { return Outcome::Lost("the connection closed before the reply".into()) };
-        let how = timeout(PATIENCE, process.ended()).await.map_or("closed its stdin or stdout".into(), |status| format!("exited ({status})"));
+        let Some(process) = &self.process else {
+            return Outcome::Lost("the connection closed before the reply".into());
+        };
+        let how = timeout(PATIENCE, process.ended())
+            .await
+            .map_or("closed its stdin or stdout".into(), |status| format!("exited ({status})"));
         let words = process.last_words();
-        Outcome::Died(if words.is_empty() { format!("the server {how}") } else { format!("the server {how}. Its last words on stderr:\n{words}") })
+        Outcome::Died(if words.is_empty() {
+            format!("the server {how}")
+        } else {
+            format!("the server {how}. Its last words on stderr:\n{words}")
+        })
     }
 
     pub async fn is_usable(&self) -> bool {

@@ -79,7 +79,9 @@ fn read_tool(listing: &str, link: &Link, context: &Context) -> Option<Tool> {
     let tool = tool.and_then(Tool::from_listing);
     match &tool {
         None => link.tap.mention("lists a tool that has no name; it is left out"),
-        Some(tool) if tool.input_schema().is_null() => link.tap.mention("lists a tool with no `inputSchema`; it is taken to need no arguments"),
+        Some(tool) if tool.input_schema().is_null() => {
+            link.tap.mention("lists a tool with no `inputSchema`; it is taken to need no arguments")
+        }
         Some(_) => {}
     }
     tool

@@ -47,19 +47,27 @@ pub struct McpTarget {
 impl McpTarget {
     pub async fn connect(server: &Server, options: &Options, context: &Context) -> Result<Self> {
         let (route, sse) = match &server.endpoint {
-            Endpoint::Stdio(launch) => (Route::Stdio(Arc::new(Stage::new(launch.clone(), options.isolate)?)), false),
+            Endpoint::Stdio(launch) => {
+                (Route::Stdio(Arc::new(Stage::new(launch.clone(), options.isolate)?)), false)
+            }
             Endpoint::Http { .. } if options.isolate => {
                 let help = "only a server that hookproof starts can be isolated; point it at scratch data and use --allow-writes";
                 bail!(Advice::new("--isolate cannot contain a server that is reached by URL", help))
             }
-            Endpoint::Http { url, headers, sse } => (Route::Web(Arc::new(Web::new(url, network::header_map(headers)?)?)), *sse),
+            Endpoint::Http { url, headers, sse } => {
+                (Route::Web(Arc::new(Web::new(url, network::header_map(headers)?)?)), *sse)
+            }
         };
-        let dialer = Dialer { route, client: Client { roots: options.roots.clone() }, context: context.clone() };
+        let dialer =
+            Dialer { route, client: Client { roots: options.roots.clone() }, context: context.clone() };
         let (link, era) = dialer.find_era(sse).await?;
 
         let greeting = link.greeting();
-        let own_name = greeting["serverInfo"]["name"].as_str().or(greeting["_meta"]["io.modelcontextprotocol/serverInfo"]["name"].as_str());
-        let name = [server.name.as_str(), own_name.unwrap_or_default()].into_iter().find(|name| !name.is_empty());
+        let own_name = greeting["serverInfo"]["name"]
+            .as_str()
+            .or(greeting["_meta"]["io.modelcontextprotocol/serverInfo"]["name"].as_str());
+        let name =
+            [server.name.as_str(), own_name.unwrap_or_default()].into_iter().find(|name| !name.is_empty());
         Ok(Self::new(name.map_or_else(|| server.endpoint.describe(), String::from), dialer, era, link))
     }
 
@@ -87,13 +95,17 @@ impl McpTarget {
         let link = self.link();
         let call = link.request(method, params, deadline).await;
         // A new session finds the same state; a new process may not.
-        Call { is_fatal: !call.was_answered() && link.process.is_some() && link.tap.broken().is_some(), ..call }
+        Call {
+            is_fatal: !call.was_answered() && link.process.is_some() && link.tap.broken().is_some(),
+            ..call
+        }
     }
 
     /// What to send to continue a call whose result is `input_required`, or why it ends there.
     fn continuation(&self, call: &mut Call) -> Option<Result<Map<String, Value>, &'static str>> {
         let raw = call.success().filter(|raw| self.era == Era::Discover && raw.contains("input_required"))?;
-        let result: Value = json::parse(raw).ok().filter(|result: &Value| result["resultType"] == "input_required")?;
+        let result: Value =
+            json::parse(raw).ok().filter(|result: &Value| result["resultType"] == "input_required")?;
         let mut responses = Map::new();
         for (key, request) in result["inputRequests"].as_object().into_iter().flatten() {
             let method = request["method"].as_str().unwrap_or_default();
@@ -102,9 +114,16 @@ impl McpTarget {
         }
         Some(match () {
             () if call.asked_person => Err("the tool asks for a person's input instead of answering"),
-            () if responses.values().any(Value::is_null) => Err("the tool asks for input that a hook's client does not give"),
-            () if call.requests > CONTINUATIONS => Err("the tool keeps asking for input instead of answering"),
-            () => Ok([("inputResponses".into(), responses.into())].into_iter().chain(result.get("requestState").map(|state| ("requestState".into(), state.clone()))).collect()),
+            () if responses.values().any(Value::is_null) => {
+                Err("the tool asks for input that a hook's client does not give")
+            }
+            () if call.requests > CONTINUATIONS => {
+                Err("the tool keeps asking for input instead of answering")
+            }
+            () => Ok([("inputResponses".into(), responses.into())]
+                .into_iter()
+                .chain(result.get("requestState").map(|state| ("requestState".into(), state.clone())))
+                .collect()),
         })
     }
 }
@@ -135,7 +154,11 @@ impl Target for McpTarget {
                 Err(why) => return Call { outcome: Outcome::Lost(why.into()), ..call },
             }
             let next = self.request("tools/call", params, deadline.saturating_sub(call.duration)).await;
-            call = Call { duration: call.duration + next.duration, requests: call.requests + next.requests, ..next };
+            call = Call {
+                duration: call.duration + next.duration,
+                requests: call.requests + next.requests,
+                ..next
+            };
         }
         call
     }
@@ -145,7 +168,8 @@ impl Target for McpTarget {
             return Ok(Vec::new());
         }
         let call = self.request("resources/list", json!({}), deadline).await;
-        let page: Value = json::parse(call.success().ok_or_else(|| anyhow!(call.complaint().unwrap_or_default()))?)?;
+        let page: Value =
+            json::parse(call.success().ok_or_else(|| anyhow!(call.complaint().unwrap_or_default()))?)?;
         let resources = page["resources"].as_array().into_iter().flatten();
         Ok(resources.filter_map(|resource| resource["uri"].as_str().map(String::from)).collect())
     }
@@ -166,7 +190,9 @@ impl Target for McpTarget {
     }
 
     async fn reset(&self, paths: &[PathBuf]) -> Result<()> {
-        let Route::Stdio(stage) = &self.dialer.route else { bail!("the state can be reset only under --isolate") };
+        let Route::Stdio(stage) = &self.dialer.route else {
+            bail!("the state can be reset only under --isolate")
+        };
         let mut failure = self.restart.lock().await;
         self.link().close(false).await;
         stage.renew_sandbox(paths)?;
@@ -186,7 +212,9 @@ impl Target for McpTarget {
 
     fn whereabouts(&self) -> Whereabouts {
         match &self.dialer.route {
-            Route::Stdio(stage) | Route::Twin(stage) => stage.whereabouts(self.link().process.as_ref().map(|process| process.pid)),
+            Route::Stdio(stage) | Route::Twin(stage) => {
+                stage.whereabouts(self.link().process.as_ref().map(|process| process.pid))
+            }
             Route::Web(_) => Whereabouts { remote: true, ..Whereabouts::default() },
         }
     }

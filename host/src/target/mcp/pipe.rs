@@ -26,7 +26,9 @@ pub struct Pipe {
 
 impl Pipe {
     /// The pipe, with the far ends of its queues.
-    pub fn new(tap: &Arc<Tap>) -> (Self, mpsc::UnboundedReceiver<Outgoing>, mpsc::Sender<ServerJsonRpcMessage>) {
+    pub fn new(
+        tap: &Arc<Tap>,
+    ) -> (Self, mpsc::UnboundedReceiver<Outgoing>, mpsc::Sender<ServerJsonRpcMessage>) {
         let (outgoing, to_send) = mpsc::unbounded_channel();
         let (received, incoming) = mpsc::channel(64);
         (Self { tap: tap.clone(), outgoing, incoming }, to_send, received)
@@ -65,7 +67,11 @@ impl Pipe {
     }
 }
 
-async fn read_lines(stdout: impl AsyncRead + Unpin, tap: &Tap, received: &mpsc::Sender<ServerJsonRpcMessage>) {
+async fn read_lines(
+    stdout: impl AsyncRead + Unpin,
+    tap: &Tap,
+    received: &mpsc::Sender<ServerJsonRpcMessage>,
+) {
     let mut lines = Lines::of(stdout, tap.context.limits.bytes(Limit::MessageMiB));
     while let Some(Ok(line)) = lines.next().await {
         let messages = match line {
@@ -86,7 +92,10 @@ async fn read_lines(stdout: impl AsyncRead + Unpin, tap: &Tap, received: &mpsc::
 impl Transport<RoleClient> for Pipe {
     type Error = std::io::Error;
 
-    fn send(&mut self, message: ClientJsonRpcMessage) -> impl Future<Output = std::io::Result<()>> + Send + 'static {
+    fn send(
+        &mut self,
+        message: ClientJsonRpcMessage,
+    ) -> impl Future<Output = std::io::Result<()>> + Send + 'static {
         let sent = self.outgoing.send(self.tap.outgoing(&message));
         std::future::ready(sent.map_err(|_| std::io::ErrorKind::BrokenPipe.into()))
     }

@@ -18,7 +18,9 @@ use crate::model::{Call, Limit, Outcome};
 pub async fn transport(web: &Arc<Web>, tap: &Arc<Tap>) -> Result<Pipe> {
     let accept = HeaderMap::from_iter([(ACCEPT, HeaderValue::from_static("text/event-stream"))]);
     let response = web.send(Method::GET, web.home.clone(), accept, Bytes::new()).await;
-    let response = response.map_err(|outcome| anyhow!(Call::new(outcome, std::time::Duration::ZERO).complaint().unwrap_or_default()))?;
+    let response = response.map_err(|outcome| {
+        anyhow!(Call::new(outcome, std::time::Duration::ZERO).complaint().unwrap_or_default())
+    })?;
     if !response.status().is_success() {
         bail!(web.refusal(response.status(), response.headers(), &[]));
     }
@@ -27,10 +29,15 @@ pub async fn transport(web: &Arc<Web>, tap: &Arc<Tap>) -> Result<Pipe> {
     }
     let base = response.url().clone();
     let mut events = web::events(response, tap.context.limits.bytes(Limit::MessageMiB));
-    let first = events.next().await.and_then(Result::ok).filter(|event| event.event.as_deref() == Some("endpoint"));
-    let inbox = base.join(first.and_then(|event| event.data).context("the event stream names no endpoint")?.trim())?;
+    let first =
+        events.next().await.and_then(Result::ok).filter(|event| event.event.as_deref() == Some("endpoint"));
+    let inbox =
+        base.join(first.and_then(|event| event.data).context("the event stream names no endpoint")?.trim())?;
     if inbox.origin() != base.origin() {
-        bail!("the event stream names an endpoint at another origin, {}", inbox.origin().ascii_serialization());
+        bail!(
+            "the event stream names an endpoint at another origin, {}",
+            inbox.origin().ascii_serialization()
+        );
     }
 
     let (pipe, mut to_send, received) = Pipe::new(tap);
@@ -67,7 +74,12 @@ pub async fn transport(web: &Arc<Web>, tap: &Arc<Tap>) -> Result<Pipe> {
 }
 
 /// Returns the stand-in for a request that was refused.
-async fn post(web: &Web, tap: &Tap, inbox: &Url, (body, request): Outgoing) -> Option<rmcp::model::ServerJsonRpcMessage> {
+async fn post(
+    web: &Web,
+    tap: &Tap,
+    inbox: &Url,
+    (body, request): Outgoing,
+) -> Option<rmcp::model::ServerJsonRpcMessage> {
     let json = HeaderMap::from_iter([(CONTENT_TYPE, HeaderValue::from_static("application/json"))]);
     let outcome = match web.send(Method::POST, inbox.clone(), json, body.into()).await {
         Ok(response) => {

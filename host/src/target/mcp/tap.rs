@@ -5,7 +5,10 @@ use std::collections::HashMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
-use rmcp::model::{ClientJsonRpcMessage, CustomRequest, ErrorData, RequestId, ServerJsonRpcMessage, ServerRequest, ServerResult};
+use rmcp::model::{
+    ClientJsonRpcMessage, CustomRequest, ErrorData, RequestId, ServerJsonRpcMessage, ServerRequest,
+    ServerResult,
+};
 use serde_json::{Value, json};
 use tokio::sync::watch;
 
@@ -43,7 +46,12 @@ pub struct Tap {
 
 impl Tap {
     pub fn new(context: &Context) -> Self {
-        Self { context: context.clone(), ledger: Mutex::default(), stray: watch::Sender::default(), speaks_discover: watch::Sender::default() }
+        Self {
+            context: context.clone(),
+            ledger: Mutex::default(),
+            stray: watch::Sender::default(),
+            speaks_discover: watch::Sender::default(),
+        }
     }
 
     fn ledger(&self) -> MutexGuard<'_, Ledger> {
@@ -70,7 +78,9 @@ impl Tap {
         if let Some((id, method)) = request {
             let mut ledger = self.ledger();
             ledger.last_id = ledger.last_id.max(id);
-            ledger.pending.insert(id, Pending { asked: Asked::by(method), sent: Instant::now(), asked_person: false });
+            ledger
+                .pending
+                .insert(id, Pending { asked: Asked::by(method), sent: Instant::now(), asked_person: false });
         }
         (bytes, request.map(|(id, _)| id))
     }
@@ -106,18 +116,31 @@ impl Tap {
         let id: RequestId = serde_json::from_str(message.id?.get()).ok()?;
         let method = message.method.as_deref()?;
         match method {
-            "elicitation/create" => self.ledger().pending.values_mut().for_each(|pending| pending.asked_person = true),
+            "elicitation/create" => {
+                self.ledger().pending.values_mut().for_each(|pending| pending.asked_person = true)
+            }
             // The server logs what it was sent.
-            "initialize" | "server/discover" | "tools/list" | "tools/call" | "resources/list" | "resources/read" => return None,
+            "initialize" | "server/discover" | "tools/list" | "tools/call" | "resources/list"
+            | "resources/read" => return None,
             _ => {}
         }
         // Without its parameters, so that it gets an answer even if they are malformed.
-        Some(ServerJsonRpcMessage::request(ServerRequest::CustomRequest(CustomRequest::new(method, None)), id))
+        Some(ServerJsonRpcMessage::request(
+            ServerRequest::CustomRequest(CustomRequest::new(method, None)),
+            id,
+        ))
     }
 
-    fn answer(&self, message: &Envelope, had_non_numbers: bool, arrived: Instant) -> Option<ServerJsonRpcMessage> {
+    fn answer(
+        &self,
+        message: &Envelope,
+        had_non_numbers: bool,
+        arrived: Instant,
+    ) -> Option<ServerJsonRpcMessage> {
         if message.id.is_some_and(|id| id.get().contains(ERA_QUESTION_ID)) {
-            self.speaks_discover.send_replace(message.result.is_some_and(|result| result.get().contains("supportedVersions")));
+            self.speaks_discover.send_replace(
+                message.result.is_some_and(|result| result.get().contains("supportedVersions")),
+            );
             return None;
         }
         let id = message.numeric_id();
@@ -127,12 +150,17 @@ impl Tap {
             } else {
                 self.mention("sent an answer whose id matches no request");
                 let error = message.error.map(|error| format!(" ({})", error.get())).unwrap_or_default();
-                self.stray.send_replace(format!("the server answered with the id {}, which matches no request{error}", message.id.map_or("null", |id| id.get())));
+                self.stray.send_replace(format!(
+                    "the server answered with the id {}, which matches no request{error}",
+                    message.id.map_or("null", |id| id.get())
+                ));
             }
             return None;
         };
         if had_non_numbers && asked != Asked::Call {
-            self.mention("sent NaN or Infinity, which JSON does not have; Claude Code would not read that message");
+            self.mention(
+                "sent NaN or Infinity, which JSON does not have; Claude Code would not read that message",
+            );
         }
         let outcome = answer::outcome(message, asked, had_non_numbers, &self.context.limits);
         self.settle(id, outcome, arrived)
@@ -148,13 +176,23 @@ impl Tap {
         if matches!(pending.asked, Asked::Initialize | Asked::Discover) {
             ledger.greeting = Some(outcome);
         } else {
-            ledger.answered.insert(id, Call { asked_person: pending.asked_person, ..Call::new(outcome, at.saturating_duration_since(pending.sent)) });
+            ledger.answered.insert(
+                id,
+                Call {
+                    asked_person: pending.asked_person,
+                    ..Call::new(outcome, at.saturating_duration_since(pending.sent))
+                },
+            );
         }
         let id = RequestId::Number(id);
         Some(match stand_in {
             Some(result) => ServerJsonRpcMessage::response(result, id),
-            None if pending.asked == Asked::Call => ServerJsonRpcMessage::response(ServerResult::empty(()), id),
-            None => ServerJsonRpcMessage::error(ErrorData::internal_error("no usable answer", None), Some(id)),
+            None if pending.asked == Asked::Call => {
+                ServerJsonRpcMessage::response(ServerResult::empty(()), id)
+            }
+            None => {
+                ServerJsonRpcMessage::error(ErrorData::internal_error("no usable answer", None), Some(id))
+            }
         })
     }
 

@@ -15,7 +15,9 @@ const FIFOS: [&str; 2] = ["twin-in", "twin-out"];
 pub fn prepare(stage: &Stage) -> Result<()> {
     use rustix::fs::{CWD, Mode, mkfifoat};
     let paths = stage.sandbox().into_iter().flat_map(|sandbox| FIFOS.map(|name| sandbox.door().join(name)));
-    Ok(paths.filter(|path| !path.exists()).try_for_each(|path| mkfifoat(CWD, &path, Mode::RUSR | Mode::WUSR))?)
+    Ok(paths
+        .filter(|path| !path.exists())
+        .try_for_each(|path| mkfifoat(CWD, &path, Mode::RUSR | Mode::WUSR))?)
 }
 
 #[cfg(target_os = "linux")]
@@ -24,7 +26,9 @@ pub fn wake(stage: &Stage, tap: &Arc<Tap>) -> Result<Pipe> {
     use tokio::net::unix::pipe::OpenOptions;
     let door = stage.sandbox().context("there is no sandbox")?.door();
     let stdout = OpenOptions::new().open_receiver(door.join(FIFOS[1]))?;
-    let stdin = OpenOptions::new().open_sender(door.join(FIFOS[0])).context("the sandbox's second server has been used; reset first")?;
+    let stdin = OpenOptions::new()
+        .open_sender(door.join(FIFOS[0]))
+        .context("the sandbox's second server has been used; reset first")?;
     Ok(Pipe::over_stdio(tap, stdin, stdout, std::future::pending::<()>()))
 }
 

@@ -35,7 +35,14 @@ pub struct Web {
 impl Web {
     pub fn new(url: &Url, headers: HeaderMap) -> Result<Self> {
         let (endpoint, not_before) = (Mutex::new(url.clone()), Mutex::new(Instant::now()));
-        Ok(Self { client: network::client()?, home: url.clone(), headers, endpoint, is_established: AtomicBool::new(false), not_before })
+        Ok(Self {
+            client: network::client()?,
+            home: url.clone(),
+            headers,
+            endpoint,
+            is_established: AtomicBool::new(false),
+            not_before,
+        })
     }
 
     pub fn endpoint(&self) -> Url {
@@ -51,20 +58,37 @@ impl Web {
     }
 
     /// Sends one request. The error is how a call that it carried has ended.
-    pub async fn send(&self, method: Method, mut url: Url, own_headers: HeaderMap, body: Bytes) -> Result<Response, Outcome> {
+    pub async fn send(
+        &self,
+        method: Method,
+        mut url: Url,
+        own_headers: HeaderMap,
+        body: Bytes,
+    ) -> Result<Response, Outcome> {
         for _ in 0..=REDIRECTS {
-            let users_headers = if url.origin() == self.home.origin() { self.headers.clone() } else { HeaderMap::new() };
-            let request = self.client.request(method.clone(), url.clone()).headers(users_headers).headers(own_headers.clone());
+            let users_headers =
+                if url.origin() == self.home.origin() { self.headers.clone() } else { HeaderMap::new() };
+            let request = self
+                .client
+                .request(method.clone(), url.clone())
+                .headers(users_headers)
+                .headers(own_headers.clone());
             let response = match request.body(body.clone()).send().await {
                 Ok(response) => response,
-                Err(error) if error.is_connect() => return Err(Outcome::Lost(format!("cannot connect: {}", network::explain(error)))),
+                Err(error) if error.is_connect() => {
+                    return Err(Outcome::Lost(format!("cannot connect: {}", network::explain(error))));
+                }
                 Err(error) => return Err(self.dropped(&network::explain(error)).await),
             };
             let Some(next) = network::redirect_target(&response) else { return Ok(response) };
             // Later requests carry the session and the tool's arguments.
-            let may_leave = !self.is_established.load(Ordering::Relaxed) && (next.scheme() == "https" || url.scheme() == "http");
+            let may_leave = !self.is_established.load(Ordering::Relaxed)
+                && (next.scheme() == "https" || url.scheme() == "http");
             if next.origin() != url.origin() && !may_leave {
-                return Err(Outcome::Lost(format!("the server redirects to another origin, {}", next.origin().ascii_serialization())));
+                return Err(Outcome::Lost(format!(
+                    "the server redirects to another origin, {}",
+                    next.origin().ascii_serialization()
+                )));
             }
             let mut endpoint = self.endpoint.lock().unwrap_or_else(PoisonError::into_inner);
             if *endpoint == url && method == Method::POST {
@@ -78,22 +102,37 @@ impl Web {
     /// Tells a server that died from a connection that only broke.
     pub async fn dropped(&self, why: &str) -> Outcome {
         tokio::time::sleep(Duration::from_millis(100)).await;
-        let knock = self.client.request(Method::OPTIONS, self.endpoint()).timeout(Duration::from_secs(1)).send().await;
+        let knock = self
+            .client
+            .request(Method::OPTIONS, self.endpoint())
+            .timeout(Duration::from_secs(1))
+            .send()
+            .await;
         match knock {
-            Err(error) if error.is_connect() && !error.is_timeout() => Outcome::Died("the connection broke, and the server takes no new one".into()),
+            Err(error) if error.is_connect() && !error.is_timeout() => {
+                Outcome::Died("the connection broke, and the server takes no new one".into())
+            }
             _ => Outcome::Lost(format!("the connection broke before the reply: {why}")),
         }
     }
 
     /// Words for a status that is no success.
     pub fn refusal(&self, status: StatusCode, headers: &HeaderMap, body: &[u8]) -> String {
-        let asked = headers.get(http::header::RETRY_AFTER).and_then(|seconds| seconds.to_str().ok()?.parse().ok());
+        let asked =
+            headers.get(http::header::RETRY_AFTER).and_then(|seconds| seconds.to_str().ok()?.parse().ok());
         if let Some(pause) = asked.map(Duration::from_secs).filter(|pause| *pause <= LONGEST_PAUSE) {
             *self.not_before.lock().unwrap_or_else(PoisonError::into_inner) = Instant::now() + pause;
         }
         let body = String::from_utf8_lossy(body);
-        let words = body.lines().next().map(str::trim).filter(|words| !words.is_empty() && words.len() < 300 && !words.starts_with('<'));
-        format!("HTTP {status}{}", words.map(|words| format!(": {}", text::printable(words))).unwrap_or_default())
+        let words = body
+            .lines()
+            .next()
+            .map(str::trim)
+            .filter(|words| !words.is_empty() && words.len() < 300 && !words.starts_with('<'));
+        format!(
+            "HTTP {status}{}",
+            words.map(|words| format!(": {}", text::printable(words))).unwrap_or_default()
+        )
     }
 }
 
@@ -103,7 +142,10 @@ pub enum Unread {
 }
 
 pub async fn body(response: Response, longest: usize) -> Result<Vec<u8>, Unread> {
-    network::body(response, longest).await.map_err(|error| Unread::Broke(network::explain(error)))?.ok_or(Unread::TooLarge)
+    network::body(response, longest)
+        .await
+        .map_err(|error| Unread::Broke(network::explain(error)))?
+        .ok_or(Unread::TooLarge)
 }
 
 pub fn is_event_stream(response: &Response) -> bool {
@@ -114,14 +156,18 @@ pub fn is_event_stream(response: &Response) -> bool {
 /// The events of a response. They go through the reader that stdio uses, for its cap and its
 /// tolerance of bytes that are not UTF-8.
 pub fn events(response: Response, longest: usize) -> impl Stream<Item = Result<Sse, Unread>> + Send + Unpin {
-    let reader = tokio_util::io::StreamReader::new(response.bytes_stream().map_err(|error| std::io::Error::other(network::explain(error))));
+    let reader = tokio_util::io::StreamReader::new(
+        response.bytes_stream().map_err(|error| std::io::Error::other(network::explain(error))),
+    );
     let last_blank_line = futures::stream::iter([Ok(Line::Whole(bytes::BytesMut::new()))]);
     let mut event = Sse::default();
     Lines::of(reader, longest).chain(last_blank_line).filter_map(move |line| {
         std::future::ready(match line {
             Err(error) => Some(Err(Unread::Broke(error.to_string()))),
             Ok(Line::TooLong) => Some(Err(Unread::TooLarge)),
-            Ok(Line::Whole(line)) if line.is_empty() => (event != Sse::default()).then(|| Ok(std::mem::take(&mut event))),
+            Ok(Line::Whole(line)) if line.is_empty() => {
+                (event != Sse::default()).then(|| Ok(std::mem::take(&mut event)))
+            }
             Ok(Line::Whole(line)) => {
                 add_field(&mut event, &String::from_utf8_lossy(&line));
                 event.data.as_ref().filter(|data| data.len() > longest).map(|_| Err(Unread::TooLarge))

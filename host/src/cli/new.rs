@@ -1,0 +1,84 @@
+//! `new`: writes a starter for a probe or a suite. The starters are the examples of the repository.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use clap::ValueEnum;
+
+use super::{Exit, output};
+use crate::model::Advice;
+
+/// Holds `wit/`, `probes/examples/` and `suites/examples/`.
+const STARTERS: &[u8] = include_bytes!("../../embedded/starters.tar");
+
+#[derive(clap::Args)]
+pub struct Args {
+    kind: Kind,
+    /// The language. Suites come in Rust, Python and JavaScript
+    #[arg(short, long, ignore_case = true)]
+    lang: Language,
+    /// A new or empty folder
+    dir: PathBuf,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Kind {
+    Probe,
+    Suite,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Language {
+    Rust,
+    #[value(alias = "py")]
+    Python,
+    #[value(alias = "js")]
+    Javascript,
+    C,
+    Go,
+}
+
+fn name_of(choice: impl ValueEnum) -> String {
+    choice.to_possible_value().map(|value| value.get_name().into()).unwrap_or_default()
+}
+
+pub async fn run(args: Args) -> Result<Exit> {
+    let (kind, language) = (name_of(args.kind), name_of(args.lang));
+    let example = PathBuf::from(format!("{kind}s/examples/{language}"));
+    let mut files = Vec::new();
+    for entry in tar::Archive::new(STARTERS).entries()? {
+        let mut entry = entry?;
+        let path = entry.path()?.into_owned();
+        let is_wit = path.starts_with("wit") && (language == "rust" || !path.starts_with("wit/guest"));
+        if let Some(inside) = path.strip_prefix(&example).ok().or(is_wit.then_some(&path)) {
+            files.push((inside.to_owned(), std::io::read_to_string(&mut entry)?));
+        }
+    }
+    if files.iter().all(|(path, _)| path.starts_with("wit")) {
+        bail!(Advice::new(
+            format!("there is no starter for a {kind} in {language}"),
+            "suites come in rust, python and javascript; each holds the WIT, which serves any language"
+        ));
+    }
+    write_folder(&args.dir, &files)?;
+    let dir = args.dir.display();
+    output::print(format!("Wrote a {kind} in {language} to {dir}.\nNext: read {dir}/README.md, and run `sh {dir}/build.sh` to get component.wasm.\n")).await
+}
+
+/// Never replaces a file of the user's.
+pub fn write_folder(folder: &Path, files: &[(PathBuf, String)]) -> Result<()> {
+    if let Some((taken, _)) = files.iter().find(|(path, _)| folder.join(path).symlink_metadata().is_ok()) {
+        bail!(Advice::new(format!("{} exists already", folder.join(taken).display()), "name a new folder"));
+    }
+    for (path, text) in files {
+        let path = folder.join(path);
+        let written = std::fs::create_dir_all(path.parent().unwrap_or(folder))
+            .and_then(|()| std::fs::write(&path, text));
+        written.with_context(|| format!("cannot write {}", path.display()))?;
+        #[cfg(unix)]
+        if text.starts_with("#!") {
+            std::fs::set_permissions(&path, std::os::unix::fs::PermissionsExt::from_mode(0o755))?;
+        }
+    }
+    Ok(())
+}
