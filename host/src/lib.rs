@@ -4,9 +4,11 @@
 //! config file, the JSON report and the WIT package `hookproof:audit`. This library only runs it.
 
 mod audit;
+mod claude;
 mod cli;
 mod component;
 mod config;
+mod hooks;
 mod model;
 mod report;
 mod state;

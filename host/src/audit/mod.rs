@@ -5,6 +5,7 @@ pub mod codes;
 pub mod consent;
 mod lab;
 mod panel;
+pub mod review;
 mod score;
 mod summary;
 mod trial;
@@ -16,7 +17,7 @@ use anyhow::Result;
 use arguments::Hints;
 use lab::Lab;
 pub use panel::{Panel, Selection};
-pub use score::aggregate;
+pub use score::{aggregate, overall_score};
 use serde_json::Value;
 use watch::{Observer, Probes};
 
@@ -62,7 +63,7 @@ impl Kit {
         for granted in components.iter_mut().flat_map(|component| component.grants.values_mut().flatten()) {
             self.context.console.secrets().mask(granted);
         }
-        Appendix { rules: rules.collect(), components }
+        Appendix { rules: rules.collect(), components, ..Appendix::default() }
     }
 }
 
@@ -150,7 +151,7 @@ impl<'a> Auditor<'a> {
         self.settings.isolate || consent::objection(tool).is_none()
     }
 
-    fn entry(&self, tool: &Tool) -> Option<&'a ToolEntry> {
+    pub fn entry(&self, tool: &Tool) -> Option<&'a ToolEntry> {
         self.entries.get(tool.name.as_str()).copied()
     }
 }

@@ -1,6 +1,6 @@
 //! Scores. Each is a mean, rounded half up.
 
-use crate::model::report::ToolReport;
+use crate::model::report::{Report, Subject, ToolReport};
 
 /// Of `(points, weight)` pairs. If no weight is above 0, all count alike.
 pub fn weighted_mean(scores: &[(u32, u32)]) -> u32 {
@@ -15,6 +15,20 @@ pub fn weighted_mean(scores: &[(u32, u32)]) -> u32 {
 
 pub fn aggregate(tools: &[ToolReport]) -> u32 {
     weighted_mean(&tools.iter().map(|tool| (tool.score, 1)).collect::<Vec<_>>())
+}
+
+/// What `--min-score` is held against. A hook scores as its tool does, but no better than its wiring.
+/// `None` for a project with no hooks.
+pub fn overall_score(report: &Report) -> Option<u32> {
+    let score = |subject: &Subject| {
+        let wiring = subject.wiring().iter().map(|finding| finding.verdict).max().unwrap_or_default();
+        (subject.tool.map_or(100, |tool| tool.score).min(wiring.points()), 1)
+    };
+    match report {
+        Report::Check(check) => Some(check.aggregate_score),
+        Report::Hooks(hooks) => (!hooks.hooks.is_empty())
+            .then(|| weighted_mean(&report.subjects().iter().map(score).collect::<Vec<_>>())),
+    }
 }
 
 #[cfg(test)]

@@ -7,11 +7,14 @@ use std::sync::Arc;
 use anyhow::{Result, bail};
 
 use super::flags::{self, AuditFlags};
-use super::{Exit, interrupt, output};
+use super::outcome::Gate;
+use super::{Exit, interrupt};
 use crate::audit::{self, Auditor, Case, Kit};
+use crate::claude::RULES;
 use crate::config::{self, Loaded};
+use crate::hooks::Preview;
 use crate::model::report::{CheckReport, Report, Run, Summary, ToolReport};
-use crate::model::{Advice, Budget, Context, Server, Target, Tool, Verdict, text};
+use crate::model::{Advice, Budget, Context, Server, Target, Tool, text};
 use crate::target;
 
 #[derive(Default, clap::Args)]
@@ -36,17 +39,11 @@ pub struct Args {
 
 pub async fn run(args: Args, mut context: Context) -> Result<Exit> {
     let (loaded, server) = args.load(&mut context)?;
+    let gate = Gate::new(&args.flags, false, &context)?;
     let (report, needed_calls) = audit(&loaded, &server, &args.flags, &context).await?;
     let has_no_evidence = report.tool_reports.is_empty()
         || (needed_calls && !report.tool_reports.iter().any(|tool| tool.replied));
-    let report = Report::Check(report);
-    output::print_report(&report, args.flags.output).await?;
-    Ok(match () {
-        () if report.run().interrupted => Exit::Interrupted,
-        () if report.subjects().iter().any(|subject| subject.verdict() == Verdict::Fail) => Exit::Failed,
-        () if has_no_evidence => Exit::NoEvidence,
-        () => Exit::Clean,
-    })
+    gate.finish(Report::Check(report), &loaded.config, has_no_evidence).await
 }
 
 impl Args {
@@ -102,13 +99,12 @@ pub async fn audit(
     flags: &AuditFlags,
     context: &Context,
 ) -> Result<(CheckReport, bool)> {
-    let mut progress = Progress::default();
+    let event = flags.event.as_deref().map(|name| RULES.event_called(name)).transpose()?;
+    let preview = event.map(|event| Preview::new(event, &std::env::current_dir()?, context)).transpose()?;
+    let mut progress = Progress { preview, ..Progress::default() };
     let ending = interrupt::until_interrupted(progress.run(loaded, server, flags, context)).await;
-    context.console.progress(0, 0, "");
-    if let Some(target) = &progress.target {
-        target.close().await;
-    }
-    interrupt::stop_servers().await;
+    let closing = futures::future::OptionFuture::from(progress.target.as_ref().map(|target| target.close()));
+    interrupt::wind_up(async { _ = closing.await }, context).await;
     let interrupted = ending.transpose()?.is_none();
 
     let tool_reports: Vec<ToolReport> = progress.reports.into_values().collect();
@@ -123,7 +119,7 @@ pub async fn audit(
         aggregate_score: audit::aggregate(&tool_reports),
         summary: Summary { total_tools: tool_reports.len(), tally: verdicts.collect() },
         source: loaded.source.as_ref().map(|source| config::shown(&source.path)),
-        event: None,
+        event: event.map(|event| event.name.clone()),
         about: Vec::new(),
         appendix: progress.kit.as_ref().map(|kit| kit.appendix(findings, &[])).unwrap_or_default(),
         tool_reports,
@@ -134,6 +130,7 @@ pub async fn audit(
 /// All that must survive an interrupt.
 #[derive(Default)]
 struct Progress {
+    preview: Option<Preview>,
     kit: Option<Kit>,
     target: Option<Arc<dyn Target>>,
     /// By the tool's place in the server's list.
@@ -148,7 +145,7 @@ impl Progress {
         flags: &AuditFlags,
         context: &Context,
     ) -> Result<()> {
-        let (settings, selection) = (flags.settings(), flags.selection(false, false));
+        let (settings, selection) = (flags.settings(), flags.selection(self.preview.is_some(), false));
         let options = target::Options { isolate: flags.isolate, roots: Vec::new() };
         let connecting = async {
             let target = self.target.insert(target::connect(server, &options, context).await?).clone();
@@ -158,13 +155,30 @@ impl Progress {
         let ((tools, target), kit) = futures::try_join!(connecting, Kit::load(loaded, &selection, context))?;
 
         let chosen = choose(&tools, flags.tool.as_deref(), loaded, context)?;
-        let mut auditor = Auditor::new(self.kit.insert(kit), &loaded.config, &settings, target, &tools);
+        let mut auditor =
+            Auditor::new(self.kit.insert(kit), &loaded.config, &settings, target.clone(), &tools);
         for (done, index) in auditor.order(&chosen).into_iter().enumerate() {
             let tool = chosen[index];
             context.console.progress(done, chosen.len(), &tool.name);
-            let case =
-                Case { tool, arguments: None, varied_arguments: None, budget: Budget::default(), hook: None };
-            self.reports.insert(index, auditor.audit(case).await);
+            let report = match &self.preview {
+                Some(preview) => {
+                    preview
+                        .audit(&mut auditor, tool, &context.console.secrets().masked_name(&target.name()))
+                        .await
+                }
+                None => {
+                    auditor
+                        .audit(Case {
+                            tool,
+                            arguments: None,
+                            varied_arguments: None,
+                            budget: Budget::default(),
+                            hook: None,
+                        })
+                        .await
+                }
+            };
+            self.reports.insert(index, report);
         }
         Ok(())
     }

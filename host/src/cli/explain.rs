@@ -7,7 +7,7 @@ use anyhow::{Result, bail};
 use super::{Exit, flags, output};
 use crate::audit::{Panel, Selection, codes};
 use crate::component::{Kind, Runtime, builtin_names};
-use crate::config::Loaded;
+use crate::config::{DEFAULT_FILE, Loaded};
 use crate::model::text::{printable, suggest};
 use crate::model::{Advice, Context, Rule};
 use crate::report::style_of;
@@ -36,6 +36,12 @@ pub async fn run(args: Args, mut context: Context) -> Result<Exit> {
         description: "The host adds these to any suite".into(),
         rules: codes::ALL.to_vec(),
     });
+    let wiring = "`hookproof hooks` gives these, on how a hook is wired up".into();
+    chapters.push(Chapter {
+        name: "wiring".into(),
+        description: wiring,
+        rules: crate::hooks::codes::ALL.to_vec(),
+    });
     let Some(code) = args.code.as_deref().map(str::trim) else {
         return output::print(as_markdown(&chapters)).await;
     };
@@ -43,7 +49,7 @@ pub async fn run(args: Args, mut context: Context) -> Result<Exit> {
     let has_code = |chapter: &Chapter| chapter.rules.iter().any(|rule| rule.code.eq_ignore_ascii_case(code));
     // A broken config must not keep a built-in code from being explained.
     if !chapters.iter().any(has_code) {
-        let loaded = flags::optional_config(args.config.as_deref(), &mut context)?;
+        let loaded = flags::optional_config(args.config.as_deref(), DEFAULT_FILE.as_ref(), &mut context)?;
         if !loaded.config.components.is_empty() {
             chapters.extend(suites(loaded, vec!["all".into()], &context).await?);
         }

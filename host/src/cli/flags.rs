@@ -1,11 +1,11 @@
 //! The flags that `check` and `hooks` share.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
 use crate::audit::{Selection, Settings};
-use crate::config::{self, Loaded};
+use crate::config::Loaded;
 use crate::model::{Context, Endpoint, Launch, Server};
 use crate::report::Format;
 
@@ -29,9 +29,26 @@ pub struct AuditFlags {
     /// Call every tool, with the server on a throwaway overlay and with no network (Linux)
     #[arg(long)]
     pub isolate: bool,
-    /// Judge for this Claude Code event, such as Stop
+    /// For `check`, judge the tools for this event, such as Stop. For `hooks`, audit only its hooks
     #[arg(long, value_name = "NAME")]
     pub event: Option<String>,
+    /// A report saved with `-o json`; fail only on what is new or worse
+    #[arg(long, value_name = "FILE")]
+    pub baseline: Option<PathBuf>,
+    /// The mildest verdict that gives exit code 1
+    #[arg(long, value_enum, default_value_t, ignore_case = true, value_name = "VERDICT")]
+    pub fail_on: FailOn,
+    /// Exit with 1 if the aggregate score is lower
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(0..=100))]
+    pub min_score: Option<u32>,
+}
+
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+pub enum FailOn {
+    #[default]
+    Fail,
+    Indeterminate,
+    Warn,
 }
 
 impl AuditFlags {
@@ -50,8 +67,8 @@ impl AuditFlags {
 }
 
 /// The config that the user named, else the default file if there is one.
-pub fn optional_config(path: Option<&Path>, context: &mut Context) -> Result<Loaded> {
-    let path = path.or(Some(Path::new(config::DEFAULT_FILE)).filter(|default| default.exists()));
+pub fn optional_config(path: Option<&Path>, default: &Path, context: &mut Context) -> Result<Loaded> {
+    let path = path.or(Some(default).filter(|default| default.exists()));
     path.map_or_else(|| Ok(Loaded::default()), |path| Loaded::read_without_server(path, context))
 }
 

@@ -7,6 +7,7 @@ use anyhow::Result;
 use tokio::sync::watch;
 
 use super::Exit;
+use crate::model::Context;
 use crate::target;
 
 /// How many signals have come.
@@ -48,7 +49,17 @@ pub async fn supervise(command: impl Future<Output = Result<Exit>>) -> Result<Ex
     exit
 }
 
-pub async fn stop_servers() {
+/// Ends an audit's servers before its report is printed. `closing` closes the one in use.
+pub async fn wind_up(closing: impl Future<Output = ()>, context: &Context) {
+    context.console.progress(0, 0, "");
+    tokio::select! {
+        () = closing => {}
+        () = signals(2) => {}
+    }
+    stop_servers().await;
+}
+
+async fn stop_servers() {
     tokio::select! {
         biased;
         () = signals(2) => target::kill_all().await,

@@ -7,12 +7,15 @@ mod demo;
 mod exit;
 mod explain;
 mod flags;
+mod hooks;
 mod init;
 mod inspect;
 mod interrupt;
 mod new;
+mod outcome;
 mod output;
 mod probe;
+mod report;
 mod schema;
 mod version;
 
@@ -45,6 +48,8 @@ struct Cli {
 enum Command {
     /// Audit the tools of an MCP server
     Check(check::Args),
+    /// Audit every mcp_tool hook of a project or a plugin, as Claude Code would run it
+    Hooks(hooks::Args),
     /// Audit a sample server that is built in
     Demo(demo::Args),
     /// Write hook-conformance.config.json
@@ -57,6 +62,8 @@ enum Command {
     New(new::Args),
     /// Run one state probe and print its picture
     Probe(probe::Args),
+    /// Print a saved JSON report in another format
+    Report(report::Args),
     /// Print the JSON Schema of the config or of the report
     Schema(schema::Args),
     /// Print the versions of hookproof, its WIT and the protocols that it speaks
@@ -111,6 +118,8 @@ pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString>>) -> ExitCode
 async fn dispatch(command: Command, context: Context) -> Result<Exit> {
     match command {
         Command::Check(args) => check::run(args, context).await,
+        Command::Hooks(args) => hooks::run(args, context).await,
+        Command::Report(args) => report::run(&args, &context).await,
         Command::Demo(args) => demo::run(args, context).await,
         Command::Init(args) => init::run(args, context).await,
         Command::Explain(args) => explain::run(args, context).await,

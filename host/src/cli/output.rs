@@ -9,9 +9,9 @@ use super::Exit;
 use crate::model::report::Report;
 use crate::report::{self, Format};
 
-pub async fn print_report(report: &Report, format: Format) -> Result<()> {
+pub async fn print_report(report: &Report, format: Format) -> Result<Exit> {
     let text = report::render(report, format)?;
-    if format == Format::Human { print_styled(text).await } else { print(text).await }.map(drop)
+    if format == Format::Human { print_styled(text).await } else { print(text).await }
 }
 
 /// Keeps the styles only on a terminal.

@@ -50,7 +50,11 @@ pub async fn run(args: Args, context: Context) -> Result<Exit> {
         Advice::new(format!("--config is not JSON: {error}"), "write it as --config '{\"path\": \"/data\"}'")
     })?;
     let grants = Grants {
-        read: args.read.iter().map(std::path::absolute).collect::<Result<_, _>>()?,
+        read: args
+            .read
+            .iter()
+            .map(|folder| std::path::absolute(folder).map(|folder| config::tidy(&folder)))
+            .collect::<Result<_, _>>()?,
         http: args
             .http
             .iter()

@@ -4,13 +4,18 @@ use anyhow::Result;
 
 use super::{Exit, output};
 use crate::model::report::SCHEMA_VERSION;
-use crate::{component, target};
+use crate::{claude, component, target};
 
 pub async fn run() -> Result<Exit> {
     let lines = [
         format!("hookproof    {}", env!("CARGO_PKG_VERSION")),
         format!("WIT          {}", component::WIT_PACKAGE),
         format!("MCP          {}", target::REVISIONS),
+        format!(
+            "Claude Code  {} and later; the rules are those of {}",
+            claude::FIRST_VERSION,
+            claude::RULES.version
+        ),
         format!("JSON report  schemaVersion {SCHEMA_VERSION}"),
     ];
     output::print(lines.join("\n") + "\n").await

@@ -80,9 +80,14 @@ impl Guest {
             () = stopwatch.reaches(limits.duration(Limit::ComponentSeconds)) => None,
         };
         let guest = store.into_data();
-        for line in [guest.stdout.text(), guest.stderr.text()]
-            .iter()
-            .flat_map(|text| text.lines())
+        let (stdout, stderr) = (guest.stdout.text(), guest.stderr.text());
+        // What a runtime prints as it dies becomes the cause, and is not said twice.
+        let is_crash = |line: &str| {
+            matches!(ending, Some(Err(_))) && (line.starts_with("Traceback") || line.contains("panicked"))
+        };
+        for line in stdout
+            .lines()
+            .chain(stderr.lines().take_while(|line| !is_crash(line)))
             .filter(|line| !line.is_empty())
         {
             component.runtime.context.console.log(&component.name, line);
@@ -127,6 +132,6 @@ fn last_exception(stderr: &str) -> Option<String> {
     }
     lines
         .iter()
-        .rfind(|line| line.contains("Error") || line.starts_with("panic: "))
+        .rfind(|line| line.contains("Error") || line.starts_with("Exception") || line.starts_with("panic: "))
         .map(|line| line.trim().into())
 }

@@ -65,14 +65,10 @@ impl Probe {
 
         let mut picture = Picture::new();
         for entry in entries? {
-            // Dropping either value could hide a change.
+            // A second entry with the same key is often the very duplicate that is looked for.
             picture
                 .entry(entry.key)
-                .and_modify(|value| {
-                    if *value != entry.value {
-                        value.extend(["\n", &entry.value])
-                    }
-                })
+                .and_modify(|value| value.extend(["\n", &entry.value]))
                 .or_insert(entry.value);
         }
         // A probe that swallows its errors pictures nothing, which would pass for "nothing changed".

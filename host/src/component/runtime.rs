@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use anyhow::{Result, anyhow};
 use wasmtime::component::{Component, HasSelf, InstancePre, Linker};
-use wasmtime::{Config, Engine, Strategy};
+use wasmtime::{Config, Engine, PoolingAllocationConfig, Strategy};
 
 use super::guest::Guest;
 use super::{Binary, WIT_PACKAGE, bindings, cache};
@@ -108,6 +108,24 @@ impl Runtime {
     }
 }
 
+/// Each tool gets a fresh instance of each suite. Slots that stay mapped halve what that costs.
+/// A component that is too large for a slot, or a machine with too little address space for the
+/// pool, falls to the other compiler.
+fn pool() -> PoolingAllocationConfig {
+    const SLOTS: u32 = 64;
+    let mut pool = PoolingAllocationConfig::new();
+    pool.total_memories(SLOTS)
+        .total_stacks(SLOTS)
+        .total_tables(4 * SLOTS)
+        .max_tables_per_module(4)
+        .table_elements(1 << 17);
+    pool.max_core_instance_size(16 << 20).max_component_instance_size(64 << 20);
+    pool.linear_memory_keep_resident(1 << 20)
+        .table_keep_resident(1 << 12)
+        .pagemap_scan(wasmtime::Enabled::Auto);
+    pool
+}
+
 impl Compiler {
     fn new(strategy: Strategy) -> wasmtime::Result<Self> {
         let mut config = Config::new();
@@ -117,6 +135,9 @@ impl Compiler {
             .wasm_backtrace_max_frames(None)
             .generate_address_map(false);
         config.max_wasm_stack(4 << 20).async_stack_size(8 << 20);
+        if strategy == Strategy::Winch {
+            config.allocation_strategy(pool());
+        }
         let engine = Engine::new(&config)?;
 
         let mut linker = Linker::new(&engine);

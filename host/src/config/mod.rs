@@ -3,8 +3,10 @@
 mod conform;
 mod expand;
 mod file;
+mod frontmatter;
 pub mod network;
 mod resolve;
+mod saved;
 mod servers;
 mod source;
 
@@ -12,10 +14,10 @@ use std::path::Path;
 
 use anyhow::Result;
 pub use expand::Variables;
-pub use file::{
-    Builtin, Config, Grants, Ignore, Intent, ProbeSpec, StateProbe, SuiteSpec, Thresholds, ToolEntry,
-};
-pub use servers::{Unreachable, endpoint_of, http_endpoint, web_url};
+pub use file::{Builtin, Config, Grants, Ignore, Intent, ProbeSpec, StateProbe, SuiteSpec, ToolEntry};
+pub use resolve::tidy;
+pub use saved::read_report;
+pub use servers::{endpoint_of, http_endpoint, web_url};
 pub use source::{Source, read_text, shown};
 
 use crate::model::{Advice, Context, Limit, Server, text};

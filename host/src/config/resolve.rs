@@ -2,7 +2,7 @@
 //! probes what they name, and checks what a schema cannot.
 
 use std::collections::HashSet;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
@@ -61,6 +61,15 @@ pub fn resolve(config: &mut Config, source: &Source, context: &Context) -> Resul
     config.server.take().map(|entry| servers::resolve(entry, "/server", source, context)).transpose()
 }
 
+/// The path without `.` and `..`, as a component will see it.
+pub fn tidy(path: &Path) -> PathBuf {
+    let mut tidied = PathBuf::new();
+    for step in path.components() {
+        if step == Component::ParentDir { _ = tidied.pop() } else { tidied.push(step) }
+    }
+    tidied
+}
+
 struct Resolver<'a> {
     source: &'a Source,
     context: &'a Context,
@@ -93,7 +102,7 @@ impl Resolver<'_> {
     }
 
     fn path(&self, path: &Path, pointer: &str) -> Result<PathBuf, Advice> {
-        Ok(self.folder.join(self.expand(&path.to_string_lossy(), pointer)?).components().collect())
+        Ok(tidy(&self.folder.join(self.expand(&path.to_string_lossy(), pointer)?)))
     }
 
     fn state_probe(&self, probe: &mut StateProbe, pointer: &str) -> Result<(), Advice> {
@@ -127,7 +136,7 @@ impl Resolver<'_> {
     fn builtin(&self, builtin: Builtin, spec: &mut ProbeSpec, pointer: &str) -> Result<(), Advice> {
         let config = spec.config.take().unwrap_or_else(|| json!({}));
         let watched = |path: &String| {
-            let path: PathBuf = self.folder.join(path).components().collect();
+            let path = tidy(&self.folder.join(path));
             if !path.exists() {
                 self.context.console.warn(&format!(
                     "{}: {} does not exist yet",

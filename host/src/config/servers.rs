@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use anyhow::{anyhow, bail};
 use serde_json::Value;
 use url::Url;
 
@@ -100,9 +101,6 @@ pub fn unset_variable(name: &str, pointer: &str, source: &Source) -> Advice {
     )
 }
 
-/// Why a server of Claude Code's cannot be audited from here.
-pub struct Unreachable(pub String);
-
 /// For `hooks`: the entry as Claude Code reads it, with no `~` and no `cwd`.
 pub fn endpoint_of(
     entry: &Value,
@@ -111,32 +109,29 @@ pub fn endpoint_of(
     variables: &Variables,
     project: &Path,
     context: &Context,
-) -> Result<Endpoint, Unreachable> {
-    let refuse = |why: &str| Err(Unreachable(why.into()));
+) -> anyhow::Result<Endpoint> {
     match entry["type"].as_str() {
         Some(kind @ ("ws" | "sdk" | "claudeai-proxy")) => {
-            return refuse(&format!("hookproof does not speak its transport, `{kind}`"));
+            bail!("hookproof does not speak the server's transport, `{kind}`")
         }
         None if entry.get("url").is_some() && entry.get("command").is_none() => {
-            return refuse(
-                "its entry has a `url` and no `type`, which Claude Code rejects too; add \"type\": \"http\"",
-            );
+            bail!(
+                "the server has a `url` and no `type`, which Claude Code rejects too; add \"type\": \"http\""
+            )
         }
         _ => {}
     }
-    let explain = |advice: Advice| {
-        Unreachable(format!("its entry in {} is not valid: {}", source.path.display(), advice.cause))
-    };
+    let place = source.value_at(pointer).position();
+    let explain = |advice: Advice| anyhow!("the server's entry at {place} is not valid: {}", advice.cause);
     let mut entry = parse_entry(entry.clone(), pointer, source).map_err(explain)?;
     let mut unset = Vec::new();
     for (_, text) in texts_of(&mut entry) {
         *text = variables.expand(text, context.console.secrets(), &mut unset);
     }
     for name in unset {
-        context.console.warn(&format!(
-            "{}: ${{{name}}} is not set, so the server gets it as it is written",
-            source.value_at(pointer).position()
-        ));
+        context
+            .console
+            .warn(&format!("{place}: ${{{name}}} is not set, so the server gets it as it is written"));
     }
     endpoint(entry, project, pointer, source).map_err(explain)
 }
@@ -166,8 +161,8 @@ fn endpoint(entry: ServerEntry, cwd: &Path, pointer: &str, source: &Source) -> R
             program,
             args: entry.args,
             env: entry.env,
-            clear_env: false,
             cwd: cwd.to_owned(),
+            ..Launch::default()
         })),
         (Some(Transport::Stdio), None, _) => {
             refuse("a stdio server needs a `command`", "add \"command\": \"npx\", with its \"args\"")

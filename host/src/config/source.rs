@@ -115,6 +115,20 @@ impl Source {
         Ok((source, value))
     }
 
+    /// Reads the `hooks` of a Markdown file's frontmatter.
+    pub fn parse_frontmatter(path: &Path, text: String) -> Result<(Self, Value), Advice> {
+        let source = Self::new(path, text);
+        let (document, spans) = super::frontmatter::hooks_in(&source.text).map_err(|(at, why)| {
+            source.error(at, format!("this is not YAML: {why}"), "correct the frontmatter".into())
+        })?;
+        Ok((Self { spans: spans.into(), ..source }, document))
+    }
+
+    /// Stands for a file that could not be read.
+    pub fn empty(path: &Path) -> Self {
+        Self::new(path, String::new())
+    }
+
     fn syntax_tree(&self) -> Result<Option<ast::Value<'_>>, jsonc_parser::errors::ParseError> {
         let options = jsonc_parser::ParseOptions {
             allow_comments: true,
@@ -169,6 +183,12 @@ impl Source {
             .keys
             .get(pointer)
             .map_or_else(|| self.value_at(pointer), |span| self.excerpt(span.clone()))
+    }
+
+    /// Marks one byte. Both numbers count from 1.
+    pub fn line_at(&self, line: usize, column: usize) -> Excerpt {
+        let start: usize = self.text.split_inclusive('\n').take(line.saturating_sub(1)).map(str::len).sum();
+        self.excerpt(start + column.saturating_sub(1)..start + column)
     }
 
     pub fn error_at(&self, pointer: &str, cause: String, help: String) -> Advice {

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use serde::Deserialize;
 use serde_json::Value;
 
 use super::{Call, Observation, Tool};
@@ -60,24 +61,30 @@ pub struct HookContext {
     pub arguments_when_active: Option<Value>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Blocking {
+    #[default]
     Ignored,
     StopsAction,
     FeedsBack,
     KeepsWorking,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum PlainText {
+    #[default]
     Dropped,
     Context,
     Instructions,
     Path,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Strictness {
+    #[default]
     Lenient,
     ErrorsBlock,
     TextBlocks,

@@ -8,6 +8,7 @@ use super::{Advice, text};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Limit {
     ConfigMiB,
+    ReportMiB,
     JsonDepth,
     MessageMiB,
     Tools,
@@ -23,8 +24,9 @@ pub enum Limit {
 
 impl Limit {
     /// Each limit with its name and its default.
-    pub const ALL: [(Self, &str, u32); 12] = [
+    pub const ALL: [(Self, &str, u32); 13] = [
         (Self::ConfigMiB, "configMiB", 16),
+        (Self::ReportMiB, "reportMiB", 256),
         (Self::JsonDepth, "jsonDepth", 128),
         (Self::MessageMiB, "messageMiB", 32),
         (Self::Tools, "tools", 20_000),

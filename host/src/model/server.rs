@@ -31,7 +31,9 @@ pub struct Launch {
     pub program: String,
     pub args: Vec<String>,
     pub env: BTreeMap<String, String>,
-    /// Whether `env` is all that the process gets, instead of adding to hookproof's own.
+    /// More variables, whose values are no secrets.
+    pub provided_env: BTreeMap<String, String>,
+    /// Whether these are all that the process gets, instead of adding to hookproof's own.
     pub clear_env: bool,
     /// Absolute.
     pub cwd: PathBuf,

@@ -2,8 +2,11 @@
 
 mod excerpt;
 mod groups;
+mod html;
 mod human;
 mod junit;
+mod markdown;
+mod sarif;
 mod words;
 
 use anyhow::Result;
@@ -18,6 +21,10 @@ pub enum Format {
     Human,
     Json,
     Junit,
+    Sarif,
+    #[value(alias = "md")]
+    Markdown,
+    Html,
 }
 
 /// The human format holds ANSI styles, for the printer to keep or strip.
@@ -26,5 +33,8 @@ pub fn render(report: &Report, format: Format) -> Result<String> {
         Format::Human => human::render(report),
         Format::Json => serde_json::to_string_pretty(report)? + "\n",
         Format::Junit => junit::render(report)?,
+        Format::Sarif => sarif::render(report),
+        Format::Markdown => markdown::render(report),
+        Format::Html => html::render(report)?,
     })
 }

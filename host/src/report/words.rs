@@ -3,8 +3,8 @@
 use serde_json::Value;
 
 use crate::model::Verdict;
-use crate::model::report::{Finding, Place, Report, StateReport, Subject};
-use crate::model::text::{count, list, printable};
+use crate::model::report::{EventWait, Finding, Named, Place, Report, StateReport, Subject, ToolReport};
+use crate::model::text::{count, duration, list, printable};
 
 /// Such as `content[0] /count`.
 pub fn location(place: &Place) -> String {
@@ -71,19 +71,95 @@ pub fn totals(report: &Report) -> String {
     if counts.is_empty() { head } else { format!("{head} ({})", counts.join(", ")) }
 }
 
-/// All that the probes watched, for any tool.
-pub fn watched(subjects: &[Subject]) -> Option<String> {
-    let mut seen = std::collections::HashSet::new();
-    let observed =
-        subjects.iter().filter_map(|subject| subject.tool?.state.as_ref()).flat_map(|state| &state.observed);
-    let observed: Vec<_> = observed.filter(|what| seen.insert(*what)).map(|what| printable(what)).collect();
-    (!observed.is_empty()).then(|| list(&observed, 6))
+/// The subjects whose calls changed something.
+pub fn changing<'a>(subjects: &'a [Subject]) -> Vec<(&'a String, &'a StateReport)> {
+    let states = subjects.iter().filter_map(|subject| Some((&subject.name, subject.tool?.state.as_ref()?)));
+    states.filter(|(_, state)| state.first_call.total + state.repeat.total > 0).collect()
 }
 
-impl StateReport {
-    pub fn shows_change(&self) -> bool {
-        self.first_call.total + self.repeat.total > 0
+/// What a reader should know beside the findings, as labels and texts.
+pub fn notes(report: &Report, subjects: &[Subject]) -> Vec<(String, String)> {
+    let mut notes: Vec<(String, Vec<String>)> = Vec::new();
+    let appendix = report.appendix();
+    if let Some(baseline) = &appendix.baseline {
+        let spelt = |named: &[Named]| {
+            named.iter().map(|named| format!("{} ({})", named.name, named.what.join(", "))).collect()
+        };
+        let new = subjects.iter().map(|subject| Named {
+            name: subject.name.clone(),
+            what: Finding::codes(subject.findings().into_iter().filter(|finding| finding.counts())),
+        });
+        let new: Vec<Named> = new.filter(|named| !named.what.is_empty()).collect();
+        notes.push((
+            "New or worse since the baseline".into(),
+            if new.is_empty() { vec!["nothing".into()] } else { spelt(&new) },
+        ));
+        let lists = [
+            ("Fixed", spelt(&baseline.fixed)),
+            ("Added", baseline.added.clone()),
+            ("Gone", baseline.removed.clone()),
+            ("Changed definition", spelt(&baseline.changed)),
+        ];
+        notes.extend(lists.map(|(label, items)| (label.into(), items)));
     }
+    notes.push(("Ignore entries that match nothing".into(), appendix.unused_ignores.clone()));
+    match report {
+        Report::Check(check) => notes.push(("About".into(), check.about.clone())),
+        Report::Hooks(hooks) => {
+            notes.extend(
+                hooks
+                    .events
+                    .iter()
+                    .filter(|wait| wait.measured > 0)
+                    .map(|wait| (format!("You wait on {}", wait.event), vec![waiting(wait)])),
+            );
+            let others = hooks.summary.other_hooks;
+            notes.extend((others > 0).then(|| {
+                ("Counted and not run".into(), vec![format!("{} of other types", count(others, "hook"))])
+            }));
+            notes.push(("Rules".into(), vec![format!("those of Claude Code {}", hooks.client_version)]));
+        }
+    }
+
+    let tools = || subjects.iter().filter_map(|subject| Some((&subject.name, subject.tool?)));
+    notes.extend(tools().take(50).map(|(name, tool)| {
+        (format!("Used by {name}"), tool.touched.iter().map(|method| format!("$.{method}")).collect())
+    }));
+    let mut seen = std::collections::HashSet::new();
+    let watched = tools()
+        .filter_map(|(_, tool)| tool.state.as_ref())
+        .flat_map(|state| &state.observed)
+        .filter(|what| seen.insert(*what));
+    notes.push(("Watched".into(), watched.cloned().collect()));
+    let is_half_seen = |tool: &ToolReport| {
+        tool.replied && tool.detail("idempotency", "stateCompared").is_some_and(|compared| compared == false)
+    };
+    notes.push((
+        "State not fully seen, so a repeat may change more".into(),
+        tools().filter(|(_, tool)| is_half_seen(tool)).map(|(name, _)| name.clone()).collect(),
+    ));
+    for component in appendix.components.iter().filter(|component| !component.builtin) {
+        let grants: Vec<String> =
+            component.grants.iter().map(|(grant, items)| format!("{grant} {}", list(items, 4))).collect();
+        notes.push((
+            format!("Granted to {}", component.name),
+            vec![if grants.is_empty() { "nothing".into() } else { grants.join("; ") }],
+        ));
+    }
+    let notes = notes.into_iter().filter(|(_, items)| !items.is_empty());
+    notes.map(|(label, items)| (printable(&label).into(), printable(&list(&items, 12)).into())).collect()
+}
+
+/// The hooks of an event run at once, so the slowest decides.
+fn waiting(wait: &EventWait) -> String {
+    let [usual, worst] = [wait.usual_ms, wait.worst_ms].map(|ms| duration(ms.unwrap_or_default()));
+    let company =
+        if wait.measured > 1 { format!(", for {} hooks at once", wait.measured) } else { String::new() };
+    let untimed = wait.hooks.saturating_sub(wait.measured);
+    format!(
+        "about {usual}, at worst {worst}{company}{}",
+        if untimed > 0 { format!("; {} not timed", count(untimed, "more hook")) } else { String::new() }
+    )
 }
 
 /// What the reader should do now.

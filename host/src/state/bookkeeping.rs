@@ -23,13 +23,19 @@ const LOCKFILES: [&str; 8] = ["cargo", "yarn", "poetry", "uv", "gemfile", "compo
 /// `key` is a picture's key that names a file, a folder, or a row as `file:table[id]`. Folders at
 /// or above the watched `roots` do not count: a project under `/tmp` is still the user's data.
 pub fn is_bookkeeping(key: &str, roots: &[PathBuf]) -> bool {
-    let path = Path::new(key);
-    let root = roots.iter().filter(|root| path.starts_with(root)).max_by_key(|root| root.as_os_str().len());
-    let below = root.map_or(key, |root| key.get(root.as_os_str().len()..).unwrap_or_default());
-    let below = match below {
-        "/" => return false,
-        "" => key.rsplit(std::path::is_separator).next().unwrap_or(key),
-        below => below,
+    let below_root = |root: &PathBuf| {
+        key.strip_prefix(root.to_str()?).filter(|rest| rest.is_empty() || rest.starts_with(['/', '\\', ':']))
+    };
+    let last_steps = |count: usize| {
+        let file = key.find('[').map_or(key, |row| &key[..row]);
+        file.rmatch_indices(std::path::is_separator).nth(count - 1).map_or(key, |(at, _)| &key[at..])
+    };
+    let below = match roots.iter().filter_map(below_root).min_by_key(|rest| rest.len()) {
+        Some("/") => return false,
+        Some(rest) if rest.is_empty() || rest.starts_with(':') => last_steps(1),
+        Some(rest) => rest,
+        None if Path::new(key).is_absolute() => last_steps(2),
+        None => key,
     };
     // A table or a row is judged by its database's name, not its own.
     let file = below.split(':').next().unwrap_or(below).to_lowercase();
@@ -84,7 +90,8 @@ mod tests {
             "/tmp/p/t.db:log[3]",
             "/tmp/p/Cargo.lock",
             "/tmp/p/.git/refs/heads/logs/index",
-            "/home/u/.cache/notes.db",
+            "/home/u/.cache/notes.db:notes[1]",
+            "/var/tmp/other/a.txt",
         ] {
             assert!(!is_bookkeeping(key, &roots), "{key}");
         }

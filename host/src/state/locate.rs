@@ -47,7 +47,12 @@ pub fn named_by(launch: &Launch) -> Vec<PathBuf> {
     // `PATH`, `PYTHONPATH` and `NODE_PATH` say where code is.
     let is_search_path =
         |name: &str| ["PATH", "PYTHONPATH", "NODE_PATH", "LD_LIBRARY_PATH", "CLASSPATH"].contains(&name);
-    let values = launch.env.iter().filter(|(name, _)| !is_search_path(name)).map(|(_, value)| value);
+    let values = launch
+        .env
+        .iter()
+        .chain(&launch.provided_env)
+        .filter(|(name, _)| !is_search_path(name))
+        .map(|(_, value)| value);
     let words = launch.args.iter().chain(values);
     words.flat_map(|word| paths_in(word, &launch.cwd)).collect()
 }

@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 pub use mcp::REVISIONS;
-pub use process::{kill_all, stop_all};
+pub use process::{kill_all, output_of, stop_all};
 
 use crate::model::{Context, Server, Target};
 

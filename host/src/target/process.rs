@@ -96,7 +96,7 @@ impl Process {
             if launch.clear_env {
                 command.env_clear();
             }
-            command.args(&launch.args).envs(&launch.env).current_dir(&launch.cwd);
+            command.args(&launch.args).envs(&launch.provided_env).envs(&launch.env).current_dir(&launch.cwd);
             command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         });
         command.wrap(KillOnDrop);
@@ -159,6 +159,16 @@ impl Process {
             .collect();
         lines[lines.len().saturating_sub(15)..].join("\n")
     }
+}
+
+/// Runs a short command to its end, and returns what it printed.
+pub async fn output_of(launch: &Launch, limit: Duration) -> Result<String> {
+    let (process, _, stdout) = Process::spawn(launch)?;
+    let mut printed = String::new();
+    let read = timeout(limit, stdout.take(1 << 20).read_to_string(&mut printed)).await;
+    process.stop().await;
+    read.with_context(|| format!("it took longer than {} s", limit.as_secs()))??;
+    Ok(printed)
 }
 
 impl Drop for Process {

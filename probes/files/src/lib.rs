@@ -20,6 +20,10 @@ impl Probe for FilesProbe {
             nodes.extend(files::walk(&path, &ignore)?);
         }
 
+        // The paths may overlap.
+        let mut seen = BTreeSet::new();
+        nodes.retain(|node| seen.insert(node.path.clone()));
+
         let mut entries = Vec::new();
         let mut read_as_rows = BTreeSet::new();
         for node in nodes.iter().filter(|node| node.kind == Kind::Database) {

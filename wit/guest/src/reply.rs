@@ -110,6 +110,22 @@ impl Call {
         matches!(self.outcome, Outcome::Replied(reply) if !reply.is_error)
     }
 
+    /// What went wrong, in the server's words where it gave any. For a success, its text.
+    pub fn complaint(&self) -> String {
+        match &self.outcome {
+            Outcome::Replied(_) => {
+                let result = trial::read_reply(self.id)
+                    .and_then(|text| parse_from_host(&text).ok())
+                    .unwrap_or_default();
+                let blocks = result["content"].as_array().into_iter().flatten();
+                blocks.filter_map(|block| block["text"].as_str()).collect::<Vec<_>>().join("\n")
+            }
+            Outcome::Rejected(error) => error.message.clone(),
+            Outcome::TimedOut => "no answer before the deadline".into(),
+            Outcome::ServerDied(why) | Outcome::Lost(why) => why.clone(),
+        }
+    }
+
     /// Whether the server answered at all, with a result or an error.
     pub fn was_answered(&self) -> bool {
         matches!(self.outcome, Outcome::Replied(_) | Outcome::Rejected(_))

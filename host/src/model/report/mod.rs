@@ -84,6 +84,33 @@ pub struct Appendix {
     /// The suites and probes that ran.
     #[serde(default)]
     pub components: Vec<ComponentUse>,
+    /// The `ignore` entries that matched no finding.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unused_ignores: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub baseline: Option<Comparison>,
+}
+
+/// How the audit differs from its baseline. The findings that are not new have `known`.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Comparison {
+    /// When the baseline was made.
+    pub generated_at: String,
+    /// The codes that are gone.
+    pub fixed: Vec<Named>,
+    /// Tools or hooks that came, and that went.
+    pub added: Vec<String>,
+    pub removed: Vec<String>,
+    /// The parts of a tool's definition that changed.
+    pub changed: Vec<Named>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Named {
+    /// A tool or a hook.
+    pub name: String,
+    pub what: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -172,9 +199,13 @@ impl ToolReport {
         self.suite_results.iter().map(|result| result.verdict).max().unwrap_or_default()
     }
 
+    pub fn result(&self, suite: &str) -> Option<&SuiteResult> {
+        self.suite_results.iter().find(|result| result.suite == suite)
+    }
+
     /// One of the measurements that a suite reported.
     pub fn detail(&self, suite: &str, key: &str) -> Option<&Value> {
-        self.suite_results.iter().find(|result| result.suite == suite)?.details.get(key)
+        self.result(suite)?.details.get(key)
     }
 }
 
@@ -218,6 +249,12 @@ pub struct StateReport {
     pub first_call: Changes,
     /// Of the second call; if that changed nothing, of the later ones.
     pub repeat: Changes,
+}
+
+impl StateReport {
+    pub fn steps(&self) -> [(&'static str, &Changes); 2] {
+        [("first call", &self.first_call), ("a repeat", &self.repeat)]
+    }
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]

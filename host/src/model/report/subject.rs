@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{Appendix, CheckReport, Finding, HookReport, HooksReport, Run, Tally, ToolReport};
+use super::{Appendix, CheckReport, Finding, HookReport, HooksReport, Run, SuiteResult, Tally, ToolReport};
 use crate::model::Verdict;
 
 #[derive(Clone, Debug, Serialize, schemars::JsonSchema)]
@@ -36,6 +36,10 @@ impl<'a> Subject<'a> {
             self.tool.is_some_and(|tool| tool.findings().any(|other| other.code == finding.code))
         };
         self.findings().into_iter().filter(|finding| !from_a_suite(finding)).collect()
+    }
+
+    pub fn is_hook(&self) -> bool {
+        self.hook.is_some()
     }
 
     pub fn verdict(&self) -> Verdict {
@@ -111,6 +115,39 @@ impl Report {
     pub fn appendix(&self) -> &Appendix {
         match self {
             Self::Check(CheckReport { appendix, .. }) | Self::Hooks(HooksReport { appendix, .. }) => appendix,
+        }
+    }
+
+    pub fn ends_mut(&mut self) -> (&mut Tally, &mut Appendix) {
+        match self {
+            Self::Check(report) => (&mut report.summary.tally, &mut report.appendix),
+            Self::Hooks(report) => (&mut report.summary.tally, &mut report.appendix),
+        }
+    }
+
+    /// Visits each finding wherever it is held, with its tool's name and its subject's.
+    pub fn for_each_finding(&mut self, mut visit: impl FnMut(&str, &str, &mut Finding)) {
+        fn of_suites(results: &mut [SuiteResult]) -> impl Iterator<Item = &mut Finding> {
+            results.iter_mut().flat_map(|result| &mut result.evidence)
+        }
+        match self {
+            Self::Check(report) => {
+                for tool in &mut report.tool_reports {
+                    of_suites(&mut tool.suite_results)
+                        .for_each(|finding| visit(&tool.tool, &tool.tool, finding));
+                }
+            }
+            Self::Hooks(report) => {
+                for hook in &mut report.hooks {
+                    let name = hook.name();
+                    let copies =
+                        hook.tool_report.iter_mut().flat_map(|tool| of_suites(&mut tool.suite_results));
+                    hook.evidence
+                        .iter_mut()
+                        .chain(copies)
+                        .for_each(|finding| visit(&hook.tool, &name, finding));
+                }
+            }
         }
     }
 

@@ -92,17 +92,13 @@ fn write_place(page: &mut Page, indent: usize, place: &Place, lead: String) {
 }
 
 pub fn write_changes(page: &mut Page, subjects: &[Subject]) {
-    let changing = subjects.iter().filter_map(|subject| {
-        Some((&subject.name, subject.tool?.state.as_ref().filter(|state| state.shows_change())?))
-    });
-    for (index, (name, state)) in changing.take(50).enumerate() {
+    for (index, (name, state)) in words::changing(subjects).into_iter().take(50).enumerate() {
         if index == 0 {
             page.gap();
             page.line(&paint(BOLD, "What the calls changed"));
         }
         page.wrapped(2, 4, &paint(BOLD, printable(name)));
-        write_step(page, "first call", &state.first_call);
-        write_step(page, "a repeat", &state.repeat);
+        state.steps().into_iter().for_each(|(step, changes)| write_step(page, step, changes));
     }
 }
 

@@ -63,7 +63,7 @@ pub fn write(page: &mut Page, subjects: &[Subject], suites: &[&str]) {
 }
 
 fn verdict_cell(tool: &ToolReport, suite: &str) -> (String, Style) {
-    match tool.suite_results.iter().find(|result| result.suite == suite).map(|result| result.verdict) {
+    match tool.result(suite).map(|result| result.verdict) {
         Some(Verdict::Indeterminate) => ("INDET".into(), style_of(Verdict::Indeterminate)),
         Some(verdict) => (verdict.to_string(), style_of(verdict)),
         None => ("-".into(), DIM),

@@ -1,0 +1,98 @@
+//! Claude Code's events and rules. The facts are data, in `rules.json`, which names the release
+//! that it describes; the code here only applies them.
+
+mod event;
+pub mod matcher;
+pub mod payload;
+pub mod template;
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+pub use event::{Event, Exception};
+use serde::Deserialize;
+use serde_json::{Map, Value};
+
+use crate::model::{Advice, text};
+
+/// The first release with `mcp_tool` hooks.
+pub const FIRST_VERSION: &str = "2.1.118";
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct Rules {
+    pub version: String,
+    /// How many characters of a hook's context reach Claude whole.
+    context_cap: u32,
+    /// The fields of every event, and those added while Claude has the turn.
+    common: Map<String, Value>,
+    in_turn: Map<String, Value>,
+    /// Fields that an event may have beside its own, and when.
+    pub sometimes: BTreeMap<String, String>,
+    /// Fields that hold prompts, replies or tool content.
+    pub sensitive: Vec<String>,
+    /// What people write for a field, and what it is called.
+    pub renamed: BTreeMap<String, String>,
+    /// The JSON Schema of each field of a hook's output, and of `hookSpecificOutput`.
+    output: Map<String, Value>,
+    specific_output: Map<String, Value>,
+    /// Built-in tools, with a sample `input` and, where its shape is known, `response`.
+    tools: Map<String, Value>,
+    other_tools: Vec<String>,
+    events: BTreeMap<String, Event>,
+}
+
+pub static RULES: LazyLock<Rules> = LazyLock::new(|| {
+    #[expect(clippy::unwrap_used, reason = "the file is a constant, and a test reads it")]
+    let mut rules: Rules = serde_json::from_str(include_str!("rules.json")).unwrap();
+    rules.events.iter_mut().for_each(|(name, event)| event.name.clone_from(name));
+    rules
+});
+
+impl Rules {
+    pub fn event(&self, name: &str) -> Option<&Event> {
+        self.events.get(name)
+    }
+
+    pub fn event_names(&self) -> impl Iterator<Item = &str> {
+        self.events.keys().map(String::as_str)
+    }
+
+    /// For `--event`, in any letter case.
+    pub fn event_called(&self, name: &str) -> Result<&Event, Advice> {
+        let found =
+            self.events.values().find(|event| event.name.eq_ignore_ascii_case(&name.replace(['-', '_'], "")));
+        found.ok_or_else(|| {
+            Advice::new(
+                format!("Claude Code {} has no event `{name}`", self.version),
+                text::suggest(name, self.event_names()),
+            )
+        })
+    }
+
+    pub fn tool_names(&self) -> impl Iterator<Item = &str> {
+        self.tools.keys().chain(&self.other_tools).map(String::as_str)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_rules_are_whole_and_consistent() {
+        assert_eq!(RULES.events.len(), 35);
+        for event in RULES.events.values() {
+            assert!(
+                event.specific.iter().flatten().all(|field| RULES.specific_output.contains_key(field)),
+                "{}",
+                event.name
+            );
+            assert!(
+                event.subject.iter().all(|subject| subject.is_empty() || event.fields.contains_key(subject)),
+                "{}",
+                event.name
+            );
+        }
+    }
+}

@@ -1,0 +1,146 @@
+//! A realistic and harmless input for an event, with real files behind its paths.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use serde_json::{Value, json};
+
+use super::{Event, RULES};
+use crate::model::json::rewrite_strings;
+
+/// What differs between the trial's calls and the one extra call that no cache has seen.
+#[derive(Clone, Copy)]
+pub enum Wording {
+    Usual,
+    Varied,
+}
+
+impl Wording {
+    /// A word, a prompt and a reply.
+    fn texts(self) -> [&'static str; 3] {
+        match self {
+            Self::Usual => [
+                "hello",
+                "Summarise the README in two sentences.",
+                "The README says how to build and test the project.",
+            ],
+            Self::Varied => {
+                ["goodbye", "Which tests cover the date parser?", "Two unit tests cover the date parser."]
+            }
+        }
+    }
+}
+
+/// A scratch folder with the files that the payloads name.
+pub struct Scene {
+    project: PathBuf,
+    scratch: PathBuf,
+    _guard: tempfile::TempDir,
+}
+
+impl Scene {
+    pub fn new(project: &Path) -> Result<Self> {
+        let guard = tempfile::Builder::new().prefix("hookproof-event-").tempdir()?;
+        let scene =
+            Self { project: project.to_owned(), scratch: guard.path().canonicalize()?, _guard: guard };
+        for wording in [Wording::Usual, Wording::Varied] {
+            let [word, prompt, reply] = wording.texts();
+            let line = |role: &str, content: Value, parent: Value| {
+                let message = json!({ "role": role, "content": content });
+                let (session, at) = (&RULES.common["session_id"], "2026-01-02T03:04:05.000Z");
+                json!({ "type": role, "uuid": role, "parentUuid": parent, "isSidechain": false, "message": message, "timestamp": at, "cwd": project, "sessionId": session, "version": RULES.version })
+            };
+            let (user, assistant) = (
+                line("user", prompt.into(), Value::Null),
+                line("assistant", json!([{ "type": "text", "text": reply }]), "user".into()),
+            );
+            std::fs::write(scene.scratch.join(format!("{word}.jsonl")), format!("{user}\n{assistant}\n"))?;
+            std::fs::write(scene.scratch.join(format!("{word}.md")), format!("{word}\n"))?;
+        }
+        Ok(scene)
+    }
+
+    pub fn scratch(&self) -> &Path {
+        &self.scratch
+    }
+
+    /// `subject` is the value that the hook's matcher picked, such as a tool's name.
+    pub fn payload(&self, event: &Event, subject: Option<&str>, wording: Wording) -> Value {
+        let mut fields = RULES.common.clone();
+        fields.extend(RULES.in_turn.clone().into_iter().filter(|_| event.in_turn));
+        fields.insert("hook_event_name".into(), event.name.clone().into());
+        fields.extend(event.fields.clone());
+        let mut payload = Value::from(fields);
+        if event.is_about_a_tool() {
+            describe_tool(&mut payload, subject.unwrap_or("Bash"));
+        } else if let Some((field, value)) =
+            event.subject.as_ref().filter(|field| !field.is_empty()).zip(subject)
+        {
+            payload[field] = value.into();
+        }
+
+        let [word, prompt, reply] = wording.texts();
+        let path = |path: &Path| path.to_string_lossy().into_owned();
+        let fillings = [
+            ("@WORD", word.into()),
+            ("@PROMPT", prompt.into()),
+            ("@REPLY", reply.into()),
+            ("@CONTENT", format!("{word}\n")),
+            ("@FILE", path(&self.scratch.join(format!("{word}.md")))),
+            ("@TRANSCRIPT", path(&self.scratch.join(format!("{word}.jsonl")))),
+            ("@SCRATCH", path(&self.scratch)),
+            ("@CWD", path(&self.project)),
+        ];
+        rewrite_strings(&mut payload, "", &mut |_, text| {
+            *text = fillings.iter().fold(text.clone(), |text, (mark, filling)| text.replace(mark, filling))
+        });
+        payload
+    }
+}
+
+fn describe_tool(payload: &mut Value, tool: &str) {
+    payload["tool_name"] = tool.into();
+    for (field, part) in [("tool_input", "input"), ("tool_response", "response")] {
+        if let Some((place, sample)) =
+            payload.get_mut(field).zip(RULES.tools.get(tool).and_then(|sample| sample.get(part)))
+        {
+            place.clone_from(sample);
+        }
+    }
+    if let Some((server, _)) = tool.strip_prefix("mcp__").and_then(|rest| rest.split_once("__")) {
+        payload["mcp_server"] = json!({ "name": server, "source": "project" });
+        payload
+            .get_mut("tool_response")
+            .into_iter()
+            .for_each(|response| *response = json!([{ "type": "text", "text": "@WORD" }]));
+    }
+}
+
+/// Gives a value to a path inside an object whose keys are not known, such as an MCP tool's input.
+/// Returns whether the path lies in one.
+pub fn fill_if_open(payload: &mut Value, path: &str, sample: &str) -> bool {
+    let Some((field, rest)) = path.split_once('.') else { return false };
+    let tool = payload["tool_name"].as_str().and_then(|tool| RULES.tools.get(tool));
+    let is_open = match field {
+        "tool_input" => tool.is_none(),
+        "tool_response" => tool.is_none_or(|tool| tool.get("response").is_none()),
+        _ => [
+            "content",
+            "requested_schema",
+            "context_window",
+            "tool_calls",
+            "background_tasks",
+            "session_crons",
+        ]
+        .contains(&field),
+    };
+    let Some(mut place) = payload.get_mut(field).filter(|_| is_open) else { return false };
+    for step in rest.split('.') {
+        let Value::Object(members) = place else { return true };
+        place = members.entry(step).or_insert_with(|| json!({}));
+    }
+    if *place == json!({}) {
+        *place = sample.into();
+    }
+    true
+}

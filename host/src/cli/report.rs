@@ -1,0 +1,23 @@
+//! `report`: a saved JSON report in another format. It calls no server.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use super::{Exit, output};
+use crate::config;
+use crate::model::Context;
+use crate::report::Format;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A report that was saved with `-o json`
+    file: PathBuf,
+    /// The format to print it in
+    #[arg(short, long, value_enum, default_value_t, ignore_case = true, value_name = "FORMAT")]
+    output: Format,
+}
+
+pub async fn run(args: &Args, context: &Context) -> Result<Exit> {
+    output::print_report(&config::read_report(&args.file, &context.limits)?, args.output).await
+}

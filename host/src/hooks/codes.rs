@@ -1,0 +1,96 @@
+//! The findings on a hook's wiring. The host gives them, since there may be no tool to judge.
+
+use crate::model::Rule;
+use crate::model::Verdict::{Fail, Indeterminate, Warn};
+
+pub const NO_SUCH_SERVER: Rule = Rule::new(
+    "WIRE-001",
+    Fail,
+    "The hook names no configured server",
+    "Claude Code notes \"not connected\" in its debug log, and goes on as if the hook had passed.",
+    "Use the server's name as it is configured. A plugin's server is `plugin:PLUGIN:KEY`, even in that plugin's own hooks.",
+);
+pub const NOT_AUDITABLE: Rule = Rule::new(
+    "WIRE-002",
+    Indeterminate,
+    "The server cannot be audited from here",
+    "It is an account connector, needs a sign-in, did not start, or there was no consent to start it. Only the files were checked.",
+    "Pass --yes to start the project's servers, after reading what they run. Audit a remote server with `hookproof check --url URL -H 'Authorization: ...' --event NAME`.",
+);
+pub const NO_SUCH_TOOL: Rule = Rule::new(
+    "WIRE-003",
+    Fail,
+    "The server has no such tool",
+    "Claude Code sends the name as it is written, with no check against the server's list. A mod's tool cannot be called from a hook at all.",
+    "Use the tool's own name, without `mcp__SERVER__`. To guard a call from a mod, hook its `tool.call` event in the mod itself.",
+);
+pub const INPUT_BREAKS_SCHEMA: Rule = Rule::new(
+    "WIRE-004",
+    Fail,
+    "The rendered input breaks the tool's schema",
+    "Claude Code never checks `input`, and a placeholder always yields a string, even for a number or a boolean.",
+    "Pass every required argument. Where a placeholder fills one, let the tool take a string.",
+);
+pub const PLACEHOLDER_FAILS: Rule = Rule::new(
+    "WIRE-005",
+    Warn,
+    "A placeholder comes out empty or stays literal",
+    "`${path}` is looked up in the event's input, never in the environment. A path that is not there yields an empty string, and any other syntax is sent as it is.",
+    "Use a field that the event has, with dots between the steps: `${tool_input.file_path}`, `${tool_calls.0}`.",
+);
+pub const NEVER_REACHED: Rule = Rule::new(
+    "WIRE-006",
+    Fail,
+    "The hook never reaches the tool",
+    "The entry is valid, but the call is never made, and Claude Code does not say so.",
+    "Correct what is marked. For an event that fires before servers connect, use a `command` hook.",
+);
+pub const SOMETIMES_REACHED: Rule = Rule::new(
+    "WIRE-007",
+    Warn,
+    "The hook reaches the tool only sometimes",
+    "The event also fires while the server is not connected, and the call is then skipped.",
+    "Narrow the matcher to the cases that work, and cover the others with a `command` hook.",
+);
+pub const MALFORMED: Rule = Rule::new(
+    "WIRE-008",
+    Fail,
+    "A malformed entry",
+    "Claude Code drops the entry, and under PreToolUse or PermissionRequest the whole file with it. Before 2.1.122 it always dropped the whole file.",
+    "Write it as {\"hooks\": {\"EVENT\": [{\"matcher\": \"...\", \"hooks\": [{\"type\": \"mcp_tool\", \"server\": \"...\", \"tool\": \"...\"}]}]}}, in strict JSON.",
+);
+pub const IGNORED_KEY: Rule = Rule::new(
+    "WIRE-009",
+    Warn,
+    "A key is ignored",
+    "Claude Code passes over keys and events that it does not know, so `arguments` in place of `input` sends nothing.",
+    "Rename or remove the key.",
+);
+pub const RUNS_TWICE: Rule = Rule::new(
+    "WIRE-010",
+    Warn,
+    "The same hook runs twice",
+    "Equal entries in settings files run once. A plugin's or a skill's copy is not merged with them, so both calls are made at once.",
+    "Keep one of the two.",
+);
+pub const LEAVES_THE_MACHINE: Rule = Rule::new(
+    "WIRE-011",
+    Warn,
+    "Prompts, replies or tool content go to another host",
+    "A hook sends them on every event, with no prompt, including whatever secrets they hold.",
+    "Send only what the tool needs, or use a local server. If it is intended, say so in an `ignore` entry.",
+);
+
+pub static ALL: [Rule; 11] = [
+    NO_SUCH_SERVER,
+    NOT_AUDITABLE,
+    NO_SUCH_TOOL,
+    INPUT_BREAKS_SCHEMA,
+    PLACEHOLDER_FAILS,
+    NEVER_REACHED,
+    SOMETIMES_REACHED,
+    MALFORMED,
+    IGNORED_KEY,
+    RUNS_TWICE,
+    LEAVES_THE_MACHINE,
+];

@@ -1,0 +1,265 @@
+//! Picks the `mcp_tool` entries out of one file, and finds those that Claude Code would not load.
+
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use crate::claude::RULES;
+use crate::config::Source;
+use crate::hooks::codes::{MALFORMED, NEVER_REACHED};
+use crate::hooks::hook::{Hook, Origin, quoted};
+use crate::model::json::pointer_to;
+use crate::model::{Excerpt, text};
+
+/// The other types of hook, each with the key that it cannot do without.
+const OTHER_TYPES: [(&str, &str); 4] =
+    [("command", "command"), ("http", "url"), ("prompt", "prompt"), ("agent", "prompt")];
+
+/// Something that is wrong with an entry or with where it stands.
+struct Flaw {
+    what: String,
+    excerpt: Excerpt,
+    correction: Option<String>,
+}
+
+/// A hook of which nothing is known but its file.
+pub fn bare(source: &Arc<Source>, origin: &Origin) -> Hook {
+    Hook {
+        source: source.clone(),
+        origin: origin.clone(),
+        event_name: String::new(),
+        event_pointer: String::new(),
+        group_pointer: String::new(),
+        pointer: String::new(),
+        matcher: None,
+        entry: Value::Null,
+        is_valid: false,
+        findings: Vec::new(),
+    }
+}
+
+/// The file's `mcp_tool` hooks, and the number of its other ones.
+pub fn read(source: &Arc<Source>, document: &Value, origin: &Origin) -> (Vec<Hook>, usize) {
+    let mut found = Vec::new();
+    for (key, value) in document
+        .as_object()
+        .into_iter()
+        .flatten()
+        .filter(|(key, _)| key.eq_ignore_ascii_case("hooks") || RULES.event(key).is_some())
+    {
+        collect(value, &mut vec![key.clone()], &mut found);
+    }
+
+    let (mut hooks, mut others, mut file_dropped_by) = (Vec::new(), 0, None);
+    for (steps, entry) in found {
+        let pointer_of = |length: usize| {
+            steps.iter().take(length).fold(String::new(), |pointer, step| pointer_to(&pointer, step))
+        };
+        let event_at = steps
+            .iter()
+            .position(|step| RULES.event(step).is_some())
+            .or((steps.len() > 1 && steps[1].parse::<usize>().is_err()).then_some(1));
+        let group_pointer = pointer_of(event_at.unwrap_or(0) + 2);
+        let mut hook = Hook {
+            event_name: event_at.map(|at| steps[at].clone()).unwrap_or_default(),
+            event_pointer: pointer_of(event_at.unwrap_or(0) + 1),
+            matcher: document
+                .pointer(&group_pointer)
+                .filter(|_| steps.len() == 5)
+                .and_then(|group| group["matcher"].as_str())
+                .map(String::from),
+            group_pointer,
+            pointer: pointer_of(steps.len()),
+            entry: entry.clone(),
+            ..bare(source, origin)
+        };
+        let flaws: Vec<Flaw> =
+            misplacement(&hook, &steps, document).into_iter().chain(flaws_of(&hook)).collect();
+        let drops_file =
+            !flaws.is_empty() && event_at == Some(1) && hook.event().is_some_and(|event| event.guards);
+        if drops_file {
+            file_dropped_by.get_or_insert((hook.event_name.clone(), hook.value_at("")));
+        }
+        if !is_meant_as_mcp_tool(entry) {
+            others += 1;
+            continue;
+        }
+        hook.is_valid = flaws.is_empty();
+        let dropped = if drops_file {
+            format!("{}, hooks on other events included", whole(origin))
+        } else {
+            "this entry".into()
+        };
+        for flaw in flaws {
+            hook.report(
+                &MALFORMED,
+                format!("{}, so Claude Code drops {dropped}", flaw.what),
+                flaw.excerpt,
+                flaw.correction,
+            );
+        }
+        hooks.push(hook);
+    }
+    if let Some((event, excerpt)) = file_dropped_by {
+        for hook in hooks.iter_mut().filter(|hook| hook.is_valid) {
+            hook.report(
+                &NEVER_REACHED,
+                format!("Claude Code drops {} because of this malformed {event} entry", whole(origin)),
+                excerpt.clone(),
+                None,
+            );
+        }
+    }
+    (hooks, others)
+}
+
+fn whole(origin: &Origin) -> &'static str {
+    if matches!(origin, Origin::Plugin(_)) { "the whole plugin" } else { "the whole file" }
+}
+
+/// Finds whatever looks like an entry, wherever it stands, with the steps that lead to it.
+fn collect<'a>(value: &'a Value, steps: &mut Vec<String>, found: &mut Vec<(Vec<String>, &'a Value)>) {
+    let is_in_place = steps.len() == 5 && steps[3] == "hooks";
+    let children: Vec<(String, &Value)> = match value {
+        _ if is_in_place => return found.push((steps.clone(), value)),
+        Value::Object(members)
+            if steps.len() > 1
+                && ["type", "server", "command"]
+                    .iter()
+                    .any(|key| members.get(*key).is_some_and(Value::is_string))
+                && !members.contains_key("hooks") =>
+        {
+            return found.push((steps.clone(), value));
+        }
+        Value::Object(members) => members.iter().map(|(key, member)| (key.clone(), member)).collect(),
+        Value::Array(items) => {
+            items.iter().enumerate().map(|(index, item)| (index.to_string(), item)).collect()
+        }
+        _ => Vec::new(),
+    };
+    for (step, child) in children {
+        steps.push(step);
+        collect(child, steps, found);
+        steps.pop();
+    }
+}
+
+fn is_meant_as_mcp_tool(entry: &Value) -> bool {
+    let kind = entry["type"].as_str().unwrap_or_default();
+    let is_other = OTHER_TYPES.iter().any(|(other, _)| *other == kind);
+    !is_other
+        && (kind.to_lowercase().starts_with("mcp")
+            || (entry.get("server").is_some() && entry.get("tool").is_some()))
+}
+
+/// An entry belongs at `/hooks/EVENT/N/hooks/N`.
+fn misplacement(hook: &Hook, steps: &[String], document: &Value) -> Option<Flaw> {
+    let is_list = |pointer: &str| document.pointer(pointer).is_some_and(Value::is_array);
+    let group = document.pointer(&hook.group_pointer).unwrap_or(&Value::Null);
+    let (what, excerpt, correction) = match steps {
+        [top, ..] if top != "hooks" => (
+            "the events must stand under a key `hooks`".into(),
+            hook.source.key_at(&pointer_to("", top)),
+            None,
+        ),
+        [_, second, ..] if second == "hooks" => (
+            "here the events stand directly under `hooks`, with no second one".into(),
+            hook.source.key_at("/hooks/hooks"),
+            None,
+        ),
+        _ if is_list("/hooks") => {
+            ("`hooks` must be an object with a key for each event".into(), hook.source.key_at("/hooks"), None)
+        }
+        _ if !is_list(&hook.event_pointer) => (
+            format!("`{}` must be a list of groups", hook.event_name),
+            hook.source.key_at(&hook.event_pointer),
+            None,
+        ),
+        [_, _, _] => (
+            "the entry is not inside a group's `hooks` list".into(),
+            hook.value_at(""),
+            Some("{\"hooks\": [ THIS ENTRY ]}".into()),
+        ),
+        [_, _, _, key, ..] if key != "hooks" => (
+            format!("the group has `{key}` where `hooks` belongs"),
+            hook.source.key_at(&pointer_to(&hook.group_pointer, key)),
+            Some(quoted("hooks")),
+        ),
+        _ if steps.len() != 5 || !group["hooks"].is_array() => {
+            ("a group's `hooks` must be a list of entries".into(), hook.value_at(""), None)
+        }
+        _ => {
+            let matcher = group.get("matcher").filter(|matcher| !matcher.is_string())?;
+            let names: Option<Vec<&str>> =
+                matcher.as_array().and_then(|names| names.iter().map(Value::as_str).collect());
+            (
+                "`matcher` must be a string".into(),
+                hook.source.value_at(&format!("{}/matcher", hook.group_pointer)),
+                names.map(|names| quoted(&names.join("|"))),
+            )
+        }
+    };
+    Some(Flaw { what, excerpt, correction })
+}
+
+fn flaws_of(hook: &Hook) -> Vec<Flaw> {
+    let entry = &hook.entry;
+    let at = |key: &str, what: String, correction: Option<String>| Flaw {
+        what,
+        excerpt: hook.value_at(&pointer_to("", key)),
+        correction,
+    };
+    let is_ours = is_meant_as_mcp_tool(entry);
+    let other = OTHER_TYPES.iter().find(|(kind, _)| entry["type"] == *kind).map(|(_, key)| *key);
+    let mut flaws = Vec::new();
+    if other.is_none() && entry["type"] != "mcp_tool" {
+        flaws.push(at(
+            "type",
+            "`type` must be \"mcp_tool\"".into(),
+            entry.get("type").map(|_| quoted("mcp_tool")),
+        ));
+    }
+    for key in other
+        .into_iter()
+        .chain(["server", "tool"].into_iter().filter(|_| is_ours))
+        .filter(|key| !entry[*key].is_string())
+    {
+        let keys = || entry.as_object().into_iter().flat_map(|members| members.keys().map(String::as_str));
+        let meant = text::nearest(key, keys()).or_else(|| {
+            keys().find(|other| other.to_lowercase().contains(key) || (key == "tool" && *other == "name"))
+        });
+        flaws.push(match meant.filter(|meant| *meant != key) {
+            Some(meant) => Flaw {
+                what: format!("the entry has no `{key}`"),
+                excerpt: hook.key_at(&pointer_to("", meant)),
+                correction: Some(quoted(key)),
+            },
+            None => at(key, format!("the entry needs a `{key}` that is a string"), None),
+        });
+    }
+    if let Some(timeout) =
+        entry.get("timeout").filter(|timeout| !timeout.as_f64().is_some_and(|seconds| seconds > 0.0))
+    {
+        let seconds = timeout
+            .as_str()
+            .and_then(|text| text.trim_end_matches('s').parse::<u32>().ok())
+            .filter(|seconds| *seconds > 0);
+        flaws.push(at(
+            "timeout",
+            "`timeout` must be a number of seconds above 0".into(),
+            seconds.map(|seconds| seconds.to_string()),
+        ));
+    }
+    type Check = fn(&Value) -> bool;
+    let types: [(&str, Check, &str); 4] = [
+        ("input", Value::is_object, "an object"),
+        ("if", Value::is_string, "a string"),
+        ("statusMessage", Value::is_string, "a string"),
+        ("once", Value::is_boolean, "true or false"),
+    ];
+    let wrong = types
+        .into_iter()
+        .filter(|(key, fits, _)| is_ours && entry.get(*key).is_some_and(|value| !fits(value)));
+    flaws.extend(wrong.map(|(key, _, wanted)| at(key, format!("`{key}` must be {wanted}"), None)));
+    flaws
+}

@@ -1,0 +1,88 @@
+//! The checks on a hook's wiring. Only `tool` needs a running server.
+
+mod keys;
+mod placeholders;
+mod reach;
+pub mod server;
+pub mod tool;
+
+use serde_json::Value;
+
+use super::codes::RUNS_TWICE;
+use super::hook::{Hook, Origin};
+use crate::claude::payload::{Scene, Wording, fill_if_open};
+use crate::claude::{Event, template};
+use crate::model::json::for_each_string;
+
+/// What Claude Code would send.
+#[derive(Clone, Default)]
+pub struct Rendered {
+    pub usual: Value,
+    pub varied: Value,
+    /// With `stop_hook_active` true, if that makes a difference.
+    pub when_active: Option<Value>,
+}
+
+/// Checks all that the hook's own file can show, and renders its input.
+pub fn check(hook: &mut Hook, scene: &Scene) -> Rendered {
+    keys::check(hook);
+    let Some(event) = hook.event() else { return Rendered { usual: hook.input(), ..Rendered::default() } };
+    let subjects = reach::check(hook, event);
+    let subject = placeholders::check(hook, event, &subjects, scene);
+    render(&hook.input(), event, subject.as_deref(), scene)
+}
+
+pub fn render(input: &Value, event: &Event, subject: Option<&str>, scene: &Scene) -> Rendered {
+    let payload = |wording, sample| {
+        let mut payload = scene.payload(event, subject, wording);
+        for_each_string(input, "", &mut |_, text| {
+            template::paths(text).for_each(|path| _ = fill_if_open(&mut payload, path, sample))
+        });
+        payload
+    };
+    let mut usual = payload(Wording::Usual, "sample");
+    let rendered = template::render(input, &usual);
+    usual["stop_hook_active"] = true.into();
+    Rendered {
+        varied: template::render(input, &payload(Wording::Varied, "other")),
+        when_active: Some(template::render(input, &usual))
+            .filter(|active| event.keeps_claude_working() && *active != rendered),
+        usual: rendered,
+    }
+}
+
+/// Equal entries in settings are merged, and one of their timeouts and `onFailure`s wins. Those
+/// from elsewhere run beside them.
+pub fn merge_duplicates(hooks: &mut [Hook]) {
+    for later in 0..hooks.len() {
+        let (earlier_hooks, [hook, ..]) = hooks.split_at_mut(later) else { continue };
+        for earlier in earlier_hooks.iter_mut() {
+            if !(earlier.is_valid && hook.is_valid && earlier.is_same_call_as(hook)) {
+                continue;
+            }
+            let is_merged = match (&earlier.origin, &hook.origin) {
+                (Origin::Settings, Origin::Settings) => true,
+                (Origin::Plugin(one), Origin::Plugin(other)) => one.name == other.name,
+                _ => earlier.source.path == hook.source.path,
+            };
+            if is_merged {
+                earlier.entry["timeout"] = hook.entry["timeout"].clone();
+                if earlier.blocks_on_failure() || hook.blocks_on_failure() {
+                    (earlier.entry["onFailure"], hook.entry["onFailure"]) = ("block".into(), "block".into());
+                }
+            } else if !hook.has(&RUNS_TWICE) && !both_in_frontmatter(earlier, hook) {
+                hook.report(
+                    &RUNS_TWICE,
+                    format!("{} has the same hook", earlier.value_at("").position()),
+                    hook.value_at(""),
+                    None,
+                );
+            }
+        }
+    }
+}
+
+/// Two skills or agents are seldom active at once.
+fn both_in_frontmatter(one: &Hook, other: &Hook) -> bool {
+    [one, other].iter().all(|hook| matches!(hook.origin, Origin::Frontmatter { .. }))
+}

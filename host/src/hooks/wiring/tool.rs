@@ -1,0 +1,54 @@
+//! WIRE-003 and WIRE-004: the hook against the server's live list of tools.
+
+use serde_json::Value;
+
+use crate::claude::template;
+use crate::hooks::codes::{INPUT_BREAKS_SCHEMA, NO_SUCH_TOOL};
+use crate::hooks::hook::{Hook, quoted};
+use crate::model::text::{list, nearest};
+use crate::model::{Tool, json};
+
+/// `was_called` is whether a call was tried, and refused.
+pub fn report_unlisted(hook: &mut Hook, tools: &[Tool], was_called: bool) {
+    let names: Vec<&str> = tools.iter().map(|tool| tool.name.as_str()).collect();
+    let bare = hook.tool().rsplit_once("__").map_or(hook.tool(), |(_, bare)| bare);
+    let meant = nearest(bare, names.iter().copied());
+    let refusal = if was_called { ", and refuses a call to it" } else { "" };
+    let others = meant.map_or_else(
+        || format!("it has {}", if names.is_empty() { "no tools".into() } else { list(&names, 8) }),
+        |meant| format!("the one that was meant is `{meant}`"),
+    );
+    let message = format!("`{}` does not list `{}`{refusal}; {others}", hook.server(), hook.tool());
+    hook.report(&NO_SUCH_TOOL, message, hook.value_at("/tool"), meant.map(quoted));
+}
+
+pub async fn check_input(hook: &mut Hook, tool: &Tool, rendered: &Value) {
+    let (schema, arguments) = (tool.input_schema().clone(), rendered.clone());
+    // A schema can take for ever to check.
+    let checking = tokio::task::spawn_blocking(move || json::violations(&schema, &arguments));
+    let Ok(Ok(Ok(violations))) = tokio::time::timeout(std::time::Duration::from_secs(2), checking).await
+    else {
+        return;
+    };
+    for (pointer, mut message) in violations {
+        let is_filled_in = hook
+            .input()
+            .pointer(&pointer)
+            .and_then(Value::as_str)
+            .is_some_and(|text| template::paths(text).next().is_some());
+        if is_filled_in && message.contains("type") {
+            message += "; a placeholder always yields a string";
+        }
+        let excerpt = if pointer.is_empty() && hook.entry.get("input").is_none() {
+            hook.value_at("/tool")
+        } else {
+            hook.value_at(&format!("/input{pointer}"))
+        };
+        hook.report(&INPUT_BREAKS_SCHEMA, message, excerpt, None);
+        if let Some(finding) = hook.findings.last_mut() {
+            (finding.place.block, finding.place.after) =
+                (Some("input".into()), rendered.pointer(&pointer).cloned());
+            finding.place.pointer = Some(pointer);
+        }
+    }
+}

@@ -1,0 +1,55 @@
+//! The verdict on each hook, and the settings for a tool that fits one.
+
+use super::page::{BOLD, DIM, Page, paint, style_of};
+use crate::model::Verdict;
+use crate::model::report::{CheckReport, Subject};
+use crate::model::text::{clip, list, printable};
+use crate::report::words;
+
+const SNIPPETS_SHOWN: usize = 3;
+
+pub fn write_verdicts(page: &mut Page, subjects: &[Subject]) {
+    for (name, hook) in subjects.iter().filter_map(|subject| Some((&subject.name, subject.hook?))) {
+        let verdict = if hook.verdict == Verdict::Indeterminate {
+            "INDET".into()
+        } else {
+            format!("{:5}", hook.verdict)
+        };
+        let place = paint(DIM, printable(&format!("{}:{}", hook.source, hook.line)));
+        page.gap();
+        page.wrapped(
+            2,
+            9,
+            &format!("{}  {}  {place}", paint(style_of(hook.verdict), verdict), paint(BOLD, printable(name))),
+        );
+        page.wrapped(9, 9, &printable(&hook.outlook));
+        if hook.input.as_object().is_some_and(|input| !input.is_empty()) {
+            page.wrapped(9, 11, &paint(DIM, format!("Sends {}", clip(&words::value(&hook.input), 170))));
+        }
+    }
+}
+
+pub fn write_snippets(page: &mut Page, report: &CheckReport) {
+    let mut fitting: Vec<_> =
+        report.tool_reports.iter().filter_map(|tool| Some((tool, tool.snippet.as_ref()?))).collect();
+    fitting.sort_by_key(|(tool, _)| std::cmp::Reverse(tool.score));
+    for (tool, snippet) in fitting.iter().take(SNIPPETS_SHOWN) {
+        let answer =
+            tool.detail("hook-contract", "summary").and_then(|summary| summary.as_str()).unwrap_or_default();
+        page.gap();
+        page.wrapped(
+            0,
+            2,
+            &format!("{} {}", paint(BOLD, format!("{} fits.", printable(&tool.tool))), printable(answer)),
+        );
+        format!("{snippet:#}").lines().for_each(|line| page.line(&format!("  {}", printable(line))));
+    }
+    if let Some(others) = fitting.get(SNIPPETS_SHOWN..).filter(|others| !others.is_empty()) {
+        let names: Vec<_> = others.iter().map(|(tool, _)| printable(&tool.tool)).collect();
+        page.wrapped(
+            0,
+            2,
+            &format!("These fit too, and --tool shows the snippet of one: {}", list(&names, 20)),
+        );
+    }
+}

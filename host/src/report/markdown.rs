@@ -1,0 +1,118 @@
+//! Markdown, for a pull request or a job summary.
+//!
+//! Text from a server goes only into `<code>` and `<pre>`, with its punctuation as entities. There
+//! it makes no link, image, mention or table cell.
+
+use super::groups::{Group, groups};
+use super::words;
+use crate::model::Verdict;
+use crate::model::report::{Report, Subject};
+use crate::model::text::{list, printable};
+
+/// A comment on a pull request holds 65,536 characters.
+const ROWS: usize = 100;
+const ENTRIES: usize = 10;
+
+pub fn render(report: &Report) -> String {
+    let subjects = report.subjects_worst_first();
+    let mut sections =
+        vec![format!("## hookproof: {}", code(report.title())), escaped(&words::totals(report))];
+    sections.extend((!subjects.is_empty()).then(|| table(report, &subjects)));
+    let notes = words::notes(report, &subjects)
+        .into_iter()
+        .map(|(label, text)| format!("- {}: {}", escaped(&label), code(&text)));
+    sections.extend(groups(report, &subjects).iter().map(finding_group));
+    sections.extend(Some(notes.collect::<Vec<_>>().join("\n")).filter(|notes| !notes.is_empty()));
+    sections.push(format!("**Next:** {}", code(&words::next_step(report).replace('`', ""))));
+    sections.join("\n\n") + "\n"
+}
+
+fn escaped(text: &str) -> String {
+    let mut safe = String::new();
+    for (at, character) in text.char_indices() {
+        let is_inside_word = text[..at].ends_with(char::is_alphanumeric)
+            && text[at + character.len_utf8()..].starts_with(char::is_alphanumeric);
+        match character {
+            '<' => safe.push_str("&lt;"),
+            '>' => safe.push_str("&gt;"),
+            '&' => safe.push_str("&amp;"),
+            '_' if is_inside_word => safe.push('_'),
+            '\\' | '`' | '*' | '_' | '~' | '[' | ']' | '|' | '$' | '@' => {
+                safe.push_str(&format!("&#{};", u32::from(character)))
+            }
+            _ => safe.push(character),
+        }
+    }
+    safe
+}
+
+fn code(text: &str) -> String {
+    format!("<code>{}</code>", escaped(&printable(text)))
+}
+
+/// A rule's own words, whose backticks mark code.
+fn prose(text: &str) -> String {
+    text.split('`')
+        .enumerate()
+        .map(|(index, part)| if index % 2 == 1 { code(part) } else { escaped(&printable(part)) })
+        .collect()
+}
+
+fn verdict(verdict: Verdict) -> String {
+    if verdict == Verdict::Fail { "**FAIL**".into() } else { verdict.to_string() }
+}
+
+fn table(report: &Report, subjects: &[Subject]) -> String {
+    let suites = report.suites();
+    let heading: Vec<String> = match report {
+        Report::Check(_) => {
+            ["Tool", "Score"].iter().chain(&suites).map(|name| escaped(&printable(name))).collect()
+        }
+        Report::Hooks(_) => ["Hook", "Verdict", "Where", "What will happen"].map(String::from).into(),
+    };
+    let cells = |subject: &Subject| match (subject.hook, subject.tool) {
+        (Some(hook), _) => {
+            vec![verdict(hook.verdict), code(&format!("{}:{}", hook.source, hook.line)), prose(&hook.outlook)]
+        }
+        (None, tool) => {
+            let results = suites.iter().map(|suite| {
+                tool.and_then(|tool| tool.result(suite))
+                    .map(|result| verdict(result.verdict))
+                    .unwrap_or_default()
+            });
+            tool.map(|tool| tool.score.to_string()).into_iter().chain(results).collect()
+        }
+    };
+    let mut lines =
+        vec![format!("| {} |", heading.join(" | ")), format!("|{}", "---|".repeat(heading.len()))];
+    lines.extend(
+        subjects
+            .iter()
+            .take(ROWS)
+            .map(|subject| format!("| {} | {} |", code(&subject.name), cells(subject).join(" | "))),
+    );
+    lines.extend(
+        (subjects.len() > ROWS).then(|| format!("\nThe JSON report has {} more.", subjects.len() - ROWS)),
+    );
+    lines.join("\n")
+}
+
+fn finding_group(group: &Group) -> String {
+    let title = group.rule.map(|rule| prose(&rule.title)).unwrap_or_default();
+    let mut parts = vec![format!("### {} {}: {title}", group.verdict, escaped(&printable(group.code)))];
+    for entry in group.entries.iter().take(ENTRIES) {
+        let evidence: Vec<String> = entry.findings.iter().map(|finding| words::finding(finding)).collect();
+        let names: Vec<String> = entry.names.iter().map(|name| code(name)).collect();
+        let example = if entry.is_example { " (the evidence is the first one's)" } else { "" };
+        parts.push(format!(
+            "In {}{example}:\n\n<pre>{}</pre>",
+            list(&names, 20),
+            escaped(&evidence.join("\n"))
+        ));
+    }
+    let others: Vec<String> =
+        group.entries.iter().skip(ENTRIES).flat_map(|entry| &entry.names).map(|name| code(name)).collect();
+    parts.extend((!others.is_empty()).then(|| format!("Also in {}.", list(&others, 20))));
+    parts.extend(group.rule.map(|rule| format!("Fix: {}", prose(&rule.fix))));
+    parts.join("\n\n")
+}

@@ -1,0 +1,137 @@
+//! Do overlapping calls work, and keep what the same calls keep when they come one by one?
+
+mod serial;
+mod vary;
+
+use hookproof_guest::host::experiments::{self, Spread};
+use hookproof_guest::host::state;
+use hookproof_guest::host::trial::{self, Call};
+use hookproof_guest::host::types::HostError;
+use hookproof_guest::{Code, Failure, Finding, Judgement, Needs, Severity, Suite, Tool, Value, json};
+use serial::{Growth, Serial};
+
+const ON_ONE_CONNECTION: Code = Code {
+    id: "CONC-001",
+    severity: Severity::Fail,
+    title: "Overlapping calls fail or lose writes",
+    explanation: "Claude Code calls all hooks that match an event at once, and parallel tool calls \
+        fire the same hook several times. A tool that reads its store, changes it and writes it \
+        back then keeps only the last write, and reports success for all.",
+    fix: "Put a lock or a transaction around the read and the write. hookproof can count lost \
+        writes only under --isolate.",
+};
+const ACROSS_PROCESSES: Code = Code {
+    id: "CONC-002",
+    severity: Severity::Warn,
+    title: "Two server processes on one store fail or lose writes",
+    explanation: "Each session of Claude Code starts a server of its own. A lock inside one \
+        process does not hold back the other.",
+    fix: "Lock the file, or keep the data in a database with transactions.",
+};
+
+/// How many calls overlap.
+const CALLS: usize = 8;
+/// A race is not lost every time.
+const ROUNDS: usize = 2;
+
+pub struct Concurrency;
+
+impl Suite for Concurrency {
+    const NAME: &str = "concurrency";
+    const DESCRIPTION: &str = "Overlapping calls succeed and lose no writes";
+    const WEIGHT: u32 = 15;
+    const NEEDS: Needs = Needs::CALLS.union(Needs::STATE).union(Needs::EXPERIMENTS);
+    const CODES: &[Code] = &[ON_ONE_CONNECTION, ACROSS_PROCESSES];
+
+    fn assess(tool: &Tool, _: &Value) -> Result<Judgement, Failure> {
+        let calls = trial::calls();
+        if !calls.iter().any(Call::succeeded) || !calls.iter().all(Call::was_answered) {
+            let cut_short = calls.iter().any(Call::succeeded).then(|| {
+                ON_ONE_CONNECTION.finding("even one by one, some calls got no answer").inconclusive()
+            });
+            return Ok(Judgement::new(Vec::from_iter(cut_short), &json!({})));
+        }
+        match experiments::reset() {
+            Ok(()) => with_resets(tool),
+            Err(HostError::Denied(_)) => without_resets(tool, &calls),
+            Err(error) => Err(error.into()),
+        }
+    }
+}
+
+fn with_resets(tool: &Tool) -> Result<Judgement, Failure> {
+    let serial = Serial::run(&tool.parsed_listing()?["inputSchema"])?;
+    let mut finding = race(&serial, Spread::OneConnection)?;
+    // Two processes that keep their state in memory share nothing to lose.
+    let tries_two_processes = finding.is_none() && (serial.has_a_store || tool.read_only);
+    if tries_two_processes {
+        finding = race(&serial, Spread::TwoProcesses)?;
+    }
+    let unseen = match &serial.gap {
+        Some(gap) => Some(format!("lost writes cannot be counted: {gap}")),
+        None => (!serial.changed_data && !tool.read_only)
+            .then(|| "no write was seen, so lost ones cannot be counted".into()),
+    };
+    let finding = finding.or_else(|| unseen.map(|why| ON_ONE_CONNECTION.finding(why).inconclusive()));
+    let details = json!({
+        "overlappingCalls": CALLS,
+        "argumentsVaried": serial.arguments[0] != serial.arguments[1],
+        "serialBytes": serial.total.bytes,
+        "serialEntries": serial.total.entries,
+        "twoProcesses": tries_two_processes,
+    });
+    Ok(Judgement::new(Vec::from_iter(finding), &details))
+}
+
+fn race(serial: &Serial, spread: Spread) -> Result<Option<Finding>, Failure> {
+    let (code, how) = match spread {
+        Spread::OneConnection => (ON_ONE_CONNECTION, "at once"),
+        Spread::TwoProcesses => (ACROSS_PROCESSES, "at once to two processes"),
+    };
+    for _ in 0..ROUNDS {
+        experiments::reset()?;
+        let calls = match experiments::call_together(&serial.arguments, spread) {
+            Err(HostError::Other(why)) if spread == Spread::TwoProcesses => {
+                return Ok(Some(code.finding(why)));
+            }
+            calls => calls?,
+        };
+        if let Some(finding) = failures(&code, &calls, serial.successes, how) {
+            return Ok(Some(finding));
+        }
+        let observation = experiments::picture()?;
+        let kept = Growth::of(&observation);
+        if let Some(lost) = serial.writes_missing_from(kept).filter(|_| observation.gaps.is_empty()) {
+            let successes = calls.iter().filter(|call| call.succeeded()).count();
+            let message = format!(
+                "of {CALLS} calls sent {how}, {successes} reported success, and about {lost} of their writes were lost"
+            );
+            let finding = code.finding(message).at("added by the calls, one by one and then at once", "");
+            return Ok(Some(finding.instead_of(&serial.total.shown()).showing(&kept.shown())));
+        }
+    }
+    Ok(None)
+}
+
+/// A finding if fewer calls succeeded than did one by one.
+fn failures(code: &Code, calls: &[Call], expected: usize, how: &str) -> Option<Finding> {
+    let successes = calls.iter().filter(|call| call.succeeded()).count();
+    let failed = calls.iter().find(|call| !call.succeeded()).filter(|_| successes < expected)?;
+    let message = format!("of {CALLS} calls sent {how}, {successes} succeeded; one by one, {expected} do");
+    Some(code.finding(message).showing(&failed.complaint().into()))
+}
+
+/// On the real state, failures show, but there is no second try from the same start to compare with.
+fn without_resets(tool: &Tool, trial_calls: &[Call]) -> Result<Judgement, Failure> {
+    let calls = experiments::call_together(&vec![trial::arguments(); CALLS], Spread::OneConnection)?;
+    let expected = if trial_calls.iter().all(Call::succeeded) { CALLS } else { 0 };
+    let observation = state::observed();
+    let has_no_writes = tool.read_only && observation.gaps.is_empty() && !serial::changes_data(&observation);
+    let uncounted =
+        || ON_ONE_CONNECTION.finding("lost writes can be counted only under --isolate").inconclusive();
+    let finding = failures(&ON_ONE_CONNECTION, &calls, expected, "at once")
+        .or_else(|| (!has_no_writes).then(uncounted));
+    Ok(Judgement::new(Vec::from_iter(finding), &json!({ "overlappingCalls": CALLS })))
+}
+
+hookproof_guest::export!(suite Concurrency);

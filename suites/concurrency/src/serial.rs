@@ -1,0 +1,100 @@
+//! What the calls do when they come one by one: the measure for all that overlap.
+
+use hookproof_guest::host::experiments;
+use hookproof_guest::host::state::{Gap, Observation};
+use hookproof_guest::{Failure, Value, json};
+
+use crate::{CALLS, vary};
+
+/// How much was added to the state since the last reset.
+#[derive(Clone, Copy, Default)]
+pub struct Growth {
+    pub bytes: i64,
+    pub entries: i64,
+}
+
+impl Growth {
+    pub fn of(observation: &Observation) -> Self {
+        observation.effects.first().map_or_else(Self::default, |effect| Self {
+            bytes: effect.added_bytes,
+            entries: effect.added_entries,
+        })
+    }
+
+    pub fn shown(self) -> Value {
+        json!({ "bytes": self.bytes, "entries": self.entries })
+    }
+}
+
+pub fn changes_data(observation: &Observation) -> bool {
+    observation.effects.iter().flat_map(|effect| &effect.changes).any(|change| !change.bookkeeping)
+}
+
+pub struct Serial {
+    pub arguments: Vec<String>,
+    pub successes: usize,
+    pub changed_data: bool,
+    /// Whether the data shows anywhere but in the server's own word.
+    pub has_a_store: bool,
+    pub gap: Option<String>,
+    after_one: Growth,
+    halfway: Growth,
+    pub total: Growth,
+}
+
+impl Serial {
+    /// The state must have just been reset.
+    pub fn run(input_schema: &Value) -> Result<Self, Failure> {
+        let mut arguments = Vec::new();
+        let mut successes = 0;
+        // The last choice is the trial's own arguments, whatever comes of them.
+        for choice in vary::choices(input_schema)? {
+            arguments = choice;
+            successes = usize::from(experiments::call_with(&arguments[0])?.succeeded());
+            if successes > 0 {
+                break;
+            }
+        }
+        let after_one = Growth::of(&experiments::picture()?);
+        let mut halfway = after_one;
+        for (index, next) in arguments.iter().enumerate().skip(1) {
+            successes += usize::from(experiments::call_with(next)?.succeeded());
+            if index + 1 == CALLS / 2 {
+                halfway = Growth::of(&experiments::picture()?);
+            }
+        }
+        let end = experiments::picture()?;
+        let is_servers_word = |source: &str| source.starts_with("tool ") || source.contains("resource");
+        Ok(Self {
+            arguments,
+            successes,
+            changed_data: changes_data(&end),
+            has_a_store: end
+                .effects
+                .iter()
+                .flat_map(|effect| &effect.changes)
+                .any(|change| !is_servers_word(&change.source)),
+            gap: end.gaps.first().map(|(Gap::Unobserved(why) | Gap::ProbeFailed(why))| why.clone()),
+            after_one,
+            halfway,
+            total: Growth::of(&end),
+        })
+    }
+
+    /// About how many writes `kept` lacks, if it lacks any.
+    pub fn writes_missing_from(&self, kept: Growth) -> Option<i64> {
+        let missing = |measure: fn(Growth) -> i64| {
+            let [one, half, all, kept] = [self.after_one, self.halfway, self.total, kept].map(measure);
+            let (repeats, first_half) = (CALLS as i64 - 1, CALLS as i64 / 2 - 1);
+            // Only a state that grows with every call can be counted in writes. The size of one
+            // that is overwritten may wander by chance.
+            let grows = half - one >= first_half && all - half >= repeats - first_half;
+            grows
+                .then(|| (2 * (all - kept) * repeats + (all - one)) / (2 * (all - one)))
+                .filter(|lost| *lost > 0)
+        };
+        missing(|growth| growth.entries)
+            .max(missing(|growth| growth.bytes))
+            .map(|lost| lost.min(CALLS as i64))
+    }
+}
