@@ -17,6 +17,10 @@ pub fn location(place: &Place) -> String {
     printable(&parts.join(" ")).into()
 }
 
+pub fn names(names: &[String]) -> String {
+    printable(&list(names, 20)).into()
+}
+
 pub fn value(value: &Value) -> String {
     printable(&value.to_string()).into()
 }

@@ -36,7 +36,6 @@ pub fn write_group(page: &mut Page, group: &Group) {
 }
 
 fn write_entry(page: &mut Page, entry: &Entry) {
-    let names: Vec<_> = entry.names.iter().map(|name| printable(name)).collect();
     let mut said = None;
     for finding in &entry.findings {
         if said.replace(&finding.message) != Some(&finding.message) {
@@ -45,7 +44,7 @@ fn write_entry(page: &mut Page, entry: &Entry) {
             page.wrapped(
                 2,
                 4,
-                &format!("{}: {}{excuse}", paint(BOLD, list(&names, 20)), words::message(finding)),
+                &format!("{}: {}{excuse}", paint(BOLD, words::names(&entry.names)), words::message(finding)),
             );
         }
         if let Some(marked) = &finding.excerpt {
@@ -57,7 +56,7 @@ fn write_entry(page: &mut Page, entry: &Entry) {
             page,
             4,
             &finding.place,
-            if entry.is_example { format!("in {}, ", names[0]) } else { String::new() },
+            if entry.is_example { format!("in {}, ", printable(&entry.names[0])) } else { String::new() },
         );
     }
 }
