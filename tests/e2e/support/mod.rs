@@ -1,0 +1,27 @@
+//! What every test is made of: scratch folders, a scripted server, and a run of the binary.
+//!
+//! ```ignore
+//! let scratch = Scratch::new();
+//! let server = Server::of([reader("count", json!({ "text": "{{call}}" }))]);
+//! let run = scratch.check(&server, json!({}), &[]);
+//! run.exits(1).finds("count", "idempotency", "FAIL", &["IDEMP-001"]);
+//! ```
+
+mod process;
+mod run;
+mod scratch;
+mod server;
+
+pub use process::{Running, hookproof_binary, wait_until};
+pub use run::Run;
+pub use scratch::Scratch;
+pub use serde_json::{Value, json};
+pub use server::{FIXTURE_SERVER, Listening, Server, With, reader, steady, writer};
+
+/// One test for each row, so that rows run in parallel and fail by name.
+macro_rules! cases {
+    ($check:ident: $($(#[$attribute:meta])* $name:ident($($argument:expr),* $(,)?);)+) => {
+        $(#[test] $(#[$attribute])* fn $name() { $check($($argument),*); })+
+    };
+}
+pub(crate) use cases;

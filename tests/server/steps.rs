@@ -1,0 +1,100 @@
+//! What a script can do besides replying. A step is a list: a verb, then its operands.
+
+use std::io::Write;
+use std::process::{Command, Stdio};
+use std::sync::Mutex;
+use std::time::Duration;
+use std::{fs, thread};
+
+use serde_json::Value;
+
+use crate::script::append;
+use crate::template::Scope;
+use crate::{Result, stdio};
+
+static MEMORY: Mutex<Vec<String>> = Mutex::new(Vec::new());
+static TURN: Mutex<()> = Mutex::new(());
+
+pub fn remembered() -> Vec<String> {
+    MEMORY.lock().expect("no thread panicked").clone()
+}
+
+pub fn run(steps: &Value, scope: &Scope) -> Result<()> {
+    steps.as_array().into_iter().flatten().try_for_each(|step| take(step, scope))
+}
+
+fn take(step: &Value, scope: &Scope) -> Result<()> {
+    let text = |at: usize| scope.fill(step[at].as_str().unwrap_or_default());
+    let number = |at: usize| step[at].as_u64().unwrap_or_default();
+    let file = || scope.script.file(&text(1));
+    match step[0].as_str().unwrap_or_default() {
+        // Files and databases: [verb, path, text].
+        "write" => replace(&file(), &text(2))?,
+        "append" => append(&file(), &text(2))?,
+        "remove" => fs::remove_file(file())?,
+        "hold-open" => std::mem::forget(fs::OpenOptions::new().create(true).append(true).open(file())?),
+        "sql" => rusqlite::Connection::open(file())?.execute_batch(&text(2))?,
+        // The connection stays open, and with it the WAL and any lock.
+        "sql-and-hold" => {
+            let connection = rusqlite::Connection::open(file())?;
+            connection.execute_batch(&text(2))?;
+            std::mem::forget(connection);
+        }
+        // An append that loses the writes which overlap it.
+        "read-pause-write" => {
+            let before = fs::read_to_string(file()).unwrap_or_default();
+            thread::sleep(Duration::from_millis(number(3)));
+            replace(&file(), &(before + &text(2)))?;
+        }
+        "remember" => MEMORY.lock().expect("no thread panicked").push(text(1)),
+
+        // Connections, which stay open: [verb, address].
+        "connect" => std::mem::forget(std::net::TcpStream::connect(text(1))?),
+        #[cfg(unix)]
+        "connect-unix" => std::mem::forget(std::os::unix::net::UnixStream::connect(file())?),
+
+        // The standard streams: [verb, text, times].
+        "stdout" => (0..number(2).max(1)).try_for_each(|_| stdio::write(text(1).as_bytes()))?,
+        "stderr" => std::io::stderr().write_all(text(1).repeat(number(2).max(1) as usize).as_bytes())?,
+        "ask" => stdio::ask(&text(1), &step[2])?,
+
+        // Time and processes: [verb, number], [verb, steps].
+        "sleep" => thread::sleep(Duration::from_millis(number(1))),
+        "exit" => std::process::exit(number(1) as i32),
+        "forever" => loop {
+            run(&step[1], scope)?;
+        },
+        "in-turn" => {
+            let _turn = TURN.lock().expect("no thread panicked");
+            run(&step[1], scope)?;
+        }
+        "alone" => {
+            let _turn = TURN.try_lock().map_err(|_| "busy with another call")?;
+            run(&step[1], scope)?;
+        }
+        "in-thread" => {
+            let (steps, scope) = (step[1].clone(), scope.clone());
+            thread::spawn(move || run(&steps, &scope));
+        }
+        "in-child" => drop(child(&step[1], scope)?.status()?),
+        "in-background" => drop(child(&step[1], scope)?.spawn()?),
+        #[cfg(unix)]
+        "leave-session" => drop(rustix::process::setsid()?),
+        verb => return Err(format!("no step is called `{verb}`").into()),
+    }
+    Ok(())
+}
+
+/// Overwrites in place and then trims, so that a reader never meets an empty file.
+fn replace(path: &std::path::Path, text: &str) -> std::io::Result<()> {
+    let mut file = fs::OpenOptions::new().create(true).write(true).truncate(false).open(path)?;
+    file.write_all(text.as_bytes())?;
+    file.set_len(text.len() as u64)
+}
+
+fn child(steps: &Value, scope: &Scope) -> Result<Command> {
+    let mut command = Command::new(std::env::current_exe()?);
+    command.args([&scope.script.path, "--steps", &scope.fill_json(steps).to_string()]);
+    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+    Ok(command)
+}
