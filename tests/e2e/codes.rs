@@ -139,9 +139,13 @@ cases! { dsgvo:
 
 fn every_suite_that_calls(tool: Value, verdict: &str, code: &str) {
     let run = Scratch::new().check(&Server::of([tool, steady()]), json!({ "stateProbe": "auto" }), &[]);
-    for suite in ["idempotency", "side-effects", "latency", "determinism"] {
+    for suite in ["idempotency", "latency", "determinism"] {
         run.finds("it", suite, verdict, &[code]);
     }
+    // A trial that is cut short also lacks its last picture, which this suite adds as SIDE-002.
+    let side_effects = run.suite("it", "side-effects");
+    assert_eq!(side_effects["verdict"], verdict);
+    assert!(side_effects["findings"].as_array().unwrap().contains(&json!(code)), "{side_effects}");
     run.passes("it", "dsgvo").passes("steady", "idempotency").passes("steady", "latency");
 }
 

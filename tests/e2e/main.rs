@@ -3,6 +3,23 @@
 //! The binary is `$HOOKPROOF`, or else the one that the workspace built. Tests that need more than
 //! Rust are ignored by default; `--include-ignored` runs them.
 
+mod auto;
+mod claude;
 mod codes;
+mod commands;
 mod components;
+mod concurrency;
+mod configs;
+mod hooks;
+mod http;
+mod isolate;
+mod limits;
+mod listings;
+mod probes;
+mod processes;
+mod protocol;
+mod published;
+mod reports;
 mod support;
+mod trial;
+mod wire;

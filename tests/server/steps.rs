@@ -32,6 +32,11 @@ fn take(step: &Value, scope: &Scope) -> Result<()> {
         "write" => replace(&file(), &text(2))?,
         "append" => append(&file(), &text(2))?,
         "remove" => fs::remove_file(file())?,
+        "await" => {
+            while !file().exists() {
+                thread::sleep(Duration::from_millis(5));
+            }
+        }
         "hold-open" => std::mem::forget(fs::OpenOptions::new().create(true).append(true).open(file())?),
         "sql" => rusqlite::Connection::open(file())?.execute_batch(&text(2))?,
         // The connection stays open, and with it the WAL and any lock.
