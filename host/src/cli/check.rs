@@ -1,4 +1,4 @@
-//! `check`: audits the tools of one server.
+//! `check`: audits the tools of one server or mod.
 
 use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
@@ -14,7 +14,7 @@ use crate::claude::RULES;
 use crate::config::{self, Loaded};
 use crate::hooks::Preview;
 use crate::model::report::{CheckReport, Report, Run, Summary, ToolReport};
-use crate::model::{Advice, Budget, Context, Server, Target, Tool, text};
+use crate::model::{Advice, Auditee, Budget, Context, Server, Target, Tool, ToolMod, text};
 use crate::target;
 
 #[derive(Default, clap::Args)]
@@ -30,6 +30,15 @@ pub struct Args {
     /// A header to send with --url
     #[arg(short = 'H', long = "header", value_name = "'NAME: VALUE'", requires = "url")]
     headers: Vec<String>,
+    /// Audit the tools that this Claude Code mod adds. Loading a mod runs its code
+    #[arg(long = "mod", value_name = "DIR", conflicts_with_all = ["url", "command", "server", "event"])]
+    tool_mod: Option<PathBuf>,
+    /// The Claude Code to run the mod in [default: the one on PATH]
+    #[arg(long, value_name = "PATH", requires = "tool_mod")]
+    claude: Option<PathBuf>,
+    /// A value for one of the mod's options
+    #[arg(long, value_name = "KEY=VALUE", requires = "tool_mod", value_parser = parse_option)]
+    option: Vec<(String, String)>,
     #[command(flatten)]
     flags: AuditFlags,
     /// Audit the stdio server that this command starts
@@ -37,17 +46,21 @@ pub struct Args {
     command: Vec<String>,
 }
 
+fn parse_option(text: &str) -> Result<(String, String), &'static str> {
+    text.split_once('=').map(|(key, value)| (key.into(), value.into())).ok_or("write it as KEY=VALUE")
+}
+
 pub async fn run(args: Args, mut context: Context) -> Result<Exit> {
-    let (loaded, server) = args.load(&mut context)?;
+    let (loaded, auditee) = args.load(&mut context)?;
     let gate = Gate::new(&args.flags, false, &context)?;
-    let (report, needed_calls) = audit(&loaded, &server, &args.flags, &context).await?;
+    let (report, needed_calls) = audit(&loaded, &auditee, &args.flags, &context).await?;
     let has_no_evidence = report.tool_reports.is_empty()
         || (needed_calls && !report.tool_reports.iter().any(|tool| tool.replied));
     gate.finish(Report::Check(report), &loaded.config, has_no_evidence).await
 }
 
 impl Args {
-    fn load(&self, context: &mut Context) -> Result<(Loaded, Server)> {
+    fn load(&self, context: &mut Context) -> Result<(Loaded, Auditee)> {
         let named = match &self.url {
             Some(url) => Some(Server {
                 name: String::new(),
@@ -56,10 +69,15 @@ impl Args {
             None => flags::server_from(&self.command)?,
         };
         // A config that happens to lie here was written for another server, and so was its consent.
-        if let Some(server) = named {
+        let tool_mod = self.tool_mod.clone().map(|dir| ToolMod {
+            dir,
+            claude: self.claude.clone(),
+            options: self.option.clone(),
+        });
+        if let Some(auditee) = named.map(Auditee::Server).or(tool_mod.map(Auditee::Mod)) {
             let loaded =
                 self.config.as_ref().map(|path| Loaded::read_without_server(path, context)).transpose()?;
-            return Ok((loaded.unwrap_or_default(), server));
+            return Ok((loaded.unwrap_or_default(), auditee));
         }
         let default = [config::DEFAULT_FILE]
             .into_iter()
@@ -72,7 +90,7 @@ impl Args {
         };
         let mut loaded = Loaded::read(path, self.server.as_deref(), context)?;
         match loaded.server.take() {
-            Some(server) => Ok((loaded, server)),
+            Some(server) => Ok((loaded, Auditee::Server(server))),
             None => bail!(loaded.error_at(
                 "",
                 "the config has no `server`".into(),
@@ -95,14 +113,14 @@ impl Args {
 /// The report, and whether any suite needed calls.
 pub async fn audit(
     loaded: &Loaded,
-    server: &Server,
+    auditee: &Auditee,
     flags: &AuditFlags,
     context: &Context,
 ) -> Result<(CheckReport, bool)> {
     let event = flags.event.as_deref().map(|name| RULES.event_called(name)).transpose()?;
     let preview = event.map(|event| Preview::new(event, &std::env::current_dir()?, context)).transpose()?;
     let mut progress = Progress { preview, ..Progress::default() };
-    let ending = interrupt::until_interrupted(progress.run(loaded, server, flags, context)).await;
+    let ending = interrupt::until_interrupted(progress.run(loaded, auditee, flags, context)).await;
     let closing = futures::future::OptionFuture::from(progress.target.as_ref().map(|target| target.close()));
     interrupt::wind_up(async { _ = closing.await }, context).await;
     let interrupted = ending.transpose()?.is_none();
@@ -115,12 +133,15 @@ pub async fn audit(
         server: context
             .console
             .secrets()
-            .masked_name(&progress.target.map_or_else(|| server.name.clone(), |target| target.name())),
+            .masked_name(&progress.target.as_ref().map(|target| target.name()).unwrap_or_default()),
         aggregate_score: audit::aggregate(&tool_reports),
         summary: Summary { total_tools: tool_reports.len(), tally: verdicts.collect() },
-        source: loaded.source.as_ref().map(|source| config::shown(&source.path)),
+        source: match auditee {
+            Auditee::Mod(tool_mod) => Some(config::shown(&tool_mod.dir.join("hooks/hooks.json"))),
+            Auditee::Server(_) => loaded.source.as_ref().map(|source| config::shown(&source.path)),
+        },
         event: event.map(|event| event.name.clone()),
-        about: Vec::new(),
+        about: progress.target.map(|target| target.about()).unwrap_or_default(),
         appendix: progress.kit.as_ref().map(|kit| kit.appendix(findings, &[])).unwrap_or_default(),
         tool_reports,
     };
@@ -141,14 +162,15 @@ impl Progress {
     async fn run(
         &mut self,
         loaded: &Loaded,
-        server: &Server,
+        auditee: &Auditee,
         flags: &AuditFlags,
         context: &Context,
     ) -> Result<()> {
-        let (settings, selection) = (flags.settings(), flags.selection(self.preview.is_some(), false));
+        let (settings, selection) =
+            (flags.settings(), flags.selection(self.preview.is_some(), matches!(auditee, Auditee::Mod(_))));
         let options = target::Options { isolate: flags.isolate, roots: Vec::new() };
         let connecting = async {
-            let target = self.target.insert(target::connect(server, &options, context).await?).clone();
+            let target = self.target.insert(target::open(auditee, &options, context).await?).clone();
             anyhow::Ok((target.list_tools().await?, target))
         };
         // The components are compiled while the server starts, and are ready before any call is timed.

@@ -10,7 +10,7 @@ use crate::component::{Kind, Runtime, builtin_names};
 use crate::config::{DEFAULT_FILE, Loaded};
 use crate::model::text::{printable, suggest};
 use crate::model::{Advice, Context, Rule};
-use crate::report::style_of;
+use crate::report::{style_of, wrapping};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -62,7 +62,7 @@ pub async fn run(args: Args, mut context: Context) -> Result<Exit> {
         );
         bail!(Advice::new(format!("there is no code `{code}`"), help));
     };
-    let (style, fill) = (style_of(rule.verdict), |text: &str| textwrap::fill(&printable(text), 88));
+    let (style, fill) = (style_of(rule.verdict), |text: &str| textwrap::fill(&printable(text), wrapping()));
     let (title, why, fix) =
         (printable(&rule.title), fill(&rule.explanation), fill(&format!("Fix: {}", rule.fix)));
     output::print_styled(format!(

@@ -55,13 +55,15 @@ pub async fn audit(
         Bubblewrap::find()?;
     }
     let event = flags.event.as_deref().map(|name| RULES.event_called(name)).transpose()?;
+    let only = flags.tool.as_ref().map(std::slice::from_ref).or(loaded.config.tool_filter.as_deref());
     let is_wanted = |on: &str, tool: &str| {
-        event.is_none_or(|event| event.name == on) && flags.tool.as_deref().is_none_or(|only| only == tool)
+        event.is_none_or(|event| event.name == on)
+            && only.is_none_or(|only| only.iter().any(|name| name == tool))
     };
     let mut audit = HookAudit::read(root, home, is_wanted, context)?;
-    if audit.is_empty() && (event.is_some() || flags.tool.is_some()) {
+    if audit.is_empty() && (event.is_some() || only.is_some()) {
         bail!(Advice::new(
-            "no mcp_tool hook matches --event and --tool",
+            "no mcp_tool hook is left by --event, --tool and `toolFilter`",
             "run without them to see the hooks that there are"
         ));
     }

@@ -1,30 +1,82 @@
-//! `inspect`: what a component is and may ask for.
+//! `inspect`: what a component or a mod is, and what it may ask for.
 
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::probe::{Plain, binary_at};
 use super::{Exit, output};
-use crate::component::{Kind, Needs, Runtime, Suite};
+use crate::component::{Binary, Kind, Needs, Runtime, Suite};
 use crate::config::Grants;
 use crate::model::Context;
 use crate::model::text::printable;
+use crate::target::scan;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A component, or the name of a built-in suite or probe
+    /// A component, a mod's folder, or the name of a built-in suite or probe
     path: PathBuf,
     #[arg(short, long, value_enum, default_value_t, ignore_case = true, value_name = "FORMAT")]
     output: Plain,
 }
 
 pub async fn run(args: Args, context: Context) -> Result<Exit> {
-    output::print(component(&args.path, args.output, &context).await?).await
+    let (lines, facts) = if args.path.is_dir() && !is_only_a_namesake(&args.path) {
+        tool_mod(&args.path, &context)?
+    } else {
+        component(&args.path, &context).await?
+    };
+    output::print(match args.output {
+        Plain::Json => format!("{facts:#}\n"),
+        Plain::Human => lines.iter().map(|line| format!("{}\n", printable(line))).collect(),
+    })
+    .await
 }
 
-async fn component(path: &Path, format: Plain, context: &Context) -> Result<String> {
+/// Whether a folder merely has a built-in's name, as `files` or `errors` well may.
+fn is_only_a_namesake(folder: &Path) -> bool {
+    folder.to_str().and_then(Binary::builtin).is_some() && !folder.join("hooks").is_dir()
+}
+
+/// The lines for people, and the same as JSON.
+fn tool_mod(dir: &Path, context: &Context) -> Result<(Vec<String>, Value)> {
+    const PLACES_SHOWN: usize = 8;
+    let uses = scan::scan(dir, &context.limits)?;
+    let mut lines =
+        vec![format!("{}: a mod. This is read from its source; none of it was run.", dir.display())];
+    let mut badges = Vec::new();
+    for (badge, label) in scan::LABELS {
+        let places: Vec<_> = uses.iter().filter(|used| used.badge == badge).collect();
+        badges.extend(places.first().map(|_| badge));
+        let heading = |index: usize| if index == 0 { label } else { "" };
+        lines.extend(places.iter().take(PLACES_SHOWN).enumerate().map(|(index, used)| {
+            format!("  {:21}  {}:{}  {}", heading(index), used.file, used.line, used.what)
+        }));
+        lines.extend(
+            (places.len() > PLACES_SHOWN)
+                .then(|| format!("  {:21}  and {} more", "", places.len() - PLACES_SHOWN)),
+        );
+    }
+    let cautions = [
+        ("runs-commands", "A command can reach anything that you can: files, the network, credentials."),
+        ("unknown", "The scan could not follow all of it, so it may do more than is listed."),
+    ];
+    let cautions: Vec<&str> = cautions
+        .into_iter()
+        .filter(|(badge, _)| badges.contains(badge))
+        .map(|(_, caution)| caution)
+        .collect();
+    lines.extend(badges.is_empty().then(|| "  It uses no method that reaches outside Claude Code.".into()));
+    lines.extend(cautions.iter().map(|caution| (*caution).into()));
+    lines.push("Any mod can read and rewrite the prompts and tool calls that it hooks.".into());
+    Ok((
+        lines,
+        json!({ "name": dir.to_string_lossy(), "kind": "mod", "badges": badges, "uses": uses, "cautions": cautions }),
+    ))
+}
+
+async fn component(path: &Path, context: &Context) -> Result<(Vec<String>, Value)> {
     let binary = binary_at(path, context)?;
     let kind = binary.kind().unwrap_or(Kind::Probe);
     binary.require(kind)?;
@@ -80,8 +132,5 @@ async fn component(path: &Path, format: Plain, context: &Context) -> Result<Stri
         );
         facts["manifest"] = json!({ "name": manifest.name, "description": manifest.description, "weight": manifest.weight, "needs": needs, "codes": manifest.rules });
     }
-    Ok(match format {
-        Plain::Json => format!("{facts:#}\n"),
-        Plain::Human => lines.iter().map(|line| format!("{}\n", printable(line))).collect(),
-    })
+    Ok((lines, facts))
 }

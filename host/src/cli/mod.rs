@@ -14,6 +14,7 @@ mod interrupt;
 mod new;
 mod outcome;
 mod output;
+mod plugin;
 mod probe;
 mod report;
 mod schema;
@@ -46,7 +47,7 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Audit the tools of an MCP server
+    /// Audit the tools of an MCP server or of a mod
     Check(check::Args),
     /// Audit every mcp_tool hook of a project or a plugin, as Claude Code would run it
     Hooks(hooks::Args),
@@ -56,7 +57,7 @@ enum Command {
     Init(init::Args),
     /// Say what a finding's code means, and how to fix it
     Explain(explain::Args),
-    /// Show what a component may ask for, without running an audit
+    /// Show what a component or a mod may ask for, without running an audit
     Inspect(inspect::Args),
     /// Write a starter for a probe or a suite of your own
     New(new::Args),
@@ -64,6 +65,8 @@ enum Command {
     Probe(probe::Args),
     /// Print a saved JSON report in another format
     Report(report::Args),
+    /// Write out hookproof's own Claude Code plugin
+    Plugin(plugin::Args),
     /// Print the JSON Schema of the config or of the report
     Schema(schema::Args),
     /// Print the versions of hookproof, its WIT and the protocols that it speaks
@@ -120,6 +123,7 @@ async fn dispatch(command: Command, context: Context) -> Result<Exit> {
         Command::Check(args) => check::run(args, context).await,
         Command::Hooks(args) => hooks::run(args, context).await,
         Command::Report(args) => report::run(&args, &context).await,
+        Command::Plugin(args) => plugin::run(&args).await,
         Command::Demo(args) => demo::run(args, context).await,
         Command::Init(args) => init::run(args, context).await,
         Command::Explain(args) => explain::run(args, context).await,

@@ -9,7 +9,7 @@ macro_rules! embedded {
 }
 
 const BUILTINS: &[(Kind, &str, &[u8])] = embedded! {
-    Suite "suite": "idempotency" "side-effects" "latency" "determinism" "dsgvo" "hook-contract" "concurrency";
+    Suite "suite": "idempotency" "side-effects" "latency" "determinism" "dsgvo" "hook-contract" "concurrency" "errors" "mod-contract";
     Probe "probe": "tool" "files" "sqlite" "http";
 };
 

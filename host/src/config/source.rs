@@ -185,10 +185,12 @@ impl Source {
             .map_or_else(|| self.value_at(pointer), |span| self.excerpt(span.clone()))
     }
 
-    /// Marks one byte. Both numbers count from 1.
-    pub fn line_at(&self, line: usize, column: usize) -> Excerpt {
-        let start: usize = self.text.split_inclusive('\n').take(line.saturating_sub(1)).map(str::len).sum();
-        self.excerpt(start + column.saturating_sub(1)..start + column)
+    /// Marks the first comment or trailing comma, for a file that another program must read too.
+    pub fn not_strict_json(&self) -> Option<Excerpt> {
+        let error = serde_json::from_str::<serde::de::IgnoredAny>(&self.text).err()?;
+        let start: usize =
+            self.text.split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
+        Some(self.excerpt(start + error.column().saturating_sub(1)..start + error.column()))
     }
 
     pub fn error_at(&self, pointer: &str, cause: String, help: String) -> Advice {

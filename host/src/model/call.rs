@@ -44,6 +44,8 @@ pub struct Serving {
     pub answer: Option<Value>,
     /// The `$` methods that the mod used.
     pub touched: Vec<String>,
+    /// What it did that may have changed something unseen.
+    pub blind_spot: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

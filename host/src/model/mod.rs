@@ -20,7 +20,7 @@ pub use evidence::{Blocking, Budget, Expectations, HookContext, PlainText, Stric
 pub use limits::{Limit, Limits};
 pub use ports::{Console, Context, Experiments, Refusal, Spread, Target, Whereabouts};
 pub use secrets::Secrets;
-pub use server::{Endpoint, Launch, Server};
+pub use server::{Auditee, Endpoint, Launch, Server, ToolMod};
 pub use state::{Change, Effect, Gap, Observation, Picture, View};
 pub use tool::Tool;
 pub use verdict::{Rule, Verdict};

@@ -37,6 +37,11 @@ pub trait Target: Send + Sync {
     /// What it calls itself.
     fn name(&self) -> String;
 
+    /// What else a reader of the report should know of it.
+    fn about(&self) -> Vec<String> {
+        Vec::new()
+    }
+
     async fn list_tools(&self) -> Result<Vec<Tool>>;
 
     /// Sends the call once. After `deadline` it is cancelled.
@@ -71,8 +76,8 @@ pub struct Whereabouts {
     pub cwd: Option<PathBuf>,
     /// The paths that it was given, or was seen to use.
     pub paths: Vec<PathBuf>,
-    /// What it was seen to do whose writes cannot be pictured.
-    pub blind_spots: Vec<String>,
+    /// Folders of its own that no overlay covers, each with the globs to leave out.
+    pub stores: Vec<(PathBuf, &'static [&'static str])>,
     pub view: View,
     /// Under `--isolate`, each overlaid folder with the folder that takes its writes.
     pub overlays: Option<Vec<(PathBuf, PathBuf)>>,

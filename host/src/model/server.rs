@@ -1,4 +1,4 @@
-//! How to reach a server.
+//! How to reach a server or a mod.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -23,6 +23,23 @@ pub enum Endpoint {
         /// Whether it is known to speak the old HTTP+SSE transport.
         sse: bool,
     },
+}
+
+/// A Claude Code mod that adds tools.
+#[derive(Clone, Debug)]
+pub struct ToolMod {
+    pub dir: PathBuf,
+    /// The client to run it in. `None` takes the one on PATH.
+    pub claude: Option<PathBuf>,
+    /// Values for its `userConfig`, as text.
+    pub options: Vec<(String, String)>,
+}
+
+/// What `check` audits.
+#[derive(Clone, Debug)]
+pub enum Auditee {
+    Server(Server),
+    Mod(ToolMod),
 }
 
 /// A process to start.

@@ -11,7 +11,7 @@ mod words;
 
 use anyhow::Result;
 pub use excerpt::excerpt;
-pub use human::{WIDTH, style_of};
+pub use human::{WIDTH, style_of, wrapping};
 
 use crate::model::report::Report;
 

@@ -108,7 +108,9 @@ pub fn notes(report: &Report, subjects: &[Subject]) -> Vec<(String, String)> {
     }
     notes.push(("Ignore entries that match nothing".into(), appendix.unused_ignores.clone()));
     match report {
-        Report::Check(check) => notes.push(("About".into(), check.about.clone())),
+        Report::Check(check) => {
+            notes.extend(check.about.iter().map(|fact| ("The mod".into(), vec![fact.clone()])))
+        }
         Report::Hooks(hooks) => {
             notes.extend(
                 hooks

@@ -163,12 +163,19 @@ impl Process {
 
 /// Runs a short command to its end, and returns what it printed.
 pub async fn output_of(launch: &Launch, limit: Duration) -> Result<String> {
-    let (process, _, stdout) = Process::spawn(launch)?;
-    let mut printed = String::new();
-    let read = timeout(limit, stdout.take(1 << 20).read_to_string(&mut printed)).await;
+    let (process, _, mut stdout) = Process::spawn(launch)?;
+    let printed = timeout(limit, start_of(&mut stdout)).await;
     process.stop().await;
-    read.with_context(|| format!("it took longer than {} s", limit.as_secs()))??;
-    Ok(printed)
+    printed.with_context(|| format!("it took longer than {} s", limit.as_secs()))
+}
+
+/// Reads a stream to its end, and keeps the first 64 KiB.
+pub async fn start_of(stream: &mut (impl tokio::io::AsyncRead + Unpin)) -> String {
+    let mut start = Vec::new();
+    if stream.take(64 << 10).read_to_end(&mut start).await.is_ok() {
+        let _ = tokio::io::copy(stream, &mut tokio::io::sink()).await;
+    }
+    String::from_utf8_lossy(&start).into()
 }
 
 impl Drop for Process {

@@ -24,8 +24,13 @@ pub struct Stage {
 
 impl Stage {
     pub fn new(launch: Launch, isolate: bool) -> Result<Self> {
+        let paths = locate::named_by(&launch);
+        Self::with_paths(launch, paths, isolate)
+    }
+
+    pub fn with_paths(launch: Launch, paths: Vec<PathBuf>, isolate: bool) -> Result<Self> {
         let bubblewrap = isolate.then(Bubblewrap::find).transpose()?;
-        let stage = Self { paths: locate::named_by(&launch), launch, bubblewrap, sandbox: Mutex::default() };
+        let stage = Self { paths, launch, bubblewrap, sandbox: Mutex::default() };
         if isolate {
             stage.renew_sandbox(&[])?;
         }
@@ -45,11 +50,30 @@ impl Stage {
         Ok(())
     }
 
-    pub fn spawn(&self, launch: &Launch) -> Result<(Process, ChildStdin, ChildStdout)> {
+    pub fn spawn(&self) -> Result<(Process, ChildStdin, ChildStdout)> {
+        let launch = &self.launch;
         match self.sandbox() {
             Some(sandbox) => Process::spawn(&sandbox.wrap(launch, &find_program(launch)?)),
             None => Process::spawn(launch),
         }
+    }
+
+    /// Starts the second copy that waits in the sandbox, and returns its stdin and stdout.
+    #[cfg(target_os = "linux")]
+    pub fn wake_twin(&self) -> Result<(tokio::net::unix::pipe::Sender, tokio::net::unix::pipe::Receiver)> {
+        use anyhow::Context;
+        let [stdin, stdout] = self.sandbox().context("there is no sandbox")?.twin_fifos();
+        let options = tokio::net::unix::pipe::OpenOptions::new();
+        let stdout = options.open_receiver(stdout)?;
+        Ok((
+            options.open_sender(stdin).context("the sandbox's second server has been used; reset first")?,
+            stdout,
+        ))
+    }
+
+    #[cfg(not(target_os = "linux"))]
+    pub fn wake_twin(&self) -> Result<(tokio::io::Sink, tokio::io::Empty)> {
+        bail!("there is no sandbox")
     }
 
     /// Explains a start that failed, with what the process printed.
@@ -79,7 +103,7 @@ impl Stage {
             pid,
             cwd: state::resolve(&View::default(), &self.launch.cwd),
             paths: self.paths.clone(),
-            blind_spots: Vec::new(),
+            stores: Vec::new(),
             view: View { root },
             overlays,
         }

@@ -3,7 +3,7 @@
 mod intent;
 mod reading;
 
-use hookproof_guest::host::event::{self, Blocking, Hook, Strictness};
+use hookproof_guest::host::event::{self, Hook, Strictness};
 use hookproof_guest::host::experiments;
 use hookproof_guest::host::trial::{self, Call};
 use hookproof_guest::reply::distinct;
@@ -91,7 +91,9 @@ impl Suite for HookContract {
         let always = |effect: Effect| readings.iter().all(|reading| reading.effect == effect);
         if always(Effect::KeepsWorking) {
             findings.extend(stop_loop(&hook, first)?);
-        } else if always(Effect::Blocks) && (!hook.conditional || first.is_failure) {
+        } else if readings.iter().all(|reading| reading.effect == Effect::Blocks || reading.ends_turn)
+            && (!hook.conditional || first.is_failure)
+        {
             findings.push(first.quoted_in(BLOCKS_EVERYTHING.finding(why_it_blocks(&hook, first))));
         } else if always(Effect::Allows) && !hook.conditional {
             findings.push(
@@ -128,7 +130,7 @@ fn why_it_blocks(hook: &Hook, reading: &Reading) -> String {
             )
         }
         (true, _) => format!("every call fails, and that blocks the {}", hook.event),
-        (false, _) if hook.blocking == Blocking::StopsAction => {
+        (false, _) if !reading.ends_turn => {
             format!("it blocked each harmless {} that it was sent", hook.event)
         }
         (false, _) => format!("it ends Claude's turn on each {}", hook.event),

@@ -48,6 +48,7 @@ pub struct Reading {
     pub discarded: Option<String>,
     /// Whether the client counts it as a failure of the hook.
     pub is_failure: bool,
+    pub ends_turn: bool,
     /// In UTF-16 units, of the longest string that is capped.
     pub longest_text: usize,
     is_plain_text: bool,
@@ -146,8 +147,13 @@ impl Reading {
         let means_something = intent::in_text(&output.to_string());
         if output["async"] == true {
             self.effect = Effect::Dropped;
-            self.discarded =
+            let discarded =
                 means_something.then(|| "with `\"async\": true`, all else in the reply is dropped".into());
+            if hook.strictness == Strictness::TextBlocks {
+                self.fail(hook, discarded)
+            } else {
+                self.discarded = discarded
+            }
         } else if let Some(violation) = schema::validate(&hook.output_schema, &output.to_string())?.first() {
             let what = match output.pointer(&violation.pointer) {
                 Some(name) if violation.pointer.ends_with("/hookEventName") => {
@@ -190,8 +196,10 @@ impl Reading {
         let objects = permission.map_or(output["decision"] == "block", |decision| decision == "deny")
             || ["decline", "cancel"].iter().any(|action| field("action") == action);
         if output["continue"] == false && hook.blocking != Blocking::Ignored {
-            self.effect =
-                if hook.blocking == Blocking::KeepsWorking { Effect::Applied } else { Effect::Blocks };
+            // On PreToolUse the turn ends only after the tool has run, unless it is denied too.
+            let lets_it_run = hook.event == "PreToolUse" && !objects;
+            self.ends_turn = hook.blocking != Blocking::KeepsWorking;
+            self.effect = if self.ends_turn && !lets_it_run { Effect::Blocks } else { Effect::Applied };
             self.reaches_claude = false;
         } else if objects && hook.blocking != Blocking::Ignored {
             self.block(hook);
@@ -255,6 +263,7 @@ impl Reading {
             Effect::Nothing => "It raises no objection, and Claude sees nothing.".into(),
             Effect::Dropped => "Its answer is dropped: Claude never sees it.".into(),
             Effect::Error => "It counts as failed: its answer is dropped, and the action goes ahead.".into(),
+            Effect::Applied if self.ends_turn => "The tool call runs, and then Claude's turn ends.".into(),
             Effect::Applied => "Claude Code acts on its answer.".into(),
             Effect::Allows => "It allows the tool call, with no permission prompt.".into(),
             Effect::Blocks => format!("It blocks the {}.", hook.event),

@@ -7,6 +7,7 @@ pub mod diff;
 mod finding;
 pub mod reply;
 pub mod rows;
+pub mod spoil;
 
 pub use bindings::probe::exports::hookproof::audit::snapshot::Entry;
 pub use bindings::suite::exports::hookproof::audit::judge::{

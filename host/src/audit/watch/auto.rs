@@ -28,12 +28,21 @@ impl Watch {
     pub(super) fn watch_known_files(&mut self, named_by_tool: Vec<PathBuf>) {
         let named = self.place.cwd.iter().chain(&self.place.paths).cloned().chain(named_by_tool);
         self.roots = named.collect();
+        for (folder, ignore) in self.place.stores.clone() {
+            self.roots.push(folder.clone());
+            self.covered.push(folder.clone());
+            self.add(
+                self.observer.probes.files(vec![folder], ignore, "the mod's store and home".into()),
+                None,
+            );
+        }
         if self.place.overlays.is_some() {
             self.roots.extend(std::env::home_dir().into_iter().chain([std::env::temp_dir()]));
             return;
         }
         let open = self.family().map(|family| family.files_open_for_writing()).unwrap_or_default();
-        for root in locate::roots(self.roots.iter().cloned().chain(open)) {
+        let named = self.roots.iter().filter(|root| !self.covered.contains(root)).cloned();
+        for root in locate::roots(named.chain(open).collect::<Vec<_>>()) {
             self.watch_path(root, None);
         }
     }
@@ -191,7 +200,7 @@ impl Watch {
         if !self.auto || has(Role::Configured) {
             return Vec::new();
         }
-        let mut spots = self.observer.target.whereabouts().blind_spots;
+        let mut spots = Vec::new();
         if !has(Role::ServersWord) {
             let connection = || self.family().filter(|_| self.place.overlays.is_none())?.connection();
             spots.extend(match self.place.remote {

@@ -165,6 +165,14 @@ impl Watch {
             .unwrap_or_default();
         steps.first_mut().into_iter().for_each(|(seen, _)| seen.extend(first_ever.iter().cloned()));
 
+        let escape = calls.iter().find_map(|call| call.serving.as_ref()?.blind_spot.clone());
+        self.gaps.extend(
+            escape
+                .filter(|_| {
+                    self.auto && self.sources.iter().all(|watched| watched.source.role != Role::Configured)
+                })
+                .map(Gap::Unobserved),
+        );
         if !is_whole {
             self.gaps.push(Gap::Unobserved("the trial ended before the last picture".into()));
         } else if steps.iter().any(|(seen, _)| !self.without_noise(seen.clone()).is_empty()) {
@@ -229,7 +237,9 @@ impl Watch {
             .map(|watched| watched.source.description.clone());
         let overlay = (self.auto && self.place.overlays.is_some())
             .then(|| "every file that the isolated server writes".to_owned());
-        let watched = overlay.into_iter().chain(live).filter(|description| !description.is_empty()).collect();
+        let mut watched: Vec<String> =
+            overlay.into_iter().chain(live).filter(|description| !description.is_empty()).collect();
+        watched.dedup();
         Observation {
             watched,
             effects,

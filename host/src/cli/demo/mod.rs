@@ -11,8 +11,8 @@ use serde_json::json;
 use super::flags::AuditFlags;
 use super::{Exit, check, hooks, output};
 use crate::config::{DEFAULT_FILE, Loaded};
-use crate::model::Context;
 use crate::model::report::Report;
+use crate::model::{Auditee, Context};
 use crate::report::{Format, WIDTH};
 
 #[derive(clap::Args)]
@@ -32,7 +32,7 @@ pub async fn run(args: Args, mut context: Context) -> Result<Exit> {
     // So that the report names the sample's files as it would the user's own.
     std::env::set_current_dir(&folder)?;
     let mut loaded = Loaded::read(DEFAULT_FILE.as_ref(), None, &mut context)?;
-    let server = loaded.server.take().context("the demo's config has no server")?;
+    let server = loaded.server.take().map(Auditee::Server).context("the demo's config has no server")?;
     let flags = AuditFlags::default();
 
     let mut reports = Vec::new();

@@ -141,7 +141,7 @@ impl Finder<'_> {
     /// Takes the hooks of a JSON file, and returns the file if Claude Code can read it.
     fn hooks_file(&mut self, path: &Path, origin: &Origin) -> Option<Document> {
         let text = self.fresh_text(path).filter(|text| !text.trim().is_empty())?;
-        let not_strict = serde_json::from_str::<serde::de::IgnoredAny>(&text).err();
+
         let names_a_hook = text.contains("mcp_tool");
         let (source, document) = match Source::parse_json(path, text, &self.context.limits) {
             Ok((source, document)) => (Arc::new(source), document),
@@ -149,11 +149,11 @@ impl Finder<'_> {
         };
         let first = self.project.hooks.len();
         self.take_hooks(&source, &document, origin);
-        let Some(error) = not_strict else { return Some((source, document)) };
+        let Some(excerpt) = source.not_strict_json() else { return Some((source, document)) };
         let message =
             "Claude Code reads strict JSON, with no comments or trailing commas, so it drops this whole file";
         for hook in &mut self.project.hooks[first..] {
-            hook.report(&MALFORMED, message, source.line_at(error.line(), error.column()), None);
+            hook.report(&MALFORMED, message, excerpt.clone(), None);
         }
         None
     }

@@ -18,8 +18,8 @@ pub struct Declared {
     pub source: Arc<Source>,
     pub pointer: String,
     pub plugin: Option<Arc<Plugin>>,
-    /// The key that switches it off, if one does.
-    pub disabled_by: Option<&'static str>,
+    /// Why Claude Code does not load it, if it does not.
+    pub unloaded: Option<String>,
 }
 
 impl Finder<'_> {
@@ -72,20 +72,23 @@ impl Finder<'_> {
             let keys = ["disabledMcpServers"]
                 .into_iter()
                 .chain(of_project.contains(&index).then_some("disabledMcpjsonServers"));
-            server.disabled_by =
+            let switch =
                 keys.into_iter().find(|key| holders.iter().any(|holder| lists(holder, key, &server.name)));
+            server.unloaded = server.unloaded.take().or(switch.map(|key| format!("`{key}` switches it off")));
         }
     }
 
-    /// A `.mcp.json`, wrapped in `mcpServers` or bare.
+    /// A `.mcp.json`, wrapped in `mcpServers` or bare. Claude Code takes only a plugin's bare.
     pub(super) fn servers_file(&mut self, path: &Path, plugin: Option<&Arc<Plugin>>) {
-        if let Some(document) = self.json_file(path) {
-            self.declare(
-                &document,
-                if document.1.get("mcpServers").is_some() { "/mcpServers" } else { "" },
-                plugin,
-            );
-        }
+        let Some(document) = self.json_file(path) else { return };
+        let (is_wrapped, first) = (document.1.get("mcpServers").is_some(), self.project.servers.len());
+        self.declare(&document, if is_wrapped { "/mcpServers" } else { "" }, plugin);
+        let flaw = match document.0.not_strict_json() {
+            Some(excerpt) => Some(format!("{} is not strict JSON", excerpt.position())),
+            None => (!is_wrapped && plugin.is_none())
+                .then(|| "a project's .mcp.json must hold its servers under `mcpServers`".into()),
+        };
+        self.project.servers[first..].iter_mut().for_each(|server| server.unloaded.clone_from(&flaw));
     }
 
     pub(super) fn declare(
@@ -106,7 +109,7 @@ impl Finder<'_> {
             source: source.clone(),
             pointer: pointer_to(table, key),
             plugin: plugin.cloned(),
-            disabled_by: None,
+            unloaded: None,
         }));
     }
 }

@@ -120,10 +120,15 @@ fn tools(hook: &mut Hook, matcher: &Matcher) -> Vec<String> {
     values.sort_by_key(|value| Some(value) != picked.as_ref());
     if picked.is_some() && values.first() == picked.as_ref() {
         values.truncate(1);
-    } else if picked.is_some_and(|tool| tool == "Bash") && !values.is_empty() {
+    } else if let Some(tool) = picked.filter(|tool| {
+        !values.is_empty()
+            && RULES.tool_names().any(|known| known == tool)
+            && (tool == "Bash" || values == ["Bash"])
+    }) {
+        // Among the file tools, a rule for one can cover others.
         hook.report(
             &NEVER_REACHED,
-            "`if` asks for Bash, which the matcher does not let through",
+            format!("`if` asks for {tool}, which the matcher does not let through"),
             hook.value_at("/if"),
             None,
         );

@@ -26,10 +26,15 @@ pub fn resolve(hook: &mut Hook, project: &Project) -> Option<usize> {
 
     if let Some((index, server)) = visible()
         .filter(|(_, server)| server.name == name)
-        .min_by_key(|(_, server)| server.disabled_by.is_some())
+        .min_by_key(|(_, server)| server.unloaded.is_some())
     {
-        let Some(key) = server.disabled_by else { return Some(index) };
-        hook.report(&NEVER_REACHED, format!("the server `{name}` is switched off by `{key}`"), at, None);
+        let Some(why) = &server.unloaded else { return Some(index) };
+        hook.report(
+            &NEVER_REACHED,
+            format!("Claude Code does not load the server `{name}`: {why}"),
+            at,
+            None,
+        );
     } else if name.starts_with("claude.ai ") || name.starts_with("claude_ai_") {
         hook.report(
             &NOT_AUDITABLE,

@@ -7,7 +7,7 @@ mod page;
 mod table;
 
 use page::{BOLD, DIM, Page, paint};
-pub use page::{WIDTH, style_of};
+pub use page::{WIDTH, style_of, wrapping};
 
 use super::groups::groups;
 use super::words;

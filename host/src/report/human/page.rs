@@ -29,6 +29,14 @@ pub fn width(text: &str) -> usize {
     textwrap::core::display_width(text)
 }
 
+/// Flags and paths are copied from the text, so only spaces break a line.
+pub fn wrapping<'a>() -> textwrap::Options<'a> {
+    textwrap::Options::new(WIDTH)
+        .word_separator(textwrap::WordSeparator::AsciiSpace)
+        .word_splitter(textwrap::WordSplitter::NoHyphenation)
+        .wrap_algorithm(textwrap::WrapAlgorithm::FirstFit)
+}
+
 #[derive(Default)]
 pub struct Page(pub String);
 
@@ -46,13 +54,8 @@ impl Page {
     pub fn wrapped(&mut self, indent: usize, hang: usize, text: &str) {
         let (first, rest) = (" ".repeat(indent), " ".repeat(hang));
         for (index, paragraph) in text.lines().enumerate() {
-            // Flags and paths are copied from here, so only spaces break a line.
-            let options = textwrap::Options::new(WIDTH)
-                .word_separator(textwrap::WordSeparator::AsciiSpace)
-                .word_splitter(textwrap::WordSplitter::NoHyphenation)
-                .wrap_algorithm(textwrap::WrapAlgorithm::FirstFit)
-                .initial_indent(if index == 0 { &first } else { &rest })
-                .subsequent_indent(&rest);
+            let options =
+                wrapping().initial_indent(if index == 0 { &first } else { &rest }).subsequent_indent(&rest);
             textwrap::wrap(paragraph, options).iter().for_each(|line| self.line(line));
         }
     }

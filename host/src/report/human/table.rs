@@ -40,7 +40,8 @@ pub fn write(page: &mut Page, subjects: &[Subject], suites: &[&str]) {
     columns.extend(suites.iter().map(|suite| column(suite, false, &|tool| verdict_cell(tool, suite))));
     let median = |tool: &ToolReport| tool.detail("latency", "p50Ms")?.as_f64().filter(|_| tool.replied);
     let timings = column("p50", true, &|tool| (median(tool).map(text::duration).unwrap_or_default(), DIM));
-    columns.extend(tools.iter().any(|tool| median(tool).is_some()).then_some(timings));
+    let total: usize = columns.iter().chain([&names, &timings]).map(|column| GUTTER + column.width()).sum();
+    columns.extend((total <= WIDTH && tools.iter().any(|tool| median(tool).is_some())).then_some(timings));
 
     // More suites than fit side by side go into a further table.
     let mut rest = columns.as_slice();

@@ -16,8 +16,7 @@ pub const DOOR: &str = "/dev/hookproof";
 
 /// Starts the server, and parks a second copy until the host opens its FIFOs. Two sandboxes on one
 /// overlay would not see each other's writes, so both must run in this one.
-const LAUNCHER: &str =
-    r#"[ ! -p "$0/twin-in" ] || "$@" >/dev/null 2>&1 <"$0/twin-in" >"$0/twin-out" & exec "$@""#;
+const LAUNCHER: &str = r#""$@" >/dev/null 2>&1 <"$0/twin-in" >"$0/twin-out" & exec "$@""#;
 
 /// A bubblewrap that can do the job.
 #[derive(Clone, Debug)]
@@ -68,7 +67,18 @@ impl Sandbox {
             folders.filter(|folder| folder.parent().is_some() && !super::locate::is_system(folder)).collect();
         let (mounts, scratch) = Mounts::plan(writable).context("--isolate cannot set up its overlays")?;
         std::fs::create_dir(scratch.path().join("door"))?;
-        Ok(Self { bubblewrap: bubblewrap.clone(), scratch, mounts })
+        let sandbox = Self { bubblewrap: bubblewrap.clone(), scratch, mounts };
+        #[cfg(target_os = "linux")]
+        for fifo in sandbox.twin_fifos() {
+            rustix::fs::mkfifoat(rustix::fs::CWD, &fifo, rustix::fs::Mode::RUSR | rustix::fs::Mode::WUSR)?;
+        }
+        Ok(sandbox)
+    }
+
+    /// The stdin and stdout of the second copy.
+    #[cfg(target_os = "linux")]
+    pub fn twin_fifos(&self) -> [PathBuf; 2] {
+        ["twin-in", "twin-out"].map(|name| self.door().join(name))
     }
 
     /// The host's side of [`DOOR`].

@@ -109,11 +109,13 @@ impl Dialer {
     ) -> Result<Result<Service, String>> {
         let pipe = match (&self.route, era) {
             (Route::Stdio(stage), _) => {
-                super::twin::prepare(stage)?;
-                let (spawned, stdin, stdout) = stage.spawn(&stage.launch)?;
+                let (spawned, stdin, stdout) = stage.spawn()?;
                 Pipe::over_stdio(tap, stdin, stdout, process.insert(spawned).ended())
             }
-            (Route::Twin(stage), _) => super::twin::wake(stage, tap)?,
+            (Route::Twin(stage), _) => {
+                let (stdin, stdout) = stage.wake_twin()?;
+                Pipe::over_stdio(tap, stdin, stdout, std::future::pending::<()>())
+            }
             (Route::Web(web), Era::Sse) => match sse::transport(web, tap).await {
                 Ok(pipe) => pipe,
                 Err(error) => return Ok(Err(error.to_string())),

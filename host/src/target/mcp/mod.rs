@@ -10,7 +10,6 @@ mod listing;
 mod pipe;
 mod sse;
 mod tap;
-mod twin;
 mod web;
 
 use std::path::PathBuf;
@@ -21,6 +20,7 @@ use anyhow::{Context as _, Result, anyhow, bail};
 use async_trait::async_trait;
 use client::Client;
 use dial::{Dialer, Era, Route};
+pub use frame::without_lone_surrogates;
 use link::Link;
 use serde_json::{Map, Value, json};
 use web::Web;

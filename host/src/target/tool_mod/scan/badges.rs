@@ -1,0 +1,47 @@
+//! Which badge each method of a mod's `$` earns.
+
+pub const UNKNOWN: &str = "unknown";
+
+/// Each badge with its words for people, in the order in which they are shown.
+pub const LABELS: [(&str, &str); 9] = [
+    ("network", "Network"),
+    ("reads-files", "Reads files"),
+    ("runs-commands", "Runs commands"),
+    ("adds-tools", "Adds commands/tools"),
+    ("writes-files", "Writes files"),
+    ("reads-env", "Reads the environment"),
+    ("calls-model", "Calls a model"),
+    ("calls-tools", "Calls other tools"),
+    (UNKNOWN, "Unknown"),
+];
+
+/// A method may earn several badges. `ns.*` stands for a whole namespace.
+const EARNED: [(&str, &str); 8] = [
+    ("network", "http.fetch http.stream mcp.connect"),
+    ("reads-files", "fs.read fs.list fs.stat fs.exists fs.ancestors fs.copy"),
+    ("writes-files", "fs.write fs.remove fs.rename fs.copy vcs.isolate vcs.release"),
+    ("runs-commands", "process.run process.spawn process.open process.send process.signal mcp.connect vcs.*"),
+    ("adds-tools", "tool.register command.register agent.register"),
+    ("reads-env", "env.get process.hookEnv settings.read"),
+    ("calls-model", "model.* agent.spawn agent.call prompt.submit session.compact"),
+    ("calls-tools", "tool.call mcp.call command.run agent.spawn agent.call"),
+];
+
+/// These stay inside the client and the mod's own store.
+const HARMLESS: &str = "plugin.* ui.* theme.* audio.* store.* state.* clock.* tool.list tool.check command.list config.list agent.list \
+    agent.limits process.read process.end process.close prompt.read prompt.fill prompt.paint prompt.suggest session.cwd session.root \
+    session.id session.model session.repo session.surface session.surfaces session.messages session.turns session.usage session.version \
+    session.info turn.abort";
+
+/// `None` for a method that is not known, such as one of a later release.
+pub fn earned_by(namespace: &str, method: &str) -> Option<Vec<&'static str>> {
+    let lists = |methods: &str| {
+        methods
+            .split(' ')
+            .filter_map(|entry| entry.split_once('.'))
+            .any(|(space, name)| space == namespace && (name == "*" || name == method))
+    };
+    let badges: Vec<&str> =
+        EARNED.into_iter().filter(|(_, methods)| lists(methods)).map(|(badge, _)| badge).collect();
+    (!badges.is_empty() || lists(HARMLESS)).then_some(badges)
+}

@@ -1,0 +1,202 @@
+//! Reads from a mod's source what it can reach. It follows imports, runs nothing, and needs no client.
+
+mod badges;
+mod visitor;
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+pub use badges::LABELS;
+use badges::UNKNOWN;
+use serde::Serialize;
+use serde_json::Value;
+use visitor::{Module, Receivers};
+
+use crate::config::{Source, read_text, tidy};
+use crate::model::{Advice, Limit, Limits, json};
+
+const ENDINGS: [&str; 8] = ["ts", "tsx", "mts", "cts", "js", "jsx", "mjs", "cjs"];
+/// The parser recurses, and has no limit of its own.
+const DEEPEST: usize = 2000;
+
+/// One place that earns a badge.
+#[derive(PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub struct Use {
+    pub badge: &'static str,
+    /// Relative to the mod's folder.
+    pub file: String,
+    pub line: usize,
+    pub what: String,
+}
+
+pub fn scan(root: &Path, limits: &Limits) -> Result<BTreeSet<Use>> {
+    let root = root.canonicalize()?;
+    let mut scanner = Scanner { root: &root, limits, uses: BTreeSet::new() };
+    let hooks_file = root.join("hooks/hooks.json");
+    let manifest_file = root.join(".claude-plugin/plugin.json");
+    if !hooks_file.is_file() && !manifest_file.is_file() {
+        bail!(Advice::new(
+            format!(
+                "{} is no plugin: it has neither hooks/hooks.json nor .claude-plugin/plugin.json",
+                root.display()
+            ),
+            "name a mod's folder, or a component's file"
+        ));
+    }
+    let mut entries = Vec::new();
+    let mut declarations = vec![manifest_file, hooks_file, root.join(".mcp.json")];
+    let mut read = BTreeSet::new();
+    while let Some(path) = declarations.pop() {
+        if path.is_file() && read.insert(path.clone()) {
+            let (source, mut document) = Source::read_json(&path, limits)?;
+            scanner.declarations(&source, &mut document, &mut entries, &mut declarations);
+        }
+    }
+
+    // Learning which functions get the engine can show more that do.
+    let mut receivers = Receivers::new();
+    loop {
+        let mut pass = Scanner { uses: BTreeSet::new(), ..scanner };
+        let found = pass.modules(&entries, &receivers);
+        if found.is_subset(&receivers) {
+            scanner.uses.append(&mut pass.uses);
+            return Ok(scanner.uses);
+        }
+        receivers.extend(found);
+    }
+}
+
+struct Scanner<'a> {
+    root: &'a Path,
+    limits: &'a Limits,
+    uses: BTreeSet<Use>,
+}
+
+impl Scanner<'_> {
+    fn add(&mut self, badge: &'static str, file: &Path, line: usize, what: String) {
+        self.uses.insert(Use {
+            badge,
+            file: file.strip_prefix(self.root).unwrap_or(file).display().to_string(),
+            line,
+            what,
+        });
+    }
+
+    /// A plugin's command hooks and servers reach out too, with no code of the mod's.
+    fn declarations(
+        &mut self,
+        source: &Source,
+        document: &mut Value,
+        entries: &mut Vec<PathBuf>,
+        more: &mut Vec<PathBuf>,
+    ) {
+        let folder = source.path.parent().unwrap_or(self.root);
+        json::rewrite_strings(document, "", &mut |pointer, text| {
+            let steps: Vec<&str> = pointer.split('/').skip(1).collect();
+            let mut add =
+                |badge, what: &str| self.add(badge, &source.path, source.value_at(pointer).line, what.into());
+            match steps[..] {
+                ["modules", ..] => match resolve(folder, text) {
+                    Some(entry) => entries.push(entry),
+                    None => add(UNKNOWN, &format!("the module `{text}` cannot be found")),
+                },
+                ["author" | "repository" | "userConfig", ..] => {}
+                ["hooks" | "mcpServers"] | ["hooks" | "mcpServers", "0" | "1" | "2" | "3"] => {
+                    more.push(tidy(&self.root.join(&*text)))
+                }
+                [.., "command"] => add("runs-commands", "a command hook or a server"),
+                [.., "url"] => add("network", "an HTTP hook or a server"),
+                _ => {}
+            }
+        });
+    }
+
+    /// Scans every module that the entries lead to. Returns the functions that get the engine.
+    fn modules(&mut self, entries: &[PathBuf], receivers: &Receivers) -> Receivers {
+        let (mut pending, mut seen) = (entries.to_vec(), BTreeSet::new());
+        let (mut functions, mut handed) = (BTreeSet::new(), Vec::new());
+        while let Some(path) = pending.pop() {
+            if !seen.insert(path.clone()) {
+                continue;
+            }
+            let (text, module) = match self.parse(&path, receivers) {
+                Ok(parsed) => parsed,
+                Err(why) => {
+                    self.add(UNKNOWN, &path, 1, why);
+                    continue;
+                }
+            };
+            let line = |offset: u32| {
+                1 + text.as_bytes()[..offset as usize].iter().filter(|byte| **byte == b'\n').count()
+            };
+            module
+                .uses
+                .into_iter()
+                .for_each(|(badge, what, offset)| self.add(badge, &path, line(offset), what));
+            for (import, offset) in module.imports.into_iter().filter(|(import, _)| import != "claude-code") {
+                match import.starts_with('.').then(|| resolve(path.parent()?, &import)).flatten() {
+                    Some(module) => pending.push(module),
+                    None => self.add(
+                        UNKNOWN,
+                        &path,
+                        line(offset),
+                        format!("the import `{import}` cannot be followed"),
+                    ),
+                }
+            }
+            functions.extend(module.functions);
+            handed.extend(
+                module.handed_to.into_iter().map(|(receiver, offset)| (receiver, path.clone(), line(offset))),
+            );
+        }
+        // `read` and `update` are the client's own helpers for a mod's state.
+        for ((name, _), path, line) in handed.iter().filter(|((name, _), ..)| {
+            !functions.contains(name) && !["read", "update"].contains(&name.as_str())
+        }) {
+            self.add(UNKNOWN, path, *line, format!("`$` is handed to `{name}`, which the scan cannot find"));
+        }
+        handed.into_iter().map(|(receiver, ..)| receiver).collect()
+    }
+
+    fn parse(&self, path: &Path, receivers: &Receivers) -> Result<(String, Module), String> {
+        let text = read_text(path, self.limits, Limit::ConfigMiB).map_err(|advice| advice.cause)?;
+        let depths = text.bytes().scan(0_usize, |depth, byte| {
+            *depth = depth.saturating_add_signed(
+                isize::from(b"([{".contains(&byte)) - isize::from(b")]}".contains(&byte)),
+            );
+            Some(*depth)
+        });
+        if depths.max() > Some(DEEPEST) {
+            return Err("it is nested too deeply to be read".into());
+        }
+        let allocator = oxc_allocator::Allocator::default();
+        let kind = oxc_span::SourceType::from_path(path).unwrap_or_default().with_module(true);
+        let parsed =
+            oxc_parser::Parser::new(&allocator, &text, kind.with_jsx(kind.is_jsx() || kind.is_javascript()))
+                .parse();
+        let mut module = visitor::scan(&parsed.program, receivers);
+        if let Some(error) = parsed.diagnostics.first() {
+            module.uses.push((UNKNOWN, format!("it does not parse: {error}"), 0));
+        }
+        Ok((text.clone(), module))
+    }
+}
+
+/// As the client does: `./util` finds `util.ts`, `./dir` its `index.ts`, and `./b.js` finds `b.ts`.
+fn resolve(folder: &Path, import: &str) -> Option<PathBuf> {
+    let path = tidy(&folder.join(import));
+    let is_code = path.extension().is_some_and(|ending| ENDINGS.iter().any(|known| ending == *known));
+    let with_ending = ENDINGS.iter().map(|ending| {
+        if is_code { path.with_extension(ending) } else { format!("{}.{ending}", path.display()).into() }
+    });
+    let index = ENDINGS.iter().map(|ending| path.join(format!("index.{ending}")));
+    is_code
+        .then(|| path.clone())
+        .into_iter()
+        .chain(with_ending)
+        .chain(index)
+        .find(|candidate| candidate.is_file())?
+        .canonicalize()
+        .ok()
+}

@@ -1,0 +1,214 @@
+//! Follows the engine, `$`, through one module's syntax. Any use of it but `$.ns.method`, or handing
+//! it to a named function, is something that a scan cannot vouch for.
+
+use std::collections::{BTreeSet, HashMap};
+
+use oxc_ast::ast::*;
+use oxc_ast_visit::{Visit, walk};
+use oxc_span::{GetSpan, Span};
+
+use super::badges::{UNKNOWN, earned_by};
+
+/// A function's name, and which of its parameters gets the engine.
+pub type Receivers = BTreeSet<(String, usize)>;
+
+#[derive(Default)]
+pub struct Module {
+    /// Each badge with what earns it, at a byte offset.
+    pub uses: Vec<(&'static str, String, u32)>,
+    pub imports: Vec<(String, u32)>,
+    pub functions: Vec<String>,
+    /// Each function that the engine is handed to, with the offset of the call.
+    pub handed_to: Vec<((String, usize), u32)>,
+}
+
+pub fn scan(program: &Program, receivers: &Receivers) -> Module {
+    let mut visitor = Visitor {
+        module: Module::default(),
+        receivers,
+        engines: vec![("$".into(), true)],
+        exported_as: HashMap::new(),
+        next_function: Role::Plain,
+    };
+    visitor.visit_program(program);
+    visitor.module
+}
+
+/// What is known of the function whose parameters come next.
+enum Role {
+    Plain,
+    Hook,
+    Named(String),
+}
+
+struct Visitor<'r> {
+    module: Module,
+    receivers: &'r Receivers,
+    /// The parameters in scope, innermost last, and whether each is the engine.
+    engines: Vec<(String, bool)>,
+    /// What an imported function is called in its own module.
+    exported_as: HashMap<String, String>,
+    next_function: Role,
+}
+
+impl Visitor<'_> {
+    fn is_engine(&self, name: &str) -> bool {
+        self.engines.iter().rfind(|(other, _)| other == name).is_some_and(|(_, is_engine)| *is_engine)
+    }
+
+    fn names_engine(&self, expression: &Expression) -> bool {
+        matches!(expression.get_inner_expression(), Expression::Identifier(name) if self.is_engine(&name.name))
+    }
+
+    fn unknown(&mut self, what: &str, span: Span) {
+        self.module.uses.push((UNKNOWN, what.into(), span.start));
+    }
+
+    fn hand_over(&mut self, function: &str, position: usize, span: Span) {
+        let name = self.exported_as.get(function).map_or(function, String::as_str);
+        self.module.handed_to.push(((name.into(), position), span.start));
+    }
+
+    fn import(&mut self, source: &StringLiteral) {
+        self.module.imports.push((source.value.to_string(), source.span.start));
+    }
+
+    fn within<'a>(&mut self, parameters: &FormalParameters<'a>, body: impl FnOnce(&mut Self)) {
+        let (role, outer) = (std::mem::replace(&mut self.next_function, Role::Plain), self.engines.len());
+        for (position, parameter) in parameters.items.iter().enumerate() {
+            let gets_engine = match &role {
+                Role::Plain => false,
+                Role::Hook => position == 0,
+                Role::Named(name) => self.receivers.contains(&(name.clone(), position)),
+            };
+            match parameter.pattern.get_identifier_name() {
+                Some(name) => self.engines.push((name.to_string(), gets_engine || name == "$")),
+                None if gets_engine => self.unknown("`$` is taken apart", parameter.span),
+                None => {}
+            }
+        }
+        if parameters.items.is_empty() && parameters.rest.is_some() && matches!(role, Role::Hook) {
+            self.unknown("`$` goes into a list", parameters.span);
+        }
+        body(self);
+        self.engines.truncate(outer);
+    }
+}
+
+impl<'a> Visit<'a> for Visitor<'_> {
+    fn visit_import_declaration(&mut self, import: &ImportDeclaration<'a>) {
+        if import.import_kind.is_value() {
+            self.import(&import.source);
+        }
+        for specifier in import.specifiers.iter().flatten() {
+            if let ImportDeclarationSpecifier::ImportSpecifier(named) = specifier {
+                self.exported_as.insert(named.local.name.to_string(), named.imported.name().to_string());
+            }
+        }
+    }
+
+    fn visit_export_from_declaration(&mut self, export: &ExportFromDeclaration<'a>) {
+        self.import(&export.source);
+    }
+
+    fn visit_export_all_declaration(&mut self, export: &ExportAllDeclaration<'a>) {
+        self.import(&export.source);
+    }
+
+    fn visit_import_expression(&mut self, import: &ImportExpression<'a>) {
+        self.unknown("`import()`", import.span);
+    }
+
+    /// `typeof $` in a type uses nothing.
+    fn visit_ts_type(&mut self, _: &TSType<'a>) {}
+
+    fn visit_variable_declarator(&mut self, declarator: &VariableDeclarator<'a>) {
+        if let Some(name) = declarator.id.get_identifier_name().filter(|_| {
+            declarator.init.as_ref().is_some_and(|init| init.get_inner_expression().is_function())
+        }) {
+            self.module.functions.push(name.to_string());
+            self.next_function = Role::Named(name.to_string());
+        }
+        walk::walk_variable_declarator(self, declarator);
+    }
+
+    fn visit_function(&mut self, function: &Function<'a>, flags: oxc_syntax::scope::ScopeFlags) {
+        if let Some(name) = function.id.as_ref().filter(|_| function.is_declaration()) {
+            self.module.functions.push(name.name.to_string());
+            self.next_function = Role::Named(name.name.to_string());
+        }
+        self.within(&function.params, |visitor| walk::walk_function(visitor, function, flags));
+    }
+
+    fn visit_arrow_function_expression(&mut self, function: &ArrowFunctionExpression<'a>) {
+        self.within(&function.params, |visitor| walk::walk_arrow_function_expression(visitor, function));
+    }
+
+    fn visit_call_expression(&mut self, call: &CallExpression<'a>) {
+        self.visit_expression(&call.callee);
+        let callee = match call.callee.get_inner_expression() {
+            Expression::Identifier(name) => Some(name.name.as_str()),
+            _ => None,
+        };
+        if let Some(Argument::StringLiteral(event)) =
+            call.arguments.first().filter(|_| callee.is_some() && call.arguments.len() > 1)
+            && event.value == "tool.list"
+        {
+            self.module.uses.push(("adds-tools", "a `tool.list` hook".into(), event.span.start));
+        }
+        let is_handler = call.callee.as_member_expression().is_some_and(|member| {
+            member.static_property_name() == Some("catch") && matches!(member.object(), Expression::CallExpression(hooking) if hooking.callee.is_specific_id("on"))
+        });
+        for (position, argument) in call.arguments.iter().enumerate() {
+            let is_hook = (callee == Some("on") || is_handler) && position + 1 == call.arguments.len();
+            match (argument.as_expression().map(Expression::get_inner_expression), callee) {
+                (Some(expression), Some(callee)) if self.names_engine(expression) => {
+                    self.hand_over(callee, position, expression.span())
+                }
+                (Some(Expression::Identifier(hook)), _) if is_hook => {
+                    self.hand_over(&hook.name, 0, hook.span)
+                }
+                (expression, _) => {
+                    if is_hook && expression.is_some_and(Expression::is_function) {
+                        self.next_function = Role::Hook;
+                    }
+                    self.visit_argument(argument);
+                }
+            }
+        }
+    }
+
+    fn visit_static_member_expression(&mut self, member: &StaticMemberExpression<'a>) {
+        let Some(MemberExpression::StaticMemberExpression(namespace)) =
+            member.object.get_inner_expression().as_member_expression()
+        else {
+            return walk::walk_static_member_expression(self, member);
+        };
+        let (space, method) = (namespace.property.name.as_str(), member.property.name.as_str());
+        let what = format!("$.{space}.{method}");
+        match earned_by(space, method) {
+            None if self.names_engine(&namespace.object) => {
+                self.unknown(&format!("{what} is not known to this scan"), member.span)
+            }
+            // Whatever it is called here, this is how the engine is used.
+            Some(badges)
+                if self.names_engine(&namespace.object)
+                    || (namespace.object.is_identifier_reference()
+                        && ["fs", "http", "process"].contains(&space)) =>
+            {
+                self.module
+                    .uses
+                    .extend(badges.into_iter().map(|badge| (badge, what.clone(), member.span.start)));
+            }
+            _ => walk::walk_static_member_expression(self, member),
+        }
+    }
+
+    fn visit_identifier_reference(&mut self, name: &IdentifierReference<'a>) {
+        if self.is_engine(&name.name) {
+            self.unknown("`$` is used in a way that a scan cannot follow", name.span);
+        } else if ["eval", "require", "arguments"].contains(&name.name.as_str()) {
+            self.unknown(&format!("`{}`", name.name), name.span);
+        }
+    }
+}
