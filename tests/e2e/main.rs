@@ -4,6 +4,7 @@
 //! Rust are ignored by default; `--include-ignored` runs them.
 
 mod auto;
+mod ci;
 mod claude;
 mod codes;
 mod commands;
@@ -15,6 +16,7 @@ mod http;
 mod isolate;
 mod limits;
 mod listings;
+mod mods;
 mod probes;
 mod processes;
 mod protocol;
