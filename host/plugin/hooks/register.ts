@@ -48,13 +48,13 @@ function complaintAbout(input: Record<string, unknown>, optional: string[], requ
 }
 
 function flag(name: string, value: unknown): string[] {
-  return value === undefined ? [] : [`--${name}=${String(value)}`]
+  return value === undefined ? [] : [`--${name}=${value as string}`]
 }
 
 async function auditHooks($: EngineInterface, input: Record<string, unknown>): Promise<Answer> {
   const complaint = complaintAbout(input, ['dir'])
   if (complaint) return { deny: complaint }
-  const words = ['hooks', String(input.dir ?? '.')]
+  const words = ['hooks', (input.dir as string | undefined) ?? '.']
   // Without --yes it only reads files, and says what it would have started.
   const { stdout } = await run($, [...words, '--output=json'])
   const commands = new Set([...stdout.matchAll(/no consent to start or contact `(.*)`; --yes/g)].map(found => found[1]))
@@ -66,7 +66,7 @@ async function auditHooks($: EngineInterface, input: Record<string, unknown>): P
 async function auditServer($: EngineInterface, input: Record<string, unknown>): Promise<Answer> {
   const complaint = complaintAbout(input, ['server', 'event'], ['config'])
   if (complaint) return { deny: complaint }
-  const which = input.server === undefined ? 'the server' : `the server ${String(input.server)}`
+  const which = input.server === undefined ? 'the server' : `the server ${input.server as string}`
   const question = `hookproof would start ${which} in ${String(input.config)}, and call its read-only tools and any that the file lists under "probes". Start it?`
   if (!(await personAgrees($, question))) {
     return { deny: 'The person did not agree to start the server. They can run `hookproof check` themselves.' }

@@ -1,0 +1,13 @@
+// Used by .ci/typescript, in its copy of the sources.
+
+import js from '@eslint/js'
+import typescript from 'typescript-eslint'
+
+export default [
+  js.configs.recommended,
+  ...typescript.configs.recommendedTypeChecked.map(config => ({ ...config, files: ['**/*.ts'] })),
+  {
+    files: ['**/*.ts'],
+    languageOptions: { parserOptions: { project: './tsconfig.json' } },
+  },
+]
