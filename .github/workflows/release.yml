@@ -1,0 +1,72 @@
+name: release
+
+on:
+  push:
+    tags: ["v[0-9]+.[0-9]+.[0-9]+*"]
+
+permissions:
+  contents: read
+
+defaults:
+  run:
+    shell: bash
+
+jobs:
+  build:
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          # An older Ubuntu, so that the binary runs with an older glibc.
+          - { runner: ubuntu-22.04, target: x86_64-unknown-linux-gnu }
+          - { runner: ubuntu-22.04-arm, target: aarch64-unknown-linux-gnu }
+          - { runner: macos-15, target: aarch64-apple-darwin }
+          - { runner: macos-15-intel, target: x86_64-apple-darwin }
+          - { runner: windows-2025, target: x86_64-pc-windows-msvc }
+    runs-on: ${{ matrix.runner }}
+    timeout-minutes: 60
+    env:
+      NAME: hookproof-${{ github.ref_name }}-${{ matrix.target }}
+      BINARY: target/${{ matrix.target }}/release/hookproof${{ contains(matrix.target, 'windows') && '.exe' || '' }}
+      TARGET: ${{ matrix.target }}
+    steps:
+      - name: Check out with the line ends as committed
+        run: git config --global core.autocrlf false
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - run: rustup update --no-self-update stable && rustup target add "$TARGET"
+      - run: cargo build --locked --release --target "$TARGET"
+      - name: Check that the binary has the tag's version, and runs
+        run: |
+          test "$("$BINARY" --version)" = "hookproof ${GITHUB_REF_NAME#v}"
+          "$BINARY" demo
+      - name: Pack
+        run: |
+          mkdir "$NAME" dist
+          cp "$BINARY" LICENSE README.md "$NAME"
+          if [ "$RUNNER_OS" = Windows ]; then
+            7z a "dist/$NAME.zip" "$NAME"
+          else
+            tar -czf "dist/$NAME.tar.gz" "$NAME"
+          fi
+      - uses: actions/upload-artifact@v4
+        with:
+          name: ${{ matrix.target }}
+          path: dist
+          if-no-files-found: error
+
+  publish:
+    needs: build
+    runs-on: ubuntu-24.04
+    permissions:
+      contents: write
+    steps:
+      - uses: actions/download-artifact@v5
+        with:
+          merge-multiple: true
+      - run: sha256sum hookproof-* > SHA256SUMS
+      - run: gh release create "$GITHUB_REF_NAME" --verify-tag --generate-notes hookproof-* SHA256SUMS
+        env:
+          GH_REPO: ${{ github.repository }}
+          GH_TOKEN: ${{ github.token }}
