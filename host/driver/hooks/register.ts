@@ -12,8 +12,8 @@ type Serving = { stage: 'tool.call' | 'tool.run' | 'none'; answer?: unknown; ms?
 
 const client = crypto.randomUUID()
 const specs = new Map<string, ToolSpec>()
+const listed = new Map<string, object>()
 const described = new Map<string, { description: string; isDeferred?: unknown }>()
-const agents = new Map<string, boolean | null>()
 /** Calls that have not reached `tool.call` yet, and those under way by their id. */
 const starting: Serving[] = []
 const running = new Map<string, Serving>()
@@ -45,18 +45,15 @@ function note(serving: Serving, stage: Serving['stage'], answer: unknown, trace:
 
 async function listing($: EngineInterface): Promise<object> {
   // Measuring the context makes the client describe its tools, as it would for a model.
-  await $.session.usage({ breakdown: 'summary' }).catch(() => undefined)
-  // Asking for an agent makes the client offer its type. The `agent.offer` hook then turns it down.
-  for (const subagent_type of agents.keys()) {
-    await $.tool.call({ tool: 'Agent', subagent_type, description: 'offer', prompt: 'offer' }).catch(() => undefined)
-  }
+  const usage = await $.session.usage({ breakdown: 'summary' }).catch(() => undefined)
   const prefix = `mcp__${AUDITED}__`
-  const own = (await $.tool.list()).filter(tool => tool.name.startsWith(prefix) || tool.registeredBy?.plugin.split('@')[0] === AUDITED)
+  const own = (await $.tool.list()).filter(tool => tool.name.startsWith(prefix) || listed.has(tool.name))
   const tools = own.map(tool => {
     const name = tool.name.startsWith(prefix) ? tool.name.slice(prefix.length) : tool.name
-    return { ...tool, ...specs.get(name), ...described.get(tool.name), name, fullName: tool.name }
+    return { ...tool, ...(listed.get(tool.name) ?? specs.get(name)), ...described.get(tool.name), name, fullName: tool.name }
   })
-  return { version: (await $.session.version()).version, tools, agents: Object.fromEntries(agents) }
+  const agents = (usage?.context.breakdown?.agents ?? []).map(agent => agent.agentType).filter(type => type.startsWith(`${AUDITED}:`))
+  return { version: (await $.session.version()).version, tools, agents }
 }
 
 async function serve($: EngineInterface, job: Job): Promise<void> {
@@ -83,8 +80,7 @@ export const register: Register = on => {
   on('*', ($, e, next) => {
     if (next.origin.plugin !== AUDITED || next.event === 'ui.resolve') return next(e)
     const use = useOf(next.event, e as Record<string, unknown>)
-    if (next.is('tool.register', e)) specs.set(e.name, e as ToolSpec)
-    if (next.is('agent.register', e)) agents.set(`${AUDITED}:${e.name}`, null)
+    if (next.is('tool.register', e)) specs.set(e.name, e)
     running.forEach(serving => serving.uses.push(use))
     // A timer may write after the reply, and hookproof must know where to look.
     if (running.size === 0 && use.paths.length > 0) void tell($, { late: use })
@@ -93,7 +89,12 @@ export const register: Register = on => {
 
   on('tool.list', async (_, e, next) => {
     const pool = await next(e)
-    for (const tool of pool.value ?? []) if (tool.inputSchema && !specs.has(tool.name)) specs.set(tool.name, tool as ToolSpec)
+    const at = next.trace.findIndex(link => link.plugin === AUDITED)
+    const [outer, inner] = [next.trace[at]?.returned?.value, next.trace[at + 1]?.returned?.value]
+    // A tool that the mod adds to the list is never registered, and is not deferred unless it says so.
+    for (const tool of outer ?? []) {
+      if (!inner?.some(known => known.name === tool.name)) listed.set(tool.name, { isDeferred: false, ...tool })
+    }
     return pool
   })
 
@@ -101,12 +102,6 @@ export const register: Register = on => {
     const description = await next(e)
     described.set(e.tool, description)
     return description
-  })
-
-  on('agent.offer', async (_, e, next) => {
-    const offer = await next(e)
-    if (e.agent.startsWith(`${AUDITED}:`)) agents.set(e.agent, offer.isOffered)
-    return { isOffered: false }
   })
 
   // No audit may end in a request to a model.

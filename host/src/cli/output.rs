@@ -20,7 +20,7 @@ pub async fn print_styled(text: String) -> Result<Exit> {
         anstream::ColorChoice::Never => print(anstream::adapter::strip_str(&text).to_string()).await,
         _ => {
             // Making the stream is what switches a Windows console to ANSI.
-            drop(anstream::stdout());
+            let _stream = anstream::stdout();
             print(text).await
         }
     }

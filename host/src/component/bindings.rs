@@ -22,6 +22,6 @@ pub mod probe {
     });
 }
 
+pub use self::hookproof::audit as wit;
 pub use exports::hookproof::audit::judge;
-pub use hookproof::audit as wit;
 pub use probe::exports::hookproof::audit::snapshot;

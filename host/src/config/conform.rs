@@ -108,11 +108,9 @@ impl Reader<'_> {
         let Some(console) = self.console.filter(|_| key != "//") else { return Ok(()) };
         let excerpt = self.source.key_at(pointer);
         if let Some(meant) = text::nearest(key, known.keys().map(String::as_str)) {
-            return Err(Advice {
-                cause: format!("unknown key `{key}`"),
-                help: format!("did you mean `{meant}`?"),
-                excerpt: Some(excerpt),
-            });
+            return Err(
+                Advice::new(format!("unknown key `{key}`"), format!("did you mean `{meant}`?")).at(excerpt)
+            );
         }
         console.warn(&format!("{}: unknown key `{key}` is ignored", excerpt.position()));
         Ok(())

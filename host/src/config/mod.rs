@@ -9,6 +9,8 @@ mod resolve;
 mod saved;
 mod servers;
 mod source;
+#[cfg(test)]
+mod tests;
 
 use std::path::Path;
 

@@ -194,11 +194,11 @@ impl Source {
     }
 
     pub fn error_at(&self, pointer: &str, cause: String, help: String) -> Advice {
-        Advice { cause, help, excerpt: Some(self.value_at(pointer)) }
+        Advice::new(cause, help).at(self.value_at(pointer))
     }
 
     fn error(&self, span: Range<usize>, cause: String, help: String) -> Advice {
-        Advice { cause, help, excerpt: Some(self.excerpt(span)) }
+        Advice::new(cause, help).at(self.excerpt(span))
     }
 
     fn excerpt(&self, span: Range<usize>) -> Excerpt {

@@ -77,6 +77,7 @@ impl Hook {
 
     /// Whether Claude Code takes the two for the same call on some event. Key order counts.
     pub fn is_same_call_as(&self, other: &Self) -> bool {
+        let spelt = |hook: &Self| hook.input().to_string();
         let is_all =
             |hook: &Self| hook.matcher.as_deref().is_none_or(|matcher| ["", "*", ".*"].contains(&matcher));
         let names = |hook: &Self| {
@@ -88,7 +89,7 @@ impl Hook {
         };
         (&self.event_name, self.server(), self.tool(), self.condition())
             == (&other.event_name, other.server(), other.tool(), other.condition())
-            && self.input().to_string() == other.input().to_string()
+            && spelt(self) == spelt(other)
             && (is_all(self) || is_all(other) || names(self).iter().any(|name| names(other).contains(name)))
     }
 

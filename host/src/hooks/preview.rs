@@ -55,12 +55,7 @@ impl Preview {
                 .findings()
                 .all(|finding| finding.verdict != Verdict::Fail && !finding.code.starts_with("CALL"))
         {
-            report.snippet = Some(self.snippet(
-                &report,
-                template.filter(|template| has_placeholders(template)),
-                subject,
-                server,
-            ));
+            report.snippet = Some(self.snippet(&report, template, subject, server));
         }
         report
     }

@@ -10,12 +10,16 @@ use serde::{Deserialize, Serialize};
 pub struct Advice {
     pub cause: String,
     pub help: String,
-    pub excerpt: Option<Excerpt>,
+    pub excerpt: Option<Box<Excerpt>>,
 }
 
 impl Advice {
     pub fn new(cause: impl Into<String>, help: impl Into<String>) -> Self {
         Self { cause: cause.into(), help: help.into(), excerpt: None }
+    }
+
+    pub fn at(self, excerpt: Excerpt) -> Self {
+        Self { excerpt: Some(excerpt.into()), ..self }
     }
 }
 

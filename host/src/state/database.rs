@@ -133,7 +133,7 @@ fn rows(connection: &Connection, table: &str) -> Result<Vec<(String, String)>> {
     let rowid = if key_columns.is_empty() { "_rowid_" } else { "NULL" };
     let mut select =
         connection.prepare(&format!("SELECT {rowid}, * FROM \"{}\"", table.replace('"', "\"\"")))?;
-    let names: Vec<String> = select.column_names().into_iter().map(String::from).collect();
+    let names: Vec<String> = select.column_names().map(String::from).collect();
     let plain = |value: &Value| value.as_str().map_or_else(|| value.to_string(), String::from);
     let mut times_seen = HashMap::new();
     let rows = select.query_map([], |row| {

@@ -30,14 +30,14 @@ pub async fn candidates(tool: &Tool, hints: Option<&Hints>, may_write: bool) -> 
         let schema = Schema::of(&tool)?;
         let (plain, slots) = schema.build(false)?;
         if let Some(hints) = hints {
-            let guessed = |(base, slots): (Value, Vec<Slot>)| {
-                guess::variations(&base, &slots, &tool, &hints, may_write)
-            };
-            candidates = guessed((plain.clone(), slots));
+            candidates = guess::variations(&plain, &slots, &tool, &hints, may_write);
             candidates.truncate(CANDIDATES - 2);
             candidates.push(plain.clone());
             // Some tools require nothing, and need one of their options all the same.
-            candidates.extend(schema.build(true).ok().map(guessed).into_iter().flatten().take(1));
+            if let Ok((full, slots)) = schema.build(true) {
+                candidates
+                    .extend(guess::variations(&full, &slots, &tool, &hints, may_write).into_iter().take(1));
+            }
         }
         let mut valid: Vec<Value> = Vec::new();
         for candidate in candidates.into_iter().chain([plain]) {

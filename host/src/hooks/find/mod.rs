@@ -166,7 +166,7 @@ impl Finder<'_> {
         advice: Advice,
         names_a_hook: bool,
     ) -> Option<Document> {
-        match advice.excerpt.clone().filter(|_| names_a_hook) {
+        match advice.excerpt.as_deref().cloned().filter(|_| names_a_hook) {
             Some(excerpt) => {
                 let mut hook = entries::bare(&Arc::new(Source::empty(path)), origin);
                 hook.report(

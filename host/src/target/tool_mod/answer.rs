@@ -97,13 +97,12 @@ pub fn about(hello: &Value) -> Vec<String> {
         let names: Vec<&str> = tools.iter().filter_map(|tool| tool["name"].as_str()).collect();
         (!names.is_empty()).then(|| format!("{how} {}", names.join(", ")))
     };
-    let agents = hello["agents"].as_object().into_iter().flatten().map(|(name, is_offered)| match is_offered
-        .as_bool()
-    {
-        Some(true) => format!("offers the agent {name}"),
-        Some(false) => format!("registers and hides the agent {name}"),
-        None => format!("registers the agent {name}"),
-    });
+    let agents = hello["agents"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .filter_map(Value::as_str)
+        .map(|name| format!("offers the agent {name}"));
     let client = format!("ran in Claude Code {}", hello["version"].as_str().unwrap_or("of unknown version"));
     [client]
         .into_iter()

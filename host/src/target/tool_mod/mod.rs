@@ -92,7 +92,11 @@ impl Setting {
 impl ModTarget {
     pub async fn start(tool_mod: &ToolMod, isolate: bool, context: &Context) -> Result<Self> {
         let client = Client::for_mod(tool_mod, context)?;
-        let scratch = tempfile::Builder::new().prefix(".hookproof-").tempdir()?;
+        // The folder holds a socket, whose path may have about a hundred bytes.
+        let parent = Some(std::env::temp_dir())
+            .filter(|folder| cfg!(not(unix)) || folder.as_os_str().len() < 70)
+            .unwrap_or_else(|| "/tmp".into());
+        let scratch = tempfile::Builder::new().prefix(".hookproof-").tempdir_in(parent)?;
         let folder = if isolate { Path::new(DOOR) } else { scratch.path() };
         context.console.secrets().add("HOME", &folder.join("home").to_string_lossy());
         let stage = Stage::with_paths(client.launch(folder)?, vec![client.root.clone()], isolate)?;

@@ -150,17 +150,15 @@ impl<'a> Visit<'a> for Visitor<'_> {
             Expression::Identifier(name) => Some(name.name.as_str()),
             _ => None,
         };
-        if let Some(Argument::StringLiteral(event)) =
-            call.arguments.first().filter(|_| callee.is_some() && call.arguments.len() > 1)
-            && event.value == "tool.list"
-        {
-            self.module.uses.push(("adds-tools", "a `tool.list` hook".into(), event.span.start));
+        let event = hooked_event(call);
+        if event.is_some_and(|event| event.value == "tool.list") {
+            self.module.uses.push(("adds-tools", "a `tool.list` hook".into(), call.span.start));
         }
         let is_handler = call.callee.as_member_expression().is_some_and(|member| {
-            member.static_property_name() == Some("catch") && matches!(member.object(), Expression::CallExpression(hooking) if hooking.callee.is_specific_id("on"))
+            member.static_property_name() == Some("catch") && matches!(member.object(), Expression::CallExpression(hooking) if hooked_event(hooking).is_some())
         });
         for (position, argument) in call.arguments.iter().enumerate() {
-            let is_hook = (callee == Some("on") || is_handler) && position + 1 == call.arguments.len();
+            let is_hook = (event.is_some() || is_handler) && position + 1 == call.arguments.len();
             match (argument.as_expression().map(Expression::get_inner_expression), callee) {
                 (Some(expression), Some(callee)) if self.names_engine(expression) => {
                     self.hand_over(callee, position, expression.span())
@@ -194,7 +192,8 @@ impl<'a> Visit<'a> for Visitor<'_> {
             Some(badges)
                 if self.names_engine(&namespace.object)
                     || (namespace.object.is_identifier_reference()
-                        && ["fs", "http", "process"].contains(&space)) =>
+                        && !badges.is_empty()
+                        && !["model", "vcs"].contains(&space)) =>
             {
                 self.module
                     .uses
@@ -211,4 +210,24 @@ impl<'a> Visit<'a> for Visitor<'_> {
             self.unknown(&format!("`{}`", name.name), name.span);
         }
     }
+}
+
+/// The event, if the call is `on(event, ..., hook)`. `on` may go by any name, but the client
+/// insists on a literal event.
+fn hooked_event<'a>(call: &'a CallExpression) -> Option<&'a StringLiteral<'a>> {
+    let [Argument::StringLiteral(event), .., hook] = call.arguments.as_slice() else { return None };
+    let is_event = event.value.contains(['.', '*'])
+        && event.value.chars().all(|character| character.is_ascii_alphabetic() || ".*!".contains(character));
+    let is_inline = hook.as_expression().is_some_and(|hook| hook.get_inner_expression().is_function());
+    (call.callee.is_specific_id("on")
+        || (is_event
+            && call.callee.is_identifier_reference()
+            && (is_inline || names_a_namespace(&event.value))))
+    .then_some(event)
+}
+
+fn names_a_namespace(event: &str) -> bool {
+    ["*", "tool.", "session.", "command.", "agent.", "prompt.", "turn.", "ui."]
+        .iter()
+        .any(|start| event.starts_with(start))
 }
