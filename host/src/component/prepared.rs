@@ -8,8 +8,9 @@ use serde_json::Value;
 use wasmtime::component::InstancePre;
 
 use super::guest::Guest;
-use super::{Binary, Kind, Runtime};
+use super::{Binary, Kind, Runtime, WIT_PACKAGE};
 use crate::config::Grants;
+use crate::model::Advice;
 use crate::model::report::ComponentUse;
 
 #[derive(Clone)]
@@ -50,6 +51,14 @@ impl Prepared {
 
     pub fn reconfigured(&self, config: Option<&Value>, grants: Grants) -> Self {
         Self { config: config.map_or_else(|| "{}".into(), Value::to_string), grants, ..self.clone() }
+    }
+
+    /// For an export that has the right name and the wrong types.
+    pub fn misfit(&self, error: &wasmtime::Error) -> Advice {
+        Advice::new(
+            format!("{} does not fit {WIT_PACKAGE}: {error:#}", self.name),
+            "build it against the WIT that `hookproof new` writes",
+        )
     }
 
     pub fn usage(&self) -> ComponentUse {

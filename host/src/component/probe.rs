@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use serde_json::Value;
 
 use super::bindings::probe::MinimalProbePre;
 use super::bindings::snapshot::Failure;
 use super::guest::Guest;
 use super::prepared::Prepared;
-use super::{Binary, Kind, Reach, Runtime, WIT_PACKAGE};
+use super::{Binary, Kind, Reach, Runtime};
 use crate::config::Grants;
 use crate::model::Picture;
 use crate::model::report::ComponentUse;
@@ -28,11 +28,8 @@ impl Probe {
         grants: Grants,
     ) -> Result<Self> {
         let (component, instance) = Prepared::new(runtime, binary, Kind::Probe, config, grants).await?;
-        let instance = MinimalProbePre::new(instance).map_err(anyhow::Error::from);
-        Ok(Self {
-            instance: instance.with_context(|| format!("{} does not fit {WIT_PACKAGE}", component.name))?,
-            component,
-        })
+        let instance = MinimalProbePre::new(instance).map_err(|error| component.misfit(&error))?;
+        Ok(Self { component, instance })
     }
 
     /// The same code, with another config and other grants.

@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use serde_json::{Map, Value};
 
 pub use super::bindings::judge::Needs;
 use super::bindings::{SuitePre, judge};
 use super::guest::Guest;
 use super::prepared::Prepared;
-use super::{Binary, Kind, Reach, Runtime, WIT_PACKAGE};
+use super::{Binary, Kind, Reach, Runtime};
 use crate::config::Grants;
 use crate::model::report::{ComponentUse, Finding, Place};
 use crate::model::{Call, Rule, Tool, Verdict, text};
@@ -47,9 +47,7 @@ impl Suite {
         grants: Grants,
     ) -> Result<Self> {
         let (component, instance) = Prepared::new(runtime, binary, Kind::Suite, config, grants).await?;
-        let instance = SuitePre::new(instance)
-            .map_err(anyhow::Error::from)
-            .with_context(|| format!("{} does not fit {WIT_PACKAGE}", component.name))?;
+        let instance = SuitePre::new(instance).map_err(|error| component.misfit(&error))?;
         let (ungranted, describing) =
             (Arc::new(component.reconfigured(None, Grants::default())), instance.clone());
         let (manifest, _) = Guest::run(&ungranted, instance.engine(), Reach::default(), |store| {

@@ -9,6 +9,7 @@ mod resolve;
 mod saved;
 mod servers;
 mod source;
+mod starred;
 #[cfg(test)]
 mod tests;
 

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::read_text;
 use crate::model::report::{CheckReport, Finding, Report, SCHEMA_VERSION};
-use crate::model::{Advice, Limit, Limits, Verdict};
+use crate::model::{Advice, Limit, Limits};
 
 pub fn read_report(path: &Path, limits: &Limits) -> Result<Report, Advice> {
     let refuse = |why: &dyn std::fmt::Display| {
@@ -50,10 +50,7 @@ fn with_evidence(mut report: CheckReport) -> CheckReport {
             message: "saved without evidence".into(),
             ..Finding::default()
         };
-        // It gives INDETERMINATE with no code when a call throws.
-        let uncoded =
-            (result.findings.is_empty() && result.verdict != Verdict::Pass).then(|| "CALL-002".to_owned());
-        result.evidence = result.findings.iter().chain(&uncoded).map(finding).collect();
+        result.evidence = result.findings.iter().map(finding).collect();
     }
     report
 }

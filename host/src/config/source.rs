@@ -4,13 +4,13 @@ use std::collections::HashMap;
 use std::io::Read;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::{LazyLock, OnceLock};
+use std::sync::OnceLock;
 
 use jsonc_parser::ast;
 use jsonc_parser::common::Ranged;
-use regex::Regex;
 use serde_json::Value;
 
+use super::starred::with_secrets_starred;
 use crate::model::{Advice, Excerpt, Limit, Limits, json};
 
 /// How many bytes of a long line are shown on each side of a mark.
@@ -228,41 +228,6 @@ fn syntax_help(rest: &str) -> &'static str {
     }
 }
 
-/// The text with the values under `env` and `headers` starred out, byte for byte. It goes by
-/// tokens, since the file may not parse.
-fn with_secrets_starred(text: &str) -> String {
-    #[expect(clippy::unwrap_used, reason = "the pattern is a constant")]
-    static TOKEN: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r#"("(?:[^"\\\n]|\\.)*"?|[^\s"{}\[\],:]+)(\s*:)?|[{}\[\]]"#).unwrap());
-    let mut starred = text.to_owned();
-    // How many brackets are open since a secret key, if one is in force.
-    let mut depth: Option<usize> = None;
-    for token in TOKEN.captures_iter(text) {
-        match (token.get(1), token.get(2).is_some(), depth) {
-            (Some(key), _, None)
-                if ["env", "headers"]
-                    .contains(&key.as_str().trim_matches(['"', '\'']).to_lowercase().as_str()) =>
-            {
-                depth = Some(0)
-            }
-            (Some(value), false, Some(open)) => {
-                if !value.as_str().starts_with("\"${") {
-                    let quotes = usize::from(
-                        value.len() > 1 && value.as_str().starts_with('"') && value.as_str().ends_with('"'),
-                    );
-                    let inner = value.start() + quotes..value.end() - quotes;
-                    starred.replace_range(inner.clone(), &"*".repeat(inner.len()));
-                }
-                depth = depth.filter(|_| open > 0);
-            }
-            (None, _, Some(open)) if matches!(&token[0], "{" | "[") => depth = Some(open + 1),
-            (None, _, Some(open)) => depth = open.checked_sub(1).filter(|open| *open > 0),
-            _ => {}
-        }
-    }
-    starred
-}
-
 fn children<'a>(tree: &'a ast::Value<'a>) -> Vec<&'a ast::Value<'a>> {
     match tree {
         ast::Value::Object(object) => object.properties.iter().map(|property| &property.value).collect(),
@@ -304,20 +269,4 @@ fn collect_spans(tree: &ast::Value, pointer: String, spans: &mut Spans) {
         _ => {}
     }
     spans.values.insert(pointer, tree.start()..tree.end());
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn an_excerpt_shows_no_secret_even_of_a_broken_file() {
-        let starred = with_secrets_starred(
-            r#"{"env": {"A": "señor", "B" "t0p", "C": 1234}, "headers": "x: y", "tries": 3}"#,
-        );
-        assert_eq!(
-            starred,
-            r#"{"env": {"A": "******", "*" "***", "C": ****}, "headers": "****", "tries": 3}"#
-        );
-    }
 }

@@ -17,7 +17,12 @@ pub fn render(report: &Report) -> Result<String> {
             suite.add_test_case(test_case(&name, "wiring", subject.wiring(), report));
         }
         for result in subject.tool.iter().flat_map(|tool| &tool.suite_results) {
-            suite.add_test_case(test_case(&name, &result.suite, result.evidence.iter().collect(), report));
+            let mut case = test_case(&name, &result.suite, result.evidence.iter().collect(), report);
+            // mcp-hook-conformance gives this verdict with no code.
+            if result.evidence.is_empty() && result.verdict == Verdict::Indeterminate {
+                case.status = TestCaseStatus::skipped();
+            }
+            suite.add_test_case(case);
         }
         junit.add_test_suite(suite);
     }

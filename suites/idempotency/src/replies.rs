@@ -1,6 +1,6 @@
 //! The checks on what the tool answers.
 
-use hookproof_guest::diff::for_each_leaf;
+use hookproof_guest::diff::{Difference, for_each_leaf};
 use hookproof_guest::host::trial::{self, Call};
 use hookproof_guest::reply::{Payload, Waivers, distinct};
 use hookproof_guest::{Code, Failure, Finding, Value};
@@ -33,19 +33,18 @@ fn first_divergence(calls: &[Call], waivers: &Waivers, code: &Code) -> Result<Ve
         }
         let (Some(first), Some(later)) = (&first, Payload::of(call)?) else { continue };
         let message = format!("call {} differs from call {}", call.id + 1, first_call.id + 1);
-        let mut shown: Vec<&str> = Vec::new();
-        let mut findings = Vec::new();
-        let differences = first.differences(&later);
-        for (block, difference) in &differences {
+        let mut shown: Vec<(&str, Difference)> = Vec::new();
+        for (block, new) in first.differences(&later) {
             // Servers send the same payload as text and as `structuredContent`.
-            if findings.len() < SHOWN
-                && !waivers.cover(&difference.pointer)
-                && !shown.contains(&difference.pointer.as_str())
-            {
-                shown.push(&difference.pointer);
-                findings.push(code.finding(&message).with_difference(block, difference));
+            let is_echo = |(other, old): &(&str, Difference)| {
+                *other != block && (old.before, old.after) == (new.before, new.after)
+            };
+            if shown.len() < SHOWN && !waivers.cover(&new.pointer) && !shown.iter().any(is_echo) {
+                shown.push((block, new));
             }
         }
+        let findings: Vec<Finding> =
+            shown.iter().map(|(block, new)| code.finding(&message).with_difference(block, new)).collect();
         if !findings.is_empty() {
             return Ok(findings);
         }

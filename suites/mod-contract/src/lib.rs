@@ -78,23 +78,11 @@ fn judge(call: &Call) -> Result<Vec<Finding>, Failure> {
             PAST_THE_CHECKS,
             "the mod answered before `tool.run` fired",
         ),
+        (has_result && !call.succeeded(), REJECTED_SHAPE, "the client turned this answer into an error"),
         (
-            has_result && !call.succeeded() && answer["isError"] != true,
-            REJECTED_SHAPE,
-            "the client turned this answer into an error",
-        ),
-        (
-            has_result && answer["isError"] == true && call.succeeded(),
+            answer["isError"] == true && call.succeeded(),
             DROPPED_FLAG,
             "the client passed this answer on as a success",
-        ),
-        (
-            has_result
-                && answer["isError"] == true
-                && !call.succeeded()
-                && call.complaint().contains("output shape"),
-            REJECTED_SHAPE,
-            "the client turned this answer into an error about its shape",
         ),
     ];
     let found = checks.into_iter().filter(|(applies, ..)| *applies);

@@ -157,7 +157,8 @@ impl Watch {
 
     pub(super) fn effect(&self, seen: Vec<Seen>, calls: u32) -> Effect {
         let mut seen = self.without_noise(seen);
-        seen.sort_by_key(|seen| seen.bookkeeping);
+        // A file or a row says more than the same change in a reader's reply.
+        seen.sort_by_key(|seen| (seen.bookkeeping, seen.source != "files"));
         let data = || seen.iter().filter(|seen| !seen.bookkeeping).map(|seen| &seen.field);
         let (added_bytes, added_entries) =
             (data().map(|field| field.added_bytes).sum(), data().map(Field::added_entries).sum());
