@@ -11,6 +11,7 @@ mod summary;
 mod trial;
 mod watch;
 
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -84,7 +85,7 @@ pub struct Auditor<'a> {
     kit: &'a Kit,
     config: &'a Config,
     settings: &'a Settings,
-    entries: std::collections::HashMap<&'a str, &'a ToolEntry>,
+    entries: HashMap<&'a str, &'a ToolEntry>,
     target: Arc<dyn Target>,
     observer: Arc<Observer>,
     hints: Hints,
@@ -99,8 +100,10 @@ impl<'a> Auditor<'a> {
         target: Arc<dyn Target>,
         tools: &[Tool],
     ) -> Self {
+        let filter: Option<HashSet<&String>> =
+            config.tool_filter.as_ref().map(|names| names.iter().collect());
         let is_in_scope = |tool: &&Tool| {
-            config.tool_filter.as_ref().is_none_or(|filter| filter.contains(&tool.name))
+            filter.as_ref().is_none_or(|filter| filter.contains(&tool.name))
                 && settings.only.as_ref().is_none_or(|only| *only == tool.name)
         };
         let readers = tools

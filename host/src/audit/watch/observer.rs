@@ -66,7 +66,7 @@ impl Observer {
         {
             warm_up.duration = warm_up.duration.max(duration);
         }
-        if memory.readers.contains(&trial.tool.name) && !trial.observation.effects.is_empty() {
+        if !trial.observation.effects.is_empty() && memory.readers.contains(&trial.tool.name) {
             let changes: Vec<bool> = trial
                 .observation
                 .effects
