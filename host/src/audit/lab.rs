@@ -10,7 +10,6 @@ use serde_json::Value;
 use tokio::sync::{Mutex, MutexGuard};
 
 use super::watch::{Observer, Watch};
-use crate::component::Reach;
 use crate::model::{Call, Experiments, Observation, Refusal, Spread, Target, View};
 use crate::state::locate;
 
@@ -56,12 +55,6 @@ impl Lab {
         let call = self.call(arguments).await;
         self.watch().await.since_baseline().await;
         call
-    }
-
-    /// What a suite's own grants can reach.
-    pub fn reach(&self) -> Reach {
-        let view = if self.plan.isolated { self.target.whereabouts().view } else { View::default() };
-        Reach { target: Some(self.target.clone()), deadline: self.plan.deadline, view, ..Reach::default() }
     }
 }
 
@@ -120,6 +113,6 @@ impl Experiments for Lab {
         }
         let fresh = prepare(&*self.target, &self.observer, &self.plan).await?;
         *self.watch().await = fresh;
-        Ok(self.reach().view)
+        Ok(self.target.whereabouts().view)
     }
 }

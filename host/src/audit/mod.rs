@@ -22,10 +22,10 @@ pub use score::{aggregate, overall_score};
 use serde_json::Value;
 use watch::{Observer, Probes};
 
-use crate::component::{Needs, Runtime};
+use crate::component::{Needs, Reach, Runtime};
 use crate::config::{Config, Loaded, ToolEntry};
 use crate::model::report::{Appendix, Finding, ToolReport};
-use crate::model::{Budget, Context, HookContext, Rule, Target, Tool};
+use crate::model::{Budget, Context, HookContext, Rule, Target, Tool, Trial, View};
 
 /// What the user asked for on the command line.
 #[derive(Clone, Default)]
@@ -129,12 +129,17 @@ impl<'a> Auditor<'a> {
     }
 
     pub async fn audit(&mut self, case: Case<'_>) -> ToolReport {
-        let tool = case.tool;
+        let (tool, deadline) = (case.tool, self.config.thresholds.or(case.budget).deadline());
         let outcome = match self.kit.panel.needs(Needs::CALLS) {
             true => Some(self.run_trial(case).await),
             false => None,
         };
-        let (results, added_calls) = self.kit.panel.judge(tool, outcome.as_ref()).await;
+        let lend = || {
+            // Asked each time, since an experiment may have replaced the sandbox.
+            let view = if self.settings.isolate { self.target.whereabouts().view } else { View::default() };
+            Reach { target: Some(self.target.clone()), deadline, view, ..Reach::default() }
+        };
+        let (results, added_calls) = self.kit.panel.judge(tool, outcome.as_ref(), &lend).await;
         summary::tool_report(
             tool,
             outcome.and_then(Result::ok).as_ref(),
@@ -161,7 +166,7 @@ impl<'a> Auditor<'a> {
 
 /// A trial that was run.
 pub struct Ran {
-    trial: Arc<crate::model::Trial>,
+    trial: Arc<Trial>,
     /// Calls with made-up arguments that were refused before the trial's were found.
     rehearsals: u32,
     made_up: bool,

@@ -96,6 +96,7 @@ impl Member {
         &self,
         tool: &Tool,
         trial: Option<&Result<Ran, Finding>>,
+        lend: &dyn Fn() -> Reach,
         added_calls: &mut Vec<Call>,
     ) -> SuiteResult {
         let needs_calls = self.needs.contains(Needs::CALLS);
@@ -105,14 +106,10 @@ impl Member {
             }
             trial => trial.and_then(|trial| trial.as_ref().ok()),
         };
-        let reach = ran.map_or_else(Reach::default, |ran| Reach {
-            trial: Some(ran.trial.clone()),
-            experiments: self
-                .needs
-                .contains(Needs::EXPERIMENTS)
-                .then(|| ran.lab.clone() as Arc<dyn Experiments>),
-            ..ran.lab.reach()
-        });
+        let lab = ran
+            .filter(|_| self.needs.contains(Needs::EXPERIMENTS))
+            .map(|ran| ran.lab.clone() as Arc<dyn Experiments>);
+        let reach = Reach { trial: ran.map(|ran| ran.trial.clone()), experiments: lab, ..lend() };
         let (judgement, experiments) = self.suite.assess(tool, reach).await;
         let (mut findings, details) = match judgement {
             Ok(judgement) => (judgement.findings, judgement.details),
@@ -226,15 +223,17 @@ impl Panel {
     }
 
     /// Each suite's result with its weight, and the calls that the suites added.
-    /// `trial` is `None` if no suite needs one, and an error if it could not be run.
+    /// `trial` is `None` if no suite needs one, and an error if it could not be run. `lend` gives
+    /// what a suite's own grants can reach.
     pub(super) async fn judge(
         &self,
         tool: &Tool,
         trial: Option<&Result<Ran, Finding>>,
+        lend: &dyn Fn() -> Reach,
     ) -> (Vec<(SuiteResult, u32)>, Vec<Call>) {
         let (mut results, mut added_calls) = (Vec::new(), Vec::new());
         for member in &self.0 {
-            results.push((member.judge(tool, trial, &mut added_calls).await, member.weight));
+            results.push((member.judge(tool, trial, lend, &mut added_calls).await, member.weight));
         }
         (results, added_calls)
     }

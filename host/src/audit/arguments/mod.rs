@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use build::{Builder, Slot};
 pub use hints::Hints;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use crate::model::{Tool, json};
 
@@ -24,6 +24,13 @@ const PATIENCE: Duration = Duration::from_secs(2);
 /// Valid arguments, the most promising first. With `hints` they may hold real paths and ids.
 /// `may_write` allows guesses that would change data. The error says why there are none.
 pub async fn candidates(tool: &Tool, hints: Option<&Hints>, may_write: bool) -> Result<Vec<Value>, String> {
+    let schema = tool.input_schema();
+    if schema["type"] == "object"
+        && !tool.needs_arguments()
+        && schema["properties"].as_object().is_none_or(Map::is_empty)
+    {
+        return Ok(vec![json!({})]);
+    }
     let (tool, hints) = (tool.clone(), hints.cloned());
     let making = tokio::task::spawn_blocking(move || {
         let mut candidates = Vec::new();
