@@ -1,0 +1,107 @@
+//! A user's suite: its findings, its weight, its experiments and its failures.
+
+use super::*;
+
+#[test]
+fn a_finding_is_reported_like_a_built_in_one() {
+    let run = judge(&Scratch::new(), json!({ "config": told("find", "") }), &[]);
+    run.exits(1).finds("steady", SUITE_NAME, "FAIL", &["PUPPET-001"]).says("steady is tangled");
+    let evidence = run.evidence("steady", "PUPPET-001");
+    assert_eq!(json!([evidence["pointer"], evidence["before"], evidence["after"]]), json!(["/knots", 0, 3]));
+}
+
+/// Latency passes with its weight of 20, and the suite fails.
+fn score(weight: Value, expected: u32) {
+    let run = judge(&Scratch::new(), json!({ "config": told("find", "") }).with(weight), &[]);
+    assert_eq!(run.tool("steady")["score"], expected);
+}
+
+cases! { score:
+    the_manifest_gives_the_weight(json!({}), 25);
+    the_config_replaces_the_weight(json!({ "weight": 5 }), 80);
+    a_weight_of_zero_leaves_the_score_alone(json!({ "weight": 0 }), 100);
+}
+
+#[test]
+fn the_suite_flag_selects_it_or_leaves_it_out() {
+    let scratch = Scratch::new();
+    for name in [SUITE_NAME, "latency"] {
+        let run = judge(&scratch, json!({}), &["--suite", name]);
+        assert_eq!(run.passes("steady", name).tool("steady")["suiteResults"].as_array().unwrap().len(), 1);
+    }
+}
+
+#[test]
+fn it_gets_the_evidence_of_the_trial() {
+    let run = judge(&Scratch::new(), json!({ "config": told("evidence", "") }), &[]);
+    let expected = json!({
+        "calls": 6, "reply": r#"{"content":[{"type":"text","text":"ok"}]}"#, "arguments": "{}", "p95Ms": 60_000,
+        "volatile": [], "isVaried": false, "changes": 0, "event": null, "isMod": false,
+    });
+    assert_eq!(run.suite("steady", SUITE_NAME)["details"], expected);
+}
+
+fn contained(config: Value, flags: &[&str], cause: &str) {
+    let run = judge(&Scratch::new(), json!({ "config": config }), flags);
+    fails_alone(&run, "steady", SUITE_NAME, "SUITE-001", cause);
+}
+
+cases! { contained:
+    a_panic(told("panic", "out of string"), &[], "out of string");
+    spinning(told("spin", ""), &["--limit", "componentSeconds=2"], "componentSeconds");
+    a_bad_config(told("dance", ""), &[], "no action is called dance");
+    an_undeclared_code(told("undeclared", "PUPPET-002"), &[], "does not declare");
+    a_built_in_code_that_it_did_not_declare(told("undeclared", "SIDE-001"), &[], "does not declare");
+    details_that_are_no_object(told("details", json!([1])), &[], "not a JSON object");
+    details_that_are_too_long(told("details", json!({ "text": "x".repeat(70_000) })), &[], "64 KiB");
+    a_reset_without_isolation(told("reset", ""), &[], "--isolate");
+}
+
+fn added_calls(asked: u32, flags: &[&str], made: usize, codes: &[&str]) {
+    let scratch = Scratch::new();
+    let run = judge(&scratch, json!({ "config": told("call", asked) }), flags);
+    match codes {
+        [] => run.passes("steady", SUITE_NAME),
+        codes => run.finds("steady", SUITE_NAME, "INDETERMINATE", codes).says("addedCalls"),
+    };
+    assert_eq!(scratch.calls("steady").iter().filter(|args| args["added"].is_number()).count(), made);
+}
+
+cases! { added_calls:
+    calls_up_to_the_limit_are_made(50, &[], 50, &[]);
+    the_call_past_the_limit_is_not(51, &[], 50, &["SUITE-001"]);
+    the_limit_on_calls_can_be_raised(51, &["--limit", "addedCalls=51"], 51, &[]);
+}
+
+#[test]
+fn it_can_overlap_calls() {
+    let run = judge(&Scratch::new(), json!({ "config": told("overlap", "") }), &[]);
+    assert_eq!(run.passes("steady", SUITE_NAME).suite("steady", SUITE_NAME)["details"]["calls"], 2);
+}
+
+#[test]
+fn experiments_need_the_same_consent_as_the_trial() {
+    let scratch = Scratch::new();
+    let config = json!({ "components": [{ "suite": SUITE, "config": told("call", 1) }] });
+    let run = scratch.check(&Server::of([writer("wipe", json!({}))]).logged(), config, &[]);
+    run.finds("wipe", SUITE_NAME, "INDETERMINATE", &["CALL-001"]);
+    assert!(scratch.calls("wipe").is_empty());
+}
+
+fn refused(old: &str, new: &str, cause: &str) {
+    let scratch = Scratch::new();
+    judge(&scratch, json!({ "suite": altered(&scratch, SUITE, old, new) }), &[]).exits(2).says(cause);
+}
+
+cases! { refused:
+    a_built_in_name(SUITE_NAME, "idempotency", "which is a built-in name");
+    a_built_in_prefix("PUPPET-001", "IDEMP-0099", "would pass for a built-in code");
+    a_built_in_prefix_in_lower_case("PUPPET-001", "idemp-0099", "would pass for a built-in code");
+    a_suite_for_another_wit("@0.1.0", "@0.9.0", "hookproof:audit@0.9.0, and this hookproof runs hookproof:audit@0.1");
+}
+
+#[test]
+fn one_suite_cannot_be_listed_twice() {
+    let config = json!({ "components": [{ "suite": SUITE }, { "suite": SUITE }] });
+    Scratch::new().check(&Server::of([steady()]), config, &[]).exits(2).says("share a name or a code");
+}
