@@ -97,6 +97,11 @@ mod unix {
         json!([["write", "child-is-up", ""], ["sleep", 300_000]])
     }
 
+    #[cfg(target_os = "linux")]
+    fn daemon() -> Value {
+        json!([["leave-session"], ["write", "child-is-up", ""], ["sleep", 300_000]])
+    }
+
     fn assert_all_gone(scratch: &Scratch) {
         let pids = scratch.logged("pid");
         assert_eq!(pids.len(), 2);
@@ -119,8 +124,52 @@ mod unix {
     cases! { leaves_no_process:
         a_stubborn_server_and_its_child_are_killed(sleeping_child());
         #[cfg(target_os = "linux")]
-        a_daemon_that_left_the_session_is_killed(
-            json!([["leave-session"], ["write", "child-is-up", ""], ["sleep", 300_000]]));
+        a_daemon_that_left_the_session_is_killed(daemon());
+    }
+
+    #[cfg(target_os = "linux")]
+    mod container {
+        use super::*;
+
+        /// Runs a shell script as the first process of a new PID namespace, as a container does. The leader
+        /// of its session is outside, so the session's id reads as 0. `$0` is hookproof.
+        fn in_a_container(scratch: &Scratch, script: &str) -> Run {
+            let mut unshare = scratch.command("unshare");
+            if !rustix::process::geteuid().is_root() {
+                unshare.arg("--map-root-user");
+            }
+            unshare.args(["--pid", "--mount-proc", "--kill-child"]);
+            Run::of(unshare.args(["sh", "-c", script]).arg(hookproof_binary()))
+        }
+
+        #[test]
+        #[ignore = "needs PID namespaces"]
+        fn a_daemon_is_killed_and_the_shells_own_child_is_not() {
+            let scratch = Scratch::new();
+            configure_stubborn(&scratch, vec![after_the_child()], daemon());
+            let script =
+                r#"sh -c 'sleep 300 & exec "$0" check' "$0" && cat /proc/[0-9]*/cmdline | tr '\0' ' '"#;
+            in_a_container(&scratch, script).exits(0).says("sleep 300").never_says(FIXTURE_SERVER);
+        }
+
+        #[test]
+        #[ignore = "needs PID namespaces"]
+        fn hookproof_can_be_the_first_process() {
+            let scratch = Scratch::new();
+            configure_stubborn(&scratch, vec![after_the_child()], daemon());
+            in_a_container(&scratch, r#"exec "$0" check -o json"#).exits(0).passes("waits", "idempotency");
+        }
+
+        #[test]
+        #[ignore = "needs PID namespaces"]
+        fn a_stranger_with_the_servers_number_is_not_watched() {
+            let scratch = Scratch::new();
+            scratch.configure(&Server::of([steady()]), json!({ "stateProbe": "auto" }));
+            // The inner namespace keeps the outer one's `/proc`, where every low number holds the file open.
+            let script = r#"for _ in $(seq 100); do sleep 300 >../home/strangers.txt & done
+                unshare --pid --fork "$0" check -o json"#;
+            in_a_container(&scratch, script).exits(0).says("files at").never_says("strangers.txt");
+        }
     }
 
     fn prints_what_was_measured(signal: Signal) {

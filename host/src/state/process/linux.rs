@@ -18,6 +18,11 @@ struct Entry {
     session: u32,
 }
 
+/// False if `/proc` is another PID namespace's, where the same numbers name other processes.
+fn is_own_proc() -> bool {
+    fs::read_link("/proc/self").is_ok_and(|own| own == Path::new(&std::process::id().to_string()))
+}
+
 fn living_processes() -> Vec<Entry> {
     let entry = |pid: u32| {
         let stat = fs::read_to_string(format!("/proc/{pid}/stat")).ok()?;
@@ -34,7 +39,7 @@ impl Family {
     /// A server leads its own session, which also holds those whose parent is gone.
     pub fn of(pid: u32) -> Self {
         let all = living_processes();
-        let mut members = vec![pid];
+        let mut members = if is_own_proc() { vec![pid] } else { Vec::new() };
         let mut next = 0;
         while let Some(&member) = members.get(next) {
             let kin =
@@ -126,7 +131,6 @@ pub fn adopt_orphans() {
 }
 
 pub fn kill_orphans() {
-    let own = std::process::id();
     // A dying process hands its children to this one, so it may take a few rounds.
     for _ in 0..200 {
         match rustix::process::wait(WaitOptions::NOHANG) {
@@ -134,10 +138,11 @@ pub fn kill_orphans() {
             Ok(Some(_)) => continue,
             Ok(None) => {}
         }
-        let session = rustix::process::getsid(None).map_or(0, |session| session.as_raw_pid().cast_unsigned());
+        let all = living_processes();
+        // Not from `getsid`: in a container a session's id may be 0, which rustix's `Pid` cannot hold.
+        let Some(own) = all.iter().find(|entry| entry.pid == std::process::id()) else { return };
         // A child in this process's own session was inherited from a shell, as in `>(tee log)`.
-        let children =
-            living_processes().into_iter().filter(|entry| entry.parent == own && entry.session != session);
+        let children = all.iter().filter(|entry| entry.parent == own.pid && entry.session != own.session);
         let doomed: Vec<u32> = children.flat_map(|child| Family::of(child.pid).0).collect();
         if doomed.is_empty() {
             return;
