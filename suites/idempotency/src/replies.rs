@@ -2,7 +2,7 @@
 
 use hookproof_guest::diff::{Difference, for_each_leaf};
 use hookproof_guest::host::trial::{self, Call};
-use hookproof_guest::reply::{Payload, Waivers, distinct};
+use hookproof_guest::reply::{Payload, Waivers, distinct, json_or_text};
 use hookproof_guest::{Code, Failure, Finding, Value};
 
 use crate::{FIRST_REPLY_DIFFERS, HOLDS_ID, HOLDS_TIMESTAMP, REPLIES_DIFFER, SHOWN, stamps};
@@ -58,11 +58,13 @@ fn stamps_and_ids(calls: &[Call], waivers: &Waivers) -> Result<Vec<Finding>, Fai
         let Some(text) = trial::read_reply(call.id).filter(|text| stamps::may_hold_any(text)) else {
             continue;
         };
+        let sent = sent_values();
         for (block, value) in &Payload::parse(&text)?.blocks {
             for_each_leaf(value, &mut |pointer, leaf| {
-                if waivers.cover(pointer) {
+                if waivers.cover(pointer) || sent.contains(leaf) {
                     return;
                 }
+                let leaf = &without_echoes(leaf, &sent);
                 let found = |code: &Code, what: &str, value: Value| {
                     code.finding(format!("the reply holds {what}")).at(block, pointer).showing(&value)
                 };
@@ -80,4 +82,19 @@ fn stamps_and_ids(calls: &[Call], waivers: &Waivers) -> Result<Vec<Finding>, Fai
         }
     }
     Ok(stamp.into_iter().chain(id).collect())
+}
+
+/// The timestamps and ids in the arguments. A reply that repeats one did not make it.
+fn sent_values() -> Vec<Value> {
+    let mut sent = Vec::new();
+    for_each_leaf(&json_or_text(trial::arguments()), &mut |pointer, leaf| {
+        sent.extend(stamps::timestamp_in(pointer, leaf));
+        sent.extend(leaf.as_str().and_then(stamps::id_in).map(Value::from));
+    });
+    sent
+}
+
+fn without_echoes(leaf: &Value, sent: &[Value]) -> Value {
+    let Some(text) = leaf.as_str() else { return leaf.clone() };
+    sent.iter().filter_map(Value::as_str).fold(text.to_owned(), |text, echo| text.replace(echo, " ")).into()
 }
