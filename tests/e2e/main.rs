@@ -3,6 +3,7 @@
 //! The binary is `$HOOKPROOF`, or else the one that the workspace built. Tests that need more than
 //! Rust are ignored by default; `--include-ignored` runs them.
 
+mod arguments;
 mod auto;
 mod ci;
 mod claude;

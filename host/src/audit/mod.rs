@@ -9,6 +9,8 @@ pub mod review;
 mod score;
 mod summary;
 mod trial;
+mod trouble;
+mod unflagged;
 mod watch;
 
 use std::collections::{HashMap, HashSet};
@@ -169,6 +171,9 @@ pub struct Ran {
     trial: Arc<Trial>,
     /// Calls with made-up arguments that were refused before the trial's were found.
     rehearsals: u32,
-    made_up: bool,
+    /// Whether hookproof chose some of the arguments' values.
+    is_guess: bool,
+    /// Whether some call gave a result that is no error.
+    replied: bool,
     lab: Arc<Lab>,
 }

@@ -5,12 +5,12 @@ use std::sync::Arc;
 use anyhow::{Result, bail};
 use futures::future::try_join_all;
 
+use super::trouble::trouble_with_calls;
 use super::{Ran, codes};
 use crate::component::{Binary, DEFAULT_SUITES, Kind, Manifest, Needs, Reach, Runtime, Suite, builtin_names};
 use crate::config::{Grants, Loaded, SuiteSpec};
 use crate::model::report::{ComponentUse, Finding, SuiteResult};
-use crate::model::{Advice, Call, Experiments, Outcome, Rule, Tool, text};
-use crate::state::sandbox;
+use crate::model::{Advice, Call, Experiments, Rule, Tool, text};
 
 /// The weight of a suite that could not say its own.
 const FALLBACK_WEIGHT: u32 = 10;
@@ -237,32 +237,4 @@ impl Panel {
         }
         (results, added_calls)
     }
-}
-
-/// Why the calls are no ground for a PASS, whatever a suite says.
-fn trouble_with_calls(ran: &Ran, experiments: &[Call]) -> Option<Finding> {
-    let calls = &ran.trial.calls;
-    let death = |call: &Call| matches!(call.outcome, Outcome::Died(_)).then(|| call.complaint()).flatten();
-    if let Some(how) = calls.iter().chain(&ran.trial.varied_call).find_map(death) {
-        return Some(Finding::new(&codes::SERVER_DIED, how));
-    }
-    if let Some(how) = experiments.iter().find_map(death) {
-        return Some(Finding::new(&codes::SERVER_DIED, format!("in a call that this suite added, {how}")));
-    }
-    let complaint = calls.iter().find_map(Call::complaint)?;
-    let message = match calls.iter().filter(|call| call.was_answered()).count() {
-        0 => return Some(Finding::new(&codes::NO_USABLE_REPLY, complaint)),
-        _ if calls.iter().all(|call| call.success().is_none()) => {
-            match sandbox::advice_on(&complaint).filter(|_| ran.lab.is_isolated()) {
-                Some(advice) => format!("every call was an error; {advice}"),
-                None if ran.made_up && ran.trial.tool.needs_arguments() => {
-                    "every call with made-up arguments was an error".into()
-                }
-                None => "every call was an error".into(),
-            }
-        }
-        1 => "only one call was answered, so there is nothing to compare it with".into(),
-        _ => return None,
-    };
-    Some(Finding::new(&codes::NO_USABLE_REPLY, message).quoting(complaint))
 }

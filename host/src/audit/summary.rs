@@ -40,7 +40,7 @@ pub fn tool_report(
             &results.iter().map(|(result, weight)| (result.score, *weight)).collect::<Vec<_>>(),
         ),
         calls: calls().map(|call| call.requests).sum::<u32>() + ran.map_or(0, |ran| ran.rehearsals),
-        replied: trial.is_some_and(|trial| trial.calls.iter().any(|call| call.success().is_some())),
+        replied: ran.is_some_and(|ran| ran.replied),
         args,
         suite_results: results.into_iter().map(|(result, _)| fit_to_show(result, secrets)).collect(),
         state: trial

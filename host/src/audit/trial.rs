@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::lab::{Lab, Plan};
-use super::{Auditor, Case, Ran, arguments, codes, consent};
+use super::{Auditor, Case, Ran, arguments, codes, consent, unflagged};
 use crate::component::Needs;
 use crate::config::Intent;
 use crate::model::report::Finding;
@@ -34,6 +34,8 @@ impl Auditor<'_> {
             .map_err(unusable)?,
         };
 
+        let is_guess = made_up && tool.needs_arguments();
+
         let budget = self.config.thresholds.or(case.budget);
         let plan = Plan {
             tool: tool.name.clone(),
@@ -51,7 +53,7 @@ impl Auditor<'_> {
             .await
             .map_err(|error| unusable(format!("{error:#}")))?;
 
-        let (arguments, first, rehearsals) = first_call(&lab, candidates).await;
+        let (arguments, first, rehearsals) = first_call(&lab, candidates, is_guess).await;
         let calls = rest_of_calls(
             &lab,
             &arguments,
@@ -94,8 +96,10 @@ impl Auditor<'_> {
             hook: case.hook,
         };
         self.observer.learn_from(&mut trial);
+        let replied = trial.calls.iter().any(|call| unflagged::is_usable(call, is_guess));
         // What a writer answers in its own sandbox is about data that the next tool will not find.
         if made_up
+            && replied
             && trial
                 .observation
                 .effects
@@ -105,16 +109,16 @@ impl Auditor<'_> {
         {
             self.hints.harvest(&trial);
         }
-        Ok(Ran { trial: Arc::new(trial), rehearsals, made_up, lab: Arc::new(lab) })
+        Ok(Ran { trial: Arc::new(trial), rehearsals, is_guess, replied, lab: Arc::new(lab) })
     }
 }
 
 /// Tries made-up arguments until some work. That call is the warm-up; those before it are counted.
-async fn first_call(lab: &Lab, candidates: Vec<Value>) -> (Value, Call, u32) {
+async fn first_call(lab: &Lab, candidates: Vec<Value>, is_guess: bool) -> (Value, Call, u32) {
     let mut refused = Vec::new();
     for arguments in candidates {
         let call = lab.call(&arguments).await;
-        if call.success().is_some() || !call.was_answered() {
+        if unflagged::is_usable(&call, is_guess) || !call.was_answered() {
             return (arguments, call, refused.len() as u32);
         }
         refused.push((arguments, call));

@@ -3,6 +3,7 @@
 use serde_json::{Map, Value, json};
 
 use super::flatten::{Flat, flatten, merge};
+use super::hints::singular_words;
 use super::samples;
 use crate::model::json::pointer_to;
 
@@ -16,6 +17,31 @@ pub struct Slot {
     /// The property's name; for an item, that of its array.
     pub name: String,
     pub description: String,
+}
+
+/// Which optional text properties at the top are filled too.
+#[derive(Clone, Copy)]
+pub enum Options {
+    None,
+    /// Those that name a path, even if they have a default.
+    Paths,
+    WithoutDefault,
+}
+
+impl Options {
+    fn include(self, name: &str, schema: &Value) -> bool {
+        let is_text = schema["type"] == "string" || schema["anyOf"][0]["type"] == "string";
+        match self {
+            Self::None => false,
+            Self::Paths => is_text && names_a_path(name),
+            Self::WithoutDefault => is_text && schema["default"].is_null(),
+        }
+    }
+}
+
+pub fn names_a_path(name: &str) -> bool {
+    let kinds = ["path", "file", "filename", "filepath", "dir", "directory", "folder", "cwd"];
+    singular_words(name).last().is_some_and(|last| kinds.contains(&last.as_str()))
 }
 
 #[derive(Clone, Copy)]
@@ -51,20 +77,19 @@ impl<'a> Builder<'a> {
         }
     }
 
-    /// `with_options` also fills the optional text properties at the top.
-    pub fn arguments(mut self, with_options: bool) -> Option<(Value, Vec<Slot>)> {
+    pub fn arguments(mut self, options: Options) -> Option<(Value, Vec<Slot>)> {
         let mut flat = flatten(self.root, self.root, DEEPEST)?;
         flat.insert("type".into(), "object".into());
-        if with_options {
-            let properties = flat.get("properties").and_then(Value::as_object).into_iter().flatten();
-            let is_open = |schema: &Value| {
-                schema["default"].is_null()
-                    && (schema["type"] == "string" || schema["anyOf"][0]["type"] == "string")
-            };
-            let names: Vec<&String> =
-                properties.filter(|(_, schema)| is_open(schema)).map(|(name, _)| name).collect();
-            let required = Flat::from_iter([("required".into(), json!(names))]);
-            merge(&mut flat, required);
+        let mut names = Vec::new();
+        for (name, schema) in flat.get_mut("properties").and_then(Value::as_object_mut).into_iter().flatten()
+        {
+            if options.include(name, schema) {
+                schema.as_object_mut().and_then(|keywords| keywords.shift_remove("default"));
+                names.push(name.clone());
+            }
+        }
+        if !names.is_empty() {
+            merge(&mut flat, Flat::from_iter([("required".into(), json!(names))]));
         }
         let arguments =
             self.of_flat(flat, At { pointer: "", name: "", description: "", nth: 0, depth: 0 })?;

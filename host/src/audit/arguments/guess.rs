@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::Value;
 
-use super::build::Slot;
+use super::build::{Slot, names_a_path};
 use super::hints::{Hints, singular_words};
 use crate::model::Tool;
 
@@ -84,10 +84,11 @@ impl Guesser<'_> {
             .filter_map(same_type);
         let mut guesses: Vec<Value> = Vec::new();
         if plain.is_string() {
-            let paths = self.paths(&words, &slot.description);
+            let paths = self.paths(&words, slot);
             if !paths.is_empty() {
                 return paths.iter().map(|path| path.to_string_lossy().into()).chain(known).collect();
             }
+            guesses.extend(described_time(&slot.description).map(Value::from));
             guesses.extend(self.by_meaning(&words, &slot.description).into_iter().map(Value::from));
         }
         // What is to be made should not exist yet, so there the plain value goes first.
@@ -107,18 +108,20 @@ impl Guesser<'_> {
         self.file.get_or_init(|| self.hints.sample_file()).as_deref()
     }
 
-    fn paths(&self, words: &[String], description: &str) -> Vec<PathBuf> {
+    fn paths(&self, words: &[String], slot: &Slot) -> Vec<PathBuf> {
         let Some((last, folder)) = words.last().zip(self.hints.folders.first()) else { return Vec::new() };
         let is = |kinds: &[&str]| kinds.contains(&last.as_str());
-        let described_as_path =
-            has_any(&singular_words(description), &["path", "file", "directory", "folder"]);
-        let is_path = is(&["path", "file", "filename", "filepath", "dir", "directory", "folder", "cwd"])
+        let description = singular_words(&slot.description);
+        let described_as_path = has_any(&description, &["path", "file", "directory", "folder"]);
+        let is_path = names_a_path(&slot.name)
             || ((is(&FOLDER_WORDS) || is(&FILE_WORDS) || is(&NEW_PLACE_WORDS))
                 && (described_as_path || has_any(&self.tool_words, &["file", "directory"])));
         if !is_path {
             return Vec::new();
         }
         let is_about_folders = has_any(&self.tool_words, &FOLDER_WORDS)
+            || (has_any(&description, &["directory", "folder", "repository"])
+                && !has_any(&description, &["file"]))
             || has_any(&self.tool_words, &["list", "search", "find", "tree", "ls", "grep", "glob"]);
         let (file, folder) = (self.file().map(Path::to_owned), Some(folder.clone()));
         let new = folder
@@ -194,12 +197,26 @@ impl Guesser<'_> {
     }
 }
 
+/// A date or a time in the form that a description spells out, as in "(HH:MM)".
+fn described_time(description: &str) -> Option<&'static str> {
+    let forms = [
+        ("yyyy-mm-ddthh:mm:ss", "2026-01-02T03:04:05"),
+        ("yyyy-mm-dd hh:mm:ss", "2026-01-02 03:04:05"),
+        ("yyyy-mm-dd hh:mm", "2026-01-02 03:04"),
+        ("yyyy-mm-dd", "2026-01-02"),
+        ("hh:mm:ss", "03:04:05"),
+        ("hh:mm", "03:04"),
+    ];
+    let description = description.to_lowercase();
+    forms.into_iter().find(|(form, _)| description.contains(form)).map(|(_, sample)| sample)
+}
+
 /// The short values that a description puts in quotes, as in "'local' or 'remote'".
 /// A host or a path from there might be real, so those are left out.
 fn quoted_examples(description: &str) -> impl Iterator<Item = &str> {
     #[expect(clippy::unwrap_used, reason = "the pattern is a constant")]
     static QUOTED: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r#"(?-u)['"`]([\w*+-]{1,30})['"`]"#).unwrap());
+        LazyLock::new(|| Regex::new(r#"(?-u)['"`]([\w*][\w*+-]{0,29})['"`]"#).unwrap());
     let has_quotes = description.contains(['\'', '"', '`']);
     has_quotes
         .then(|| QUOTED.captures_iter(description))

@@ -8,7 +8,7 @@ mod samples;
 
 use std::time::Duration;
 
-use build::{Builder, Slot};
+use build::{Builder, Options, Slot};
 pub use hints::Hints;
 use serde_json::{Map, Value, json};
 
@@ -35,16 +35,22 @@ pub async fn candidates(tool: &Tool, hints: Option<&Hints>, may_write: bool) -> 
     let making = tokio::task::spawn_blocking(move || {
         let mut candidates = Vec::new();
         let schema = Schema::of(&tool)?;
-        let (plain, slots) = schema.build(false)?;
+        let (plain, slots) = schema.build(Options::None)?;
         if let Some(hints) = hints {
-            candidates = guess::variations(&plain, &slots, &tool, &hints, may_write);
-            candidates.truncate(CANDIDATES - 2);
-            candidates.push(plain.clone());
-            // Some tools require nothing, and need one of their options all the same.
-            if let Ok((full, slots)) = schema.build(true) {
-                candidates
-                    .extend(guess::variations(&full, &slots, &tool, &hints, may_write).into_iter().take(1));
+            let vary =
+                |base: &Value, slots: &[Slot]| guess::variations(base, slots, &tool, &hints, may_write);
+            // Some tools need one of their options all the same.
+            let mut last_resorts = vec![plain.clone()];
+            for (options, most) in [(Options::Paths, 2), (Options::WithoutDefault, 1)] {
+                if let Some((fuller, slots)) =
+                    schema.build(options).ok().filter(|(fuller, _)| *fuller != plain)
+                {
+                    last_resorts.extend(vary(&fuller, &slots).into_iter().take(most));
+                }
             }
+            candidates = vary(&plain, &slots);
+            candidates.truncate(CANDIDATES - last_resorts.len());
+            candidates.extend(last_resorts);
         }
         let mut valid: Vec<Value> = Vec::new();
         for candidate in candidates.into_iter().chain([plain]) {
@@ -74,14 +80,14 @@ impl Schema {
         Ok(Self { validator: json::validator(&root)?, root })
     }
 
-    fn build(&self, with_options: bool) -> Result<(Value, Vec<Slot>), String> {
+    fn build(&self, options: Options) -> Result<(Value, Vec<Slot>), String> {
         let mut why = "it requires something endless, huge or impossible".to_owned();
         // A schema's own defaults and examples need not satisfy it.
         for (trusts_examples, variant) in
             [true, false].into_iter().flat_map(|trusts| (0..VARIANTS).map(move |variant| (trusts, variant)))
         {
             let Some((arguments, slots)) =
-                Builder::new(&self.root, variant, trusts_examples).arguments(with_options)
+                Builder::new(&self.root, variant, trusts_examples).arguments(options)
             else {
                 continue;
             };
@@ -109,7 +115,7 @@ mod tests {
 
     fn made_from(schema: &Value) -> Result<Value, String> {
         let tool = Tool { name: "t".into(), listing: json!({ "inputSchema": schema }) };
-        Ok(Schema::of(&tool)?.build(false)?.0)
+        Ok(Schema::of(&tool)?.build(Options::None)?.0)
     }
 
     /// Only schemas that some value satisfies.

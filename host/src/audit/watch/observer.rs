@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use super::Probes;
 use super::frames::Seen;
+use crate::audit::unflagged;
 use crate::model::{Call, Target, Trial, text};
 use crate::state::Noise;
 
@@ -97,4 +98,5 @@ pub fn is_fit_for_a_probe(call: &Call) -> bool {
     call.success().is_some_and(|raw| raw.len() <= READER_BYTES)
         && call.duration <= READER_TIME
         && !call.asked_person
+        && unflagged::is_usable(call, false)
 }

@@ -150,6 +150,7 @@ pub fn advice_on(words: &str) -> Option<&'static str> {
         "network was disabled",
         "network connectivity is disabled",
         "dns error",
+        "fetch failed",
     ]) {
         Some(
             "under --isolate the server has no network. Install it first, or run it once without --isolate so that npx or uvx has it cached. A server that needs the network for its work cannot be isolated",
