@@ -54,6 +54,22 @@ fn the_demo_finds_faults_exits_0_and_leaves_no_file() {
     }
 }
 
+#[cfg(unix)]
+#[test]
+fn a_missing_temporary_folder_is_named() {
+    let scratch = Scratch::new();
+    Run::of(scratch.hookproof(&["demo"]).env("TMPDIR", scratch.path("gone"))).exits(2).says("set TMPDIR");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_deleted_working_directory_is_named() {
+    let scratch = Scratch::new();
+    let mut shell = scratch.command("sh");
+    shell.args(["-c", r#"rmdir "$PWD" && exec "$0" check -- true"#]).arg(hookproof_binary());
+    Run::of(&mut shell).exits(2).says("cannot find the working directory");
+}
+
 #[test]
 fn init_replaces_a_config_only_by_force() {
     let scratch = Scratch::new();

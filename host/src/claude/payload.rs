@@ -6,6 +6,7 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::{Event, RULES};
+use crate::model::Advice;
 use crate::model::json::rewrite_strings;
 
 /// What differs between the trial's calls and the one extra call that no cache has seen.
@@ -40,7 +41,10 @@ pub struct Scene {
 
 impl Scene {
     pub fn new(project: &Path) -> Result<Self> {
-        let guard = tempfile::Builder::new().prefix("hookproof-event-").tempdir()?;
+        let guard = tempfile::Builder::new()
+            .prefix("hookproof-event-")
+            .tempdir()
+            .map_err(Advice::no_temporary_folder)?;
         let scene =
             Self { project: project.to_owned(), scratch: guard.path().canonicalize()?, _guard: guard };
         for wording in [Wording::Usual, Wording::Varied] {

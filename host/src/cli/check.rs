@@ -118,7 +118,11 @@ pub async fn audit(
     context: &Context,
 ) -> Result<(CheckReport, bool)> {
     let event = flags.event.as_deref().map(|name| RULES.event_called(name)).transpose()?;
-    let preview = event.map(|event| Preview::new(event, &std::env::current_dir()?, context)).transpose()?;
+    let preview = event
+        .map(|event| {
+            Preview::new(event, &std::env::current_dir().map_err(Advice::no_working_directory)?, context)
+        })
+        .transpose()?;
     let mut progress = Progress { preview, ..Progress::default() };
     let ending = interrupt::until_interrupted(progress.run(loaded, auditee, flags, context)).await;
     let closing = futures::future::OptionFuture::from(progress.target.as_ref().map(|target| target.close()));

@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use crate::audit::{Selection, Settings};
 use crate::config::Loaded;
-use crate::model::{Context, Endpoint, Launch, Server};
+use crate::model::{Advice, Context, Endpoint, Launch, Server};
 use crate::report::Format;
 
 #[derive(Clone, Default, clap::Args)]
@@ -78,7 +78,7 @@ pub fn server_from(command: &[String]) -> Result<Option<Server>> {
     let launch = Launch {
         program: program.clone(),
         args: args.to_vec(),
-        cwd: std::env::current_dir()?,
+        cwd: std::env::current_dir().map_err(Advice::no_working_directory)?,
         ..Launch::default()
     };
     Ok(Some(Server { name: String::new(), endpoint: Endpoint::Stdio(launch) }))

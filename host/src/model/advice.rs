@@ -18,6 +18,17 @@ impl Advice {
         Self { cause: cause.into(), help: help.into(), excerpt: None }
     }
 
+    pub fn no_working_directory(error: std::io::Error) -> Self {
+        Self::new(format!("cannot find the working directory: {error}"), "change to a folder that exists")
+    }
+
+    pub fn no_temporary_folder(error: std::io::Error) -> Self {
+        Self::new(
+            format!("cannot make a temporary folder: {error}"),
+            "set TMPDIR to a folder that you can write to",
+        )
+    }
+
     pub fn at(self, excerpt: Excerpt) -> Self {
         Self { excerpt: Some(excerpt.into()), ..self }
     }

@@ -12,7 +12,7 @@ use serde_json::{Map, Value};
 use sha2::{Digest, Sha256};
 
 use super::files::{Stamp, open_regular};
-use crate::model::{Limit, Limits};
+use crate::model::{Advice, Limit, Limits};
 
 /// The files that hold a database's content. `-shm` is only an index, which SQLite rebuilds.
 const PARTS: [&str; 3] = ["", "-wal", "-journal"];
@@ -75,7 +75,8 @@ impl Cache {
 }
 
 fn copy(path: &Path, limits: &Limits) -> Result<tempfile::TempDir> {
-    let folder = tempfile::Builder::new().prefix(".hookproof-").tempdir()?;
+    let folder =
+        tempfile::Builder::new().prefix(".hookproof-").tempdir().map_err(Advice::no_temporary_folder)?;
     for ending in PARTS {
         match open_regular(&sidecar(path, ending)) {
             Ok(part) if part.metadata()?.len() > limits.bytes(Limit::ComponentOutputMiB) as u64 => {

@@ -12,7 +12,7 @@ use super::flags::AuditFlags;
 use super::{Exit, check, hooks, output};
 use crate::config::{DEFAULT_FILE, Loaded};
 use crate::model::report::Report;
-use crate::model::{Auditee, Context};
+use crate::model::{Advice, Auditee, Context};
 use crate::report::{Format, WIDTH};
 
 #[derive(clap::Args)]
@@ -26,7 +26,8 @@ pub struct Args {
 }
 
 pub async fn run(args: Args, mut context: Context) -> Result<Exit> {
-    let scratch = tempfile::Builder::new().prefix("hookproof-demo-").tempdir()?;
+    let scratch =
+        tempfile::Builder::new().prefix("hookproof-demo-").tempdir().map_err(Advice::no_temporary_folder)?;
     let folder = scratch.path().canonicalize()?;
     write_project(&folder)?;
     // So that the report names the sample's files as it would the user's own.

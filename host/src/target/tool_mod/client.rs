@@ -98,7 +98,7 @@ impl Client {
             args,
             provided_env: env,
             clear_env: true,
-            cwd: std::env::current_dir()?,
+            cwd: std::env::current_dir().map_err(Advice::no_working_directory)?,
             ..Launch::default()
         })
     }

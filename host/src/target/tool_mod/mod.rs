@@ -21,7 +21,7 @@ use tokio::time::timeout;
 
 use super::process::Process;
 use super::stage::Stage;
-use crate::model::{Call, Context, Limit, Outcome, Target, Tool, ToolMod, Whereabouts};
+use crate::model::{Advice, Call, Context, Limit, Outcome, Target, Tool, ToolMod, Whereabouts};
 use crate::state::sandbox::DOOR;
 
 /// All that the clients of one mod share.
@@ -96,7 +96,10 @@ impl ModTarget {
         let parent = Some(std::env::temp_dir())
             .filter(|folder| cfg!(not(unix)) || folder.as_os_str().len() < 70)
             .unwrap_or_else(|| "/tmp".into());
-        let scratch = tempfile::Builder::new().prefix(".hookproof-").tempdir_in(parent)?;
+        let scratch = tempfile::Builder::new()
+            .prefix(".hookproof-")
+            .tempdir_in(parent)
+            .map_err(Advice::no_temporary_folder)?;
         let folder = if isolate { Path::new(DOOR) } else { scratch.path() };
         context.console.secrets().add("HOME", &folder.join("home").to_string_lossy());
         let stage = Stage::with_paths(client.launch(folder)?, vec![client.root.clone()], isolate)?;
