@@ -79,6 +79,14 @@ fn a_miss_of_the_users_own_id_is_an_answer() {
 }
 
 #[test]
+fn what_init_made_up_is_not_the_users_own() {
+    let scratch = Scratch::new();
+    let server = Server::of([taking("id", described(""), json!({ "text": "Note not found" }))]);
+    Run::of(scratch.hookproof(&["init", "--"]).args(scratch.command_line(&server))).exits(0);
+    scratch.run(&["check", "-o", "json"]).finds("it", "idempotency", "INDETERMINATE", &["CALL-002"]);
+}
+
+#[test]
 fn a_reader_that_only_complains_shows_no_state() {
     let scratch = Scratch::new();
     let complains = reader("list", json!({ "text": "Error: not signed in" }));

@@ -147,8 +147,8 @@ mod unix {
         fn a_daemon_is_killed_and_the_shells_own_child_is_not() {
             let scratch = Scratch::new();
             configure_stubborn(&scratch, vec![after_the_child()], daemon());
-            let script =
-                r#"sh -c 'sleep 300 & exec "$0" check' "$0" && cat /proc/[0-9]*/cmdline | tr '\0' ' '"#;
+            // The script is a command line too, so it must not spell out the child's.
+            let script = r#"sh -c 'sleep $((299 + 1)) & exec "$0" check' "$0" && cat /proc/[0-9]*/cmdline | tr '\0' ' '"#;
             in_a_container(&scratch, script).exits(0).says("sleep 300").never_says(FIXTURE_SERVER);
         }
 

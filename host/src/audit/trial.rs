@@ -34,7 +34,8 @@ impl Auditor<'_> {
             .map_err(unusable)?,
         };
 
-        let is_guess = made_up && tool.needs_arguments();
+        let is_guess =
+            (made_up && tool.needs_arguments()) || candidates.iter().any(arguments::holds_a_stand_in);
 
         let budget = self.config.thresholds.or(case.budget);
         let plan = Plan {

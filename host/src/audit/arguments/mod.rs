@@ -10,6 +10,7 @@ use std::time::Duration;
 
 use build::{Builder, Options, Slot};
 pub use hints::Hints;
+pub use samples::holds_a_stand_in;
 use serde_json::{Map, Value, json};
 
 use crate::model::{Tool, json};

@@ -8,9 +8,12 @@ use regex::{Captures, Regex};
 use serde_json::Value;
 
 use super::flatten::Flat;
+use crate::model::json::for_each_string;
 use crate::model::text::words_of;
 
 const LONGEST: usize = 10_000;
+const PLAIN: &str = "sample";
+const UUID: &str = "00000000-0000-4000-8000-000000000001";
 
 /// Each sample, with the formats and the last words of a property's name that call for it.
 const SAMPLES: [(&str, &[&str]); 12] = [
@@ -26,10 +29,17 @@ const SAMPLES: [(&str, &[&str]); 12] = [
     ("PT1M", &["duration"]),
     ("192.0.2.1", &["ipv4", "ip"]),
     ("2001:db8::1", &["ipv6"]),
-    ("00000000-0000-4000-8000-000000000001", &["uuid", "guid"]),
+    (UUID, &["uuid", "guid"]),
     ("UTC", &["timezone", "tz", "zone"]),
     ("/sample", &["json-pointer"]),
 ];
+
+/// Whether the arguments hold a stand-in for a name or an id, as those that `init` writes may.
+pub fn holds_a_stand_in(arguments: &Value) -> bool {
+    let mut found = false;
+    for_each_string(arguments, "", &mut |_, text| found |= [PLAIN, UUID].contains(&text));
+    found
+}
 
 pub fn string(flat: &Flat, name: &str, nth: usize, variant: usize) -> Option<Value> {
     let length = |keyword: &str| flat.get(keyword).and_then(Value::as_u64).map(|length| length as usize);
@@ -49,7 +59,7 @@ pub fn string(flat: &Flat, name: &str, nth: usize, variant: usize) -> Option<Val
     };
     let by_format = flat.get("format").and_then(Value::as_str).and_then(called_for);
     let by_name = words_of(name).last().and_then(|word| called_for(word));
-    let plain = if nth == 0 { "sample".into() } else { format!("{nth}sample") };
+    let plain = if nth == 0 { PLAIN.into() } else { format!("{nth}{PLAIN}") };
     let plain: String = format!("{plain:x<shortest$}").chars().take(longest).collect();
     let others = SAMPLES.iter().map(|(sample, _)| (*sample).to_owned());
     let mut known = by_format
