@@ -6,7 +6,7 @@ use std::time::SystemTime;
 use serde_json::json;
 
 use super::Watch;
-use super::observer::{READER_TIME, is_fit_for_a_probe};
+use super::observer::{READER_TIME, are_fit_for_a_probe};
 use super::probes::Role;
 use crate::model::{Gap, Picture, View};
 use crate::state::process::Family;
@@ -178,7 +178,7 @@ impl Watch {
         let mut memory = self.observer.memory();
         memory.settle_reader(
             name,
-            is_fit_for_a_probe(&call),
+            are_fit_for_a_probe(std::slice::from_ref(&call)),
             &changed.iter().map(|seen| seen.bookkeeping).collect::<Vec<_>>(),
         );
         if self.place.overlays.is_none() && call.was_answered() {

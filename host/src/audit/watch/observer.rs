@@ -75,8 +75,8 @@ impl Observer {
                 .flat_map(|effect| &effect.changes)
                 .map(|change| change.bookkeeping)
                 .collect();
-            memory.settle_reader(&trial.tool.name, trial.calls.iter().all(is_fit_for_a_probe), &changes);
-        } else if !trial.calls.iter().all(is_fit_for_a_probe) {
+            memory.settle_reader(&trial.tool.name, are_fit_for_a_probe(&trial.calls), &changes);
+        } else if !are_fit_for_a_probe(&trial.calls) {
             memory.settle_reader(&trial.tool.name, false, &[]);
         }
     }
@@ -94,9 +94,11 @@ impl Memory {
     }
 }
 
-pub fn is_fit_for_a_probe(call: &Call) -> bool {
-    call.success().is_some_and(|raw| raw.len() <= READER_BYTES)
-        && call.duration <= READER_TIME
-        && !call.asked_person
-        && unflagged::is_usable(call, false)
+pub fn are_fit_for_a_probe(calls: &[Call]) -> bool {
+    let is_fit = |call: &Call| {
+        call.success().is_some_and(|raw| raw.len() <= READER_BYTES)
+            && call.duration <= READER_TIME
+            && !call.asked_person
+    };
+    calls.iter().all(is_fit) && calls.last().is_some_and(|last| unflagged::is_usable(last, false))
 }
