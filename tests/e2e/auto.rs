@@ -141,6 +141,25 @@ fn a_held_connection_gives_no_pass() {
 
 #[cfg(target_os = "linux")]
 #[test]
+#[ignore = "needs pidfd_getfd, which a container may forbid"]
+fn a_pool_of_local_connections_gives_no_pass() {
+    // A socket's path must be short.
+    let scratch = Scratch::inside("/tmp".as_ref());
+    let _database = std::os::unix::net::UnixListener::bind(scratch.path("state/db.sock")).unwrap();
+    let connect = json!(["connect-unix", "db.sock"]);
+    let run = audit(&scratch, json!([]), json!({ "onStart": [connect, connect] }));
+    run.finds("it", "side-effects", "INDETERMINATE", &["SIDE-002"]).says("a local service");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+#[ignore = "needs pidfd_getfd, which a container may forbid"]
+fn a_socket_pair_is_no_connection() {
+    side_effects(json!([]), json!([["socket-pair"]]), "PASS", &[]);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
 fn a_write_elsewhere_gives_no_pass() {
     let scratch = Scratch::new();
     let written = || {

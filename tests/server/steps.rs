@@ -57,6 +57,8 @@ fn take(step: &Value, scope: &Scope) -> Result<()> {
         "connect" => std::mem::forget(std::net::TcpStream::connect(text(1))?),
         #[cfg(unix)]
         "connect-unix" => std::mem::forget(std::os::unix::net::UnixStream::connect(file())?),
+        #[cfg(unix)]
+        "socket-pair" => std::mem::forget(std::os::unix::net::UnixStream::pair()?),
 
         // The standard streams: [verb, text, times].
         "stdout" => (0..number(2).max(1)).try_for_each(|_| stdio::write(text(1).as_bytes()))?,

@@ -1,11 +1,12 @@
 //! What `/proc` tells of a server's processes.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
+use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
 
-use rustix::process::{Pid, Signal, WaitOptions};
+use rustix::process::{Pid, PidfdFlags, PidfdGetfdFlags, Signal, WaitOptions};
 
 use crate::state::locate::is_system;
 
@@ -84,10 +85,10 @@ impl Family {
 
     /// Names the kind of connection that the family holds to something outside it, if any.
     pub fn connection(&self) -> Option<&'static str> {
-        let inode = |(_, target): (PathBuf, PathBuf)| {
-            target.to_str()?.strip_prefix("socket:[")?.strip_suffix(']')?.parse::<u64>().ok()
+        let by_inode = |(link, target): (PathBuf, PathBuf)| {
+            Some((target.to_str()?.strip_prefix("socket:[")?.strip_suffix(']')?.parse().ok()?, link))
         };
-        let held: HashSet<u64> = self.descriptors().filter_map(inode).collect();
+        let held: HashMap<u64, PathBuf> = self.descriptors().filter_map(by_inode).collect();
         let pid = self.0.first().filter(|_| !held.is_empty())?;
         // The held sockets of one table that are in the state `connected`, with their columns.
         let connected = |table: &str, state: (usize, &str), inode: usize| -> Vec<(u64, Vec<String>)> {
@@ -95,7 +96,7 @@ impl Family {
             let rows = text.lines().map(|line| line.split_whitespace().map(String::from).collect::<Vec<_>>());
             let rows = rows.filter(|row| row.get(state.0).is_some_and(|found| found == state.1));
             rows.filter_map(|row| {
-                Some((row.get(inode)?.parse().ok().filter(|inode| held.contains(inode))?, row))
+                Some((row.get(inode)?.parse().ok().filter(|inode| held.contains_key(inode))?, row))
             })
             .collect()
         };
@@ -104,14 +105,27 @@ impl Family {
         if ends.iter().any(|(_, end)| ends.iter().all(|(_, other)| other[1] != end[2])) {
             return Some("a network connection");
         }
-        // The kernel does not show a unix socket's peer, but numbers the two ends of a pair in a row.
-        let is_unpaired = |inode: u64| !held.contains(&(inode + 1)) && !held.contains(&(inode - 1));
+        // Where the socket cannot be asked, a guess: the two ends of a pair are mostly numbered in a row.
+        let is_unpaired = |inode: u64| {
+            has_named_peer(&held[&inode])
+                .unwrap_or_else(|| !held.contains_key(&(inode + 1)) && !held.contains_key(&(inode - 1)))
+        };
         let is_outgoing_stream = |row: &[String]| row[4] == "0001" && row.len() == 7;
         let unix = connected("unix", (5, "03"), 6);
         unix.iter()
             .any(|(inode, row)| is_outgoing_stream(row) && is_unpaired(*inode))
             .then_some("a connection to a local service")
     }
+}
+
+/// Whether the unix socket at `/proc/PID/fd/N` leads to a listener, and so is not one of a pair.
+/// `None` if the kernel does not lend the descriptor: before Linux 5.6, and in many containers.
+fn has_named_peer(link: &Path) -> Option<bool> {
+    let number = |path: &Path| path.file_name()?.to_str()?.parse().ok();
+    let pid = Pid::from_raw(number(link.parent()?.parent()?)?)?;
+    let process = rustix::process::pidfd_open(pid, PidfdFlags::empty()).ok()?;
+    let socket = rustix::process::pidfd_getfd(process, number(link)?, PidfdGetfdFlags::empty()).ok()?;
+    Some(!UnixStream::from(socket).peer_addr().ok()?.is_unnamed())
 }
 
 /// Where the file system of a bubblewrap sandbox can be reached from outside.
