@@ -40,6 +40,16 @@ pub struct Rules {
     tools: Map<String, Value>,
     other_tools: Vec<String>,
     events: BTreeMap<String, Event>,
+    pub permission_modes: Vec<String>,
+    pub accepts: Accepts,
+}
+
+/// JSON Schemas that refuse only what the client was seen to refuse. It checks more.
+#[derive(Deserialize)]
+pub struct Accepts {
+    pub manifest: Value,
+    pub settings: Value,
+    pub server: Value,
 }
 
 pub static RULES: LazyLock<Rules> = LazyLock::new(|| {
@@ -82,6 +92,9 @@ mod tests {
     #[test]
     fn the_rules_are_whole_and_consistent() {
         assert_eq!(RULES.events.len(), 35);
+        for schema in [&RULES.accepts.manifest, &RULES.accepts.settings, &RULES.accepts.server] {
+            assert_eq!(crate::model::json::validator(schema).err(), None);
+        }
         for event in RULES.events.values() {
             assert!(
                 event.specific.iter().flatten().all(|field| RULES.specific_output.contains_key(field)),

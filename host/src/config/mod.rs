@@ -4,6 +4,7 @@ mod conform;
 mod expand;
 mod file;
 mod frontmatter;
+pub mod layout;
 pub mod network;
 mod resolve;
 mod saved;

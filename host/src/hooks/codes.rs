@@ -49,8 +49,8 @@ pub const SOMETIMES_REACHED: Rule = Rule::new(
     "WIRE-007",
     Warn,
     "The hook reaches the tool only sometimes",
-    "The event also fires while the server is not connected, and the call is then skipped.",
-    "Narrow the matcher to the cases that work, and cover the others with a `command` hook.",
+    "The call is skipped in some cases, most often because the event also fires while the server is not connected.",
+    "Correct what is marked, or narrow the matcher to the cases that work and cover the others with a `command` hook.",
 );
 pub const MALFORMED: Rule = Rule::new(
     "WIRE-008",

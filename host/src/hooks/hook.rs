@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
+use super::codes::{MALFORMED, NEVER_REACHED};
 use super::find::Plugin;
 use crate::claude::{Event, RULES};
 use crate::config::Source;
@@ -119,6 +120,11 @@ impl Hook {
         correction: Option<String>,
     ) {
         self.findings.push(Finding { excerpt: Some(excerpt), correction, ..Finding::new(rule, message) });
+    }
+
+    /// As far as is known yet. A valid entry is lost too if its file is dropped, or hooks are switched off.
+    pub fn can_fire(&self) -> bool {
+        self.is_valid && !self.has(&MALFORMED) && !self.has(&NEVER_REACHED)
     }
 
     pub fn has(&self, rule: &Rule) -> bool {

@@ -13,7 +13,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::Result;
-use codes::{MALFORMED, NEVER_REACHED, NOT_AUDITABLE};
+use codes::NOT_AUDITABLE;
 pub use find::Home;
 use find::Project;
 use hook::Hook;
@@ -86,7 +86,7 @@ impl HookAudit {
     /// Returns whether the hook's tool is to be audited.
     fn assign(&mut self, hook: &mut Hook, server: usize) -> bool {
         // No server is started, and no tool called, for a hook that never fires.
-        if hook.has(&MALFORMED) || hook.has(&NEVER_REACHED) || hook.event().is_none() {
+        if !hook.can_fire() || hook.event().is_none() {
             return false;
         }
         match launch::endpoint(
@@ -206,12 +206,14 @@ impl HookAudit {
 
 impl Job {
     async fn audit(&mut self, auditor: &mut Auditor<'_>, tools: &[Tool]) {
-        let (hook, rendered) = (&mut self.hook, self.rendered.clone());
+        let hook = &mut self.hook;
         let (listed, unlisted) =
             (tools.iter().find(|tool| tool.name == hook.tool()), Tool::unlisted(hook.tool()));
         if let Some(tool) = listed {
-            wiring::tool::check_input(hook, tool, &rendered.usual).await;
+            wiring::tool::fit_guesses(&mut self.rendered, tool).await;
+            wiring::tool::check_input(hook, tool, &self.rendered.usual).await;
         }
+        let rendered = self.rendered.clone();
         // A server may serve a tool that it hides from the model.
         let tool = listed.or(Some(&unlisted).filter(|unlisted| auditor.may_call(unlisted)));
         if let Some((tool, event)) = tool.zip(hook.event()) {

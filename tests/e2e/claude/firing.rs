@@ -2,24 +2,28 @@
 
 use std::collections::BTreeSet;
 
-use super::stage::{Stage, bash};
+use super::stage::{Session, Stage, bash};
 use crate::hooks::{entry, has, on, on_matching};
 use crate::support::*;
 
-const SETTINGS: &str = ".claude/settings.json";
+pub const SETTINGS: &str = ".claude/settings.json";
 
 /// An entry that the server can tell from the others.
-fn hook(id: &str) -> Value {
+pub fn hook(id: &str) -> Value {
     entry("it").with(json!({ "input": { "id": id } }))
 }
 
-fn compare(stage: &Stage, folder: &str, flags: &[&str]) {
-    // It shows that the server was connected, so that silence means something.
-    stage.scratch.write("home/.claude/settings.json", on("Stop", entry("steady")).to_string());
+pub fn compare(stage: &Stage, folder: &str, flags: &[&str]) {
     let tool_calls =
         [bash("echo hello"), json!({ "name": "mcp__fixture__steady", "input": { "by": "model" } })];
-    let session =
-        stage.run_client(&tool_calls, &[&["--allowedTools", "Bash", "mcp__fixture"], flags].concat());
+    compare_after(&tool_calls, stage, folder, flags);
+}
+
+pub fn compare_after(tool_calls: &[Value], stage: &Stage, folder: &str, flags: &[&str]) -> Session {
+    // It shows that the server was connected, so that silence means something.
+    stage.scratch.write("home/.claude/settings.json", on("Stop", entry("steady")).to_string());
+    let allowed = ["--allowedTools", "Bash", "Skill", "mcp__fixture"];
+    let session = stage.run_client(tool_calls, &[&allowed, flags].concat());
     assert!(!stage.scratch.calls("steady").is_empty(), "the client never reached the server");
 
     let hooks = stage.predict(folder);
@@ -30,6 +34,7 @@ fn compare(stage: &Stage, folder: &str, flags: &[&str]) {
     let observed: BTreeSet<_> = session.calls.iter().map(Value::to_string).collect();
     let outlooks: Vec<_> = hooks.iter().map(|hook| hook["outlook"].to_string()).collect();
     assert_eq!(predicted, observed, "hookproof (left) and the client (right) disagree: {outlooks:#?}");
+    session
 }
 
 fn in_settings(settings: impl ToString) {
@@ -45,7 +50,7 @@ fn matchers(event: &str, matchers: &[&str]) -> Value {
 }
 
 /// An entry for each variation of a sound one.
-fn variations(event: &str, variations: Value) -> Value {
+pub fn variations(event: &str, variations: Value) -> Value {
     let vary = |members: &Value| hook(&members.to_string()).with(members.clone());
     json!({ "hooks": { event: [{ "hooks": Value::from_iter(variations.as_array().unwrap().iter().map(vary)) }] } })
 }
@@ -85,42 +90,4 @@ scenarios! { in_settings:
     a_trailing_comma(format!("{{\"hooks\": {},}}", on("Stop", hook("comma"))["hooks"]));
     a_byte_order_mark(format!("\u{feff}{}", on("Stop", hook("mark"))));
     all_hooks_disabled(on("Stop", hook("off")).with(json!({ "disableAllHooks": true })));
-}
-
-fn with_servers(file: fn(&Value) -> String) {
-    let stage = Stage::new(json!({ "text": "" }));
-    stage
-        .scratch
-        .write("home/.claude.json", json!({ "mcpServers": { "fixture": stage.server } }).to_string());
-    stage.write(".mcp.json", file(&json!({ "second": stage.second_server() })));
-    stage.write(SETTINGS, on("Stop", hook("second").with(json!({ "server": "second" }))));
-    compare(&stage, ".", &[]);
-}
-
-scenarios! { with_servers:
-    a_projects_servers_wrapped(|servers| json!({ "mcpServers": servers }).to_string());
-    a_projects_servers_bare(Value::to_string);
-    a_projects_servers_with_a_comment(|servers| format!("// mine\n{}", json!({ "mcpServers": servers })));
-}
-
-/// A plugin `kit` with a server `db`. `manifest` adds to its `plugin.json`.
-fn in_a_plugin(manifest: Value, hooks_file: Option<Value>) {
-    let stage = Stage::new(json!({ "text": "" }));
-    stage.write("kit/.mcp.json", json!({ "db": stage.second_server() }));
-    stage.write("kit/.claude-plugin/plugin.json", json!({ "name": "kit" }).with(manifest));
-    if let Some(hooks) = hooks_file {
-        stage.write("kit/hooks/hooks.json", hooks);
-    }
-    compare(&stage, "kit", &["--plugin-dir", "kit"]);
-}
-
-fn plugin_hook() -> Value {
-    on("Stop", hook("plugin").with(json!({ "server": "plugin:kit:db" })))
-}
-
-scenarios! { in_a_plugin:
-    names_of_a_plugins_server(json!({}), Some(variations("Stop", json!([{ "server": "plugin:kit:db" }, { "server": "db" }, { "server": "plugin_kit_db" }]))));
-    a_plugins_file_without_the_outer_key(json!({}), Some(plugin_hook()["hooks"].clone()));
-    hooks_inline_in_the_manifest(plugin_hook(), None);
-    hooks_inline_with_a_second_wrapper(json!({ "hooks": plugin_hook() }), None);
 }

@@ -20,5 +20,6 @@ macro_rules! scenarios {
 mod firing;
 mod model;
 mod replies;
+mod sources;
 mod stage;
 mod substitution;

@@ -138,6 +138,44 @@ fn a_plugin_by_path_with_its_root_expanded() {
     scratch.audit(CONTRACT_ONLY).judges("PASS", &[]);
 }
 
+fn in_a_plugins(path: &str, verdict: &str, codes: &[&str]) {
+    let scratch = without_servers();
+    write_plugin(&scratch, "project", &json!({ "hooks": {} }));
+    scratch.write(
+        &format!("project/{path}"),
+        format!("---\nhooks: {}\n---\n", calling("plugin:kit:fixture")["hooks"]),
+    );
+    scratch.audit(CONTRACT_ONLY).judges(verdict, codes);
+}
+
+cases! { in_a_plugins:
+    a_plugins_skill("skills/save/SKILL.md", "PASS", &[]);
+    a_plugin_that_is_one_skill("SKILL.md", "PASS", &[]);
+    a_plugins_command_has_no_hooks("commands/save.md", "FAIL", &["WIRE-006"]);
+    a_plugins_agent_has_no_hooks("agents/save.md", "FAIL", &["WIRE-006"]);
+}
+
+/// A sound plugin, a sound hook on its server in the settings, and one value that is not.
+fn spoilt_in(file: &str, members: Value, (verdict, code): (&str, &str), words: &str) {
+    let scratch = without_servers();
+    write_plugin(&scratch, "project", &json!({ "hooks": {} }));
+    scratch.write_json(SETTINGS, &calling("plugin:kit:fixture"));
+    scratch.write_json(file, &serde_json::from_str::<Value>(&scratch.read(file)).unwrap().with(members));
+    let run = scratch.audit(CONTRACT_ONLY);
+    run.says(words).never_says("31415926").judges(verdict, &[code]);
+}
+
+const NEVER: (&str, &str) = ("FAIL", "WIRE-006");
+
+cases! { spoilt_in:
+    a_manifests_path(MANIFEST, json!({ "skills": "skills" }), NEVER, "`skills` must be paths that start with ./");
+    a_setting_of_another_type(SETTINGS, json!({ "permissions": { "allow": "Bash" } }), NEVER, "`permissions.allow`");
+    a_mode_that_may_be_new(
+        SETTINGS, json!({ "permissions": { "defaultMode": "acceptedits" } }), ("WARN", "WIRE-007"), "acceptEdits");
+    a_servers_variable(
+        "project/.mcp.json", json!({ "fixture": { "command": "serve", "env": { "PIN": 31415926 } } }), NEVER, "`env.PIN`");
+}
+
 /// The switches are the user's and the project's `enabledPlugins`.
 fn installed(switches: [Option<bool>; 2], hooks: usize) {
     let scratch = without_servers();

@@ -4,7 +4,12 @@ use super::*;
 
 /// The server has `steady`, and `search`, which needs a `query`.
 fn project(settings: &Value) -> Scratch {
-    let properties = json!({ "query": { "type": "string" }, "limit": { "type": "integer" } });
+    let properties = json!({
+        "query": { "type": "string" },
+        "limit": { "type": "integer" },
+        "status": { "enum": ["open", "closed"] },
+        "ticket": { "type": "string", "pattern": "^[A-Z]+-[0-9]+$" },
+    });
     let schema = json!({ "type": "object", "properties": properties, "required": ["query"] });
     let scratch =
         Scratch::serving([steady(), reader("search", json!({})).with(json!({ "inputSchema": schema }))]);
@@ -35,6 +40,8 @@ cases! { clean:
     input_that_fits_the_schema(on("UserPromptSubmit", search(json!({ "query": "${prompt}", "limit": 3 }))));
     a_field_of_the_matched_tool(on_matching("PostToolUse", "Write|Edit", search(json!({ "query": "${tool_input.file_path}" }))));
     any_field_of_an_mcp_tool(on_matching("PreToolUse", "mcp__db__.*", search(json!({ "query": "${tool_input.sql}" }))));
+    fields_of_an_mcp_tool_that_have_a_form(on_matching("PostToolUse", "mcp__desk__file",
+        search(json!({ "query": "x", "status": "${tool_input.status}", "ticket": "${tool_input.id}" }))));
     a_price_is_no_placeholder(on("Stop", search(json!({ "query": "under $5" }))));
     session_start_after_launch(on_matching("SessionStart", "clear|compact", entry("steady")));
     session_end_on_clear(on_matching("SessionEnd", "clear", entry("steady")));
@@ -50,6 +57,11 @@ cases! { found:
     wire_004_a_required_argument_is_missing(on("Stop", entry("search")), "FAIL", "WIRE-004", "query");
     wire_004_a_placeholder_is_no_number(
         on("PostToolUse", search(json!({ "query": "x", "limit": "${duration_ms}" }))), "FAIL", "WIRE-004", "always yields a string");
+    wire_004_a_field_of_an_mcp_tool_is_no_number(
+        on_matching("PostToolUse", "mcp__desk__file", search(json!({ "query": "x", "limit": "${tool_input.limit}" }))),
+        "FAIL", "WIRE-004", "always yields a string");
+    wire_004_a_known_field_has_another_form(
+        on("UserPromptSubmit", search(json!({ "query": "x", "status": "${prompt}" }))), "FAIL", "WIRE-004", "closed");
     wire_005_a_misspelt_field(on("UserPromptSubmit", search(json!({ "query": "${promt}" }))), "WARN", "WIRE-005", "${prompt}");
     wire_005_a_variable(on("Stop", search(json!({ "query": "${CLAUDE_PROJECT_DIR}" }))), "WARN", "WIRE-005", "${cwd}");
     wire_005_brackets(on("PostToolBatch", search(json!({ "query": "${tool_calls[0]}" }))), "WARN", "WIRE-005", "${tool_calls.0}");
@@ -123,6 +135,16 @@ cases! { repeated_in:
     wire_010_in_settings_and_a_plugin("project/hooks/hooks.json", true);
     wire_010_in_settings_and_a_skill("project/.claude/skills/save/SKILL.md", true);
     two_settings_files_are_merged("project/.claude/settings.local.json", false);
+}
+
+#[test]
+fn a_copy_in_a_dropped_file_lends_the_hook_nothing() {
+    let scratch = project(&on("UserPromptSubmit", entry("steady")));
+    let copy = on("UserPromptSubmit", entry("steady").with(json!({ "onFailure": "block" })));
+    scratch.write("project/.claude/settings.local.json", format!("// Not JSON.\n{copy}"));
+    let run = scratch.audit(CONTRACT_ONLY);
+    let findings = Vec::from_iter(run.hooks().iter().map(|hook| &hook["findings"]));
+    assert_eq!(findings, [&json!([]), &json!(["WIRE-008"])], "{run}");
 }
 
 /// Without consent, so that only the files are read and no host is contacted.

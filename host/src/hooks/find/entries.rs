@@ -4,9 +4,11 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
+use super::Rejection;
 use crate::claude::RULES;
 use crate::config::Source;
-use crate::hooks::codes::{MALFORMED, NEVER_REACHED};
+use crate::config::layout::MANIFEST;
+use crate::hooks::codes::MALFORMED;
 use crate::hooks::hook::{Hook, Origin, quoted};
 use crate::model::json::pointer_to;
 use crate::model::{Excerpt, text};
@@ -38,22 +40,22 @@ pub fn bare(source: &Arc<Source>, origin: &Origin) -> Hook {
     }
 }
 
-/// The file's `mcp_tool` hooks, and the number of its other ones.
-pub fn read(source: &Arc<Source>, document: &Value, origin: &Origin) -> (Vec<Hook>, usize) {
-    let mut found = Vec::new();
-    for (key, value) in document
-        .as_object()
-        .into_iter()
-        .flatten()
-        .filter(|(key, _)| key.eq_ignore_ascii_case("hooks") || RULES.event(key).is_some())
-    {
-        collect(value, &mut vec![key.clone()], &mut found);
-    }
+/// The file's `mcp_tool` hooks, the number of its other ones, and an entry that voids them all.
+pub fn read(
+    source: &Arc<Source>,
+    document: &Value,
+    origin: &Origin,
+) -> (Vec<Hook>, usize, Option<Rejection>) {
+    let found = tables(source, document).into_iter().flat_map(|(key, top, table)| {
+        let mut found = Vec::new();
+        collect(table, &mut vec![key.clone()], &mut found);
+        found.into_iter().map(move |(steps, entry)| (top.clone(), steps, entry))
+    });
 
-    let (mut hooks, mut others, mut file_dropped_by) = (Vec::new(), 0, None);
-    for (steps, entry) in found {
+    let (mut hooks, mut others, mut rejection) = (Vec::new(), 0, None);
+    for (top, steps, entry) in found {
         let pointer_of = |length: usize| {
-            steps.iter().take(length).fold(String::new(), |pointer, step| pointer_to(&pointer, step))
+            steps.iter().take(length).skip(1).fold(top.clone(), |pointer, step| pointer_to(&pointer, step))
         };
         let event_at = steps
             .iter()
@@ -74,11 +76,12 @@ pub fn read(source: &Arc<Source>, document: &Value, origin: &Origin) -> (Vec<Hoo
             ..bare(source, origin)
         };
         let flaws: Vec<Flaw> =
-            misplacement(&hook, &steps, document).into_iter().chain(flaws_of(&hook)).collect();
+            misplacement(&hook, &top, &steps, document).into_iter().chain(flaws_of(&hook)).collect();
         let drops_file =
             !flaws.is_empty() && event_at == Some(1) && hook.event().is_some_and(|event| event.guards);
         if drops_file {
-            file_dropped_by.get_or_insert((hook.event_name.clone(), hook.value_at("")));
+            let why = format!("it has this malformed {} entry", hook.event_name);
+            rejection.get_or_insert(Rejection { why, excerpt: hook.value_at("") });
         }
         if !is_meant_as_mcp_tool(entry) {
             others += 1;
@@ -100,17 +103,26 @@ pub fn read(source: &Arc<Source>, document: &Value, origin: &Origin) -> (Vec<Hoo
         }
         hooks.push(hook);
     }
-    if let Some((event, excerpt)) = file_dropped_by {
-        for hook in hooks.iter_mut().filter(|hook| hook.is_valid) {
-            hook.report(
-                &NEVER_REACHED,
-                format!("Claude Code drops {} because of this malformed {event} entry", whole(origin)),
-                excerpt.clone(),
-                None,
-            );
+    rejection.iter().for_each(|rejection| rejection.report(whole(origin), &mut hooks));
+    (hooks, others, rejection)
+}
+
+/// What may hold events, each with its key and its pointer. Only a manifest's `hooks` may list several.
+fn tables<'a>(source: &Source, document: &'a Value) -> Vec<(&'a String, String, &'a Value)> {
+    let mut tables = Vec::new();
+    for (key, value) in document.as_object().into_iter().flatten() {
+        let top = pointer_to("", key);
+        match value {
+            Value::Array(items) if key == "hooks" && source.path.ends_with(MANIFEST) => {
+                tables.extend(items.iter().enumerate().map(|(at, item)| (key, pointer_to(&top, at), item)));
+            }
+            _ if key.eq_ignore_ascii_case("hooks") || RULES.event(key).is_some() => {
+                tables.push((key, top, value))
+            }
+            _ => {}
         }
     }
-    (hooks, others)
+    tables
 }
 
 fn whole(origin: &Origin) -> &'static str {
@@ -152,23 +164,21 @@ fn is_meant_as_mcp_tool(entry: &Value) -> bool {
             || (entry.get("server").is_some() && entry.get("tool").is_some()))
 }
 
-/// An entry belongs at `/hooks/EVENT/N/hooks/N`.
-fn misplacement(hook: &Hook, steps: &[String], document: &Value) -> Option<Flaw> {
+/// An entry belongs at `/hooks/EVENT/N/hooks/N`. `top` is the pointer of the first of its `steps`.
+fn misplacement(hook: &Hook, top: &str, steps: &[String], document: &Value) -> Option<Flaw> {
     let is_list = |pointer: &str| document.pointer(pointer).is_some_and(Value::is_array);
     let group = document.pointer(&hook.group_pointer).unwrap_or(&Value::Null);
     let (what, excerpt, correction) = match steps {
-        [top, ..] if top != "hooks" => (
-            "the events must stand under a key `hooks`".into(),
-            hook.source.key_at(&pointer_to("", top)),
-            None,
-        ),
+        [key, ..] if key != "hooks" => {
+            ("the events must stand under a key `hooks`".into(), hook.source.key_at(top), None)
+        }
         [_, second, ..] if second == "hooks" => (
             "here the events stand directly under `hooks`, with no second one".into(),
-            hook.source.key_at("/hooks/hooks"),
+            hook.source.key_at(&format!("{top}/hooks")),
             None,
         ),
-        _ if is_list("/hooks") => {
-            ("`hooks` must be an object with a key for each event".into(), hook.source.key_at("/hooks"), None)
+        _ if is_list(top) => {
+            ("`hooks` must be an object with a key for each event".into(), hook.source.key_at(top), None)
         }
         _ if !is_list(&hook.event_pointer) => (
             format!("`{}` must be a list of groups", hook.event_name),

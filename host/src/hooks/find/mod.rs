@@ -2,6 +2,7 @@
 
 mod entries;
 mod plugins;
+mod rejection;
 mod servers;
 
 use std::collections::HashSet;
@@ -9,13 +10,15 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use plugins::Plugin;
+use rejection::Rejection;
 use serde_json::Value;
 pub use servers::Declared;
 
-use super::codes::{MALFORMED, NEVER_REACHED};
-use super::hook::{Hook, Origin};
-use crate::config::{self, Source};
-use crate::model::{Advice, Context, Limit};
+use super::codes::{MALFORMED, NEVER_REACHED, SOMETIMES_REACHED};
+use super::hook::{Hook, Origin, quoted};
+use crate::claude::RULES;
+use crate::config::{self, Source, layout};
+use crate::model::{Advice, Context, Limit, text};
 
 /// A parsed file.
 pub type Document = (Arc<Source>, Value);
@@ -84,8 +87,7 @@ pub fn find(root: &Path, home: Option<&Home>, context: &Context) -> Project {
     for path in
         settings.into_iter().chain([home.map(|home| home.managed.join("managed-settings.json"))]).flatten()
     {
-        let document = finder.hooks_file(&path, &Origin::Settings);
-        finder.settings.extend(document);
+        finder.settings_file(&path);
     }
     for folder in home.map(|home| &home.folder).into_iter().chain([&own]) {
         finder.frontmatter_in(folder, None);
@@ -114,6 +116,32 @@ impl Finder<'_> {
         self.settings.iter().rev().find_map(|(source, settings)| Some((&**source, settings.get(key)?)))
     }
 
+    fn settings_file(&mut self, path: &Path) {
+        let first = self.project.hooks.len();
+        let Some(Ok((source, settings))) = self.hooks_file(path, &Origin::Settings) else { return };
+        let hooks = &mut self.project.hooks[first..];
+        if let Some(rejection) = Rejection::of(&RULES.accepts.settings, &source, "", &settings) {
+            self.context.console.warn(&format!("{}; the file is left out", rejection.with_place()));
+            return rejection.report("the whole file", hooks);
+        }
+        // The list of modes grows, so one that is merely unknown is no failure.
+        let (at, modes) = ("/permissions/defaultMode", || RULES.permission_modes.iter().map(String::as_str));
+        if let Some(mode) = settings.pointer(at).and_then(Value::as_str)
+            && !modes().any(|known| known == mode)
+        {
+            let message = format!("Claude Code {} has no such mode, and drops the whole file", RULES.version);
+            for hook in hooks.iter_mut().filter(|hook| hook.can_fire()) {
+                hook.report(
+                    &SOMETIMES_REACHED,
+                    &message,
+                    source.value_at(at),
+                    text::nearest(mode, modes()).map(quoted),
+                );
+            }
+        }
+        self.settings.push((source, settings));
+    }
+
     /// A file that holds no hooks. If it is broken, that is only a warning.
     fn json_file(&self, path: &Path) -> Option<Document> {
         let read = path.is_file().then(|| Source::read_json(path, &self.context.limits))?;
@@ -138,18 +166,19 @@ impl Finder<'_> {
             .ok()
     }
 
-    /// Takes the hooks of a JSON file, and returns the file if Claude Code can read it.
-    fn hooks_file(&mut self, path: &Path, origin: &Origin) -> Option<Document> {
+    /// Takes the hooks of a JSON file. Returns the file, or the entry for which Claude Code drops it,
+    /// or nothing if it cannot read it.
+    fn hooks_file(&mut self, path: &Path, origin: &Origin) -> Option<Result<Document, Rejection>> {
         let text = self.fresh_text(path).filter(|text| !text.trim().is_empty())?;
-
         let names_a_hook = text.contains("mcp_tool");
-        let (source, document) = match Source::parse_json(path, text, &self.context.limits) {
-            Ok((source, document)) => (Arc::new(source), document),
-            Err(advice) => return self.unreadable(path, origin, advice, names_a_hook),
+        let (source, document) = Source::parse_json(path, text, &self.context.limits)
+            .map_err(|advice| self.unreadable(path, origin, advice, names_a_hook))
+            .ok()?;
+        let (source, first) = (Arc::new(source), self.project.hooks.len());
+        let rejection = self.take_hooks(&source, &document, origin);
+        let Some(excerpt) = source.not_strict_json() else {
+            return Some(rejection.map_or(Ok((source, document)), Err));
         };
-        let first = self.project.hooks.len();
-        self.take_hooks(&source, &document, origin);
-        let Some(excerpt) = source.not_strict_json() else { return Some((source, document)) };
         let message =
             "Claude Code reads strict JSON, with no comments or trailing commas, so it drops this whole file";
         for hook in &mut self.project.hooks[first..] {
@@ -159,63 +188,46 @@ impl Finder<'_> {
     }
 
     /// A file that does not parse stands for the hooks that it seems to hold.
-    fn unreadable(
-        &mut self,
-        path: &Path,
-        origin: &Origin,
-        advice: Advice,
-        names_a_hook: bool,
-    ) -> Option<Document> {
-        match advice.excerpt.as_deref().cloned().filter(|_| names_a_hook) {
-            Some(excerpt) => {
-                let mut hook = entries::bare(&Arc::new(Source::empty(path)), origin);
-                hook.report(
-                    &MALFORMED,
-                    format!("{}. Claude Code drops the whole file, with all its hooks", advice.cause),
-                    excerpt,
-                    None,
-                );
-                self.project.hooks.push(hook);
-            }
-            None => self.warn_of(&advice),
-        }
-        None
+    fn unreadable(&mut self, path: &Path, origin: &Origin, advice: Advice, names_a_hook: bool) {
+        let Some(excerpt) = advice.excerpt.as_deref().cloned().filter(|_| names_a_hook) else {
+            return self.warn_of(&advice);
+        };
+        let mut hook = entries::bare(&Arc::new(Source::empty(path)), origin);
+        let message = format!("{}. Claude Code drops the whole file, with all its hooks", advice.cause);
+        hook.report(&MALFORMED, message, excerpt, None);
+        self.project.hooks.push(hook);
     }
 
-    fn take_hooks(&mut self, source: &Arc<Source>, document: &Value, origin: &Origin) {
-        let (hooks, others) = entries::read(source, document, origin);
+    fn take_hooks(&mut self, source: &Arc<Source>, document: &Value, origin: &Origin) -> Option<Rejection> {
+        let (hooks, others, rejection) = entries::read(source, document, origin);
         self.project.hooks.extend(hooks);
         self.project.other_hooks += others;
+        rejection
     }
 
-    /// The skills, commands and agents below `.claude` or a plugin's root.
-    fn frontmatter_in(&mut self, folder: &Path, plugin: Option<&Arc<Plugin>>) {
-        for kind in ["skills", "commands", "agents"] {
-            self.frontmatter_below(&folder.join(kind), kind, plugin);
-        }
-    }
-
-    fn frontmatter_below(&mut self, start: &Path, kind: &str, plugin: Option<&Arc<Plugin>>) {
-        let walk = walkdir::WalkDir::new(start).follow_links(true).max_depth(4).sort_by_file_name();
-        let files = walk
-            .into_iter()
-            .filter_entry(|entry| entry.file_name() != "node_modules")
-            .flatten()
-            .map(walkdir::DirEntry::into_path);
-        let is_definition = |path: &PathBuf| {
-            if kind == "skills" {
-                path.ends_with("SKILL.md")
-            } else {
-                path.extension().is_some_and(|ending| ending == "md")
-            }
-        };
-        let origin = Origin::Frontmatter { plugin: plugin.cloned(), is_agent: kind == "agents" };
-        for path in files.filter(is_definition) {
-            let Some(text) = self.fresh_text(&path).filter(|text| text.contains("hooks")) else { continue };
-            let names_a_hook = text.contains("mcp_tool");
-            match Source::parse_frontmatter(&path, text) {
-                Ok((source, document)) => self.take_hooks(&Arc::new(source), &document, &origin),
-                Err(advice) => drop(self.unreadable(&path, &origin, advice, names_a_hook)),
+    /// The skills, commands and agents below `.claude`, or of a plugin with this manifest.
+    fn frontmatter_in(&mut self, folder: &Path, plugin: Option<(&Arc<Plugin>, &Value)>) {
+        let (plugin, manifest) = plugin.unzip();
+        for kind in layout::DEFINED {
+            let origin = Origin::Frontmatter { plugin: plugin.cloned(), is_agent: kind == "agents" };
+            for path in layout::definitions(folder, manifest, kind) {
+                let Some(text) = self.fresh_text(&path).filter(|text| text.contains("hooks")) else {
+                    continue;
+                };
+                let (names_a_hook, first) = (text.contains("mcp_tool"), self.project.hooks.len());
+                match Source::parse_frontmatter(&path, text) {
+                    Ok((source, document)) => drop(self.take_hooks(&Arc::new(source), &document, &origin)),
+                    Err(advice) => self.unreadable(&path, &origin, advice, names_a_hook),
+                }
+                let is_ignored = plugin.is_some() && (kind == "agents" || !path.ends_with("SKILL.md"));
+                for hook in self.project.hooks[first..].iter_mut().filter(|hook| is_ignored && hook.is_valid)
+                {
+                    let message = format!(
+                        "Claude Code ignores the hooks of a plugin's {kind}; move it to a skill or to {}",
+                        layout::HOOKS
+                    );
+                    hook.report(&NEVER_REACHED, message, hook.source.key_at("/hooks"), None);
+                }
             }
         }
     }

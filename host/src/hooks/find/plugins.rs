@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use serde_json::{Map, Value};
 
-use super::{Finder, Home};
+use super::{Document, Finder, Home, Rejection};
+use crate::claude::RULES;
+use crate::config::Source;
+use crate::config::layout::{self, HOOKS, MANIFEST};
 use crate::hooks::hook::Origin;
-
-const MANIFEST: &str = ".claude-plugin/plugin.json";
-const HOOKS: &str = "hooks/hooks.json";
 
 pub struct Plugin {
     pub name: String,
@@ -74,10 +74,25 @@ impl Finder<'_> {
         }
     }
 
+    /// The manifest, if there is one, and why Claude Code does not load its plugin.
+    fn manifest(&self, path: &Path) -> (Option<Document>, Option<Rejection>) {
+        match path.is_file().then(|| Source::read_json(path, &self.context.limits)) {
+            None => (None, None),
+            Some(Ok((source, facts))) => {
+                let rejection = Rejection::of_syntax(&source)
+                    .or_else(|| Rejection::of(&RULES.accepts.manifest, &source, "", &facts));
+                (Some((Arc::new(source), facts)), rejection)
+            }
+            Some(Err(advice)) => {
+                (None, advice.excerpt.map(|excerpt| Rejection { why: advice.cause, excerpt: *excerpt }))
+            }
+        }
+    }
+
     /// `id` is `name` or `name@marketplace`.
     fn plugin(&mut self, root: &Path, id: Option<&str>, data: Option<PathBuf>) {
         let manifest_path = root.join(MANIFEST);
-        let manifest = self.json_file(&manifest_path);
+        let (manifest, rejection) = self.manifest(&manifest_path);
         let facts = manifest.as_ref().map_or(&Value::Null, |(_, facts)| facts);
         let folder_name = root.file_name().unwrap_or_default().to_string_lossy();
         let name = facts["name"]
@@ -108,24 +123,15 @@ impl Finder<'_> {
         let plugin = Arc::new(Plugin { name, root: root.to_owned(), data, options, is_mod });
         self.project.plugins.push(plugin.clone());
 
+        let (first_hook, first_server) = (self.project.hooks.len(), self.project.servers.len());
         let origin = Origin::Plugin(plugin.clone());
-        let paths = |key: &str| {
-            let listed = facts[key].as_array().map_or(std::slice::from_ref(&facts[key]), Vec::as_slice);
-            listed
-                .iter()
-                .filter_map(Value::as_str)
-                .map(|path| {
-                    root.join(path.trim_start_matches("${CLAUDE_PLUGIN_ROOT}/")).components().collect()
-                })
-                .collect::<Vec<PathBuf>>()
-        };
-        for path in [root.join(HOOKS), manifest_path].into_iter().chain(paths("hooks")) {
-            self.hooks_file(&path, &origin);
+        let paths = |key: &str| layout::listed(root, &facts[key]);
+        let files = [root.join(HOOKS), manifest_path].into_iter().chain(paths("hooks"));
+        let malformed = Vec::from_iter(files.filter_map(|path| self.hooks_file(&path, &origin)?.err()));
+        for entry in malformed {
+            entry.report("the whole plugin", &mut self.project.hooks[first_hook..]);
         }
-        self.frontmatter_in(root, Some(&plugin));
-        for kind in ["skills", "commands", "agents"] {
-            paths(kind).iter().for_each(|path| self.frontmatter_below(path, kind, Some(&plugin)));
-        }
+        self.frontmatter_in(root, Some((&plugin, facts)));
 
         if let Some(manifest) = &manifest {
             let inline = (0..facts["mcpServers"].as_array().map_or(0, Vec::len))
@@ -136,6 +142,14 @@ impl Finder<'_> {
         }
         for path in paths("mcpServers").into_iter().chain([root.join(".mcp.json")]) {
             self.servers_file(&path, Some(&plugin));
+        }
+        self.drop_copies(first_server, &plugin);
+        if let Some(rejection) = rejection {
+            rejection.report("the whole plugin for its manifest", &mut self.project.hooks[first_hook..]);
+            let why = format!("its plugin is dropped for {}", rejection.with_place());
+            self.project.servers[first_server..]
+                .iter_mut()
+                .for_each(|server| server.unloaded = Some(why.clone()));
         }
     }
 }

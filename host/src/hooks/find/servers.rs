@@ -3,9 +3,10 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use super::{Document, Finder, Home, Plugin};
+use super::{Document, Finder, Home, Plugin, Rejection};
+use crate::claude::RULES;
 use crate::config::Source;
 use crate::model::json::pointer_to;
 
@@ -63,18 +64,48 @@ impl Finder<'_> {
             self.declare(state, "/mcpServers", None);
         }
 
-        let lists = |holder: &Value, key: &str, name: &str| {
-            holder[key].as_array().is_some_and(|names| names.iter().any(|other| other == name))
-        };
-        let holders: Vec<&Value> =
-            self.settings.iter().map(|(_, settings)| settings).chain([&local_state]).collect();
+        let lists =
+            |list: &Value, wanted: Value| list.as_array().is_some_and(|items| items.contains(&wanted));
+        let settings = || self.settings.iter().map(|(_, settings)| settings);
         for (index, server) in self.project.servers.iter_mut().enumerate() {
-            let keys = ["disabledMcpServers"]
-                .into_iter()
-                .chain(of_project.contains(&index).then_some("disabledMcpjsonServers"));
-            let switch =
-                keys.into_iter().find(|key| holders.iter().any(|holder| lists(holder, key, &server.name)));
-            server.unloaded = server.unloaded.take().or(switch.map(|key| format!("`{key}` switches it off")));
+            let (name, mut holders) = (json!(server.name), settings().chain([&local_state]));
+            let switch = if lists(&local_state["disabledMcpServers"], name.clone()) {
+                "disabledMcpServers"
+            } else if of_project.contains(&index)
+                && holders.any(|holder| lists(&holder["disabledMcpjsonServers"], name.clone()))
+            {
+                "disabledMcpjsonServers"
+            } else if settings().any(|file| lists(&file["deniedMcpServers"], json!({ "serverName": name }))) {
+                "deniedMcpServers"
+            } else {
+                continue;
+            };
+            server.unloaded.get_or_insert(format!("`{switch}` switches it off"));
+        }
+    }
+
+    /// The plugin's servers start at `first`. One with the command line or URL of a user's is not loaded.
+    pub(super) fn drop_copies(&mut self, first: usize, plugin: &Plugin) {
+        let (earlier, own) = self.project.servers.split_at_mut(first);
+        // A plugin's checkout has it as a server for trying it out, which its users do not.
+        let of_checkout =
+            plugin.root.starts_with(&self.project.root).then(|| self.project.root.join(".mcp.json"));
+        let counts = |other: &&Declared| {
+            other.plugin.is_none()
+                && other.unloaded.is_none()
+                && Some(&other.source.path) != of_checkout.as_ref()
+        };
+        for server in own {
+            let is_same = |other: &&Declared| {
+                ["command", "args", "url"].iter().all(|key| other.entry[key] == server.entry[key])
+            };
+            if let Some(Declared { name, source, pointer, .. }) = earlier.iter().filter(counts).find(is_same)
+            {
+                let place = source.value_at(pointer).position();
+                server
+                    .unloaded
+                    .get_or_insert(format!("it is a copy of `{name}` at {place}, which takes its place"));
+            }
         }
     }
 
@@ -83,12 +114,13 @@ impl Finder<'_> {
         let Some(document) = self.json_file(path) else { return };
         let (is_wrapped, first) = (document.1.get("mcpServers").is_some(), self.project.servers.len());
         self.declare(&document, if is_wrapped { "/mcpServers" } else { "" }, plugin);
-        let flaw = match document.0.not_strict_json() {
-            Some(excerpt) => Some(format!("{} is not strict JSON", excerpt.position())),
-            None => (!is_wrapped && plugin.is_none())
-                .then(|| "a project's .mcp.json must hold its servers under `mcpServers`".into()),
-        };
-        self.project.servers[first..].iter_mut().for_each(|server| server.unloaded.clone_from(&flaw));
+        let is_bare = !is_wrapped && plugin.is_none();
+        let flaw = Rejection::of_syntax(&document.0)
+            .map(|rejection| rejection.with_place())
+            .or(is_bare.then(|| "a project's .mcp.json must hold its servers under `mcpServers`".into()));
+        for server in &mut self.project.servers[first..] {
+            server.unloaded = flaw.clone().or(server.unloaded.take());
+        }
     }
 
     pub(super) fn declare(
@@ -103,13 +135,16 @@ impl Finder<'_> {
             .into_iter()
             .flatten()
             .filter(|(_, entry)| entry.is_object());
-        self.project.servers.extend(entries.map(|(key, entry)| Declared {
-            name: plugin.map_or_else(|| key.clone(), |plugin| format!("plugin:{}:{key}", plugin.name)),
-            entry: entry.clone(),
-            source: source.clone(),
-            pointer: pointer_to(table, key),
-            plugin: plugin.cloned(),
-            unloaded: None,
+        self.project.servers.extend(entries.map(|(key, entry)| {
+            Declared {
+                name: plugin.map_or_else(|| key.clone(), |plugin| format!("plugin:{}:{key}", plugin.name)),
+                entry: entry.clone(),
+                source: source.clone(),
+                pointer: pointer_to(table, key),
+                plugin: plugin.cloned(),
+                unloaded: Rejection::of(&RULES.accepts.server, source, &pointer_to(table, key), entry)
+                    .map(|rejection| rejection.with_place()),
+            }
         }));
     }
 }

@@ -12,7 +12,7 @@ use super::codes::RUNS_TWICE;
 use super::hook::{Hook, Origin};
 use crate::claude::payload::{Scene, Wording, fill_if_open};
 use crate::claude::{Event, template};
-use crate::model::json::for_each_string;
+use crate::model::json::{for_each_string, rewrite_strings};
 
 /// What Claude Code would send.
 #[derive(Clone, Default)]
@@ -21,6 +21,8 @@ pub struct Rendered {
     pub varied: Value,
     /// With `stop_hook_active` true, if that makes a difference.
     pub when_active: Option<Value>,
+    /// The pointers of the values that are mere guesses, such as a field of an MCP tool's input.
+    pub guessed: Vec<String>,
 }
 
 /// Checks all that the hook's own file can show, and renders its input.
@@ -42,8 +44,15 @@ pub fn render(input: &Value, event: &Event, subject: Option<&str>, scene: &Scene
     };
     let mut usual = payload(Wording::Usual, "sample");
     let rendered = template::render(input, &usual);
+    let (known, mut guessed) = (scene.payload(event, subject, Wording::Usual), Vec::new());
+    rewrite_strings(&mut input.clone(), "", &mut |pointer, text| {
+        let is_guess = |path| template::look_up(&known, path) != template::look_up(&usual, path);
+        let is_all_placeholders = template::left_over(text).trim().is_empty();
+        guessed.extend((is_all_placeholders && template::paths(text).any(is_guess)).then(|| pointer.into()));
+    });
     usual["stop_hook_active"] = true.into();
     Rendered {
+        guessed,
         varied: template::render(input, &payload(Wording::Varied, "other")),
         when_active: Some(template::render(input, &usual))
             .filter(|active| event.keeps_claude_working() && *active != rendered),
@@ -57,7 +66,7 @@ pub fn merge_duplicates(hooks: &mut [Hook]) {
     for later in 0..hooks.len() {
         let (earlier_hooks, [hook, ..]) = hooks.split_at_mut(later) else { continue };
         for earlier in earlier_hooks.iter_mut() {
-            if !(earlier.is_valid && hook.is_valid && earlier.is_same_call_as(hook)) {
+            if !(earlier.can_fire() && hook.can_fire() && earlier.is_same_call_as(hook)) {
                 continue;
             }
             let is_merged = match (&earlier.origin, &hook.origin) {

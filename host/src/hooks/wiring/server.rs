@@ -29,12 +29,14 @@ pub fn resolve(hook: &mut Hook, project: &Project) -> Option<usize> {
         .min_by_key(|(_, server)| server.unloaded.is_some())
     {
         let Some(why) = &server.unloaded else { return Some(index) };
-        hook.report(
-            &NEVER_REACHED,
-            format!("Claude Code does not load the server `{name}`: {why}"),
-            at,
-            None,
-        );
+        if hook.can_fire() {
+            hook.report(
+                &NEVER_REACHED,
+                format!("Claude Code does not load the server `{name}`: {why}"),
+                at,
+                None,
+            );
+        }
     } else if name.starts_with("claude.ai ") || name.starts_with("claude_ai_") {
         hook.report(
             &NOT_AUDITABLE,

@@ -2,6 +2,8 @@
 
 use serde_json::Value;
 
+use super::Rendered;
+use crate::audit::arguments;
 use crate::claude::template;
 use crate::hooks::codes::{INPUT_BREAKS_SCHEMA, NO_SUCH_TOOL};
 use crate::hooks::hook::{Hook, quoted};
@@ -22,15 +24,39 @@ pub fn report_unlisted(hook: &mut Hook, tools: &[Tool], was_called: bool) {
     hook.report(&NO_SUCH_TOOL, message, hook.value_at("/tool"), meant.map(quoted));
 }
 
-pub async fn check_input(hook: &mut Hook, tool: &Tool, rendered: &Value) {
-    let (schema, arguments) = (tool.input_schema().clone(), rendered.clone());
-    // A schema can take for ever to check.
-    let checking = tokio::task::spawn_blocking(move || json::violations(&schema, &arguments));
-    let Ok(Ok(Ok(violations))) = tokio::time::timeout(std::time::Duration::from_secs(2), checking).await
-    else {
+/// Each pointer with its message. None if the schema cannot be checked, which can take for ever.
+async fn violations(tool: &Tool, input: &Value) -> Vec<(String, String)> {
+    let (schema, input) = (tool.input_schema().clone(), input.clone());
+    let checking = tokio::task::spawn_blocking(move || json::violations(&schema, &input));
+    match tokio::time::timeout(std::time::Duration::from_secs(2), checking).await {
+        Ok(Ok(Ok(violations))) => violations,
+        _ => Vec::new(),
+    }
+}
+
+/// A guess that breaks the schema says nothing about the hook, so it gives way to a text that fits.
+pub async fn fit_guesses(rendered: &mut Rendered, tool: &Tool) {
+    if rendered.guessed.is_empty() {
         return;
-    };
-    for (pointer, mut message) in violations {
+    }
+    let broken = violations(tool, &rendered.usual).await;
+    let mut demanding = tool.clone();
+    if let Some(schema) = demanding.listing["inputSchema"].as_object_mut() {
+        let given = rendered.usual.as_object().into_iter().flat_map(|members| members.keys().cloned());
+        schema.insert("required".into(), given.collect());
+    }
+    let made_up = arguments::candidates(&demanding, None, false).await.unwrap_or_default();
+    for pointer in rendered.guessed.iter().filter(|guess| broken.iter().any(|(at, _)| at == *guess)) {
+        let Some(text) = made_up.first().and_then(|made_up| made_up.pointer(pointer)?.as_str()) else {
+            continue;
+        };
+        let inputs = [&mut rendered.usual, &mut rendered.varied].into_iter().chain(&mut rendered.when_active);
+        inputs.filter_map(|input| input.pointer_mut(pointer)).for_each(|value| *value = text.into());
+    }
+}
+
+pub async fn check_input(hook: &mut Hook, tool: &Tool, rendered: &Value) {
+    for (pointer, mut message) in violations(tool, rendered).await {
         let is_filled_in = hook
             .input()
             .pointer(&pointer)

@@ -1,0 +1,46 @@
+//! Claude Code drops a whole plugin, settings file or server for one value that it does not accept,
+//! however little that has to do with hooks.
+
+use serde_json::Value;
+
+use crate::claude::RULES;
+use crate::config::Source;
+use crate::hooks::codes::NEVER_REACHED;
+use crate::hooks::hook::Hook;
+use crate::model::{Excerpt, json};
+
+pub struct Rejection {
+    pub why: String,
+    pub excerpt: Excerpt,
+}
+
+impl Rejection {
+    /// `value` stands at `pointer` in `source`, and `schema` is one of `RULES.accepts`.
+    pub fn of(schema: &Value, source: &Source, pointer: &str, value: &Value) -> Option<Self> {
+        let (inside, violation) = json::violations(schema, value).ok()?.into_iter().next()?;
+        let key = inside.split('/').nth(1);
+        let why = match key.map(|key| (key, schema["properties"][key]["description"].as_str())) {
+            Some((key, Some(wanted))) => format!("`{key}` must be {wanted}"),
+            Some(_) => format!("for `{}`, {violation}", inside[1..].replace('/', ".")),
+            None => violation,
+        };
+        Some(Self { why, excerpt: source.value_at(&format!("{pointer}{inside}")) })
+    }
+
+    pub fn of_syntax(source: &Source) -> Option<Self> {
+        source.not_strict_json().map(|excerpt| Self { why: "it is not strict JSON".into(), excerpt })
+    }
+
+    /// `whole` is what is dropped, and these are the hooks in it.
+    pub fn report(&self, whole: &str, hooks: &mut [Hook]) {
+        let message = format!("Claude Code {} drops {whole}: {}", RULES.version, self.why);
+        for hook in hooks.iter_mut().filter(|hook| hook.can_fire()) {
+            hook.report(&NEVER_REACHED, &message, self.excerpt.clone(), None);
+        }
+    }
+
+    /// For a finding that marks another place.
+    pub fn with_place(&self) -> String {
+        format!("{}: {}", self.excerpt.position(), self.why)
+    }
+}
