@@ -127,6 +127,27 @@ cases! { shows:
     the_engine_in_a_rest_parameter(
         &[("main.js", "export const register = on => on('tool.run', (...all) => all[0].env.get('A'))")],
         &["unknown main.js:1"]);
+    the_engine_in_a_helpers_rest_parameter(
+        &[("main.js", &hook("function load(_, ...all) { all[0].env.get('A') }", "load(1, $)"))],
+        &["unknown main.js:1"]);
+    an_event_in_backticks(
+        &[("main.js", "export const register = on => on(`tool.run`, api => api.printer.print('a'))")],
+        &["unknown main.js:1"]);
+    a_model_call_that_the_engine_is_not_followed_to(
+        &[("main.js", "function ask(api) { api.model.complete({}) }\nexport const register = add => add('fs.write', ask)")],
+        &["calls-model main.js:1"]);
+    a_hook_that_a_call_makes(
+        &[("main.js", "export const register = on => on('tool.run', guarded(({ env }) => env.get('A')))")],
+        &["unknown main.js:1"]);
+    a_renamed_export(
+        &[("main.js", &hook("import { get } from './all.js'", "get($)")), ("all.js", "export { load as get } from './util.js'"), ("util.js", READER)],
+        &["reads-env util.js:2"]);
+    a_renamed_export_beside_a_namesake(
+        &[
+            ("main.js", &hook("import { get } from './util.js'", "get($)")),
+            ("util.js", "function get() {}\nfunction load(api) { api.printer.print() }\nexport { load as get }"),
+        ],
+        &["unknown util.js:2"]);
     an_import_that_is_missing(&[("main.js", &hook("import './absent.js'", ""))], &["unknown main.js:1"]);
     an_import_of_a_package(&[("main.js", &hook("import fs from 'node:fs'", ""))], &["unknown main.js:1"]);
     a_syntax_error(&[("main.js", "export function register( {")], &["unknown main.js:1"]);
@@ -138,9 +159,56 @@ cases! { shows:
         &["runs-commands hooks.json:1"]);
 }
 
+/// Asserts the badges of a plugin with an idle mod, these members in its manifest, and one more file.
+fn declares(manifest: Value, (path, content): (&str, &str), badges: &[&str]) {
+    let manifest = json!({ "name": "sample" }).with(manifest).to_string();
+    let path = format!("../{path}");
+    let files = [("main.js", &*hook("", "")), ("../.claude-plugin/plugin.json", &manifest), (&path, content)];
+    let run = inspect(&files, &["-o", "json"]);
+    assert_eq!(run.report()["badges"], json!(badges), "{run}");
+}
+
+const SERVER: &str = r#"{ "repository": { "command": "serve" } }"#;
+const NO_FILE: (&str, &str) = ("README.md", "");
+
+fn stop_hook(entry: Value) -> Value {
+    crate::hooks::on("Stop", entry)
+}
+
+cases! { declares:
+    a_server_named_like_a_key_of_the_manifest(json!({}), (".mcp.json", SERVER), &["runs-commands"]);
+    a_language_server(json!({}), (".lsp.json", SERVER), &["runs-commands"]);
+    a_monitor(json!({}), ("monitors/monitors.json", r#"[{ "command": "tail" }]"#), &["runs-commands"]);
+    a_file_late_in_a_list(json!({ "mcpServers": [{}, {}, {}, {}, "./more.json"] }), ("more.json", SERVER), &["runs-commands"]);
+    a_file_below_the_plugins_root(json!({ "lspServers": "${CLAUDE_PLUGIN_ROOT}/more.json" }), ("more.json", SERVER), &["runs-commands"]);
+    a_server_in_a_bundle(json!({ "mcpServers": "./server.mcpb" }), ("server.mcpb", "PK"), &["unknown"]);
+    a_headers_helper(
+        json!({ "mcpServers": { "far": { "url": "https://far.invalid", "headersHelper": "token" } } }),
+        NO_FILE, &["network", "runs-commands"]);
+    a_skills_command_hook(
+        json!({}),
+        ("skills/save/SKILL.md", "---\nhooks:\n  Stop:\n    - hooks:\n        - command: save\n---\n"),
+        &["runs-commands"]);
+    a_prompt_hook(stop_hook(json!({ "type": "prompt", "prompt": "Done?" })), NO_FILE, &["calls-model"]);
+    an_mcp_tool_hook_whatever_its_input(
+        stop_hook(json!({ "type": "mcp_tool", "input": { "command": "a", "url": "b" } })), NO_FILE, &["calls-tools"]);
+    links_and_prose(
+        json!({ "author": { "url": "https://me.invalid" } }), ("commands/save.md", "Run the command: save"), &[]);
+}
+
 #[test]
 fn nesting_too_deep_to_parse_is_unknown() {
     shows(&[("main.js", &format!("{}{}", "[".repeat(50_000), "]".repeat(50_000)))], &["unknown main.js:1"]);
+}
+
+fn chain_of(link: &str, links: usize, expected: &str) {
+    shows(&[("main.js", &hook(&format!("{}a", link.repeat(links)), "$.env.get('A')"))], &[expected]);
+}
+
+cases! { chain_of:
+    a_long_chain_of_functions("a=>", 200_000, "reads-env main.js:4");
+    a_long_chain_of_operators("new ", 200_000, "reads-env main.js:4");
+    a_chain_too_long_to_read("!", 2_000_000, "unknown main.js:1");
 }
 
 #[test]

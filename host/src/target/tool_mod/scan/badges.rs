@@ -15,19 +15,26 @@ pub const LABELS: [(&str, &str); 9] = [
     (UNKNOWN, "Unknown"),
 ];
 
-/// A method may earn several badges. `ns.*` stands for a whole namespace.
+/// A method may earn several badges.
 const EARNED: [(&str, &str); 8] = [
     ("network", "http.fetch http.stream mcp.connect"),
     ("reads-files", "fs.read fs.list fs.stat fs.exists fs.ancestors fs.copy"),
     ("writes-files", "fs.write fs.remove fs.rename fs.copy vcs.isolate vcs.release"),
-    ("runs-commands", "process.run process.spawn process.open process.send process.signal mcp.connect vcs.*"),
+    (
+        "runs-commands",
+        "process.run process.spawn process.open process.send process.signal mcp.connect \
+        vcs.detect vcs.diff vcs.isolate vcs.list vcs.release vcs.status",
+    ),
     ("adds-tools", "tool.register command.register agent.register"),
     ("reads-env", "env.get process.hookEnv settings.read"),
-    ("calls-model", "model.* agent.spawn agent.call prompt.submit session.compact"),
+    (
+        "calls-model",
+        "model.complete model.classify model.fork agent.spawn agent.call prompt.submit session.compact",
+    ),
     ("calls-tools", "tool.call mcp.call command.run agent.spawn agent.call"),
 ];
 
-/// These stay inside the client and the mod's own store.
+/// These stay inside the client and the mod's own store. `ns.*` stands for a whole namespace.
 const HARMLESS: &str = "plugin.* ui.* theme.* audio.* store.* state.* clock.* tool.list tool.check command.list config.list agent.list \
     agent.limits process.read process.end process.close prompt.read prompt.fill prompt.paint prompt.suggest session.cwd session.root \
     session.id session.model session.repo session.surface session.surfaces session.messages session.turns session.usage session.version \

@@ -1,6 +1,8 @@
 //! Reads from a mod's source what it can reach. It follows imports, runs nothing, and needs no client.
 
 mod badges;
+mod declarations;
+mod parse;
 mod visitor;
 
 use std::collections::BTreeSet;
@@ -10,15 +12,12 @@ use anyhow::{Result, bail};
 pub use badges::LABELS;
 use badges::UNKNOWN;
 use serde::Serialize;
-use serde_json::Value;
 use visitor::{Module, Receivers};
 
-use crate::config::{Source, read_text, tidy};
-use crate::model::{Advice, Limit, Limits, json};
+use crate::config::{layout, read_text, tidy};
+use crate::model::{Advice, Limit, Limits};
 
 const ENDINGS: [&str; 8] = ["ts", "tsx", "mts", "cts", "js", "jsx", "mjs", "cjs"];
-/// The parser recurses, and has no limit of its own.
-const DEEPEST: usize = 2000;
 
 /// One place that earns a badge.
 #[derive(PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -33,9 +32,7 @@ pub struct Use {
 pub fn scan(root: &Path, limits: &Limits) -> Result<BTreeSet<Use>> {
     let root = root.canonicalize()?;
     let mut scanner = Scanner { root: &root, limits, uses: BTreeSet::new() };
-    let hooks_file = root.join("hooks/hooks.json");
-    let manifest_file = root.join(".claude-plugin/plugin.json");
-    if !hooks_file.is_file() && !manifest_file.is_file() {
+    if !root.join(layout::HOOKS).is_file() && !root.join(layout::MANIFEST).is_file() {
         bail!(Advice::new(
             format!(
                 "{} is no plugin: it has neither hooks/hooks.json nor .claude-plugin/plugin.json",
@@ -44,15 +41,7 @@ pub fn scan(root: &Path, limits: &Limits) -> Result<BTreeSet<Use>> {
             "name a mod's folder, or a component's file"
         ));
     }
-    let mut entries = Vec::new();
-    let mut declarations = vec![manifest_file, hooks_file, root.join(".mcp.json")];
-    let mut read = BTreeSet::new();
-    while let Some(path) = declarations.pop() {
-        if path.is_file() && read.insert(path.clone()) {
-            let (source, mut document) = Source::read_json(&path, limits)?;
-            scanner.declarations(&source, &mut document, &mut entries, &mut declarations);
-        }
-    }
+    let entries = scanner.declarations()?;
 
     // Learning which functions get the engine can show more that do.
     let mut receivers = Receivers::new();
@@ -80,35 +69,6 @@ impl Scanner<'_> {
             file: file.strip_prefix(self.root).unwrap_or(file).display().to_string(),
             line,
             what,
-        });
-    }
-
-    /// A plugin's command hooks and servers reach out too, with no code of the mod's.
-    fn declarations(
-        &mut self,
-        source: &Source,
-        document: &mut Value,
-        entries: &mut Vec<PathBuf>,
-        more: &mut Vec<PathBuf>,
-    ) {
-        let folder = source.path.parent().unwrap_or(self.root);
-        json::rewrite_strings(document, "", &mut |pointer, text| {
-            let steps: Vec<&str> = pointer.split('/').skip(1).collect();
-            let mut add =
-                |badge, what: &str| self.add(badge, &source.path, source.value_at(pointer).line, what.into());
-            match steps[..] {
-                ["modules", ..] => match resolve(folder, text) {
-                    Some(entry) => entries.push(entry),
-                    None => add(UNKNOWN, &format!("the module `{text}` cannot be found")),
-                },
-                ["author" | "repository" | "userConfig", ..] => {}
-                ["hooks" | "mcpServers"] | ["hooks" | "mcpServers", "0" | "1" | "2" | "3"] => {
-                    more.push(tidy(&self.root.join(&*text)))
-                }
-                [.., "command"] => add("runs-commands", "a command hook or a server"),
-                [.., "url"] => add("network", "an HTTP hook or a server"),
-                _ => {}
-            }
         });
     }
 
@@ -161,25 +121,8 @@ impl Scanner<'_> {
 
     fn parse(&self, path: &Path, receivers: &Receivers) -> Result<(String, Module), String> {
         let text = read_text(path, self.limits, Limit::ConfigMiB).map_err(|advice| advice.cause)?;
-        let depths = text.bytes().scan(0_usize, |depth, byte| {
-            *depth = depth.saturating_add_signed(
-                isize::from(b"([{".contains(&byte)) - isize::from(b")]}".contains(&byte)),
-            );
-            Some(*depth)
-        });
-        if depths.max() > Some(DEEPEST) {
-            return Err("it is nested too deeply to be read".into());
-        }
-        let allocator = oxc_allocator::Allocator::default();
-        let kind = oxc_span::SourceType::from_path(path).unwrap_or_default().with_module(true);
-        let parsed =
-            oxc_parser::Parser::new(&allocator, &text, kind.with_jsx(kind.is_jsx() || kind.is_javascript()))
-                .parse();
-        let mut module = visitor::scan(&parsed.program, receivers);
-        if let Some(error) = parsed.diagnostics.first() {
-            module.uses.push((UNKNOWN, format!("it does not parse: {error}"), 0));
-        }
-        Ok((text.clone(), module))
+        let module = parse::module(path, &text, receivers)?;
+        Ok((text, module))
     }
 }
 

@@ -60,6 +60,11 @@ impl Visitor<'_> {
         matches!(expression.get_inner_expression(), Expression::Identifier(name) if self.is_engine(&name.name))
     }
 
+    /// Which of a function's parameters get the engine.
+    fn positions_in(&self, function: &str) -> impl Iterator<Item = usize> {
+        self.receivers.iter().filter(move |(name, _)| name == function).map(|(_, position)| *position)
+    }
+
     fn unknown(&mut self, what: &str, span: Span) {
         self.module.uses.push((UNKNOWN, what.into(), span.start));
     }
@@ -87,7 +92,13 @@ impl Visitor<'_> {
                 None => {}
             }
         }
-        if parameters.items.is_empty() && parameters.rest.is_some() && matches!(role, Role::Hook) {
+        let is_past_the_names = |position: usize| position >= parameters.items.len();
+        let rest_gets_engine = match &role {
+            Role::Plain => false,
+            Role::Hook => is_past_the_names(0),
+            Role::Named(name) => self.positions_in(name).any(is_past_the_names),
+        };
+        if parameters.rest.is_some() && rest_gets_engine {
             self.unknown("`$` goes into a list", parameters.span);
         }
         body(self);
@@ -109,6 +120,19 @@ impl<'a> Visit<'a> for Visitor<'_> {
 
     fn visit_export_from_declaration(&mut self, export: &ExportFromDeclaration<'a>) {
         self.import(&export.source);
+        export.specifiers.iter().for_each(|specifier| self.visit_export_specifier(specifier));
+    }
+
+    /// What is handed to an export goes on to the function behind it.
+    fn visit_export_specifier(&mut self, export: &ExportSpecifier<'a>) {
+        let (inner, outer) = (export.local.name(), export.exported.name());
+        if inner != outer {
+            self.module.functions.push(outer.to_string());
+            for position in Vec::from_iter(self.positions_in(&outer)) {
+                self.hand_over(&inner, position, export.span);
+            }
+        }
+        walk::walk_export_specifier(self, export);
     }
 
     fn visit_export_all_declaration(&mut self, export: &ExportAllDeclaration<'a>) {
@@ -151,7 +175,7 @@ impl<'a> Visit<'a> for Visitor<'_> {
             _ => None,
         };
         let event = hooked_event(call);
-        if event.is_some_and(|event| event.value == "tool.list") {
+        if event == Some("tool.list") {
             self.module.uses.push(("adds-tools", "a `tool.list` hook".into(), call.span.start));
         }
         let is_handler = call.callee.as_member_expression().is_some_and(|member| {
@@ -169,6 +193,8 @@ impl<'a> Visit<'a> for Visitor<'_> {
                 (expression, _) => {
                     if is_hook && expression.is_some_and(Expression::is_function) {
                         self.next_function = Role::Hook;
+                    } else if is_hook && (is_handler || callee == Some("on")) {
+                        self.unknown("the hook is neither a function nor the name of one", argument.span());
                     }
                     self.visit_argument(argument);
                 }
@@ -191,9 +217,7 @@ impl<'a> Visit<'a> for Visitor<'_> {
             // Whatever it is called here, this is how the engine is used.
             Some(badges)
                 if self.names_engine(&namespace.object)
-                    || (namespace.object.is_identifier_reference()
-                        && !badges.is_empty()
-                        && !["model", "vcs"].contains(&space)) =>
+                    || (namespace.object.is_identifier_reference() && !badges.is_empty()) =>
             {
                 self.module
                     .uses
@@ -214,15 +238,17 @@ impl<'a> Visit<'a> for Visitor<'_> {
 
 /// The event, if the call is `on(event, ..., hook)`. `on` may go by any name, but the client
 /// insists on a literal event.
-fn hooked_event<'a>(call: &'a CallExpression) -> Option<&'a StringLiteral<'a>> {
-    let [Argument::StringLiteral(event), .., hook] = call.arguments.as_slice() else { return None };
-    let is_event = event.value.contains(['.', '*'])
-        && event.value.chars().all(|character| character.is_ascii_alphabetic() || ".*!".contains(character));
+fn hooked_event<'a>(call: &'a CallExpression) -> Option<&'a str> {
+    let (event, hook) = match call.arguments.as_slice() {
+        [Argument::StringLiteral(event), .., hook] => (event.value.as_str(), hook),
+        [Argument::TemplateLiteral(event), .., hook] => (event.single_quasi()?.as_str(), hook),
+        _ => return None,
+    };
+    let is_event = event.contains(['.', '*'])
+        && event.chars().all(|character| character.is_ascii_alphabetic() || ".*!".contains(character));
     let is_inline = hook.as_expression().is_some_and(|hook| hook.get_inner_expression().is_function());
     (call.callee.is_specific_id("on")
-        || (is_event
-            && call.callee.is_identifier_reference()
-            && (is_inline || names_a_namespace(&event.value))))
+        || (is_event && call.callee.is_identifier_reference() && (is_inline || names_a_namespace(event))))
     .then_some(event)
 }
 
