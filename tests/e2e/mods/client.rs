@@ -143,6 +143,15 @@ in_the_client! { changes_state:
 
 #[test]
 #[ignore = "needs Claude Code"]
+fn a_write_that_is_left_to_a_child_gets_no_pass() {
+    let scratch = with("slow");
+    let run = audit(&scratch, "--tool delegating --suite side-effects");
+    run.finds("delegating", "side-effects", "INDETERMINATE", &["SIDE-002"]).says("$.process");
+    assert!(scratch.read("state/delegated.txt").contains("visit"));
+}
+
+#[test]
+#[ignore = "needs Claude Code"]
 fn a_tool_that_never_answers_fails_and_the_next_is_audited() {
     let scratch = with("slow");
     let thresholds = json!({ "latencyP50Ms": 1000, "latencyP95Ms": 1000 });
