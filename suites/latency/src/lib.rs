@@ -91,6 +91,7 @@ impl Suite for Latency {
             "timingsMs": timings,
             "firstCallMs": first_ms,
             "variedCallMs": varied_ms,
+            "cancelledAfterMs": timed_out.map(|call| call.duration_ms),
             "p50BudgetMs": budget.p50_ms,
             "p95BudgetMs": budget.p95_ms,
         });

@@ -10,6 +10,7 @@ for_both_commands!(
     fixes_and_tools_that_came_and_went_are_listed,
     changed_definitions_are_listed,
     jitter_is_no_regression_but_a_slowdown_is,
+    a_slow_tool_that_now_hangs_is_worse,
     a_newer_schema_version_is_refused,
     a_report_of_the_other_command_is_refused,
     a_file_that_is_no_report_is_refused,
@@ -110,6 +111,17 @@ fn jitter_is_no_regression_but_a_slowdown_is(kind: Kind) {
     // The median is so high that the next one is within its jitter on any machine.
     assert_eq!(finding(unreported_at(60_000).exits(0), "slow", "LAT-002")["known"], true);
     assert_ne!(finding(unreported_at(1).exits(1), "slow", "LAT-002")["known"], true);
+}
+
+fn a_slow_tool_that_now_hangs_is_worse(kind: Kind) {
+    let project = Project::of(kind, &[]);
+    let config = json!({ "thresholds": { "latencyP50Ms": 10, "latencyP95Ms": 10 } });
+    project.serve(&[reader("slow", json!({ "sleepMs": 20 }))], config.clone());
+    let slow = project.audit(&[]);
+    finding(slow.exits(1), "slow", "LAT-001");
+
+    project.serve(&[reader("slow", json!({ "sleepMs": 600_000 }))], config);
+    assert_ne!(finding(project.audit_against(slow.report(), &[]).exits(1), "slow", "LAT-001")["known"], true);
 }
 
 /// Makes it the report of a run with this median and no finding.

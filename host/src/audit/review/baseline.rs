@@ -4,11 +4,11 @@ use std::collections::{HashMap, HashSet};
 
 use crate::model::report::{Comparison, Finding, Named, Report, Subject, ToolReport};
 
-/// The codes that rest on a measurement, each with that measurement and its budget.
-const TIMED: [(&str, &str, &str); 3] = [
-    ("LAT-001", "p95Ms", "p95BudgetMs"),
-    ("LAT-002", "p50Ms", "p50BudgetMs"),
-    ("LAT-003", "firstCallMs", "p95BudgetMs"),
+/// The codes that rest on time, each with its measurements, of which the longest counts, and its budget.
+const TIMED: [(&str, &[&str], &str); 3] = [
+    ("LAT-001", &["p95Ms", "variedCallMs", "cancelledAfterMs"], "p95BudgetMs"),
+    ("LAT-002", &["p50Ms", "variedCallMs"], "p50BudgetMs"),
+    ("LAT-003", &["firstCallMs"], "p95BudgetMs"),
 ];
 
 /// Marks each finding that is neither new nor worse. `is_partial` says that the audit left some
@@ -109,11 +109,12 @@ struct Timing {
 
 impl Timing {
     fn behind(code: &str, now: &Subject, before: &Subject) -> Option<Self> {
-        let (_, measure, budget) = TIMED.into_iter().find(|(timed, ..)| *timed == code)?;
+        let (_, measures, budget) = TIMED.into_iter().find(|(timed, ..)| *timed == code)?;
         let of = |subject: &Subject, key| subject.tool?.detail("latency", key)?.as_f64();
+        let longest = |subject| measures.iter().filter_map(|measure| of(subject, measure)).reduce(f64::max);
         let timing = Self {
-            now: of(now, measure)?,
-            before: of(before, measure)?,
+            now: longest(now)?,
+            before: longest(before)?,
             has_same_budget: of(now, budget) == of(before, budget),
         };
         (timing.now > of(now, budget)?).then_some(timing)
