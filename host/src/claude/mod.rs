@@ -49,6 +49,8 @@ pub struct Rules {
 pub struct Accepts {
     pub manifest: Value,
     pub settings: Value,
+    /// The groups of an event that `guards`.
+    pub guard: Value,
     pub server: Value,
 }
 
@@ -92,7 +94,8 @@ mod tests {
     #[test]
     fn the_rules_are_whole_and_consistent() {
         assert_eq!(RULES.events.len(), 35);
-        for schema in [&RULES.accepts.manifest, &RULES.accepts.settings, &RULES.accepts.server] {
+        let Accepts { manifest, settings, guard, server } = &RULES.accepts;
+        for schema in [manifest, settings, guard, server] {
             assert_eq!(crate::model::json::validator(schema).err(), None);
         }
         for event in RULES.events.values() {

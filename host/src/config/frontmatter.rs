@@ -16,6 +16,9 @@ const ALIASED: usize = 1 << 20;
 /// The document with only its `hooks` key, or the place and the words of an error.
 pub fn hooks_in(text: &str) -> Result<(Value, Spans), (Range<usize>, String)> {
     let yaml = only_hooks(text);
+    if !yaml.trim().is_empty() && !text.lines().skip(1).any(|line| line.trim_end() == "---") {
+        return Err((0..3, "no second `---` closes it".into()));
+    }
     let line_starts: Vec<usize> =
         std::iter::once(0).chain(yaml.match_indices('\n').map(|(at, _)| at + 1)).collect();
     let offset = |line: usize, column: usize| {

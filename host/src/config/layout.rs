@@ -27,8 +27,14 @@ pub fn definitions(root: &Path, manifest: Option<&Value>, kind: &str) -> Vec<Pat
         let may_be_one_skill = kind == "skills" && manifest[kind].is_null() && !starts[0].exists();
         starts.extend(may_be_one_skill.then(|| root.join("SKILL.md")));
     }
+    // A skill has a folder of its own, with none in between. A plugin's may be the start itself.
+    let (least, most) = if kind == "skills" { (if manifest.is_some() { 0 } else { 2 }, 2) } else { (0, 4) };
     let below = |start: &PathBuf| {
-        let walk = walkdir::WalkDir::new(start).follow_links(true).max_depth(4).sort_by_file_name();
+        let walk = walkdir::WalkDir::new(start)
+            .follow_links(true)
+            .min_depth(least)
+            .max_depth(most)
+            .sort_by_file_name();
         walk.into_iter().filter_entry(|entry| entry.file_name() != "node_modules").flatten()
     };
     let is_definition = |path: &PathBuf| match kind {

@@ -81,6 +81,12 @@ scenarios! { in_settings:
     a_malformed_entry_on_a_permission_request(with_bystander(variations("PermissionRequest", json!([{ "tool": null }]))));
     a_malformed_entry_after_a_tool(with_bystander(variations("PostToolUse", json!([{ "timeout": 0 }]))));
     a_malformed_command_hook(with_bystander(on("PreToolUse", json!({ "type": "command" }))));
+    a_command_hook_with_text_for_a_switch(with_bystander(on("PreToolUse", json!({ "type": "command", "command": "true", "async": "yes" }))));
+    an_http_hook_with_no_url(with_bystander(on_matching("PreToolUse", "Absent", json!({ "type": "http", "url": "nowhere" }))));
+    a_command_in_place_of_the_groups(with_bystander(json!({ "hooks": { "PreToolUse": "true" } })));
+    a_group_with_no_entries(with_bystander(json!({ "hooks": { "PreToolUse": [{ "matcher": "Bash" }] } })));
+    nothing_in_place_of_the_groups(with_bystander(json!({ "hooks": { "PreToolUse": null, "PostToolUse": "true" } })));
+    a_guard_beside_the_outer_key(with_bystander(on("PreToolUse", hook("beside"))["hooks"].clone()));
     an_unknown_type(with_bystander(on("PreToolUse", json!({ "type": "script", "command": "true" }))));
     an_entry_outside_a_group_on_stop(with_bystander(json!({ "hooks": { "Stop": [hook("bare")] } })));
     an_entry_outside_a_group_before_a_tool(with_bystander(json!({ "hooks": { "PreToolUse": [hook("bare")] } })));

@@ -60,10 +60,7 @@ fn in_frontmatter(path: &str, name: &str) {
         }
         false => json!({ "name": "Skill", "input": { "skill": name } }),
     };
-    // A project's agents get their hooks only in a folder that the person trusts.
-    let project = stage.scratch.path("project").display().to_string();
-    let state = json!({ "projects": { project: { "hasTrustDialogAccepted": true } } });
-    stage.scratch.write("home/.claude.json", state.to_string());
+    stage.trust();
 
     let folder = if path.starts_with("kit/") { "kit" } else { "." };
     let session = compare_after(&[call], &stage, folder, &["--plugin-dir", "kit"]);
@@ -163,4 +160,24 @@ scenarios! { with_a_copy:
     a_plugins_server_that_the_project_has_too(json!({}));
     a_copy_that_names_its_type(json!({ "type": "stdio" }));
     a_copy_with_another_environment(json!({ "env": { "A": "1" } }));
+}
+
+/// Two plugins in the skills of `owner`, of which the settings switch one off.
+fn among_the_skills(owner: &str) {
+    let stage = Stage::new(json!({ "text": "" }));
+    stage.trust();
+    stage.write(SETTINGS, json!({ "enabledPlugins": { "off@skills-dir": false } }));
+    for name in ["kit", "off"] {
+        let write = |file: &str, content: Value| {
+            stage.scratch.write(&format!("{owner}/.claude/skills/my-{name}/{file}"), content.to_string())
+        };
+        write(".claude-plugin/plugin.json", json!({ "name": name }));
+        write("hooks/hooks.json", on("Stop", hook(name)));
+    }
+    compare(&stage, ".", &[]);
+}
+
+scenarios! { among_the_skills:
+    a_plugin_among_the_users_skills("home");
+    a_plugin_among_the_projects_skills("project");
 }

@@ -54,6 +54,13 @@ impl Stage {
         self.scratch.write(&format!("project/{path}"), content.to_string());
     }
 
+    /// A project's agents and plugins get their hooks only in a folder that the person trusts.
+    pub fn trust(&self) {
+        let project = self.scratch.path("project").display().to_string();
+        let state = json!({ "projects": { project: { "hasTrustDialogAccepted": true } } });
+        self.scratch.write("home/.claude.json", state.to_string());
+    }
+
     pub fn has(&self, path: &str) -> bool {
         self.scratch.path("project").join(path).exists()
     }

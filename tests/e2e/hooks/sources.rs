@@ -53,6 +53,15 @@ cases! { in_frontmatter:
 }
 
 #[test]
+fn what_claude_code_takes_for_no_skill_does_not_fire() {
+    let scratch = Scratch::serving([steady()]);
+    let opening = format!("---\nhooks: {}\n", sound()["hooks"]);
+    scratch.write("project/.claude/skills/team/save/SKILL.md", format!("{opening}---\n"));
+    scratch.write("project/.claude/skills/unclosed/SKILL.md", opening);
+    scratch.audit(CONTRACT_ONLY).says("no second `---`").judges("FAIL", &["WIRE-008"]);
+}
+
+#[test]
 fn claude_config_dir_replaces_the_home_folder() {
     let scratch = without_servers();
     scratch.write_json("home/.claude/settings.json", &calling("passed-over"));

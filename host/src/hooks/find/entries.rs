@@ -77,8 +77,8 @@ pub fn read(
         };
         let flaws: Vec<Flaw> =
             misplacement(&hook, &top, &steps, document).into_iter().chain(flaws_of(&hook)).collect();
-        let drops_file =
-            !flaws.is_empty() && event_at == Some(1) && hook.event().is_some_and(|event| event.guards);
+        let is_noticed = event_at == Some(1) || (event_at == Some(0) && matches!(origin, Origin::Settings));
+        let drops_file = !flaws.is_empty() && is_noticed && hook.event().is_some_and(|event| event.guards);
         if drops_file {
             let why = format!("it has this malformed {} entry", hook.event_name);
             rejection.get_or_insert(Rejection { why, excerpt: hook.value_at("") });
@@ -103,6 +103,7 @@ pub fn read(
         }
         hooks.push(hook);
     }
+    let rejection = rejection.or_else(|| Rejection::of_guards(source, document));
     rejection.iter().for_each(|rejection| rejection.report(whole(origin), &mut hooks));
     (hooks, others, rejection)
 }

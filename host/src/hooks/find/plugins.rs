@@ -1,4 +1,5 @@
-//! Plugins: the folder itself, those of a marketplace in it, and the installed ones that are enabled.
+//! Plugins: the folder itself, those of a marketplace in it, those among the skills, and the installed
+//! ones that are enabled.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -45,6 +46,30 @@ impl Finder<'_> {
         if let Some(home) = home {
             self.installed_plugins(home);
         }
+        for folder in home.map(|home| home.folder.clone()).into_iter().chain([root.join(".claude")]) {
+            self.plugins_among(&folder.join("skills"));
+        }
+    }
+
+    /// What `enabledPlugins` says of a plugin.
+    fn switch(&self, id: &str) -> Option<bool> {
+        let switch = self.settings.iter().rev().find_map(|(_, settings)| settings["enabledPlugins"].get(id));
+        switch.map(|switch| *switch != false)
+    }
+
+    /// A skill's folder that has a manifest is a plugin, with no need to install it.
+    fn plugins_among(&mut self, skills: &Path) {
+        for folder in
+            walkdir::WalkDir::new(skills).min_depth(1).max_depth(1).sort_by_file_name().into_iter().flatten()
+        {
+            let path = folder.path().join(MANIFEST);
+            let name = self.manifest(&path).0.and_then(|(_, facts)| facts["name"].as_str().map(String::from));
+            let id =
+                format!("{}@skills-dir", name.unwrap_or_else(|| folder.file_name().display().to_string()));
+            if path.is_file() && self.switch(&id) != Some(false) {
+                self.plugin(folder.path(), Some(&id), None);
+            }
+        }
     }
 
     fn installed_plugins(&mut self, home: &Home) {
@@ -52,8 +77,6 @@ impl Finder<'_> {
             return;
         };
         for (id, installs) in installed["plugins"].as_object().into_iter().flatten() {
-            let switch =
-                self.settings.iter().rev().find_map(|(_, settings)| settings["enabledPlugins"].get(id));
             let installs = installs.as_array().map_or(std::slice::from_ref(installs), Vec::as_slice);
             let applies = |install: &&Value| {
                 install["projectPath"].as_str().is_none_or(|path| {
@@ -65,7 +88,7 @@ impl Finder<'_> {
                 .filter(applies)
                 .max_by_key(|install| install["projectPath"].is_string())
                 .and_then(|install| install["installPath"].as_str());
-            if let Some(folder) = folder.filter(|_| switch.is_some_and(|switch| *switch != false)) {
+            if let Some(folder) = folder.filter(|_| self.switch(id) == Some(true)) {
                 let data = home.folder.join("plugins/data").join(
                     id.replace(|character: char| !character.is_ascii_alphanumeric() && character != '_', "-"),
                 );
@@ -143,7 +166,7 @@ impl Finder<'_> {
         for path in paths("mcpServers").into_iter().chain([root.join(".mcp.json")]) {
             self.servers_file(&path, Some(&plugin));
         }
-        self.drop_copies(first_server, &plugin);
+        self.drop_copies(first_server, id.is_some_and(|id| id.contains('@')));
         if let Some(rejection) = rejection {
             rejection.report("the whole plugin for its manifest", &mut self.project.hooks[first_hook..]);
             let why = format!("its plugin is dropped for {}", rejection.with_place());

@@ -27,6 +27,17 @@ impl Rejection {
         Some(Self { why, excerpt: source.value_at(&format!("{pointer}{inside}")) })
     }
 
+    /// A flaw under an event that guards, in what is no `mcp_tool` entry.
+    pub fn of_guards(source: &Source, document: &Value) -> Option<Self> {
+        let events = document["hooks"].as_object()?.iter();
+        events.filter(|(name, _)| RULES.event(name).is_some_and(|event| event.guards)).find_map(
+            |(name, groups)| {
+                let flaw = Self::of(&RULES.accepts.guard, source, &json::pointer_to("/hooks", name), groups)?;
+                Some(Self { why: format!("under {name}, {}", flaw.why), ..flaw })
+            },
+        )
+    }
+
     pub fn of_syntax(source: &Source) -> Option<Self> {
         source.not_strict_json().map(|excerpt| Self { why: "it is not strict JSON".into(), excerpt })
     }

@@ -85,11 +85,10 @@ impl Finder<'_> {
     }
 
     /// The plugin's servers start at `first`. One with the command line or URL of a user's is not loaded.
-    pub(super) fn drop_copies(&mut self, first: usize, plugin: &Plugin) {
+    pub(super) fn drop_copies(&mut self, first: usize, is_installed: bool) {
         let (earlier, own) = self.project.servers.split_at_mut(first);
         // A plugin's checkout has it as a server for trying it out, which its users do not.
-        let of_checkout =
-            plugin.root.starts_with(&self.project.root).then(|| self.project.root.join(".mcp.json"));
+        let of_checkout = (!is_installed).then(|| self.project.root.join(".mcp.json"));
         let counts = |other: &&Declared| {
             other.plugin.is_none()
                 && other.unloaded.is_none()
