@@ -95,6 +95,8 @@ fn kit(members: Value) -> Value {
 scenarios! { with_manifest:
     a_manifest_that_is_cut_off(r#"{ "name": "kit""#);
     a_manifest_with_a_comment(format!("// mine\n{}", kit(json!({}))));
+    a_manifest_with_a_byte_order_mark(format!("\u{feff}{}", kit(json!({}))));
+    servers_by_their_folder(kit(json!({ "mcpServers": "./servers" })));
     a_manifest_with_no_name("{}");
     a_manifest_with_a_number_for_a_version(kit(json!({ "version": 1 })));
     a_manifest_with_odd_prose(kit(json!({ "author": "me", "keywords": "a", "repository": {}, "colour": 1 })));
@@ -180,4 +182,28 @@ fn among_the_skills(owner: &str) {
 scenarios! { among_the_skills:
     a_plugin_among_the_users_skills("home");
     a_plugin_among_the_projects_skills("project");
+}
+
+/// One of these files is saved as Windows PowerShell does it.
+fn in_utf_16(path: &str) {
+    let stage = Stage::new(json!({ "text": "" }));
+    stage.trust();
+    let state = serde_json::from_str::<Value>(&stage.scratch.read("home/.claude.json")).unwrap();
+    let state = state.with(json!({ "mcpServers": { "fixture": stage.server } }));
+    stage.scratch.write("home/.claude.json", state.to_string());
+    stage.write(".mcp.json", json!({ "mcpServers": { "second": stage.second_server() } }));
+    stage.write(SETTINGS, on("Stop", hook("settings").with(json!({ "server": "second" }))));
+    stage.write(".claude/skills/kit/.claude-plugin/plugin.json", kit(json!({})));
+    stage.write(".claude/skills/kit/hooks/hooks.json", on("Stop", hook("plugin")));
+    let path = format!("project/{path}");
+    let text = format!("\u{feff}{}", stage.scratch.read(&path));
+    stage.scratch.write(&path, Vec::from_iter(text.encode_utf16().flat_map(u16::to_le_bytes)));
+    compare(&stage, ".", &[]);
+}
+
+scenarios! { in_utf_16:
+    settings_in_utf_16(SETTINGS);
+    servers_in_utf_16(".mcp.json");
+    a_manifest_in_utf_16(".claude/skills/kit/.claude-plugin/plugin.json");
+    a_plugins_hooks_in_utf_16(".claude/skills/kit/hooks/hooks.json");
 }

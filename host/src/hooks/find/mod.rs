@@ -176,6 +176,9 @@ impl Finder<'_> {
             .ok()?;
         let (source, first) = (Arc::new(source), self.project.hooks.len());
         let rejection = self.take_hooks(&source, &document, origin);
+        if let Some(encoding) = origin.plugin().and_then(|_| Rejection::of_encoding(&source)) {
+            encoding.report("the whole file", &mut self.project.hooks[first..]);
+        }
         let Some(excerpt) = source.not_strict_json() else {
             return Some(rejection.map_or(Ok((source, document)), Err));
         };

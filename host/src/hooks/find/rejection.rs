@@ -1,6 +1,9 @@
 //! Claude Code drops a whole plugin, settings file or server for one value that it does not accept,
 //! however little that has to do with hooks.
 
+use std::fs::File;
+use std::io::Read;
+
 use serde_json::Value;
 
 use crate::claude::RULES;
@@ -38,8 +41,18 @@ impl Rejection {
         )
     }
 
+    /// For any file but settings, which alone may be UTF-16.
+    pub fn of_encoding(source: &Source) -> Option<Self> {
+        let mut start = [0; 4];
+        File::open(&source.path).and_then(|mut file| file.read_exact(&mut start)).ok()?;
+        let why = "it is saved as UTF-16, and must be UTF-8";
+        start.contains(&0).then(|| Self { why: why.into(), excerpt: source.value_at("") })
+    }
+
     pub fn of_syntax(source: &Source) -> Option<Self> {
-        source.not_strict_json().map(|excerpt| Self { why: "it is not strict JSON".into(), excerpt })
+        let lax =
+            source.not_strict_json().map(|excerpt| Self { why: "it is not strict JSON".into(), excerpt });
+        Self::of_encoding(source).or(lax)
     }
 
     /// `whole` is what is dropped, and these are the hooks in it.
