@@ -174,13 +174,14 @@ mod unix {
 
     fn prints_what_was_measured(signal: Signal) {
         let scratch = Scratch::new();
-        configure_stubborn(&scratch, vec![after_the_child(), hanging()], sleeping_child());
+        // The quick tool's trial still waits to be judged when the signal comes.
+        configure_stubborn(&scratch, vec![after_the_child(), steady(), hanging()], sleeping_child());
         let audit = Running::start(&mut scratch.hookproof(&["check", "-o", "json"]));
-        wait_until("the second tool is called", || !scratch.calls("hangs").is_empty());
+        wait_until("the last tool is called", || !scratch.calls("hangs").is_empty());
         kill_process(Pid::from_child(&audit.0), signal).unwrap();
 
         let run = audit.finish();
-        run.exits(130).passes("waits", "idempotency");
+        run.exits(130).passes("waits", "idempotency").passes("steady", "idempotency");
         assert_eq!(run.report()["interrupted"], true);
         assert_all_gone(&scratch);
     }

@@ -4,6 +4,7 @@ pub mod arguments;
 pub mod codes;
 pub mod consent;
 mod lab;
+mod ledger;
 mod panel;
 pub mod review;
 mod score;
@@ -19,6 +20,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use arguments::Hints;
 use lab::Lab;
+pub use ledger::Ledger;
 pub use panel::{Panel, Selection};
 pub use score::{aggregate, overall_score};
 use serde_json::Value;
@@ -54,6 +56,13 @@ impl Kit {
             Probes::load(&runtime, &loaded.config)
         )?;
         Ok(Self { panel, probes: Arc::new(probes), context: context.clone() })
+    }
+
+    /// `lend` gives what a suite's own grants can reach.
+    async fn judge(&self, tool: &Tool, outcome: &Outcome, lend: &dyn Fn() -> Reach) -> ToolReport {
+        let (results, added_calls) = self.panel.judge(tool, outcome.as_ref(), lend).await;
+        let ran = outcome.as_ref().and_then(|outcome| outcome.as_ref().ok());
+        summary::tool_report(tool, ran, &added_calls, results, self.context.console.secrets())
     }
 
     /// The meaning of the codes that `findings` use, and the components that ran.
@@ -132,23 +141,17 @@ impl<'a> Auditor<'a> {
 
     pub async fn audit(&mut self, case: Case<'_>) -> ToolReport {
         let (tool, deadline) = (case.tool, self.config.thresholds.or(case.budget).deadline());
-        let outcome = match self.kit.panel.needs(Needs::CALLS) {
-            true => Some(self.run_trial(case).await),
-            false => None,
-        };
+        let outcome = self.try_out(case).await;
         let lend = || {
             // Asked each time, since an experiment may have replaced the sandbox.
             let view = if self.settings.isolate { self.target.whereabouts().view } else { View::default() };
             Reach { target: Some(self.target.clone()), deadline, view, ..Reach::default() }
         };
-        let (results, added_calls) = self.kit.panel.judge(tool, outcome.as_ref(), &lend).await;
-        summary::tool_report(
-            tool,
-            outcome.and_then(Result::ok).as_ref(),
-            &added_calls,
-            results,
-            self.kit.context.console.secrets(),
-        )
+        self.kit.judge(tool, &outcome, &lend).await
+    }
+
+    async fn try_out(&mut self, case: Case<'_>) -> Outcome {
+        if self.kit.panel.needs(Needs::CALLS) { Some(self.run_trial(case).await) } else { None }
     }
 
     /// Whether the user lets the audit call the tool.
@@ -165,6 +168,9 @@ impl<'a> Auditor<'a> {
         self.entries.get(tool.name.as_str()).copied()
     }
 }
+
+/// `None` if no suite needs a trial, and an error if it could not be run.
+type Outcome = Option<Result<Ran, Finding>>;
 
 /// A trial that was run.
 pub struct Ran {

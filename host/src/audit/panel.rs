@@ -42,6 +42,8 @@ struct Member {
     name: String,
     weight: u32,
     needs: Needs,
+    /// Whether it is the user's, which may have grants and take its time.
+    is_foreign: bool,
     suite: Suite,
 }
 
@@ -53,7 +55,7 @@ impl Member {
             Ok(manifest) => (manifest.name.clone(), manifest.weight, manifest.needs),
             Err(_) => (suite.usage().name, FALLBACK_WEIGHT, Needs::empty()),
         };
-        Self { name, weight: weight.unwrap_or(own_weight), needs, suite }
+        Self { name, weight: weight.unwrap_or(own_weight), needs, is_foreign: false, suite }
     }
 
     async fn of_user(runtime: &Arc<Runtime>, spec: &SuiteSpec) -> Result<Self> {
@@ -85,7 +87,7 @@ impl Member {
                 "give its codes a prefix of their own"
             ));
         }
-        Ok(member)
+        Ok(Self { is_foreign: true, ..member })
     }
 
     fn rules(&self) -> &[Rule] {
@@ -203,6 +205,11 @@ impl Panel {
         self.0.iter().any(|member| member.needs.contains(need))
     }
 
+    /// Whether a trial can be judged later, when the server has moved on or is gone.
+    pub(super) fn judges_from_evidence_alone(&self) -> bool {
+        !self.needs(Needs::EXPERIMENTS) && !self.0.iter().any(|member| member.is_foreign)
+    }
+
     pub fn needs_calls(&self) -> bool {
         self.needs(Needs::CALLS)
     }
@@ -223,8 +230,6 @@ impl Panel {
     }
 
     /// Each suite's result with its weight, and the calls that the suites added.
-    /// `trial` is `None` if no suite needs one, and an error if it could not be run. `lend` gives
-    /// what a suite's own grants can reach.
     pub(super) async fn judge(
         &self,
         tool: &Tool,

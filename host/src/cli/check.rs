@@ -9,7 +9,7 @@ use anyhow::{Result, bail};
 use super::flags::{self, AuditFlags};
 use super::outcome::Gate;
 use super::{Exit, interrupt};
-use crate::audit::{self, Auditor, Case, Kit};
+use crate::audit::{self, Auditor, Case, Kit, Ledger};
 use crate::claude::RULES;
 use crate::config::{self, Loaded};
 use crate::hooks::Preview;
@@ -129,7 +129,7 @@ pub async fn audit(
     interrupt::wind_up(async { _ = closing.await }, context).await;
     let interrupted = ending.transpose()?.is_none();
 
-    let tool_reports: Vec<ToolReport> = progress.reports.into_values().collect();
+    let tool_reports = progress.ledger.into_reports(progress.kit.as_ref()).await;
     let verdicts = tool_reports.iter().flat_map(|tool| &tool.suite_results).map(|result| result.verdict);
     let findings = tool_reports.iter().flat_map(ToolReport::findings);
     let report = CheckReport {
@@ -158,8 +158,7 @@ struct Progress {
     preview: Option<Preview>,
     kit: Option<Kit>,
     target: Option<Arc<dyn Target>>,
-    /// By the tool's place in the server's list.
-    reports: BTreeMap<usize, ToolReport>,
+    ledger: Ledger,
 }
 
 impl Progress {
@@ -186,25 +185,14 @@ impl Progress {
         for (done, index) in auditor.order(&chosen).into_iter().enumerate() {
             let tool = chosen[index];
             context.console.progress(done, chosen.len(), &tool.name);
-            let report = match &self.preview {
-                Some(preview) => {
-                    preview
-                        .audit(&mut auditor, tool, &context.console.secrets().masked_name(&target.name()))
-                        .await
-                }
-                None => {
-                    auditor
-                        .audit(Case {
-                            tool,
-                            arguments: None,
-                            varied_arguments: None,
-                            budget: Budget::default(),
-                            hook: None,
-                        })
-                        .await
-                }
-            };
-            self.reports.insert(index, report);
+            if let Some(preview) = &self.preview {
+                let server = context.console.secrets().masked_name(&target.name());
+                self.ledger.record(index, preview.audit(&mut auditor, tool, &server).await);
+            } else {
+                let budget = Budget::default();
+                let case = Case { tool, arguments: None, varied_arguments: None, budget, hook: None };
+                self.ledger.audit(&mut auditor, index, case).await;
+            }
         }
         Ok(())
     }
