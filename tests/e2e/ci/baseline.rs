@@ -124,7 +124,7 @@ fn a_slow_tool_that_now_hangs_is_worse(kind: Kind) {
     assert_ne!(finding(project.audit_against(slow.report(), &[]).exits(1), "slow", "LAT-001")["known"], true);
 }
 
-/// Makes it the report of a run with this median and no finding.
+/// Makes it the report of a run with this median and no finding. Its slow extra call must excuse nothing.
 fn forget_findings(report: &mut Value, median_ms: u32) {
     match report {
         Value::Array(items) => items.iter_mut().for_each(|item| forget_findings(item, median_ms)),
@@ -132,6 +132,7 @@ fn forget_findings(report: &mut Value, median_ms: u32) {
             "findings" | "evidence" => *member = json!([]),
             "verdict" => *member = json!("PASS"),
             "p50Ms" => *member = json!(median_ms),
+            "variedCallMs" => *member = json!(60_000),
             _ => forget_findings(member, median_ms),
         }),
         _ => {}

@@ -4,9 +4,9 @@ use std::collections::{HashMap, HashSet};
 
 use crate::model::report::{Comparison, Finding, Named, Report, Subject, ToolReport};
 
-/// The codes that rest on time, each with its measurements, of which the longest counts, and its budget.
+/// The codes that rest on time, each with its budget and its measurements. The first over budget counts.
 const TIMED: [(&str, &[&str], &str); 3] = [
-    ("LAT-001", &["p95Ms", "variedCallMs", "cancelledAfterMs"], "p95BudgetMs"),
+    ("LAT-001", &["cancelledAfterMs", "p95Ms", "variedCallMs"], "p95BudgetMs"),
     ("LAT-002", &["p50Ms", "variedCallMs"], "p50BudgetMs"),
     ("LAT-003", &["firstCallMs"], "p95BudgetMs"),
 ];
@@ -111,13 +111,15 @@ impl Timing {
     fn behind(code: &str, now: &Subject, before: &Subject) -> Option<Self> {
         let (_, measures, budget) = TIMED.into_iter().find(|(timed, ..)| *timed == code)?;
         let of = |subject: &Subject, key| subject.tool?.detail("latency", key)?.as_f64();
-        let longest = |subject| measures.iter().filter_map(|measure| of(subject, measure)).reduce(f64::max);
-        let timing = Self {
-            now: longest(now)?,
-            before: longest(before)?,
-            has_same_budget: of(now, budget) == of(before, budget),
-        };
-        (timing.now > of(now, budget)?).then_some(timing)
+        let limit = of(now, budget)?;
+        let measure = measures.iter().find(|measure| of(now, measure) > Some(limit))?;
+        // A call that was cancelled has no like in a run where none was.
+        let earlier = of(before, measure).or_else(|| measures.iter().find_map(|other| of(before, other)))?;
+        Some(Self {
+            now: of(now, measure)?,
+            before: earlier,
+            has_same_budget: Some(limit) == of(before, budget),
+        })
     }
 
     /// Whether it crossed the budget by no more than timings wander.
