@@ -4,7 +4,7 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::time::{Duration, Instant};
 
-use super::{Auditor, Case, Kit, Outcome};
+use super::{Attempt, Auditor, Case, Kit};
 use crate::component::Reach;
 use crate::model::Tool;
 use crate::model::report::ToolReport;
@@ -16,7 +16,7 @@ const LONGEST_BATCH: Duration = Duration::from_millis(100);
 #[derive(Default)]
 pub struct Ledger {
     reports: BTreeMap<usize, ToolReport>,
-    waiting: VecDeque<(usize, Tool, Outcome)>,
+    waiting: VecDeque<(usize, Tool, Attempt)>,
     batch_start: Option<Instant>,
 }
 

@@ -59,7 +59,7 @@ impl Kit {
     }
 
     /// `lend` gives what a suite's own grants can reach.
-    async fn judge(&self, tool: &Tool, outcome: &Outcome, lend: &dyn Fn() -> Reach) -> ToolReport {
+    async fn judge(&self, tool: &Tool, outcome: &Attempt, lend: &dyn Fn() -> Reach) -> ToolReport {
         let (results, added_calls) = self.panel.judge(tool, outcome.as_ref(), lend).await;
         let ran = outcome.as_ref().and_then(|outcome| outcome.as_ref().ok());
         summary::tool_report(tool, ran, &added_calls, results, self.context.console.secrets())
@@ -150,7 +150,7 @@ impl<'a> Auditor<'a> {
         self.kit.judge(tool, &outcome, &lend).await
     }
 
-    async fn try_out(&mut self, case: Case<'_>) -> Outcome {
+    async fn try_out(&mut self, case: Case<'_>) -> Attempt {
         if self.kit.panel.needs(Needs::CALLS) { Some(self.run_trial(case).await) } else { None }
     }
 
@@ -170,7 +170,7 @@ impl<'a> Auditor<'a> {
 }
 
 /// `None` if no suite needs a trial, and an error if it could not be run.
-type Outcome = Option<Result<Ran, Finding>>;
+type Attempt = Option<Result<Ran, Finding>>;
 
 /// A trial that was run.
 pub struct Ran {

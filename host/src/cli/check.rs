@@ -141,7 +141,7 @@ pub async fn audit(
         aggregate_score: audit::aggregate(&tool_reports),
         summary: Summary { total_tools: tool_reports.len(), tally: verdicts.collect() },
         source: match auditee {
-            Auditee::Mod(tool_mod) => Some(config::shown(&tool_mod.dir.join("hooks/hooks.json"))),
+            Auditee::Mod(tool_mod) => Some(config::shown(&tool_mod.dir.join(config::layout::HOOKS))),
             Auditee::Server(_) => loaded.source.as_ref().map(|source| config::shown(&source.path)),
         },
         event: event.map(|event| event.name.clone()),

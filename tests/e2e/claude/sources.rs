@@ -21,11 +21,17 @@ scenarios! { with_servers:
     a_projects_servers_with_a_comment(|servers| format!("// mine\n{}", json!({ "mcpServers": servers })));
 }
 
-/// A plugin `kit` with a server `db`. `manifest` adds to its `plugin.json`.
-fn in_a_plugin(manifest: Value, hooks_file: Option<Value>) {
+/// A plugin `kit` with this `plugin.json`, and a server `db`.
+fn stage_with_plugin(manifest: impl ToString) -> Stage {
     let stage = Stage::new(json!({ "text": "" }));
     stage.write("kit/.mcp.json", json!({ "db": stage.second_server() }));
-    stage.write("kit/.claude-plugin/plugin.json", json!({ "name": "kit" }).with(manifest));
+    stage.write("kit/.claude-plugin/plugin.json", manifest);
+    stage
+}
+
+/// `manifest` adds to its `plugin.json`.
+fn in_a_plugin(manifest: Value, hooks_file: Option<Value>) {
+    let stage = stage_with_plugin(kit(manifest));
     if let Some(hooks) = hooks_file {
         stage.write("kit/hooks/hooks.json", hooks);
     }
@@ -80,9 +86,7 @@ scenarios! { in_frontmatter:
 
 /// The plugin has a hook in `hooks/hooks.json`, and another in `more.json`.
 fn with_manifest(text: impl ToString) {
-    let stage = Stage::new(json!({ "text": "" }));
-    stage.write("kit/.mcp.json", json!({ "db": stage.second_server() }));
-    stage.write("kit/.claude-plugin/plugin.json", text);
+    let stage = stage_with_plugin(text);
     stage.write("kit/hooks/hooks.json", plugin_hook());
     stage.write("kit/more.json", on("Stop", of_the_plugin("more")));
     compare(&stage, "kit", &["--plugin-dir", "kit"]);
@@ -151,9 +155,8 @@ scenarios! { with_server:
 
 /// The plugin's server is the project's `fixture`, with these further members.
 fn with_a_copy(members: Value) {
-    let stage = Stage::new(json!({ "text": "" }));
+    let stage = stage_with_plugin(kit(json!({})));
     stage.write("kit/.mcp.json", json!({ "db": stage.server.clone().with(members) }));
-    stage.write("kit/.claude-plugin/plugin.json", kit(json!({})));
     stage.write("kit/hooks/hooks.json", plugin_hook());
     compare(&stage, "kit", &["--plugin-dir", "kit"]);
 }

@@ -63,10 +63,14 @@ impl Finder<'_> {
             walkdir::WalkDir::new(skills).min_depth(1).max_depth(1).sort_by_file_name().into_iter().flatten()
         {
             let path = folder.path().join(MANIFEST);
-            let name = self.manifest(&path).0.and_then(|(_, facts)| facts["name"].as_str().map(String::from));
-            let id =
-                format!("{}@skills-dir", name.unwrap_or_else(|| folder.file_name().display().to_string()));
-            if path.is_file() && self.switch(&id) != Some(false) {
+            if !path.is_file() {
+                continue;
+            }
+            let facts =
+                Source::read_json(&path, &self.context.limits).map(|(_, facts)| facts).unwrap_or_default();
+            let folder_name = folder.file_name().to_string_lossy();
+            let id = format!("{}@skills-dir", facts["name"].as_str().unwrap_or(&folder_name));
+            if self.switch(&id) != Some(false) {
                 self.plugin(folder.path(), Some(&id), None);
             }
         }

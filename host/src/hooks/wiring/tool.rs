@@ -24,7 +24,7 @@ pub fn report_unlisted(hook: &mut Hook, tools: &[Tool], was_called: bool) {
     hook.report(&NO_SUCH_TOOL, message, hook.value_at("/tool"), meant.map(quoted));
 }
 
-/// Each pointer with its message. None if the schema cannot be checked, which can take for ever.
+/// Each pointer with its message. Empty if the schema cannot be checked, which can take for ever.
 async fn violations(tool: &Tool, input: &Value) -> Vec<(String, String)> {
     let (schema, input) = (tool.input_schema().clone(), input.clone());
     let checking = tokio::task::spawn_blocking(move || json::violations(&schema, &input));
@@ -40,13 +40,18 @@ pub async fn fit_guesses(rendered: &mut Rendered, tool: &Tool) {
         return;
     }
     let broken = violations(tool, &rendered.usual).await;
+    let misfits =
+        Vec::from_iter(rendered.guessed.iter().filter(|guess| broken.iter().any(|(at, _)| at == *guess)));
+    if misfits.is_empty() {
+        return;
+    }
     let mut demanding = tool.clone();
     if let Some(schema) = demanding.listing["inputSchema"].as_object_mut() {
         let given = rendered.usual.as_object().into_iter().flat_map(|members| members.keys().cloned());
         schema.insert("required".into(), given.collect());
     }
     let made_up = arguments::candidates(&demanding, None, false).await.unwrap_or_default();
-    for pointer in rendered.guessed.iter().filter(|guess| broken.iter().any(|(at, _)| at == *guess)) {
+    for pointer in misfits {
         let Some(text) = made_up.first().and_then(|made_up| made_up.pointer(pointer)?.as_str()) else {
             continue;
         };

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 use serde_json::{Map, Value, json};
 
-use crate::config::Source;
+use crate::config::{Source, layout};
 use crate::model::{Advice, Context, Launch, ToolMod, text};
 
 const DRIVER: [(&str, &str); 3] = [
@@ -132,7 +132,7 @@ impl Client {
 
 /// The mod's absolute folder, its name and its manifest.
 fn read_manifest(dir: &Path, context: &Context) -> Result<(PathBuf, String, Value)> {
-    let path = dir.join(".claude-plugin/plugin.json");
+    let path = dir.join(layout::MANIFEST);
     if !path.is_file() {
         bail!(Advice::new(
             format!("{} is no plugin: it has no .claude-plugin/plugin.json", dir.display()),
