@@ -50,6 +50,10 @@ git ls-files --cached --others --exclude-standard 'wit/*.wit' wit/guest probes/e
     "$(command -v gtar || echo tar)" --create --format=ustar --mtime=@0 --owner=0 --group=0 --numeric-owner \
         --mode=644 --files-from=- --file="$fresh/starters.tar"
 
+# `cargo test` holds the sources against this list, and so notices a stale build without a WASM compiler.
+git ls-files --cached --others --exclude-standard wit suites probes | grep -v '/wit$' | LC_ALL=C sort |
+    xargs "$(command -v gsha256sum || echo sha256sum)" >"$fresh/sources.sha256"
+
 if [ "${1:-}" = --check ]; then
     diff -rq "$fresh" host/embedded || { echo "host/embedded is stale: run wit/build.sh" >&2 && exit 1; }
 else

@@ -3,15 +3,20 @@
 //! The product is the `hookproof` command, and its stable interfaces are the command line, the
 //! config file, the JSON report and the WIT package `hookproof:audit`. This library only runs it.
 
-mod audit;
+mod analysis;
+mod arguments;
 mod claude;
 mod cli;
+mod commands;
 mod component;
 mod config;
 mod hooks;
+mod judge;
 mod model;
+mod observe;
 mod report;
-mod state;
+mod runner;
+mod system;
 mod target;
 #[cfg(test)]
 mod testing;

@@ -5,13 +5,14 @@
 
 mod arguments;
 mod auto;
+mod calls;
 mod ci;
 mod claude;
-mod codes;
 mod commands;
 mod components;
 mod concurrency;
 mod configs;
+mod failures;
 mod hooks;
 mod http;
 mod isolate;
@@ -22,7 +23,9 @@ mod probes;
 mod processes;
 mod protocol;
 mod published;
+mod recordings;
 mod reports;
 mod support;
-mod trial;
+#[cfg(target_os = "linux")]
+mod trace;
 mod wire;

@@ -174,7 +174,7 @@ mod unix {
 
     fn prints_what_was_measured(signal: Signal) {
         let scratch = Scratch::new();
-        // The quick tool's trial still waits to be judged when the signal comes.
+        // The quick tool's recording still waits to be judged when the signal comes.
         configure_stubborn(&scratch, vec![after_the_child(), steady(), hanging()], sleeping_child());
         let audit = Running::start(&mut scratch.hookproof(&["check", "-o", "json"]));
         wait_until("the last tool is called", || !scratch.calls("hangs").is_empty());
@@ -184,6 +184,23 @@ mod unix {
         run.exits(130).passes("waits", "idempotency").passes("steady", "idempotency");
         assert_eq!(run.report()["interrupted"], true);
         assert_all_gone(&scratch);
+    }
+
+    #[cfg(target_os = "linux")]
+    fn no_process_outlives(signal: Signal) {
+        let scratch = Scratch::new();
+        configure_stubborn(&scratch, vec![after_the_child(), hanging()], daemon());
+        let audit = Running::start(&mut scratch.hookproof(&["check"]));
+        wait_until("the last tool is called", || !scratch.calls("hangs").is_empty());
+        kill_process(Pid::from_child(&audit.0), signal).unwrap();
+        audit.finish();
+        assert_all_gone(&scratch);
+    }
+
+    #[cfg(target_os = "linux")]
+    cases! { no_process_outlives:
+        sigquit(Signal::QUIT);
+        sigkill(Signal::KILL);
     }
 
     cases! { prints_what_was_measured:

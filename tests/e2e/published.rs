@@ -84,9 +84,9 @@ fn with_no_config_a_git_repository_stays_as_it_was() {
     git("add staged.txt");
     scratch.write("project/kept.txt", "edited\n");
     scratch.write("project/untracked.txt", "untracked\n");
-    let picture = || ["show-ref --head", "status --porcelain --branch", "diff", "diff --staged"].map(git);
+    let snapshot = || ["show-ref --head", "status --porcelain --branch", "diff", "diff --staged"].map(git);
 
-    let before = picture();
+    let before = snapshot();
     let mut check = scratch.hookproof(&["check", "-o", "json", "--"]);
     let run = Run::of(check.arg(installed("venv/bin/mcp-server-git")).arg("-r").arg(scratch.path("project")));
     run.passes("git_status", "idempotency").finds(
@@ -95,6 +95,6 @@ fn with_no_config_a_git_repository_stays_as_it_was() {
         "INDETERMINATE",
         &["CALL-001"],
     );
-    assert_eq!(picture(), before);
+    assert_eq!(snapshot(), before);
     assert_eq!(scratch.read("project/untracked.txt"), "untracked\n");
 }

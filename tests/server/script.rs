@@ -6,7 +6,7 @@
 //! | `resources` | URI to a template of its text |
 //! | `state` | the folder that relative paths start from |
 //! | `log` | a file that gets a JSON line for each process, message and HTTP request |
-//! | `onStart` | steps to take before serving |
+//! | `onStart`, `onExit` | steps to take before serving; stdio: and after stdin has closed |
 //! | `revision`, `otherEra` | the one revision spoken; `die` on or `ignore` the other era's greeting |
 //! | `paging` | `one-by-one`, `empty-cursor`, `repeated-cursor` or `endless` |
 //! | `prefix`, `lineEnd` | stdio: text before and after each message |

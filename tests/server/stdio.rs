@@ -8,9 +8,10 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use crate::Result;
 use crate::protocol::{self, Reply};
 use crate::script::Script;
+use crate::template::Scope;
+use crate::{Result, steps};
 
 static AWAITING_ANSWER: Mutex<Option<Sender<()>>> = Mutex::new(None);
 
@@ -23,6 +24,7 @@ pub fn serve(script: &'static Script) -> Result<()> {
             handle(script, &message)?;
         }
     }
+    steps::run(&script["onExit"], &Scope::outside_a_call(script))?;
     if script["lingers"] == true {
         thread::sleep(Duration::from_secs(300));
     }

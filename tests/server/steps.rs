@@ -13,6 +13,7 @@ use crate::template::Scope;
 use crate::{Result, stdio};
 
 static MEMORY: Mutex<Vec<String>> = Mutex::new(Vec::new());
+static HELD: Mutex<Vec<std::net::TcpStream>> = Mutex::new(Vec::new());
 static TURN: Mutex<()> = Mutex::new(());
 
 pub fn remembered() -> Vec<String> {
@@ -32,6 +33,12 @@ fn take(step: &Value, scope: &Scope) -> Result<()> {
         "write" => replace(&file(), &text(2))?,
         "append" => append(&file(), &text(2))?,
         "remove" => fs::remove_file(file())?,
+        "rename" => fs::rename(file(), scope.script.file(&text(2)))?,
+        "protect" => {
+            let mut permissions = file().metadata()?.permissions();
+            permissions.set_readonly(true);
+            fs::set_permissions(file(), permissions)?;
+        }
         "await" => {
             while !file().exists() {
                 thread::sleep(Duration::from_millis(5));
@@ -51,10 +58,17 @@ fn take(step: &Value, scope: &Scope) -> Result<()> {
             thread::sleep(Duration::from_millis(number(3)));
             replace(&file(), &(before + &text(2)))?;
         }
+        "append-remembered" => remembered().iter().try_for_each(|text| append(&file(), text))?,
         "remember" => MEMORY.lock().expect("no thread panicked").push(text(1)),
 
-        // Connections, which stay open: [verb, address].
-        "connect" => std::mem::forget(std::net::TcpStream::connect(text(1))?),
+        // Connections, which stay open but for that of `send`: [verb, address].
+        "connect" => HELD.lock().expect("no thread panicked").push(std::net::TcpStream::connect(text(1))?),
+        "send" => std::net::TcpStream::connect(text(1))?.write_all(b"hello")?,
+        "send-on-held" => HELD
+            .lock()
+            .expect("no thread panicked")
+            .iter()
+            .try_for_each(|mut held| held.write_all(b"hello"))?,
         #[cfg(unix)]
         "connect-unix" => std::mem::forget(std::os::unix::net::UnixStream::connect(file())?),
         #[cfg(unix)]
@@ -71,6 +85,7 @@ fn take(step: &Value, scope: &Scope) -> Result<()> {
         "forever" => loop {
             run(&step[1], scope)?;
         },
+        "ignoring-errors" => drop(run(&step[1], scope)),
         "in-turn" => {
             let _turn = TURN.lock().expect("no thread panicked");
             run(&step[1], scope)?;

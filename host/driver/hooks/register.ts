@@ -2,7 +2,7 @@
 // One slash command fetches jobs from hookproof and calls the mod's tools, with no model involved.
 
 import type { EngineInterface, Register, ToolSpec } from 'claude-code'
-import { AUDITED, DOOR } from './door'
+import { AUDITED, BRIDGE } from './bridge'
 
 type Job = { id: number; tool: string; arguments: Record<string, unknown> }
 type Link = { plugin: string; outcome: string }
@@ -20,7 +20,7 @@ const running = new Map<string, Serving>()
 
 async function tell($: EngineInterface, message: object): Promise<string> {
   const body = JSON.stringify({ client, ...message })
-  return (await $.http.fetch(DOOR.url, { method: 'POST', body, socketPath: DOOR.socketPath })).text
+  return (await $.http.fetch(BRIDGE.url, { method: 'POST', body, socketPath: BRIDGE.socketPath })).text
 }
 
 function useOf(method: string, input: Record<string, unknown>): Use {

@@ -63,21 +63,21 @@ impl Matcher {
     }
 }
 
-/// Spells out `a(b|c)|d` as `ab`, `ac` and `d`.
+/// Escapes `a(b|c)|d` as `ab`, `ac` and `d`.
 fn alternatives(pattern: &str) -> Vec<String> {
     let mut pending = vec![pattern.to_owned()];
-    let mut spelt = Vec::new();
-    while let Some(pattern) = pending.pop().filter(|_| spelt.len() < 64) {
+    let mut written = Vec::new();
+    while let Some(pattern) = pending.pop().filter(|_| written.len() < 64) {
         let innermost =
             pattern.split_once(')').and_then(|(start, after)| Some((start.rsplit_once('(')?, after)));
         match innermost {
             Some(((before, group), after)) => {
                 pending.extend(group.rsplit('|').map(|choice| format!("{before}{choice}{after}")))
             }
-            None => spelt.extend(pattern.split('|').map(String::from)),
+            None => written.extend(pattern.split('|').map(String::from)),
         }
     }
-    spelt
+    written
 }
 
 #[cfg(test)]

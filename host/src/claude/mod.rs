@@ -2,18 +2,21 @@
 //! that it describes; the code here only applies them.
 
 mod event;
+mod intent;
 pub mod matcher;
 pub mod payload;
+mod reading;
 pub mod template;
 
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 pub use event::{Event, Exception};
+pub use reading::{Effect, Reading};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use crate::model::{Advice, text};
+use crate::model::{UserError, text};
 
 /// The first release with `mcp_tool` hooks.
 pub const FIRST_VERSION: &str = "2.1.118";
@@ -71,11 +74,11 @@ impl Rules {
     }
 
     /// For `--event`, in any letter case.
-    pub fn event_called(&self, name: &str) -> Result<&Event, Advice> {
+    pub fn event_called(&self, name: &str) -> Result<&Event, UserError> {
         let found =
             self.events.values().find(|event| event.name.eq_ignore_ascii_case(&name.replace(['-', '_'], "")));
         found.ok_or_else(|| {
-            Advice::new(
+            UserError::new(
                 format!("Claude Code {} has no event `{name}`", self.version),
                 text::suggest(name, self.event_names()),
             )

@@ -6,10 +6,10 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::{Event, RULES};
-use crate::model::Advice;
+use crate::model::UserError;
 use crate::model::json::rewrite_strings;
 
-/// What differs between the trial's calls and the one extra call that no cache has seen.
+/// What differs between the measured calls and the one extra call that no cache has seen.
 #[derive(Clone, Copy)]
 pub enum Wording {
     Usual,
@@ -33,19 +33,19 @@ impl Wording {
 }
 
 /// A scratch folder with the files that the payloads name.
-pub struct Scene {
+pub struct SampleFiles {
     project: PathBuf,
     scratch: PathBuf,
     _guard: tempfile::TempDir,
 }
 
-impl Scene {
+impl SampleFiles {
     pub fn new(project: &Path) -> Result<Self> {
         let guard = tempfile::Builder::new()
             .prefix("hookproof-event-")
             .tempdir()
-            .map_err(Advice::no_temporary_folder)?;
-        let scene =
+            .map_err(UserError::no_temporary_folder)?;
+        let samples =
             Self { project: project.to_owned(), scratch: guard.path().canonicalize()?, _guard: guard };
         for wording in [Wording::Usual, Wording::Varied] {
             let [word, prompt, reply] = wording.texts();
@@ -58,10 +58,10 @@ impl Scene {
                 line("user", prompt.into(), Value::Null),
                 line("assistant", json!([{ "type": "text", "text": reply }]), "user".into()),
             );
-            std::fs::write(scene.scratch.join(format!("{word}.jsonl")), format!("{user}\n{assistant}\n"))?;
-            std::fs::write(scene.scratch.join(format!("{word}.md")), format!("{word}\n"))?;
+            std::fs::write(samples.scratch.join(format!("{word}.jsonl")), format!("{user}\n{assistant}\n"))?;
+            std::fs::write(samples.scratch.join(format!("{word}.md")), format!("{word}\n"))?;
         }
-        Ok(scene)
+        Ok(samples)
     }
 
     pub fn scratch(&self) -> &Path {

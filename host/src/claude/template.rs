@@ -15,12 +15,12 @@ static PLACEHOLDER: LazyLock<Regex> =
 pub fn render(input: &Value, payload: &Value) -> Value {
     let mut rendered = input.clone();
     rewrite_strings(&mut rendered, "", &mut |_, text| {
-        let spelt = |found: &Captures| match look_up(payload, &found[1]) {
+        let written = |found: &Captures| match look_up(payload, &found[1]) {
             None | Some(Value::Null) => String::new(),
             Some(Value::String(text)) => text,
             Some(other) => other.to_string(),
         };
-        *text = PLACEHOLDER.replace_all(text, spelt).into();
+        *text = PLACEHOLDER.replace_all(text, written).into();
     });
     rendered
 }

@@ -1,8 +1,8 @@
 //! All that goes to stderr: progress, warnings, questions, errors, and what components print.
 
+use parking_lot::{Mutex, MutexGuard};
 use std::collections::HashSet;
 use std::io::{IsTerminal, Write};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use anstyle::{AnsiColor, Style};
@@ -10,7 +10,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use super::Exit;
 use crate::model::text::{clip, printable};
-use crate::model::{Advice, Console, Secrets};
+use crate::model::{Console, Secrets, UserError};
 use crate::report;
 
 /// How many different warnings and log lines are shown.
@@ -26,7 +26,7 @@ pub struct Terminal {
 
 impl Terminal {
     fn bar(&self) -> MutexGuard<'_, Option<ProgressBar>> {
-        self.bar.lock().unwrap_or_else(PoisonError::into_inner)
+        self.bar.lock()
     }
 
     fn clear_bar(&self) {
@@ -50,7 +50,7 @@ impl Terminal {
     }
 
     fn say_once(&self, line: String) {
-        let mut said = self.said.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut said = self.said.lock();
         if said.len() < MOST_LINES && said.insert(line.clone()) {
             self.write(&if said.len() < MOST_LINES {
                 line
@@ -63,15 +63,15 @@ impl Terminal {
     /// Shows the error that ends the run.
     pub fn fail(&self, error: &anyhow::Error) -> Exit {
         self.clear_bar();
-        let advice = error.downcast_ref::<Advice>();
         let mut text = self.labelled(AnsiColor::Red.on_default().bold(), "error", &format!("{error:#}"));
+        let error = error.downcast_ref::<UserError>();
         text.extend(
-            advice
-                .and_then(|advice| advice.excerpt.as_ref())
+            error
+                .and_then(|error| error.excerpt.as_ref())
                 .map(|excerpt| report::excerpt(excerpt, None) + "\n"),
         );
         text.extend(
-            advice.map(|advice| self.labelled(AnsiColor::Cyan.on_default().bold(), "help", &advice.help)),
+            error.map(|error| self.labelled(AnsiColor::Cyan.on_default().bold(), "help", &error.help)),
         );
         self.write(&text);
         Exit::Unable

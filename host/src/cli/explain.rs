@@ -4,12 +4,12 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 
-use super::{Exit, flags, output};
-use crate::audit::{Panel, Selection, codes};
-use crate::component::{Kind, Runtime, builtin_names};
-use crate::config::{DEFAULT_FILE, Loaded};
+use super::{Exit, output};
+use crate::commands::components::{self, Chapter};
+use crate::commands::optional_config;
+use crate::config::DEFAULT_FILE;
 use crate::model::text::{printable, suggest};
-use crate::model::{Advice, Context, Rule};
+use crate::model::{Context, UserError};
 use crate::report::{style_of, wrapping};
 
 #[derive(clap::Args)]
@@ -21,27 +21,8 @@ pub struct Args {
     config: Option<PathBuf>,
 }
 
-/// The codes of one suite, or of one part of the host.
-struct Chapter {
-    name: String,
-    description: String,
-    rules: Vec<Rule>,
-}
-
 pub async fn run(args: Args, mut context: Context) -> Result<Exit> {
-    let mut chapters =
-        suites(Loaded::default(), builtin_names(Kind::Suite).map(String::from).collect(), &context).await?;
-    chapters.push(Chapter {
-        name: "calls".into(),
-        description: "The host adds these to any suite".into(),
-        rules: codes::ALL.to_vec(),
-    });
-    let wiring = "`hookproof hooks` gives these, on how a hook is wired up".into();
-    chapters.push(Chapter {
-        name: "wiring".into(),
-        description: wiring,
-        rules: crate::hooks::codes::ALL.to_vec(),
-    });
+    let mut chapters = components::builtin_chapters(&context).await?;
     let Some(code) = args.code.as_deref().map(str::trim) else {
         return output::print(as_markdown(&chapters)).await;
     };
@@ -49,9 +30,9 @@ pub async fn run(args: Args, mut context: Context) -> Result<Exit> {
     let has_code = |chapter: &Chapter| chapter.rules.iter().any(|rule| rule.code.eq_ignore_ascii_case(code));
     // A broken config must not keep a built-in code from being explained.
     if !chapters.iter().any(has_code) {
-        let loaded = flags::optional_config(args.config.as_deref(), DEFAULT_FILE.as_ref(), &mut context)?;
+        let loaded = optional_config(args.config.as_deref(), DEFAULT_FILE.as_ref(), &mut context)?;
         if !loaded.config.components.is_empty() {
-            chapters.extend(suites(loaded, vec!["all".into()], &context).await?);
+            chapters.extend(components::chapters(&loaded, vec!["all".into()], &context).await?);
         }
     }
     let mut rules = chapters.iter().flat_map(|chapter| chapter.rules.iter().map(move |rule| (chapter, rule)));
@@ -60,7 +41,7 @@ pub async fn run(args: Args, mut context: Context) -> Result<Exit> {
             "{}; `hookproof explain` lists them all",
             suggest(code, rules.by_ref().map(|(_, rule)| &*rule.code))
         );
-        bail!(Advice::new(format!("there is no code `{code}`"), help));
+        bail!(UserError::new(format!("there is no code `{code}`"), help));
     };
     let (style, fill) = (style_of(rule.verdict), |text: &str| textwrap::fill(&printable(text), wrapping()));
     let (title, why, fix) =
@@ -70,18 +51,6 @@ pub async fn run(args: Args, mut context: Context) -> Result<Exit> {
         rule.code, rule.verdict, chapter.name
     ))
     .await
-}
-
-async fn suites(loaded: Loaded, names: Vec<String>, context: &Context) -> Result<Vec<Chapter>> {
-    let panel =
-        Panel::load(&Runtime::new(context), &loaded, &Selection { names, has_event: true, is_mod: true })
-            .await?;
-    let chapter = |manifest: &crate::component::Manifest| Chapter {
-        name: manifest.name.clone(),
-        description: format!("{} (weight {})", manifest.description, manifest.weight),
-        rules: manifest.rules.clone(),
-    };
-    Ok(panel.manifests().map(chapter).collect())
 }
 
 fn as_markdown(chapters: &[Chapter]) -> String {

@@ -1,12 +1,11 @@
 //! The flags that `check` and `hooks` share.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::Result;
 
-use crate::audit::{Selection, Settings};
-use crate::config::Loaded;
-use crate::model::{Advice, Context, Endpoint, Launch, Server};
+use crate::commands::Options;
+use crate::model::{Endpoint, Launch, Server, UserError, Verdict};
 use crate::report::Format;
 
 #[derive(Clone, Default, clap::Args)]
@@ -29,6 +28,12 @@ pub struct AuditFlags {
     /// Call every tool, with the server on a throwaway overlay and with no network (Linux)
     #[arg(long)]
     pub isolate: bool,
+    /// Do not trace the server. Only the folders that it names are then watched
+    #[arg(long)]
+    pub no_trace: bool,
+    /// Save all that was seen, with secrets masked, for `check --replay`
+    #[arg(long, value_name = "FILE")]
+    pub record: Option<PathBuf>,
     /// For `check`, judge the tools for this event, such as Stop. For `hooks`, audit only its hooks
     #[arg(long, value_name = "NAME")]
     pub event: Option<String>,
@@ -52,24 +57,39 @@ pub enum FailOn {
 }
 
 impl AuditFlags {
-    pub fn settings(&self) -> Settings {
-        Settings {
-            tries: self.tries,
-            allow_writes: self.allow_writes,
-            isolate: self.isolate,
-            only: self.tool.clone(),
+    pub fn options(&self) -> Options {
+        let Self {
+            suite,
+            tool,
+            tries,
+            allow_writes,
+            isolate,
+            no_trace,
+            event,
+            record,
+            baseline,
+            min_score,
+            ..
+        } = self.clone();
+        let fail_on = match self.fail_on {
+            FailOn::Fail => None,
+            FailOn::Indeterminate => Some(Verdict::Indeterminate),
+            FailOn::Warn => Some(Verdict::Warn),
+        };
+        Options {
+            suites: suite,
+            tool,
+            tries,
+            allow_writes,
+            isolate,
+            no_trace,
+            event,
+            record,
+            baseline,
+            fail_on,
+            min_score,
         }
     }
-
-    pub fn selection(&self, has_event: bool, is_mod: bool) -> Selection {
-        Selection { names: self.suite.clone(), has_event, is_mod }
-    }
-}
-
-/// The config that the user named, else the default file if there is one.
-pub fn optional_config(path: Option<&Path>, default: &Path, context: &mut Context) -> Result<Loaded> {
-    let path = path.or(Some(default).filter(|default| default.exists()));
-    path.map_or_else(|| Ok(Loaded::default()), |path| Loaded::read_without_server(path, context))
 }
 
 /// The server that the words after `--` start.
@@ -78,7 +98,7 @@ pub fn server_from(command: &[String]) -> Result<Option<Server>> {
     let launch = Launch {
         program: program.clone(),
         args: args.to_vec(),
-        cwd: std::env::current_dir().map_err(Advice::no_working_directory)?,
+        cwd: std::env::current_dir().map_err(UserError::no_working_directory)?,
         ..Launch::default()
     };
     Ok(Some(Server { name: String::new(), endpoint: Endpoint::Stdio(launch) }))

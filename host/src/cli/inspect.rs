@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::probe::{Plain, binary_at};
+use super::probe::Plain;
 use super::{Exit, output};
-use crate::component::{Binary, Kind, Needs, Runtime, Suite};
-use crate::config::Grants;
+use crate::commands::components::{self, binary_at};
+use crate::component::{Binary, Kind, Needs};
 use crate::model::Context;
 use crate::model::text::printable;
 use crate::target::scan;
@@ -100,10 +100,7 @@ async fn component(path: &Path, context: &Context) -> Result<(Vec<String>, Value
     });
 
     if kind == Kind::Suite {
-        let suite = Suite::load(&Runtime::new(context), binary, None, Grants::default()).await?;
-        context.console.progress(0, 0, "");
-        let manifest =
-            suite.manifest.map_err(|cause| anyhow::anyhow!("the suite has no usable manifest: {cause}"))?;
+        let manifest = components::manifest(binary, context).await?;
         let all = [
             (Needs::CALLS, "calls"),
             (Needs::STATE, "state"),

@@ -10,9 +10,7 @@ mod flags;
 mod hooks;
 mod init;
 mod inspect;
-mod interrupt;
 mod new;
-mod outcome;
 mod output;
 mod plugin;
 mod probe;
@@ -29,6 +27,7 @@ use clap::{Parser, Subcommand};
 use console::Terminal;
 use exit::Exit;
 
+use crate::commands::{demo_server, interrupt};
 use crate::model::{Context, Limit, Limits};
 
 /// Deeply nested JSON is walked by recursion, and its limit can be raised.
@@ -61,7 +60,7 @@ enum Command {
     Inspect(inspect::Args),
     /// Write a starter for a probe or a suite of your own
     New(new::Args),
-    /// Run one state probe and print its picture
+    /// Run one state probe and print its snapshot
     Probe(probe::Args),
     /// Print a saved JSON report in another format
     Report(report::Args),
@@ -81,7 +80,7 @@ enum Command {
 
 fn parse_limit(text: &str) -> Result<(Limit, u32), String> {
     let (name, value) = text.split_once('=').ok_or("write it as NAME=N")?;
-    let limit = Limit::named(name.trim()).map_err(|advice| format!("{}; {}", advice.cause, advice.help))?;
+    let limit = Limit::named(name.trim()).map_err(|error| format!("{}; {}", error.cause, error.help))?;
     Ok((
         limit,
         value.trim().parse().ok().filter(|value| *value > 0).ok_or("N must be a whole number from 1")?,
@@ -110,7 +109,7 @@ pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString>>) -> ExitCode
         exit
     });
     match thread.map(std::thread::JoinHandle::join) {
-        Ok(Ok(Ok(exit))) => exit,
+        Ok(Ok(Ok(exit))) => exit.unwrap_or(Exit::Interrupted),
         Ok(Ok(Err(error))) => terminal.fail(&error),
         Ok(Err(_)) => Exit::Unable,
         Err(error) => terminal.fail(&error.into()),
@@ -133,6 +132,6 @@ async fn dispatch(command: Command, context: Context) -> Result<Exit> {
         Command::Schema(args) => schema::run(&args).await,
         Command::VersionInfo => version::run().await,
         Command::Completions(args) => completions::run(&args).await,
-        Command::DemoServer => demo::serve().await,
+        Command::DemoServer => demo_server::serve().await.map(|()| Exit::Clean),
     }
 }

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail};
 use clap::ValueEnum;
 
 use super::{Exit, output};
-use crate::model::Advice;
+use crate::model::UserError;
 
 /// Holds `wit/`, `probes/examples/` and `suites/examples/`.
 const STARTERS: &[u8] = include_bytes!("../../embedded/starters.tar");
@@ -55,7 +55,7 @@ pub async fn run(args: Args) -> Result<Exit> {
         }
     }
     if files.iter().all(|(path, _)| path.starts_with("wit")) {
-        bail!(Advice::new(
+        bail!(UserError::new(
             format!("there is no starter for a {kind} in {language}"),
             "suites come in rust, python and javascript; each holds the WIT, which serves any language"
         ));
@@ -68,7 +68,10 @@ pub async fn run(args: Args) -> Result<Exit> {
 /// Never replaces a file of the user's.
 pub fn write_folder(folder: &Path, files: &[(PathBuf, String)]) -> Result<()> {
     if let Some((taken, _)) = files.iter().find(|(path, _)| folder.join(path).symlink_metadata().is_ok()) {
-        bail!(Advice::new(format!("{} exists already", folder.join(taken).display()), "name a new folder"));
+        bail!(UserError::new(
+            format!("{} exists already", folder.join(taken).display()),
+            "name a new folder"
+        ));
     }
     for (path, text) in files {
         let path = folder.join(path);

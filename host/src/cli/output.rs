@@ -6,8 +6,20 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 
 use super::Exit;
+use crate::commands::{Outcome, Status};
 use crate::model::report::Report;
 use crate::report::{self, Format};
+
+pub async fn print_outcome(outcome: &Outcome, format: Format) -> Result<Exit> {
+    print_report(&outcome.report, format).await?;
+    Ok(match outcome.status {
+        Status::Clean => Exit::Clean,
+        Status::Failed => Exit::Failed,
+        Status::NoEvidence => Exit::NoEvidence,
+        Status::EverySuiteBroke => Exit::Unable,
+        Status::Interrupted => Exit::Interrupted,
+    })
+}
 
 pub async fn print_report(report: &Report, format: Format) -> Result<Exit> {
     let text = report::render(report, format)?;

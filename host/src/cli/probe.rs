@@ -1,15 +1,15 @@
 //! `probe`: runs one state probe with no server, for its author.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::{Exit, output};
-use crate::component::{Binary, Probe, Reach, Runtime};
+use crate::commands::components;
 use crate::config::{self, Grants};
 use crate::model::text::{clip, printable};
-use crate::model::{Advice, Context};
+use crate::model::{Context, UserError};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -39,15 +39,12 @@ pub enum Plain {
     Json,
 }
 
-/// A file of that name comes before a built-in.
-pub fn binary_at(path: &Path, context: &Context) -> Result<Binary, Advice> {
-    let builtin = path.to_str().filter(|_| !path.is_file()).and_then(Binary::builtin);
-    builtin.map_or_else(|| Binary::read(path, None, &context.limits), Ok)
-}
-
 pub async fn run(args: Args, context: Context) -> Result<Exit> {
     let config: Value = serde_json::from_str(&args.config).map_err(|error| {
-        Advice::new(format!("--config is not JSON: {error}"), "write it as --config '{\"path\": \"/data\"}'")
+        UserError::new(
+            format!("--config is not JSON: {error}"),
+            "write it as --config '{\"path\": \"/data\"}'",
+        )
     })?;
     let grants = Grants {
         read: args
@@ -63,24 +60,15 @@ pub async fn run(args: Args, context: Context) -> Result<Exit> {
         env: args.env,
         tools: Vec::new(),
     };
-    let probe =
-        Probe::load(&Runtime::new(&context), binary_at(&args.file, &context)?, Some(&config), grants).await?;
-    context.console.progress(0, 0, "");
-    let picture = match probe.take(Reach::default()).await {
-        Ok(picture) => picture,
-        Err(cause) => bail!(Advice::new(
-            format!("the probe failed: {cause}"),
-            "here, grants are given with --read, --http and --env, and the config with --config"
-        )),
-    };
-
-    let secrets = context.console.secrets();
-    let entries = picture.iter().map(|(key, value)| (secrets.masked(key), secrets.masked(value)));
+    let entries = components::snapshot(&args.file, &config, grants, &context).await?;
     output::print(match args.output {
-        Plain::Json => format!("{:#}\n", Value::from_iter(entries.map(|(key, value)| (key, json!(value))))),
-        Plain::Human if picture.is_empty() => "The picture is empty.\n".into(),
+        Plain::Json => {
+            format!("{:#}\n", Value::from_iter(entries.iter().map(|(key, value)| (key, json!(value)))))
+        }
+        Plain::Human if entries.is_empty() => "The snapshot is empty.\n".into(),
         Plain::Human => entries
-            .map(|(key, value)| format!("{} = {}\n", printable(&key), clip(&printable(&value), 200)))
+            .iter()
+            .map(|(key, value)| format!("{} = {}\n", printable(key), clip(&printable(value), 200)))
             .collect(),
     })
     .await

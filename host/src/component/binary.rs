@@ -8,40 +8,10 @@ use std::path::Path;
 use sha2::{Digest, Sha256};
 use wasmparser::{Parser, Payload};
 
-use super::builtin;
-use crate::model::{Advice, Limit, Limits};
+use super::{Kind, builtin, grants};
+use crate::model::{Limit, Limits, UserError};
 
 pub const WIT_PACKAGE: &str = "hookproof:audit@0.1.0";
-
-/// The imports that each badge stands for.
-const BADGES: [(&str, &[&str]); 4] = [
-    ("reads-files", &["wasi:filesystem/", "hookproof:audit/files@", "hookproof:audit/sqlite@"]),
-    ("network", &["wasi:http/outgoing-handler@", "wasi:sockets/", "hookproof:audit/http@"]),
-    ("reads-env", &["wasi:cli/environment@", "hookproof:audit/environment@"]),
-    ("calls-tools", &["hookproof:audit/tools@", "hookproof:audit/experiments@"]),
-];
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Kind {
-    Suite,
-    Probe,
-}
-
-impl Kind {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Suite => "suite",
-            Self::Probe => "probe",
-        }
-    }
-
-    fn export(self) -> &'static str {
-        match self {
-            Self::Suite => "hookproof:audit/judge",
-            Self::Probe => "hookproof:audit/snapshot",
-        }
-    }
-}
 
 pub struct Binary {
     /// A built-in's name, or the file's.
@@ -55,37 +25,37 @@ pub struct Binary {
 
 impl Binary {
     pub fn builtin(name: &str) -> Option<Self> {
-        let (name, bytes) = builtin::find(name)?;
-        Self::new(name.into(), true, bytes.into()).ok()
+        let builtin = builtin::find(name)?;
+        Self::new(builtin.name.into(), true, builtin.bytes.into()).ok()
     }
 
     /// `pin` is the SHA-256 that the file must have.
-    pub fn read(path: &Path, pin: Option<&str>, limits: &Limits) -> Result<Self, Advice> {
+    pub fn read(path: &Path, pin: Option<&str>, limits: &Limits) -> Result<Self, UserError> {
         let shown = path.display();
         let most = limits.bytes(Limit::ComponentFileMiB);
         let mut bytes = Vec::new();
         std::fs::File::open(path)
             .and_then(|file| file.take(most as u64 + 1).read_to_end(&mut bytes))
             .map_err(|error| {
-                Advice::new(
+                UserError::new(
                     format!("cannot read the component {shown}: {error}"),
                     "build it, or correct the path; in a config it is relative to that file",
                 )
             })?;
         if bytes.len() > most {
-            return Err(Advice::new(
+            return Err(UserError::new(
                 format!("{shown} is over {}", limits.describe(Limit::ComponentFileMiB)),
                 "check that this is the right file",
             ));
         }
         if Parser::is_core_wasm(&bytes) {
-            return Err(Advice::new(
+            return Err(UserError::new(
                 format!("{shown} is a core WebAssembly module, not a component"),
                 "wrap it with `wasm-tools component new`",
             ));
         }
         let not_a_component = |why: String| {
-            Advice::new(
+            UserError::new(
                 format!("{shown} is not a WebAssembly component{why}"),
                 "`hookproof new` writes a starter that builds one",
             )
@@ -104,7 +74,7 @@ impl Binary {
             .map(|pin| pin.trim().trim_start_matches("sha256:"))
             .filter(|pin| !pin.eq_ignore_ascii_case(&binary.sha256))
         {
-            Some(pin) => Err(Advice::new(
+            Some(pin) => Err(UserError::new(
                 format!(
                     "{shown} is not the component that is pinned\nexpected sha256 {pin}\n  actual sha256 {}",
                     binary.sha256
@@ -149,24 +119,24 @@ impl Binary {
         [Kind::Suite, Kind::Probe].into_iter().find(|kind| self.wit_version(*kind).is_some())
     }
 
-    pub fn require(&self, kind: Kind) -> Result<(), Advice> {
+    pub fn require(&self, kind: Kind) -> Result<(), UserError> {
         let (name, wanted) = (&self.name, kind.name());
         let rebuild = format!(
             "build it against {WIT_PACKAGE}; `hookproof new {wanted}` writes a starter with that WIT"
         );
         match (self.wit_version(kind), self.kind()) {
             (Some(version), _) if version.starts_with("0.1.") => Ok(()),
-            (Some(version), _) => Err(Advice::new(
+            (Some(version), _) => Err(UserError::new(
                 format!(
                     "{name} is built against hookproof:audit@{version}, and this hookproof runs {WIT_PACKAGE}"
                 ),
                 rebuild,
             )),
-            (None, Some(other)) => Err(Advice::new(
+            (None, Some(other)) => Err(UserError::new(
                 format!("{name} is a {}, not a {wanted}", other.name()),
                 "a suite goes under `components`, a probe under `stateProbe`",
             )),
-            (None, None) => Err(Advice::new(
+            (None, None) => Err(UserError::new(
                 format!("{name} does not export {}@0.1.0, so it is no {wanted}", kind.export()),
                 rebuild,
             )),
@@ -176,10 +146,10 @@ impl Binary {
     /// What it may ask for. It gets none of it without a grant.
     pub fn badges(&self) -> BTreeSet<&'static str> {
         let is_imported = |prefix: &&str| self.imports.iter().any(|import| import.starts_with(prefix));
-        BADGES
-            .into_iter()
-            .filter(|(_, prefixes)| prefixes.iter().any(is_imported))
-            .map(|(badge, _)| badge)
+        grants::ALL
+            .iter()
+            .filter(|grant| grant.imports.iter().any(is_imported))
+            .map(|grant| grant.badge)
             .collect()
     }
 }

@@ -1,28 +1,70 @@
-//! The components that ship inside the binary. `wit/build.sh` makes them.
+//! The components that ship inside the binary, one row each. `wit/build.sh` makes them.
 
 use super::Kind;
 
-macro_rules! embedded {
-    ($($kind:ident $prefix:literal: $($name:literal)*;)*) => {
-        &[$($((Kind::$kind, $name, include_bytes!(concat!("../../embedded/", $prefix, "-", $name, ".wasm"))),)*)*]
+pub struct Builtin {
+    pub kind: Kind,
+    pub name: &'static str,
+    /// What a suite's codes start with.
+    pub prefix: &'static str,
+    pub runs: Runs,
+    pub bytes: &'static [u8],
+}
+
+/// When a suite runs without being named.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Runs {
+    ByDefault,
+    WithAnEvent,
+    WithAMod,
+    IfNamed,
+}
+
+macro_rules! builtin {
+    (suite $name:literal, $prefix:literal, $runs:ident) => {
+        builtin!(Suite, "suite", $name, $prefix, $runs)
+    };
+    (probe $name:literal) => {
+        builtin!(Probe, "probe", $name, "", IfNamed)
+    };
+    ($kind:ident, $file:literal, $name:literal, $prefix:literal, $runs:ident) => {
+        Builtin {
+            kind: Kind::$kind,
+            name: $name,
+            prefix: $prefix,
+            runs: Runs::$runs,
+            bytes: include_bytes!(concat!("../../embedded/", $file, "-", $name, ".wasm")),
+        }
     };
 }
 
-const BUILTINS: &[(Kind, &str, &[u8])] = embedded! {
-    Suite "suite": "idempotency" "side-effects" "latency" "determinism" "dsgvo" "hook-contract" "concurrency" "errors" "mod-contract";
-    Probe "probe": "tool" "files" "sqlite" "http";
-};
-
-/// What an audit runs unless it is told otherwise, and what `--suite all` means.
-pub const DEFAULT_SUITES: [&str; 5] = ["idempotency", "side-effects", "latency", "determinism", "dsgvo"];
+pub static BUILTINS: &[Builtin] = &[
+    builtin!(suite "idempotency", "IDEMP", ByDefault),
+    builtin!(suite "side-effects", "SIDE", ByDefault),
+    builtin!(suite "latency", "LAT", ByDefault),
+    builtin!(suite "determinism", "DET", ByDefault),
+    builtin!(suite "dsgvo", "DSGVO", ByDefault),
+    builtin!(suite "hook-contract", "HOOK", WithAnEvent),
+    builtin!(suite "concurrency", "CONC", IfNamed),
+    builtin!(suite "errors", "ERR", WithAMod),
+    builtin!(suite "mod-contract", "MOD", WithAMod),
+    builtin!(probe "tool"),
+    builtin!(probe "files"),
+    builtin!(probe "sqlite"),
+    builtin!(probe "http"),
+];
 
 pub fn builtin_names(kind: Kind) -> impl Iterator<Item = &'static str> {
-    BUILTINS.iter().filter(move |(other, ..)| *other == kind).map(|(_, name, _)| *name)
+    BUILTINS.iter().filter(move |builtin| builtin.kind == kind).map(|builtin| builtin.name)
+}
+
+pub fn suites_that_run(runs: Runs) -> impl Iterator<Item = &'static str> {
+    BUILTINS.iter().filter(move |builtin| builtin.runs == runs).map(|builtin| builtin.name)
 }
 
 /// In any letter case, and by its alias.
-pub fn find(name: &str) -> Option<(&'static str, &'static [u8])> {
+pub fn find(name: &str) -> Option<&'static Builtin> {
     let name = name.trim().to_lowercase().replace('_', "-");
     let name = if name == "gdpr" { "dsgvo" } else { &name };
-    BUILTINS.iter().find(|(_, known, _)| *known == name).map(|(_, name, bytes)| (*name, *bytes))
+    BUILTINS.iter().find(|builtin| builtin.name == name)
 }

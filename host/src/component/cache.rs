@@ -1,5 +1,5 @@
 //! Keeps compiled components on disk. Entries are independent and written atomically, so audits
-//! can share the folder, and any trouble with it only costs a compile.
+//! can share the folder, and any error with it only costs a compile.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::Write;
@@ -19,6 +19,7 @@ impl Entry {
     pub fn new(engine: &Engine, sha256: &str) -> Option<Self> {
         let folder = match std::env::var_os("HOOKPROOF_CACHE_DIR").filter(|folder| !folder.is_empty()) {
             Some(folder) => folder.into(),
+            None if cfg!(test) => return None,
             None => etcetera::choose_base_strategy().ok()?.cache_dir().join("hookproof"),
         };
         // Covers wasmtime's version, its settings and the processor.

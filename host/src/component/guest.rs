@@ -1,70 +1,103 @@
 //! One run of a component: a fresh store that holds all that it can reach, under its limits.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
 use wasmtime::{Store, Trap};
+use wasmtime_wasi::{WasiCtxView, WasiView};
+use wasmtime_wasi_http::{WasiHttpCtxView, WasiHttpView};
 
 use super::limits::{MemoryCap, Printed, Stopwatch};
 use super::prepared::Prepared;
 use super::wasi::Wasi;
-use crate::model::{Call, Experiments, Limit, Limits, Target, Trial, View};
+use crate::model::{Call, Caller, Experiments, Facts, Gap, Limit, Limits, View};
+use crate::system::{Node, Stored};
 
 /// What the audit lends a component for one run. Its grants say how much of that it may use.
 #[derive(Clone, Default)]
-pub struct Reach {
-    pub target: Option<Arc<dyn Target>>,
-    /// For each call that it makes.
+pub struct Access {
+    /// The server, for a probe. A suite's requests go through `runner`, and are recorded.
+    pub server: Option<Arc<dyn Caller>>,
+    /// For each request to `server`.
     pub deadline: Duration,
     pub view: View,
-    pub trial: Option<Arc<Trial>>,
-    pub experiments: Option<Arc<dyn Experiments>>,
+    /// Files as they were at some moment, by path. They stand in for all of `view`.
+    pub nodes: Option<Arc<HashMap<String, Node>>>,
+    pub facts: Option<Arc<Facts>>,
+    pub runner: Option<Arc<dyn Experiments>>,
+    pub may_experiment: bool,
+}
+
+/// What a run did through the host's imports.
+#[derive(Default)]
+pub struct Usage {
+    /// Its experiments, which follow the measured calls in their ids.
+    pub added_calls: Vec<Call>,
+    /// The files whose digests it was given.
+    pub contents: HashMap<String, Arc<Stored>>,
+    /// What the host could not read for it.
+    pub gaps: Vec<Gap>,
+    /// Whether it asked for an experiment that is not in the recording.
+    pub missed_an_experiment: bool,
+}
+
+/// Why a component gave no answer, in its own words.
+pub enum Declined {
+    Denied(String),
+    Other(String),
+}
+
+impl Declined {
+    pub fn bad_config(words: &str) -> Self {
+        Self::Other(format!("its `config` is wrong: {words}"))
+    }
 }
 
 /// The data of a component's store.
 pub struct Guest {
     pub component: Arc<Prepared>,
-    pub reach: Reach,
-    /// Its experiments, which follow the trial's calls in their ids.
-    pub added_calls: Vec<Call>,
+    pub access: Access,
+    pub usage: Usage,
     pub calls_made: usize,
     /// How long it has waited for files, databases and HTTP.
     pub time_reading: Duration,
     pub stopwatch: Arc<Stopwatch>,
     pub stdout: Printed,
     pub stderr: Printed,
-    pub last_words: Option<String>,
+    pub abort_message: Option<String>,
     /// Made on first use, since most guests have no WASI.
-    pub wasi: Option<Wasi>,
+    wasi: Option<Wasi>,
     memory: MemoryCap,
 }
 
 impl Guest {
     pub fn limits(&self) -> &Limits {
-        &self.component.runtime.context.limits
+        &self.component.services.context.limits
     }
 
     /// Runs `body` in a fresh store. The error is the cause of a trap or of a limit that was hit.
     pub async fn run<T>(
         component: &Arc<Prepared>,
         engine: &wasmtime::Engine,
-        reach: Reach,
+        access: Access,
         body: impl for<'a> FnOnce(
             &'a mut Store<Self>,
-        ) -> futures::future::BoxFuture<'a, wasmtime::Result<Result<T, String>>>,
-    ) -> (Result<T, String>, Vec<Call>) {
-        let limits = &component.runtime.context.limits;
+        )
+            -> futures::future::BoxFuture<'a, wasmtime::Result<Result<T, Declined>>>,
+    ) -> (Result<T, String>, Usage) {
+        let limits = &component.services.context.limits;
         let stopwatch = Stopwatch::started();
         let guest = Self {
             component: component.clone(),
-            reach,
-            added_calls: Vec::new(),
+            access,
+            usage: Usage::default(),
             calls_made: 0,
             time_reading: Duration::ZERO,
             stopwatch: stopwatch.clone(),
             stdout: Printed::default(),
             stderr: Printed::default(),
-            last_words: None,
+            abort_message: None,
             wasi: None,
             memory: MemoryCap { left: limits.bytes(Limit::ComponentMemoryMiB), was_hit: false },
         };
@@ -90,15 +123,16 @@ impl Guest {
             .chain(stderr.lines().take_while(|line| !is_crash(line)))
             .filter(|line| !line.is_empty())
         {
-            component.runtime.context.console.log(&component.name, line);
+            component.services.context.console.log(&component.name, line);
         }
         let outcome = match ending {
             Some(Ok(Ok(answer))) => Ok(answer),
-            Some(Ok(Err(words))) => Err(guest.with_hint(words)),
+            Some(Ok(Err(Declined::Denied(words)))) if guest.wasi.is_none() => Err(words),
+            Some(Ok(Err(Declined::Denied(words) | Declined::Other(words)))) => Err(guest.with_hint(words)),
             Some(Err(trap)) => Err(guest.explain(&trap)),
             None => Err(format!("it ran for longer than {}", limits.describe(Limit::ComponentSeconds))),
         };
-        (outcome, guest.added_calls)
+        (outcome, guest.usage)
     }
 
     fn explain(&self, trap: &wasmtime::Error) -> String {
@@ -110,7 +144,7 @@ impl Guest {
         if cause.contains("hostcall") {
             return format!("its output is over {}", self.limits().describe(Limit::ComponentOutputMiB));
         }
-        let words = self.last_words.clone().or_else(|| last_exception(&self.stderr.text()));
+        let words = self.abort_message.clone().or_else(|| last_exception(&self.stderr.text()));
         self.with_hint(format!("it crashed: {}", words.unwrap_or(cause)))
     }
 
@@ -120,6 +154,25 @@ impl Guest {
             Some(hint) => format!("{words}\n{hint}"),
             None => words,
         }
+    }
+}
+
+impl Guest {
+    fn wasi(&mut self) -> &mut Wasi {
+        self.wasi
+            .get_or_insert_with(|| Wasi::new(&self.component, &self.access.view, &self.stdout, &self.stderr))
+    }
+}
+
+impl WasiView for Guest {
+    fn ctx(&mut self) -> WasiCtxView<'_> {
+        self.wasi().view()
+    }
+}
+
+impl WasiHttpView for Guest {
+    fn http(&mut self) -> WasiHttpCtxView<'_> {
+        self.wasi().http_view()
     }
 }
 

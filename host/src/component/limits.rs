@@ -1,7 +1,8 @@
 //! Holds a running component to its limits on time, memory and printing.
 
+use parking_lot::{Mutex, MutexGuard};
 use std::pin::Pin;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::task::{Context, Poll};
 use std::time::{Duration, Instant};
 
@@ -16,7 +17,7 @@ impl Stopwatch {
     }
 
     fn laps(&self) -> MutexGuard<'_, (Duration, Option<Instant>)> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.0.lock()
     }
 
     fn elapsed(&self) -> Duration {
@@ -73,14 +74,14 @@ impl Printed {
     const KEPT: usize = 16 << 10;
 
     pub fn append(&self, bytes: &[u8]) {
-        let mut kept = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut kept = self.0.lock();
         kept.extend_from_slice(&bytes[bytes.len().saturating_sub(Self::KEPT)..]);
         let excess = kept.len().saturating_sub(Self::KEPT);
         kept.drain(..excess);
     }
 
     pub fn text(&self) -> String {
-        let kept = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let kept = self.0.lock();
         // The first line may have lost its start, and with it a part of a secret.
         let start =
             if kept.len() < Self::KEPT { 0 } else { memchr::memchr(b'\n', &kept).unwrap_or(kept.len()) };

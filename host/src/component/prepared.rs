@@ -3,50 +3,53 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use anyhow::Result;
 use serde_json::Value;
-use wasmtime::component::InstancePre;
 
-use super::guest::Guest;
-use super::{Binary, Kind, Runtime, WIT_PACKAGE};
+use super::services::Services;
+use super::{Binary, Kind, WIT_PACKAGE, grants};
 use crate::config::Grants;
-use crate::model::Advice;
+use crate::model::UserError;
 use crate::model::report::ComponentUse;
 
 #[derive(Clone)]
 pub struct Prepared {
-    pub runtime: Arc<Runtime>,
+    pub services: Arc<Services>,
     pub name: String,
     /// JSON text.
     pub config: String,
     pub grants: Grants,
     kind: Kind,
     is_builtin: bool,
+    uses_wasi: bool,
     sha256: String,
     badges: BTreeSet<&'static str>,
 }
 
 impl Prepared {
-    pub async fn new(
-        runtime: &Arc<Runtime>,
-        binary: Binary,
+    pub fn new(
+        services: &Arc<Services>,
+        binary: &Binary,
         kind: Kind,
         config: Option<&Value>,
         grants: Grants,
-    ) -> Result<(Arc<Self>, InstancePre<Guest>)> {
+    ) -> Result<Arc<Self>, UserError> {
         binary.require(kind)?;
-        let (name, sha256, badges) = (binary.name.clone(), binary.sha256.clone(), binary.badges());
+        // Known before the first call, so that a server's echo of one is masked too.
+        for (name, value) in grants.env.iter().filter_map(|name| Some((name, std::env::var(name).ok()?))) {
+            services.context.console.secrets().add(name, &value);
+        }
         let bare = Self {
-            runtime: runtime.clone(),
-            name,
+            services: services.clone(),
+            name: binary.name.clone(),
             config: String::new(),
             grants: Grants::default(),
             kind,
             is_builtin: binary.is_builtin,
-            sha256,
-            badges,
+            uses_wasi: binary.imports.iter().any(|import| import.starts_with("wasi:")),
+            sha256: binary.sha256.clone(),
+            badges: binary.badges(),
         };
-        Ok((Arc::new(bare.reconfigured(config, grants)), runtime.link(Arc::new(binary)).await?))
+        Ok(Arc::new(bare.reconfigured(config, grants)))
     }
 
     pub fn reconfigured(&self, config: Option<&Value>, grants: Grants) -> Self {
@@ -54,18 +57,17 @@ impl Prepared {
     }
 
     /// For an export that has the right name and the wrong types.
-    pub fn misfit(&self, error: &wasmtime::Error) -> Advice {
-        Advice::new(
+    pub fn misfit(&self, error: &wasmtime::Error) -> UserError {
+        UserError::new(
             format!("{} does not fit {WIT_PACKAGE}: {error:#}", self.name),
             "build it against the WIT that `hookproof new` writes",
         )
     }
 
     pub fn usage(&self) -> ComponentUse {
-        let Grants { read, http, env, tools } = self.grants.clone();
-        let read = read.iter().map(|folder| folder.display().to_string()).collect();
-        let given = [("read", read), ("http", http), ("env", env), ("tools", tools)]
-            .into_iter()
+        let given = grants::ALL
+            .iter()
+            .map(|grant| (grant.key, (grant.items)(&self.grants)))
             .filter(|(_, items)| !items.is_empty());
         ComponentUse {
             name: self.name.clone(),
@@ -76,38 +78,19 @@ impl Prepared {
         }
     }
 
-    /// Names the grant that a failure's words point to. WASI cannot say that one is missing: the
-    /// folder or the variable just is not there.
+    /// Names the grant that a failure's words point to.
     pub fn grant_hint(&self, words: &str) -> Option<String> {
-        let has = |signs: &[&str]| signs.iter().any(|sign| words.to_lowercase().contains(sign));
-        if self.is_builtin || has(&["grants."]) {
-            None
-        } else if has(&[
-            "no such file",
-            "notfounderror",
-            "no-entry",
-            "not permitted",
-            "not-permitted",
-            "permission",
-            "read-only",
-            "capabilit",
-        ]) {
-            Some("A component sees only the folders under `grants.read`, and cannot write to them or leave them.".into())
-        } else if has(&["environ", "variable"]) {
-            Some("A component sees only the variables under `grants.env`.".into())
-        } else {
-            let usable = [
-                ("reads-files", "`grants.read`"),
-                ("network", "`grants.http`"),
-                ("reads-env", "`grants.env`"),
-            ];
-            let usable: Vec<&str> = usable
-                .into_iter()
-                .filter(|(badge, _)| self.badges.contains(badge))
-                .map(|(_, grant)| grant)
-                .collect();
-            (self.usage().grants.is_empty() && !usable.is_empty())
-                .then(|| format!("It was granted nothing; it may need {}.", usable.join(" or ")))
+        let words = words.to_lowercase();
+        if let Some(grant) =
+            grants::ALL.iter().find(|grant| grant.signs.iter().any(|sign| words.contains(sign)))
+        {
+            // A host import says for itself what is not granted.
+            return self.uses_wasi.then(|| grant.hint.into());
         }
+        let usable =
+            grants::ALL.iter().filter(|grant| grant.key != "tools" && self.badges.contains(grant.badge));
+        let usable: Vec<String> = usable.map(|grant| format!("`grants.{}`", grant.key)).collect();
+        (self.usage().grants.is_empty() && !usable.is_empty())
+            .then(|| format!("It was granted nothing; it may need {}.", usable.join(" or ")))
     }
 }

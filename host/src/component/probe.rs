@@ -1,5 +1,6 @@
-//! A state probe, ready to take pictures.
+//! A state probe, ready to take snapshots.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -7,12 +8,13 @@ use serde_json::Value;
 
 use super::bindings::probe::MinimalProbePre;
 use super::bindings::snapshot::Failure;
-use super::guest::Guest;
+use super::guest::{Declined, Guest};
 use super::prepared::Prepared;
-use super::{Binary, Kind, Reach, Runtime};
+use super::{Access, Binary, Kind, Runtime};
 use crate::config::Grants;
-use crate::model::Picture;
+use crate::model::Gap;
 use crate::model::report::ComponentUse;
+use crate::system::{Item, Snapshot};
 
 #[derive(Clone)]
 pub struct Probe {
@@ -27,7 +29,8 @@ impl Probe {
         config: Option<&Value>,
         grants: Grants,
     ) -> Result<Self> {
-        let (component, instance) = Prepared::new(runtime, binary, Kind::Probe, config, grants).await?;
+        let component = Prepared::new(&runtime.services, &binary, Kind::Probe, config, grants)?;
+        let instance = runtime.link(Arc::new(binary)).await?;
         let instance = MinimalProbePre::new(instance).map_err(|error| component.misfit(&error))?;
         Ok(Self { component, instance })
     }
@@ -40,41 +43,53 @@ impl Probe {
         }
     }
 
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        self.component.config == other.component.config && self.component.name == other.component.name
+    }
+
+    pub fn grants(&self) -> &Grants {
+        &self.component.grants
+    }
+
     pub fn usage(&self) -> ComponentUse {
         self.component.usage()
     }
 
-    /// The error says why there is no picture.
-    pub async fn take(&self, reach: Reach) -> Result<Picture, String> {
+    /// With what the host could not read for it. The error says why there is no snapshot.
+    pub async fn take(&self, access: Access) -> Result<(Snapshot, Vec<Gap>), String> {
         let (instance, config) = (self.instance.clone(), self.component.config.clone());
-        let (entries, _) = Guest::run(&self.component, self.instance.engine(), reach, |store| {
+        let (entries, usage) = Guest::run(&self.component, self.instance.engine(), access, |store| {
             Box::pin(async move {
                 let probe = instance.instantiate_async(&mut *store).await?;
                 Ok(probe.hookproof_audit_snapshot().call_take(store, &config).await?.map_err(|failure| {
                     match failure {
-                        Failure::BadConfig(words) => format!("its `config` is wrong: {words}"),
-                        Failure::Denied(words) | Failure::Other(words) => words,
+                        Failure::BadConfig(words) => Declined::bad_config(&words),
+                        Failure::Denied(words) => Declined::Denied(words),
+                        Failure::Other(words) => Declined::Other(words),
                     }
                 }))
             })
         })
         .await;
 
-        let mut picture = Picture::new();
+        let mut texts = BTreeMap::<String, String>::new();
         for entry in entries? {
             // A second entry with the same key is often the very duplicate that is looked for.
-            picture
+            texts
                 .entry(entry.key)
                 .and_modify(|value| value.extend(["\n", &entry.value]))
                 .or_insert(entry.value);
         }
-        // A probe that swallows its errors pictures nothing, which would pass for "nothing changed".
-        if picture.is_empty() && self.usage().grants.is_empty() {
+        // A probe that swallows its errors shows nothing, which would pass for "nothing changed".
+        if texts.is_empty() && self.usage().grants.is_empty() {
             return Err(format!(
-                "it pictured nothing. {}",
+                "its snapshot is empty. {}",
                 self.component.grant_hint("").unwrap_or_default()
             ));
         }
-        Ok(picture)
+        let item = |value: String| {
+            usage.contents.get(&value).cloned().map_or_else(|| Item::Text(value.into()), Item::File)
+        };
+        Ok((texts.into_iter().map(|(key, value)| (key, item(value))).collect(), usage.gaps))
     }
 }

@@ -1,7 +1,8 @@
 //! Compiles components, and links them to the host's imports and to WASI.
 
+use parking_lot::Mutex;
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use anyhow::{Result, anyhow};
@@ -9,9 +10,9 @@ use wasmtime::component::{Component, HasSelf, InstancePre, Linker};
 use wasmtime::{Config, Engine, PoolingAllocationConfig, Strategy};
 
 use super::guest::Guest;
+use super::services::Services;
 use super::{Binary, WIT_PACKAGE, bindings, cache};
-use crate::model::{Advice, Context};
-use crate::state::Files;
+use crate::model::{Context, UserError};
 
 /// How often running code is interrupted, so that its deadline and Ctrl-C can be noticed.
 const TICK: Duration = Duration::from_millis(25);
@@ -19,9 +20,7 @@ const TICK: Duration = Duration::from_millis(25);
 const LARGE: usize = 1 << 20;
 
 pub struct Runtime {
-    pub context: Context,
-    pub files: Files,
-    pub(super) http: OnceLock<Result<reqwest::Client, String>>,
+    pub services: Arc<Services>,
     /// Winch compiles about ten times as fast as Cranelift, which matters more here than the speed
     /// of its code. Cranelift takes what Winch cannot: some proposals, and some processors.
     compilers: [(Strategy, OnceLock<Result<Compiler, String>>); 2],
@@ -36,9 +35,7 @@ struct Compiler {
 impl Runtime {
     pub fn new(context: &Context) -> Arc<Self> {
         Arc::new(Self {
-            context: context.clone(),
-            files: Files::default(),
-            http: OnceLock::new(),
+            services: Services::new(context),
             compilers: [Strategy::Winch, Strategy::Cranelift].map(|strategy| (strategy, OnceLock::new())),
             linked: Mutex::default(),
         })
@@ -46,7 +43,7 @@ impl Runtime {
 
     /// Compiles on another thread, or takes the compiled code from the cache.
     pub(super) async fn link(self: &Arc<Self>, binary: Arc<Binary>) -> Result<InstancePre<Guest>> {
-        let linked = || self.linked.lock().unwrap_or_else(PoisonError::into_inner);
+        let linked = || self.linked.lock();
         if let Some(known) = linked().get(&binary.sha256) {
             return Ok(known.clone());
         }
@@ -72,14 +69,14 @@ impl Runtime {
                             "{} needs something that hookproof does not offer: {error:#}",
                             binary.name
                         );
-                        Advice::new(cause, format!("a component may import {WIT_PACKAGE} and WASI 0.2"))
+                        UserError::new(cause, format!("a component may import {WIT_PACKAGE} and WASI 0.2"))
                             .into()
                     });
                 }
                 Err(error) => failure = format!("{error:#}"),
             }
         }
-        Err(Advice::new(format!("{} is not a valid component: {failure}", binary.name), "build it again")
+        Err(UserError::new(format!("{} is not a valid component: {failure}", binary.name), "build it again")
             .into())
     }
 
@@ -89,7 +86,7 @@ impl Runtime {
             return Ok(component);
         }
         if binary.bytes.len() >= LARGE {
-            self.context.console.announce(&format!(
+            self.services.context.console.announce(&format!(
                 "compiling {} ({} MiB); the next run takes it from the cache",
                 binary.name,
                 binary.bytes.len() >> 20
@@ -99,7 +96,7 @@ impl Runtime {
         if let Some(Err(error)) =
             entry.map(|entry| entry.store(&component)).filter(|_| binary.bytes.len() >= LARGE)
         {
-            self.context.console.warn(&format!(
+            self.services.context.console.warn(&format!(
                 "cannot cache {}: {error}; HOOKPROOF_CACHE_DIR names another folder",
                 binary.name
             ));

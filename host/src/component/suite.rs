@@ -7,12 +7,12 @@ use serde_json::{Map, Value};
 
 pub use super::bindings::judge::Needs;
 use super::bindings::{SuitePre, judge};
-use super::guest::Guest;
+use super::guest::{Declined, Guest};
 use super::prepared::Prepared;
-use super::{Binary, Kind, Reach, Runtime};
+use super::{Access, Binary, Kind, Runtime};
 use crate::config::Grants;
 use crate::model::report::{ComponentUse, Finding, Place};
-use crate::model::{Call, Rule, Tool, Verdict, text};
+use crate::model::{Call, Refusal, Rule, Tool, Verdict, text};
 
 /// How many findings of one suite on one tool reach the report, and how many bytes of details.
 const FINDINGS_KEPT: usize = 50;
@@ -46,11 +46,12 @@ impl Suite {
         config: Option<&Value>,
         grants: Grants,
     ) -> Result<Self> {
-        let (component, instance) = Prepared::new(runtime, binary, Kind::Suite, config, grants).await?;
+        let component = Prepared::new(&runtime.services, &binary, Kind::Suite, config, grants)?;
+        let instance = runtime.link(Arc::new(binary)).await?;
         let instance = SuitePre::new(instance).map_err(|error| component.misfit(&error))?;
         let (ungranted, describing) =
             (Arc::new(component.reconfigured(None, Grants::default())), instance.clone());
-        let (manifest, _) = Guest::run(&ungranted, instance.engine(), Reach::default(), |store| {
+        let (manifest, _) = Guest::run(&ungranted, instance.engine(), Access::default(), |store| {
             Box::pin(async move {
                 Ok(Ok(describing
                     .instantiate_async(&mut *store)
@@ -69,7 +70,7 @@ impl Suite {
     }
 
     /// The judgement or the cause of there being none, and the calls that the suite added.
-    pub async fn assess(&self, tool: &Tool, reach: Reach) -> (Result<Judgement, String>, Vec<Call>) {
+    pub async fn assess(&self, tool: &Tool, access: Access) -> (Result<Judgement, String>, Vec<Call>) {
         let manifest = match &self.manifest {
             Ok(manifest) => manifest,
             Err(cause) => return (Err(cause.clone()), Vec::new()),
@@ -82,19 +83,26 @@ impl Suite {
             listing: tool.listing.to_string(),
         };
         let (instance, config) = (self.instance.clone(), self.component.config.clone());
-        let (judgement, added_calls) = Guest::run(&self.component, self.instance.engine(), reach, |store| {
+        let (judgement, usage) = Guest::run(&self.component, self.instance.engine(), access, |store| {
             Box::pin(async move {
                 let suite = instance.instantiate_async(&mut *store).await?;
                 Ok(suite.hookproof_audit_judge().call_assess(store, &tool, &config).await?.map_err(
                     |failure| match failure {
-                        judge::Failure::BadConfig(words) => format!("its `config` is wrong: {words}"),
-                        judge::Failure::Denied(words) | judge::Failure::Other(words) => words,
+                        judge::Failure::BadConfig(words) => Declined::bad_config(&words),
+                        judge::Failure::Denied(words) => Declined::Denied(words),
+                        judge::Failure::Other(words) => Declined::Other(words),
                     },
                 ))
             })
         })
         .await;
-        (judgement.and_then(|judgement| read_judgement(judgement, manifest)), added_calls)
+        // A suite that shrugs off a refusal must not pass a tool on what it did not see.
+        let unseen = match usage.missed_an_experiment {
+            true => Some(Refusal::NotRecorded.to_string()),
+            false => usage.gaps.first().map(ToString::to_string),
+        };
+        let judgement = unseen.map_or(judgement, Err);
+        (judgement.and_then(|judgement| read_judgement(judgement, manifest)), usage.added_calls)
     }
 }
 

@@ -1,19 +1,18 @@
 //! WASI 0.2 for guests that have it: an empty context, plus their grants. No grant opens a socket.
 
+use std::sync::Arc;
+
 use http_body_util::BodyExt;
 use wasmtime_wasi::cli::{IsTerminal, StdoutStream};
 use wasmtime_wasi::p2::{OutputStream, Pollable, StreamResult};
-use wasmtime_wasi::{FsPerms, ResourceTable, WasiCtx, WasiCtxView, WasiView};
-use wasmtime_wasi_http::{
-    Error, RequestOptions, WasiBody, WasiHttpCtx, WasiHttpCtxView, WasiHttpHooks, WasiHttpView,
-};
+use wasmtime_wasi::{FsPerms, ResourceTable, WasiCtx, WasiCtxView};
+use wasmtime_wasi_http::{Error, RequestOptions, WasiBody, WasiHttpCtx, WasiHttpCtxView, WasiHttpHooks};
 
-use super::guest::Guest;
-use super::imports::http::{client, permit};
+use super::grants::permit_url;
 use super::limits::Printed;
 use super::prepared::Prepared;
-use crate::model::Limit;
-use crate::state::resolve;
+use crate::model::{Limit, View};
+use crate::system::resolve;
 
 /// How many files, streams and the like a guest may hold open. They live outside its memory cap.
 const HANDLES: usize = 4096;
@@ -26,66 +25,51 @@ pub struct Wasi {
 }
 
 impl Wasi {
+    pub fn new(component: &Arc<Prepared>, view: &View, stdout: &Printed, stderr: &Printed) -> Self {
+        let grants = &component.grants;
+        let mut builder = WasiCtx::builder();
+        builder.stdout(stdout.clone()).stderr(stderr.clone());
+        builder.allow_tcp(false).allow_udp(false).allow_ip_name_lookup(false);
+        for (name, value) in grants.env.iter().filter_map(|name| Some((name, std::env::var(name).ok()?))) {
+            builder.env(name, value);
+        }
+        for folder in &grants.read {
+            let real = resolve(view, folder).map(|real| view.locate(&real));
+            if real.is_none_or(|real| {
+                builder.preopened_dir(real, folder.to_string_lossy(), FsPerms::ReadOnly).is_err()
+            }) {
+                let (name, folder) = (&component.name, folder.display());
+                component
+                    .services
+                    .context
+                    .console
+                    .warn(&format!("{name} is granted {folder}, which is not a folder that can be opened"));
+            }
+        }
+        let mut table = ResourceTable::new();
+        table.set_max_capacity(HANDLES);
+        let gate = HttpGate { component: component.clone(), refusal: None };
+        Self { context: builder.build(), table, http: WasiHttpCtx::new(), gate }
+    }
+
     /// Why a request was refused. WASI gives the guest only a code.
     pub fn refusal(&self) -> Option<&str> {
         self.gate.refusal.as_deref()
     }
-}
 
-impl Guest {
-    fn wasi(&mut self) -> &mut Wasi {
-        self.wasi.get_or_insert_with(|| {
-            let (grants, view) = (&self.component.grants, &self.reach.view);
-            let mut builder = WasiCtx::builder();
-            builder.stdout(self.stdout.clone()).stderr(self.stderr.clone());
-            builder.allow_tcp(false).allow_udp(false).allow_ip_name_lookup(false);
-            for (name, value) in grants.env.iter().filter_map(|name| Some((name, std::env::var(name).ok()?)))
-            {
-                self.component.runtime.context.console.secrets().add(name, &value);
-                builder.env(name, value);
-            }
-            for folder in &grants.read {
-                let real = resolve(view, folder).map(|real| view.locate(&real));
-                if real.is_none_or(|real| {
-                    builder.preopened_dir(real, folder.to_string_lossy(), FsPerms::ReadOnly).is_err()
-                }) {
-                    let name = &self.component.name;
-                    self.component.runtime.context.console.warn(&format!(
-                        "{name} is granted {}, which is not a folder that can be opened",
-                        folder.display()
-                    ));
-                }
-            }
-            let mut table = ResourceTable::new();
-            table.set_max_capacity(HANDLES);
-            Wasi {
-                context: builder.build(),
-                table,
-                http: WasiHttpCtx::new(),
-                gate: HttpGate { component: self.component.clone(), refusal: None },
-            }
-        })
+    pub fn view(&mut self) -> WasiCtxView<'_> {
+        WasiCtxView { ctx: &mut self.context, table: &mut self.table }
     }
-}
 
-impl WasiView for Guest {
-    fn ctx(&mut self) -> WasiCtxView<'_> {
-        let wasi = self.wasi();
-        WasiCtxView { ctx: &mut wasi.context, table: &mut wasi.table }
-    }
-}
-
-impl WasiHttpView for Guest {
-    fn http(&mut self) -> WasiHttpCtxView<'_> {
-        let wasi = self.wasi();
-        WasiHttpCtxView { hooks: &mut wasi.gate, table: &mut wasi.table, ctx: &mut wasi.http }
+    pub fn http_view(&mut self) -> WasiHttpCtxView<'_> {
+        WasiHttpCtxView { hooks: &mut self.gate, table: &mut self.table, ctx: &mut self.http }
     }
 }
 
 /// Passes each `wasi:http` request through the `http` grant. The guest follows redirects itself,
 /// so each hop comes by here.
 struct HttpGate {
-    component: std::sync::Arc<Prepared>,
+    component: Arc<Prepared>,
     refusal: Option<String>,
 }
 
@@ -98,10 +82,10 @@ impl WasiHttpHooks for HttpGate {
         _: Option<RequestOptions>,
         _: Done,
     ) -> Box<dyn Future<Output = Result<(http::Response<WasiBody>, Done), Error>> + Send> {
-        let allowed = permit(&self.component.grants, &request.uri().to_string())
-            .and_then(|url| Ok((url, client(&self.component.runtime)?)));
+        let allowed = permit_url(&self.component.grants, &request.uri().to_string())
+            .and_then(|url| Ok((url, self.component.services.http()?)));
         self.refusal = allowed.as_ref().err().map(ToString::to_string).or(self.refusal.take());
-        let most = self.component.runtime.context.limits.bytes(Limit::ComponentOutputMiB);
+        let most = self.component.services.context.limits.bytes(Limit::ComponentOutputMiB);
         Box::new(async move {
             let (url, client) = allowed.map_err(|_| Error::HttpRequestDenied)?;
             let (head, body) = request.into_parts();

@@ -1,4 +1,4 @@
-//! Holds a document against the schema of its type. What has one clear meaning is mended: a
+//! Holds a document against the schema of its type. What has one clear meaning is repaired: a
 //! number written as text, a name in another letter case, a lone item for a list. The rest gets
 //! an error that marks the place.
 
@@ -7,9 +7,9 @@ use schemars::generate::SchemaSettings;
 use serde_json::{Map, Value};
 
 use super::{Config, Source};
-use crate::model::{Advice, Console, json, text};
+use crate::model::{Console, UserError, json, text};
 
-pub fn to_schema(document: &mut Value, source: &Source, console: &dyn Console) -> Result<(), Advice> {
+pub fn to_schema(document: &mut Value, source: &Source, console: &dyn Console) -> Result<(), UserError> {
     part_to_schema::<Config>(document, "", source, Some(console))
 }
 
@@ -19,7 +19,7 @@ pub fn part_to_schema<T: JsonSchema>(
     pointer: &str,
     source: &Source,
     console: Option<&dyn Console>,
-) -> Result<(), Advice> {
+) -> Result<(), UserError> {
     let settings = SchemaSettings::default().with(|settings| settings.inline_subschemas = true);
     let schema = settings.into_generator().into_root_schema_for::<T>();
     Reader { source, console }.conform(part, schema.as_value(), pointer)
@@ -31,7 +31,7 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    fn conform(&self, value: &mut Value, schema: &Value, pointer: &str) -> Result<(), Advice> {
+    fn conform(&self, value: &mut Value, schema: &Value, pointer: &str) -> Result<(), UserError> {
         let refuse = |what: String, help: String| {
             Err(self.source.error_at(pointer, format!("{} {what}", name_of(pointer)), help))
         };
@@ -40,7 +40,7 @@ impl Reader<'_> {
             return Ok(());
         }
         let exact = forms.iter().find(|(kind, _)| has_type(value, kind));
-        let Some((_, form)) = exact.or_else(|| forms.iter().find(|(kind, _)| mend(value, kind))) else {
+        let Some((_, form)) = exact.or_else(|| forms.iter().find(|(kind, _)| coerce(value, kind))) else {
             let wanted: Vec<&str> = forms.iter().map(|(kind, _)| type_in_words(kind)).collect();
             return refuse(format!("must be {}", wanted.join(" or ")), type_help(forms[0].0, forms[0].1));
         };
@@ -76,7 +76,12 @@ impl Reader<'_> {
         Ok(())
     }
 
-    fn members(&self, members: &mut Map<String, Value>, form: &Value, pointer: &str) -> Result<(), Advice> {
+    fn members(
+        &self,
+        members: &mut Map<String, Value>,
+        form: &Value,
+        pointer: &str,
+    ) -> Result<(), UserError> {
         let Some(known) = form["properties"].as_object() else {
             for (key, member) in members {
                 self.conform(member, &form["additionalProperties"], &json::pointer_to(pointer, key))?;
@@ -104,13 +109,12 @@ impl Reader<'_> {
     }
 
     /// A near miss is an error: a misspelt `toolFilter` must not widen an audit.
-    fn unknown_key(&self, key: &str, known: &Map<String, Value>, pointer: &str) -> Result<(), Advice> {
+    fn unknown_key(&self, key: &str, known: &Map<String, Value>, pointer: &str) -> Result<(), UserError> {
         let Some(console) = self.console.filter(|_| key != "//") else { return Ok(()) };
         let excerpt = self.source.key_at(pointer);
         if let Some(meant) = text::nearest(key, known.keys().map(String::as_str)) {
-            return Err(
-                Advice::new(format!("unknown key `{key}`"), format!("did you mean `{meant}`?")).at(excerpt)
-            );
+            return Err(UserError::new(format!("unknown key `{key}`"), format!("did you mean `{meant}`?"))
+                .at(excerpt));
         }
         console.warn(&format!("{}: unknown key `{key}` is ignored", excerpt.position()));
         Ok(())
@@ -140,8 +144,8 @@ fn has_type(value: &Value, kind: &str) -> bool {
 }
 
 /// Turns the value into the type if it can mean nothing else.
-fn mend(value: &mut Value, kind: &str) -> bool {
-    let mended = match (&*value, kind) {
+fn coerce(value: &mut Value, kind: &str) -> bool {
+    let repaired = match (&*value, kind) {
         // "1.500" is 1.5 to some and 1500 to others.
         (Value::String(text), "number" | "integer")
             if text.trim().rsplit_once('.').is_some_and(|(_, end)| end.len() == 3) =>
@@ -152,8 +156,9 @@ fn mend(value: &mut Value, kind: &str) -> bool {
             let parsed = serde_json::from_str(&text.to_lowercase())
                 .ok()
                 .filter(|parsed: &Value| parsed.is_number() || parsed.is_boolean());
-            parsed
-                .and_then(|mut parsed| (has_type(&parsed, kind) || mend(&mut parsed, kind)).then_some(parsed))
+            parsed.and_then(|mut parsed| {
+                (has_type(&parsed, kind) || coerce(&mut parsed, kind)).then_some(parsed)
+            })
         }
         (Value::Number(number), "integer") => {
             number.as_f64().filter(|number| number.fract() == 0.0).map(|number| (number as i64).into())
@@ -162,7 +167,7 @@ fn mend(value: &mut Value, kind: &str) -> bool {
         (Value::String(text), "array") if !text.contains([' ', ',']) => Some(vec![value.clone()].into()),
         _ => None,
     };
-    mended.map(|mended| *value = mended).is_some()
+    repaired.map(|repaired| *value = repaired).is_some()
 }
 
 fn type_in_words(kind: &str) -> &str {

@@ -23,10 +23,7 @@ impl Variables {
                     .all(|character| character.is_alphanumeric() || matches!(character, '_' | '.'));
             let value = self.0.get(name).cloned().or_else(|| std::env::var(name).ok().filter(|_| is_name));
             // It may end up in an argument or a URL, which are not masked as a whole.
-            if ["KEY", "TOKEN", "SECRET", "PASS", "AUTH", "CREDENTIAL"]
-                .iter()
-                .any(|word| name.to_uppercase().contains(word))
-            {
+            if Secrets::is_telling(name) {
                 secrets.add(name, value.as_deref().unwrap_or_default());
             }
             expanded.push_str(before);

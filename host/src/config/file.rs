@@ -32,7 +32,7 @@ pub struct Config {
     /// Settings for single tools. An entry is consent to call its tool, even one that writes.
     #[serde(default)]
     pub probes: Vec<ToolEntry>,
-    /// How to picture the state for tools that have no `stateProbe` of their own. The default is `auto`.
+    /// How to snapshot the state for tools that have no `stateProbe` of their own. The default is `auto`.
     pub state_probe: Option<StateProbe>,
     /// Suites of your own.
     #[serde(default)]
@@ -62,7 +62,7 @@ pub struct ServerEntry {
     pub name: Option<String>,
     /// May be left out: a `command` means `stdio`, a `url` means `http`.
     pub transport: Option<Transport>,
-    /// The same as `transport`, as `.mcp.json` spells it.
+    /// The same as `transport`, as `.mcp.json` writes it.
     pub r#type: Option<Transport>,
     pub command: Option<String>,
     #[serde(default)]
@@ -189,11 +189,11 @@ impl StateProbe {
 /// Needs exactly one of `tool`, `resource`, `builtin` and `component`.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 pub struct ProbeSpec {
-    /// A tool whose reply is the picture.
+    /// A tool whose reply is the snapshot.
     pub tool: Option<String>,
     /// The arguments of `tool`.
     pub args: Option<Map<String, Value>>,
-    /// The URI of a resource whose content is the picture.
+    /// The URI of a resource whose content is the snapshot.
     pub resource: Option<String>,
     /// It is granted what its `config` names.
     pub builtin: Option<Builtin>,
@@ -213,6 +213,16 @@ pub enum Builtin {
     Files,
     Sqlite,
     Http,
+}
+
+impl Builtin {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Files => "files",
+            Self::Sqlite => "sqlite",
+            Self::Http => "http",
+        }
+    }
 }
 
 #[derive(Debug, Deserialize, JsonSchema)]

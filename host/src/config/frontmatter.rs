@@ -6,7 +6,7 @@ use std::ops::Range;
 use saphyr_parser::{Event, Parser, ScalarStyle, Span};
 use serde_json::{Map, Value};
 
-use super::source::Spans;
+use super::spans::Spans;
 use crate::model::json::pointer_to;
 
 const DEEPEST: usize = 64;

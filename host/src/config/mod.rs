@@ -6,11 +6,12 @@ mod file;
 mod frontmatter;
 pub mod layout;
 pub mod network;
+mod redact;
 mod resolve;
 mod saved;
 mod servers;
 mod source;
-mod starred;
+mod spans;
 #[cfg(test)]
 mod tests;
 
@@ -20,11 +21,11 @@ use anyhow::Result;
 pub use expand::Variables;
 pub use file::{Builtin, Config, Grants, Ignore, Intent, ProbeSpec, StateProbe, SuiteSpec, ToolEntry};
 pub use resolve::tidy;
-pub use saved::read_report;
+pub use saved::{read_report, refuse_newer};
 pub use servers::{endpoint_of, http_endpoint, web_url};
-pub use source::{Source, read_text, shown};
+pub use source::{Source, Text, read_text, shown};
 
-use crate::model::{Advice, Context, Limit, Server, text};
+use crate::model::{Context, Limit, Server, UserError, text};
 
 pub const DEFAULT_FILE: &str = "hook-conformance.config.json";
 
@@ -80,10 +81,10 @@ impl Loaded {
     }
 
     /// An error about the value at `pointer`, marked in the file if there is one.
-    pub fn error_at(&self, pointer: &str, cause: String, help: String) -> Advice {
+    pub fn error_at(&self, pointer: &str, cause: String, help: String) -> UserError {
         match &self.source {
             Some(source) => source.error_at(pointer, cause, help),
-            None => Advice::new(cause, help),
+            None => UserError::new(cause, help),
         }
     }
 }

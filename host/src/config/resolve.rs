@@ -12,9 +12,9 @@ use super::expand::with_home;
 use super::file::{FilesConfig, HttpConfig, ListedProbe, SqliteConfig};
 use super::{Builtin, Config, Grants, ProbeSpec, Source, StateProbe, Variables, conform, servers};
 use crate::model::json::rewrite_strings;
-use crate::model::{Advice, Context, Server};
+use crate::model::{Context, Server, UserError};
 
-pub fn resolve(config: &mut Config, source: &Source, context: &Context) -> Result<Option<Server>, Advice> {
+pub fn resolve(config: &mut Config, source: &Source, context: &Context) -> Result<Option<Server>, UserError> {
     let file = std::path::absolute(&source.path).unwrap_or_default();
     let resolver = Resolver { source, context, folder: file.parent().unwrap_or(&file) };
 
@@ -77,35 +77,35 @@ struct Resolver<'a> {
 }
 
 impl Resolver<'_> {
-    fn refuse<T>(&self, pointer: &str, cause: &str, help: &str) -> Result<T, Advice> {
+    fn refuse<T>(&self, pointer: &str, cause: &str, help: &str) -> Result<T, UserError> {
         Err(self.source.error_at(pointer, cause.into(), help.into()))
     }
 
-    fn expand(&self, text: &str, pointer: &str) -> Result<String, Advice> {
+    fn expand(&self, text: &str, pointer: &str) -> Result<String, UserError> {
         let mut unset = Vec::new();
         let expanded =
             with_home(&Variables::default().expand(text, self.context.console.secrets(), &mut unset));
         unset.first().map_or(Ok(expanded), |name| Err(servers::unset_variable(name, pointer, self.source)))
     }
 
-    fn expand_all(&self, config: &mut Option<Value>, pointer: &str) -> Result<(), Advice> {
+    fn expand_all(&self, config: &mut Option<Value>, pointer: &str) -> Result<(), UserError> {
         let mut outcome = Ok(());
         if let Some(config) = config {
             rewrite_strings(config, &format!("{pointer}/config"), &mut |pointer, text| match self
                 .expand(text, pointer)
             {
                 Ok(expanded) => *text = expanded,
-                Err(advice) => outcome = Err(advice),
+                Err(error) => outcome = Err(error),
             });
         }
         outcome
     }
 
-    fn path(&self, path: &Path, pointer: &str) -> Result<PathBuf, Advice> {
+    fn path(&self, path: &Path, pointer: &str) -> Result<PathBuf, UserError> {
         Ok(tidy(&self.folder.join(self.expand(&path.to_string_lossy(), pointer)?)))
     }
 
-    fn state_probe(&self, probe: &mut StateProbe, pointer: &str) -> Result<(), Advice> {
+    fn state_probe(&self, probe: &mut StateProbe, pointer: &str) -> Result<(), UserError> {
         match probe {
             StateProbe::Mode(_) => Ok(()),
             StateProbe::One(spec) => self.probe(spec, pointer),
@@ -118,7 +118,7 @@ impl Resolver<'_> {
         }
     }
 
-    fn probe(&self, spec: &mut ProbeSpec, pointer: &str) -> Result<(), Advice> {
+    fn probe(&self, spec: &mut ProbeSpec, pointer: &str) -> Result<(), UserError> {
         let kinds =
             [spec.tool.is_some(), spec.resource.is_some(), spec.builtin.is_some(), spec.component.is_some()];
         if kinds.into_iter().filter(|given| *given).count() != 1 {
@@ -133,7 +133,7 @@ impl Resolver<'_> {
         spec.builtin.map_or(Ok(()), |builtin| self.builtin(builtin, spec, &format!("{pointer}/config")))
     }
 
-    fn builtin(&self, builtin: Builtin, spec: &mut ProbeSpec, pointer: &str) -> Result<(), Advice> {
+    fn builtin(&self, builtin: Builtin, spec: &mut ProbeSpec, pointer: &str) -> Result<(), UserError> {
         let config = spec.config.take().unwrap_or_else(|| json!({}));
         let watched = |path: &String| {
             let path = tidy(&self.folder.join(path));
@@ -159,8 +159,8 @@ impl Resolver<'_> {
             }
             Builtin::Http => {
                 let HttpConfig { url, headers } = self.typed(config, pointer)?;
-                let located = |advice: Advice| {
-                    self.source.error_at(&format!("{pointer}/url"), advice.cause, advice.help)
+                let located = |error: UserError| {
+                    self.source.error_at(&format!("{pointer}/url"), error.cause, error.help)
                 };
                 servers::http_endpoint(&url, headers.clone(), false)
                     .map_err(located)?
@@ -172,13 +172,17 @@ impl Resolver<'_> {
         Ok(())
     }
 
-    fn typed<T: JsonSchema + DeserializeOwned>(&self, mut config: Value, pointer: &str) -> Result<T, Advice> {
+    fn typed<T: JsonSchema + DeserializeOwned>(
+        &self,
+        mut config: Value,
+        pointer: &str,
+    ) -> Result<T, UserError> {
         conform::part_to_schema::<T>(&mut config, pointer, self.source, Some(&*self.context.console))?;
         serde_json::from_value(config)
             .or_else(|error| self.refuse(pointer, &error.to_string(), "correct the probe's `config`"))
     }
 
-    fn grants(&self, grants: &mut Grants, pointer: &str) -> Result<(), Advice> {
+    fn grants(&self, grants: &mut Grants, pointer: &str) -> Result<(), UserError> {
         for (index, folder) in grants.read.iter_mut().enumerate() {
             *folder = self.path(folder, &format!("{pointer}/grants/read/{index}"))?;
         }

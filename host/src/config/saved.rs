@@ -5,45 +5,52 @@ use std::path::Path;
 use serde_json::Value;
 
 use super::read_text;
-use crate::model::report::{CheckReport, Finding, Report, SCHEMA_VERSION};
-use crate::model::{Advice, Limit, Limits};
+use crate::model::report::{Finding, Report, SCHEMA_VERSION, ToolReport};
+use crate::model::{Limit, Limits, UserError};
 
-pub fn read_report(path: &Path, limits: &Limits) -> Result<Report, Advice> {
+pub fn read_report(path: &Path, limits: &Limits) -> Result<Report, UserError> {
     let refuse = |why: &dyn std::fmt::Display| {
-        Advice::new(format!("{} is not a hookproof report: {why}", path.display()), "save one with `-o json`")
+        UserError::new(
+            format!("{} is not a hookproof report: {why}", path.display()),
+            "save one with `-o json`",
+        )
     };
-    let document: Value =
-        serde_json::from_str(&read_text(path, limits, Limit::ReportMiB)?).map_err(|error| refuse(&error))?;
-    if let Some(version) =
-        document["schemaVersion"].as_u64().filter(|version| *version > SCHEMA_VERSION.into())
-    {
-        let cause = format!(
-            "{} has schemaVersion {version}, and this hookproof reads up to {SCHEMA_VERSION}",
-            path.display()
-        );
-        return Err(Advice::new(
-            cause,
-            "a newer hookproof wrote it; upgrade, or save the report again with this one",
-        ));
-    }
+    let text = read_text(path, limits, Limit::ReportMiB)?.content;
+    let document: Value = serde_json::from_str(&text).map_err(|error| refuse(&error))?;
+    refuse_newer(path, document["schemaVersion"].as_u64().unwrap_or_default(), SCHEMA_VERSION)?;
     let report = match () {
-        () if document.get("toolReports").is_some() => {
-            serde_json::from_value(document).map(|report| Report::Check(with_evidence(report)))
-        }
+        () if document.get("toolReports").is_some() => serde_json::from_value(document).map(Report::Check),
         () if document["hooks"].is_array() => serde_json::from_value(document).map(Report::Hooks),
+        () if document.get("recordingOf").is_some() => {
+            let help = format!("`hookproof check --replay {} -o json` makes a report of it", path.display());
+            return Err(UserError::new(format!("{} is a recording, not a report", path.display()), help));
+        }
         () => return Err(refuse(&"it has neither `toolReports` nor a list of `hooks`")),
     };
-    report.map_err(|error| refuse(&error))
+    let mut report = report.map_err(|error| refuse(&error))?;
+    match &mut report {
+        Report::Check(report) => report.tool_reports.iter_mut().for_each(upgrade),
+        Report::Hooks(report) => {
+            report.hooks.iter_mut().flat_map(|hook| &mut hook.tool_report).for_each(upgrade)
+        }
+    }
+    Ok(report)
 }
 
-/// A report of mcp-hook-conformance has codes and no evidence.
-fn with_evidence(mut report: CheckReport) -> CheckReport {
-    for result in report
-        .tool_reports
-        .iter_mut()
-        .flat_map(|tool| &mut tool.suite_results)
-        .filter(|result| result.evidence.is_empty())
-    {
+pub fn refuse_newer(path: &Path, version: u64, newest: u32) -> Result<(), UserError> {
+    if version <= newest.into() {
+        return Ok(());
+    }
+    Err(UserError::new(
+        format!("{} has schemaVersion {version}, and this hookproof reads up to {newest}", path.display()),
+        "a newer hookproof wrote it; upgrade, or save it again with this one",
+    ))
+}
+
+/// Fills in what earlier writers left out, or kept in another place.
+fn upgrade(tool: &mut ToolReport) {
+    // A report of mcp-hook-conformance has codes and no evidence.
+    for result in tool.suite_results.iter_mut().filter(|result| result.evidence.is_empty()) {
         let finding = |code: &String| Finding {
             code: code.clone(),
             verdict: result.verdict,
@@ -52,5 +59,11 @@ fn with_evidence(mut report: CheckReport) -> CheckReport {
         };
         result.evidence = result.findings.iter().map(finding).collect();
     }
-    report
+    // Before `timing`, the same fields stood only in the latency suite's details.
+    if let Some(latency) = tool
+        .result("latency")
+        .filter(|result| tool.timing.is_none() && result.details.contains_key("timingsMs"))
+    {
+        tool.timing = serde_json::from_value(latency.details.clone().into()).ok();
+    }
 }

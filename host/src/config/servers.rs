@@ -10,7 +10,7 @@ use url::Url;
 use super::expand::with_home;
 use super::file::{ServerEntry, Transport};
 use super::{Source, Variables, conform};
-use crate::model::{Advice, Context, Endpoint, Launch, Server, json, text};
+use crate::model::{Context, Endpoint, Launch, Server, UserError, json, text};
 
 /// The pointer to the servers of a `.mcp.json`, wrapped or bare, or of a Claude Desktop config.
 pub fn table_in(document: &Value) -> Option<&'static str> {
@@ -31,7 +31,7 @@ pub fn pick(
     table: &str,
     wanted: Option<&str>,
     context: &Context,
-) -> Result<Server, Advice> {
+) -> Result<Server, UserError> {
     let servers = document.pointer(table).and_then(Value::as_object).cloned().unwrap_or_default();
     let names: Vec<&str> = servers.keys().map(String::as_str).collect();
     let refuse = |cause: String, help: String| Err(source.error_at(table, cause, help));
@@ -59,7 +59,7 @@ pub fn pick(
     Ok(Server { name: name.into(), ..resolve(entry, &pointer, source, context)? })
 }
 
-fn parse_entry(mut entry: Value, pointer: &str, source: &Source) -> Result<ServerEntry, Advice> {
+fn parse_entry(mut entry: Value, pointer: &str, source: &Source) -> Result<ServerEntry, UserError> {
     conform::part_to_schema::<ServerEntry>(&mut entry, pointer, source, None)?;
     serde_json::from_value(entry)
         .map_err(|error| source.error_at(pointer, error.to_string(), "correct the entry".into()))
@@ -71,7 +71,7 @@ pub fn resolve(
     pointer: &str,
     source: &Source,
     context: &Context,
-) -> Result<Server, Advice> {
+) -> Result<Server, UserError> {
     let mut unset = Vec::new();
     for (key, text) in texts_of(&mut entry) {
         *text = with_home(&Variables::default().expand(text, context.console.secrets(), &mut unset));
@@ -93,7 +93,7 @@ pub fn resolve(
     Ok(Server { name, endpoint: endpoint(entry, &cwd, pointer, source)? })
 }
 
-pub fn unset_variable(name: &str, pointer: &str, source: &Source) -> Advice {
+pub fn unset_variable(name: &str, pointer: &str, source: &Source) -> UserError {
     source.error_at(
         pointer,
         format!("the environment variable {name} is not set"),
@@ -122,7 +122,7 @@ pub fn endpoint_of(
         _ => {}
     }
     let place = source.value_at(pointer).position();
-    let explain = |advice: Advice| anyhow!("the server's entry at {place} is not valid: {}", advice.cause);
+    let explain = |error: UserError| anyhow!("the server's entry at {place} is not valid: {}", error.cause);
     let mut entry = parse_entry(entry.clone(), pointer, source).map_err(explain)?;
     let mut unset = Vec::new();
     for (_, text) in texts_of(&mut entry) {
@@ -150,7 +150,7 @@ fn texts_of(entry: &mut ServerEntry) -> Vec<(String, &mut String)> {
     texts
 }
 
-fn endpoint(entry: ServerEntry, cwd: &Path, pointer: &str, source: &Source) -> Result<Endpoint, Advice> {
+fn endpoint(entry: ServerEntry, cwd: &Path, pointer: &str, source: &Source) -> Result<Endpoint, UserError> {
     let refuse = |cause: &str, help: &str| Err(source.error_at(pointer, cause.into(), help.into()));
     let transport = entry.transport.or(entry.r#type);
     match (transport, entry.command.filter(|command| !command.trim().is_empty()), entry.url) {
@@ -168,22 +168,22 @@ fn endpoint(entry: ServerEntry, cwd: &Path, pointer: &str, source: &Source) -> R
             refuse("a stdio server needs a `command`", "add \"command\": \"npx\", with its \"args\"")
         }
         (_, _, Some(url)) => http_endpoint(&url, entry.headers, transport == Some(Transport::Sse))
-            .map_err(|advice| source.error_at(&format!("{pointer}/url"), advice.cause, advice.help)),
+            .map_err(|error| source.error_at(&format!("{pointer}/url"), error.cause, error.help)),
         (Some(_), _, None) => refuse("an HTTP server needs a `url`", "add \"url\": \"https://host/mcp\""),
         (None, None, None) => refuse("the server has neither a `command` nor a `url`", "add one of them"),
     }
 }
 
-pub fn http_endpoint(url: &str, headers: BTreeMap<String, String>, sse: bool) -> Result<Endpoint, Advice> {
+pub fn http_endpoint(url: &str, headers: BTreeMap<String, String>, sse: bool) -> Result<Endpoint, UserError> {
     super::network::header_map(&headers).map_err(|error| {
-        Advice::new(error.to_string(), "a header is written as `Name: value`, on one line")
+        UserError::new(error.to_string(), "a header is written as `Name: value`, on one line")
     })?;
     Ok(Endpoint::Http { url: web_url(url)?, headers, sse })
 }
 
-pub fn web_url(text: &str) -> Result<Url, Advice> {
+pub fn web_url(text: &str) -> Result<Url, UserError> {
     let url = Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
     url.ok_or_else(|| {
-        Advice::new("this is not an HTTP URL", "write it in full, as in http://localhost:3000/mcp")
+        UserError::new("this is not an HTTP URL", "write it in full, as in http://localhost:3000/mcp")
     })
 }

@@ -1,6 +1,5 @@
 //! One of the user's files: its text, its JSON, and where in it each value stands.
 
-use std::collections::HashMap;
 use std::io::Read;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -10,8 +9,9 @@ use jsonc_parser::ast;
 use jsonc_parser::common::Ranged;
 use serde_json::Value;
 
-use super::starred::with_secrets_starred;
-use crate::model::{Advice, Excerpt, Limit, Limits, json};
+use super::redact::redacted;
+use super::spans::Spans;
+use crate::model::{Excerpt, Limit, Limits, UserError, json};
 
 /// How many bytes of a long line are shown on each side of a mark.
 const CONTEXT: usize = 60;
@@ -20,16 +20,10 @@ const CONTEXT: usize = 60;
 pub struct Source {
     pub path: PathBuf,
     text: String,
+    pub was_utf8: bool,
     /// Only errors need these, so they are found on demand.
     spans: OnceLock<Spans>,
-    starred: OnceLock<String>,
-}
-
-/// The bytes of each key and each value, by JSON pointer.
-#[derive(Debug, Default)]
-pub struct Spans {
-    pub keys: HashMap<String, Range<usize>>,
-    pub values: HashMap<String, Range<usize>>,
+    redacted_text: OnceLock<String>,
 }
 
 /// A path as the user knows it: relative to the working directory if it lies below that.
@@ -38,10 +32,16 @@ pub fn shown(path: &Path) -> String {
     path.strip_prefix(cwd).unwrap_or(path).display().to_string()
 }
 
+#[derive(Debug)]
+pub struct Text {
+    pub content: String,
+    pub was_utf8: bool,
+}
+
 /// Reads UTF-8 or UTF-16, with or without a byte order mark.
-pub fn read_text(path: &Path, limits: &Limits, limit: Limit) -> Result<String, Advice> {
+pub fn read_text(path: &Path, limits: &Limits, limit: Limit) -> Result<Text, UserError> {
     let refuse =
-        |why: String, help: &str| Advice::new(format!("cannot read {}: {why}", path.display()), help);
+        |why: String, help: &str| UserError::new(format!("cannot read {}: {why}", path.display()), help);
     let mut bytes = Vec::new();
     let most = limits.bytes(limit);
     std::fs::File::open(path)
@@ -59,29 +59,32 @@ pub fn read_text(path: &Path, limits: &Limits, limit: Limit) -> Result<String, A
         _ => (encoding_rs::UTF_8, 0),
     });
     let (text, malformed) = encoding.decode_without_bom_handling(&bytes[start..]);
+    let text = Text { content: text.into_owned(), was_utf8: encoding == encoding_rs::UTF_8 };
     if malformed {
-        let at = text.find('\u{fffd}').unwrap_or_default();
+        let at = text.content.find('\u{fffd}').unwrap_or_default();
         let cause = format!("this is not valid {}", encoding.name());
-        return Err(Source::new(path, text.into_owned()).error(
-            at..at + 3,
-            cause,
-            "save the file as UTF-8".into(),
-        ));
+        return Err(Source::new(path, text).error(at..at + 3, cause, "save the file as UTF-8".into()));
     }
-    Ok(text.into_owned())
+    Ok(text)
 }
 
 impl Source {
-    fn new(path: &Path, text: String) -> Self {
-        Self { path: path.to_owned(), text, spans: OnceLock::new(), starred: OnceLock::new() }
+    fn new(path: &Path, text: Text) -> Self {
+        Self {
+            path: path.to_owned(),
+            text: text.content,
+            was_utf8: text.was_utf8,
+            spans: OnceLock::new(),
+            redacted_text: OnceLock::new(),
+        }
     }
 
     /// Reads JSON that may have comments and trailing commas.
-    pub fn read_json(path: &Path, limits: &Limits) -> Result<(Self, Value), Advice> {
+    pub fn read_json(path: &Path, limits: &Limits) -> Result<(Self, Value), UserError> {
         Self::parse_json(path, read_text(path, limits, Limit::ConfigMiB)?, limits)
     }
 
-    pub fn parse_json(path: &Path, text: String, limits: &Limits) -> Result<(Self, Value), Advice> {
+    pub fn parse_json(path: &Path, text: Text, limits: &Limits) -> Result<(Self, Value), UserError> {
         let source = Self::new(path, text);
         let too_deep = |at: usize| {
             let cause = format!("the nesting is over {}", limits.describe(Limit::JsonDepth));
@@ -116,7 +119,7 @@ impl Source {
     }
 
     /// Reads the `hooks` of a Markdown file's frontmatter.
-    pub fn parse_frontmatter(path: &Path, text: String) -> Result<(Self, Value), Advice> {
+    pub fn parse_frontmatter(path: &Path, text: Text) -> Result<(Self, Value), UserError> {
         let source = Self::new(path, text);
         let (document, spans) = super::frontmatter::hooks_in(&source.text).map_err(|(at, why)| {
             source.error(at, format!("this is not YAML: {why}"), "correct the frontmatter".into())
@@ -126,7 +129,7 @@ impl Source {
 
     /// Stands for a file that could not be read.
     pub fn empty(path: &Path) -> Self {
-        Self::new(path, String::new())
+        Self::new(path, Text { content: String::new(), was_utf8: true })
     }
 
     fn syntax_tree(&self) -> Result<Option<ast::Value<'_>>, jsonc_parser::errors::ParseError> {
@@ -146,11 +149,11 @@ impl Source {
             .map(|parsed| parsed.value)
     }
 
-    /// A key that stands twice in one object would silently lose its first value.
-    pub fn refuse_duplicate_keys(&self) -> Result<(), Advice> {
+    /// A key that appears twice in one object would silently lose its first value.
+    pub fn refuse_duplicate_keys(&self) -> Result<(), UserError> {
         match self.syntax_tree().ok().flatten().as_ref().and_then(duplicate_key) {
             Some(key) => {
-                let cause = format!("the key `{}` stands twice in this object", key.as_str());
+                let cause = format!("the key `{}` appears twice in this object", key.as_str());
                 Err(self.error(key.start()..key.end(), cause, "merge the two, or remove one".into()))
             }
             None => Ok(()),
@@ -193,16 +196,16 @@ impl Source {
         Some(self.excerpt(start + error.column().saturating_sub(1)..start + error.column()))
     }
 
-    pub fn error_at(&self, pointer: &str, cause: String, help: String) -> Advice {
-        Advice::new(cause, help).at(self.value_at(pointer))
+    pub fn error_at(&self, pointer: &str, cause: String, help: String) -> UserError {
+        UserError::new(cause, help).at(self.value_at(pointer))
     }
 
-    fn error(&self, span: Range<usize>, cause: String, help: String) -> Advice {
-        Advice::new(cause, help).at(self.excerpt(span))
+    fn error(&self, span: Range<usize>, cause: String, help: String) -> UserError {
+        UserError::new(cause, help).at(self.excerpt(span))
     }
 
     fn excerpt(&self, span: Range<usize>) -> Excerpt {
-        let text = self.starred.get_or_init(|| with_secrets_starred(&self.text));
+        let text = self.redacted_text.get_or_init(|| redacted(&self.text));
         let start = self.text.floor_char_boundary(span.start);
         let line_start = text[..start].rfind(['\n', '\r']).map_or(0, |at| at + 1);
         let line_end = text[start..].find(['\n', '\r']).map_or(text.len(), |at| start + at);

@@ -37,7 +37,7 @@ fn read(bytes: &[u8]) -> Result<Result<String, String>> {
         Ok(loaded) => Ok(format!("{:?} {:?}", loaded.config, loaded.server)),
         Err(error) => {
             let excerpt = error
-                .downcast::<Advice>()?
+                .downcast::<UserError>()?
                 .excerpt
                 .ok_or_else(|| anyhow::anyhow!("the error marks no line"))?;
             Err(excerpt

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use super::codes::{MALFORMED, NEVER_REACHED};
-use super::find::Plugin;
+use super::plugin::Plugin;
 use crate::claude::{Event, RULES};
 use crate::config::Source;
 use crate::model::report::Finding;
@@ -78,7 +78,7 @@ impl Hook {
 
     /// Whether Claude Code takes the two for the same call on some event. Key order counts.
     pub fn is_same_call_as(&self, other: &Self) -> bool {
-        let spelt = |hook: &Self| hook.input().to_string();
+        let written = |hook: &Self| hook.input().to_string();
         let is_all =
             |hook: &Self| hook.matcher.as_deref().is_none_or(|matcher| ["", "*", ".*"].contains(&matcher));
         let names = |hook: &Self| {
@@ -90,7 +90,7 @@ impl Hook {
         };
         (&self.event_name, self.server(), self.tool(), self.condition())
             == (&other.event_name, other.server(), other.tool(), other.condition())
-            && spelt(self) == spelt(other)
+            && written(self) == written(other)
             && (is_all(self) || is_all(other) || names(self).iter().any(|name| names(other).contains(name)))
     }
 

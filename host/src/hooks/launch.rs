@@ -1,15 +1,14 @@
-//! Starts or contacts a project's server as Claude Code would, once the person has agreed.
+//! How Claude Code would start or contact a project's server, and what the person is asked first.
 
 use std::collections::BTreeMap;
 use std::path::Path;
-use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context as _, Result, bail};
 
 use super::find::Declared;
 use crate::config::{self, Variables};
-use crate::model::{Context, Endpoint, Launch, Server, Target, Tool};
+use crate::model::{Context, Endpoint, Launch, Server};
 use crate::target;
 
 const HELPER_TIME: Duration = Duration::from_secs(10);
@@ -62,13 +61,12 @@ pub fn question(server: &Declared, endpoint: &Endpoint) -> String {
     lines.join("\n")
 }
 
-pub async fn connect(
+pub async fn server(
     server: &Declared,
     mut endpoint: Endpoint,
     project: &Path,
     isolate: bool,
-    context: &Context,
-) -> Result<(Arc<dyn Target>, Vec<Tool>)> {
+) -> Result<Server> {
     if let (Endpoint::Http { url, headers, .. }, Some(helper), false) =
         (&mut endpoint, server.entry["headersHelper"].as_str(), isolate)
     {
@@ -95,7 +93,5 @@ pub async fn connect(
         headers.retain(|name, _| !more.keys().any(|other| other.eq_ignore_ascii_case(name)));
         headers.extend(more);
     }
-    let options = target::Options { isolate, roots: vec![project.to_owned()] };
-    let target = target::connect(&Server { name: server.name.clone(), endpoint }, &options, context).await?;
-    Ok((target.clone(), target.list_tools().await?))
+    Ok(Server { name: server.name.clone(), endpoint })
 }

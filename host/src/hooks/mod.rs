@@ -1,53 +1,56 @@
-//! Finds a project's `mcp_tool` hooks, renders their input, checks their wiring, and audits their tools.
+//! Finds a project's `mcp_tool` hooks, renders their input, and checks their wiring.
 
+mod candidate;
 pub mod codes;
 mod find;
 mod hook;
 mod launch;
-mod outlook;
-mod preview;
+mod plugin;
+pub mod prediction;
 mod wiring;
 
 use std::collections::BTreeMap;
 use std::path::Path;
-use std::sync::Arc;
 
 use anyhow::Result;
+pub use candidate::{Candidates, with_timeout};
 use codes::NOT_AUDITABLE;
 pub use find::Home;
 use find::Project;
 use hook::Hook;
-pub use preview::Preview;
 use wiring::Rendered;
 
-use crate::audit::{Auditor, Case, Kit, Settings};
 use crate::claude::RULES;
-use crate::claude::payload::Scene;
-use crate::config::Config;
-use crate::model::report::{HooksReport, HooksSummary, Run, ToolReport};
-use crate::model::{Advice, Context, Endpoint, Target, Tool};
+use crate::claude::payload::SampleFiles;
+use crate::model::report::{HooksReport, HooksSummary};
+use crate::model::{Case, Context, Endpoint, HookInput, Server, Tool};
 
 /// A hook, and how far its audit has got.
 struct Job {
     hook: Hook,
     rendered: Rendered,
-    tool_report: Option<ToolReport>,
     /// Whether it waits for its server.
     is_pending: bool,
 }
 
-/// The audit of one project. It keeps what it has measured if it is interrupted.
-pub struct HookAudit {
+/// A server that may be started or contacted, with the indexes of its hooks.
+pub struct Agreed {
+    server: usize,
+    endpoint: Endpoint,
+    pub hooks: Vec<usize>,
+}
+
+/// The hooks of one project.
+pub struct ProjectHooks {
     project: Project,
-    scene: Scene,
+    samples: SampleFiles,
     jobs: Vec<Job>,
     /// Each server that some hook can reach, with the indexes of those hooks.
     servers: BTreeMap<usize, (Endpoint, Vec<usize>)>,
-    running: Option<Arc<dyn Target>>,
     context: Context,
 }
 
-impl HookAudit {
+impl ProjectHooks {
     /// Does all that needs only the files. `is_wanted` gets a hook's event and tool.
     pub fn read(
         root: &Path,
@@ -56,29 +59,23 @@ impl HookAudit {
         context: &Context,
     ) -> Result<Self> {
         let mut project = find::find(root, home, context);
-        let scene = Scene::new(root)?;
+        let samples = SampleFiles::new(root)?;
         let mut hooks = std::mem::take(&mut project.hooks);
         wiring::merge_duplicates(&mut hooks);
         hooks.retain(|hook| {
             is_wanted(hook.event().map_or(&hook.event_name, |event| &event.name), hook.tool())
         });
 
-        let mut audit = Self {
-            project,
-            scene,
-            jobs: Vec::new(),
-            servers: BTreeMap::new(),
-            running: None,
-            context: context.clone(),
-        };
+        let mut audit =
+            Self { project, samples, jobs: Vec::new(), servers: BTreeMap::new(), context: context.clone() };
         for mut hook in hooks {
             let rendered = match hook.is_valid {
-                true => wiring::check(&mut hook, &audit.scene),
+                true => wiring::check(&mut hook, &audit.samples),
                 false => Rendered { usual: hook.input(), ..Rendered::default() },
             };
             let server = hook.is_valid.then(|| wiring::server::resolve(&mut hook, &audit.project)).flatten();
             let is_pending = server.is_some_and(|server| audit.assign(&mut hook, server));
-            audit.jobs.push(Job { hook, rendered, tool_report: None, is_pending });
+            audit.jobs.push(Job { hook, rendered, is_pending });
         }
         Ok(audit)
     }
@@ -92,7 +89,7 @@ impl HookAudit {
         match launch::endpoint(
             &self.project.servers[server],
             &self.project.root,
-            self.scene.scratch(),
+            self.samples.scratch(),
             &self.context,
         ) {
             Ok(endpoint) => {
@@ -109,134 +106,98 @@ impl HookAudit {
     }
 
     /// Asks about every server first, so that the person need not stay for the audits.
-    pub async fn run(
-        &mut self,
-        kit: &Kit,
-        config: &Config,
-        settings: &Settings,
-        has_consent: bool,
-    ) -> Result<()> {
+    pub async fn ask_for_consent(&mut self, has_consent: bool) -> Result<Vec<Agreed>> {
         let mut agreed = Vec::new();
-        for (server, (endpoint, jobs)) in std::mem::take(&mut self.servers) {
+        for (server, (endpoint, hooks)) in std::mem::take(&mut self.servers) {
             let (console, question) =
                 (self.context.console.clone(), launch::question(&self.project.servers[server], &endpoint));
             if has_consent || tokio::task::spawn_blocking(move || console.confirm(&question)).await? {
-                agreed.push((server, endpoint, jobs));
+                agreed.push(Agreed { server, endpoint, hooks });
             } else {
+                let why = format!(
+                    "there was no consent to start or contact `{}`; --yes gives it",
+                    endpoint.describe()
+                );
                 self.give_up(
-                    &jobs,
-                    &format!(
-                        "there was no consent to start or contact `{}`; --yes gives it",
-                        endpoint.describe()
-                    ),
+                    &hooks,
+                    &why,
+                    Some("run again with --yes to start the servers and call the tools"),
                 );
             }
         }
-        let total = agreed.iter().map(|(.., jobs)| jobs.len()).sum();
-        let mut done = 0;
-        for (server, endpoint, jobs) in agreed {
-            match launch::connect(
-                &self.project.servers[server],
-                endpoint,
-                &self.project.root,
-                settings.isolate,
-                &self.context,
-            )
-            .await
-            {
-                Ok((target, tools)) => {
-                    let mut auditor =
-                        Auditor::new(kit, config, settings, self.running.insert(target).clone(), &tools);
-                    for &job in &jobs {
-                        self.context.console.progress(done, total, self.jobs[job].hook.tool());
-                        self.jobs[job].audit(&mut auditor, &tools).await;
-                        done += 1;
-                    }
-                    self.close().await;
-                }
-                Err(error) => {
-                    let help = error
-                        .downcast_ref::<Advice>()
-                        .map(|advice| format!("\n{}", advice.help))
-                        .unwrap_or_default();
-                    self.give_up(&jobs, &format!("{error:#}{help}"));
-                }
-            }
-        }
-        Ok(())
+        Ok(agreed)
     }
 
-    fn give_up(&mut self, jobs: &[usize], why: &str) {
-        for &job in jobs {
-            let Job { hook, is_pending, .. } = &mut self.jobs[job];
+    /// Runs its `headersHelper`, unless the audit is isolated.
+    pub async fn server(&self, agreed: &Agreed, isolate: bool) -> Result<Server> {
+        launch::server(
+            &self.project.servers[agreed.server],
+            agreed.endpoint.clone(),
+            &self.project.root,
+            isolate,
+        )
+        .await
+    }
+
+    /// Checks a hook against its server's tools, and says how to call its own. A server may serve a
+    /// tool that it does not list.
+    pub async fn case(&mut self, index: usize, tools: &[Tool]) -> Option<(Case, HookInput)> {
+        let Job { hook, rendered, .. } = &mut self.jobs[index];
+        let listed = tools.iter().find(|tool| tool.name == hook.tool());
+        if let Some(tool) = listed {
+            wiring::tool::fit_guesses(rendered, tool).await;
+            wiring::tool::check_input(hook, tool, &rendered.usual).await;
+        }
+        let (event, Rendered { usual, varied, when_active, .. }) = (hook.event()?, rendered.clone());
+        let case = Case {
+            budget: event.budget(hook.entry["timeout"].as_f64(), hook.origin.plugin().is_some()),
+            hook: Some(event.context(hook.blocks_on_failure(), hook.condition().is_some(), when_active)),
+            ..Case::new(listed.cloned().unwrap_or_else(|| Tool::unlisted(hook.tool())))
+        };
+        Some((case, HookInput { usual, varied }))
+    }
+
+    /// Returns whether there is such a tool: it is listed, or it `replied` all the same.
+    pub fn conclude(&mut self, index: usize, tools: &[Tool], was_called: bool, replied: bool) -> bool {
+        let Job { hook, is_pending, .. } = &mut self.jobs[index];
+        let exists = replied || tools.iter().any(|tool| tool.name == hook.tool());
+        if !exists {
+            wiring::tool::report_unlisted(hook, tools, was_called);
+        }
+        *is_pending = false;
+        exists
+    }
+
+    pub fn give_up(&mut self, hooks: &[usize], why: &str, next_step: Option<&str>) {
+        for &index in hooks {
+            let Job { hook, is_pending, .. } = &mut self.jobs[index];
             hook.report(&NOT_AUDITABLE, why, hook.value_at("/server"), None);
+            hook.findings
+                .last_mut()
+                .into_iter()
+                .for_each(|finding| finding.next_step = next_step.map(String::from));
             *is_pending = false;
         }
     }
 
-    pub async fn close(&mut self) {
-        if let Some(target) = self.running.take() {
-            target.close().await;
-        }
-    }
-
-    pub fn into_report(mut self, kit: &Kit, run: Run) -> HooksReport {
+    /// The report on the wiring alone. [`prediction::add_tools`] completes it.
+    pub fn into_report(mut self) -> HooksReport {
         let pending: Vec<usize> = (0..self.jobs.len()).filter(|&job| self.jobs[job].is_pending).collect();
-        self.give_up(&pending, "the audit was interrupted before its turn");
+        self.give_up(&pending, "the audit was interrupted before its turn", None);
         let secrets = self.context.console.secrets();
-        let hooks: Vec<_> = self
-            .jobs
-            .into_iter()
-            .map(|job| outlook::hook_report(&job.hook, job.rendered.usual, job.tool_report, secrets))
-            .collect();
         HooksReport {
-            run,
             client_version: RULES.version.clone(),
             summary: HooksSummary {
-                total_hooks: hooks.len(),
+                total_hooks: self.jobs.len(),
                 other_hooks: self.project.other_hooks,
-                tally: hooks.iter().map(|hook| hook.verdict).collect(),
+                ..HooksSummary::default()
             },
-            events: outlook::waits(&hooks),
-            appendix: kit.appendix(hooks.iter().flat_map(|hook| &hook.evidence), &codes::ALL),
-            hooks,
+            hooks: self
+                .jobs
+                .into_iter()
+                .map(|job| prediction::hook_report(&job.hook, job.rendered.usual, secrets))
+                .collect(),
+            ..HooksReport::default()
         }
-    }
-}
-
-impl Job {
-    async fn audit(&mut self, auditor: &mut Auditor<'_>, tools: &[Tool]) {
-        let hook = &mut self.hook;
-        let (listed, unlisted) =
-            (tools.iter().find(|tool| tool.name == hook.tool()), Tool::unlisted(hook.tool()));
-        if let Some(tool) = listed {
-            wiring::tool::fit_guesses(&mut self.rendered, tool).await;
-            wiring::tool::check_input(hook, tool, &self.rendered.usual).await;
-        }
-        let rendered = self.rendered.clone();
-        // A server may serve a tool that it hides from the model.
-        let tool = listed.or(Some(&unlisted).filter(|unlisted| auditor.may_call(unlisted)));
-        if let Some((tool, event)) = tool.zip(hook.event()) {
-            let case = Case {
-                tool,
-                arguments: Some(rendered.usual),
-                varied_arguments: Some(rendered.varied),
-                budget: event.budget(hook.entry["timeout"].as_f64(), hook.origin.plugin().is_some()),
-                hook: Some(event.context(
-                    hook.blocks_on_failure(),
-                    hook.condition().is_some(),
-                    rendered.when_active,
-                )),
-            };
-            self.tool_report = Some(auditor.audit(case).await);
-        }
-        if listed.is_none() && !self.tool_report.as_ref().is_some_and(|report| report.replied) {
-            wiring::tool::report_unlisted(
-                hook,
-                tools,
-                self.tool_report.take().is_some_and(|report| report.calls > 0),
-            );
-        }
-        self.is_pending = false;
     }
 }

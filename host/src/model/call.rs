@@ -1,13 +1,35 @@
-//! One call of a tool, and how it ended.
+//! One request to a target, and how it ended.
 
 use std::sync::Arc;
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::json;
 
-#[derive(Clone, Debug)]
+/// What a target can be asked.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Input {
+    Tool {
+        name: String,
+        arguments: Value,
+    },
+    Resource(String),
+    ListResources,
+    /// Its first page, as a request that calls no tool.
+    ListTools,
+}
+
+impl Input {
+    pub fn tool(name: &str, arguments: &Value) -> Self {
+        Self::Tool { name: name.into(), arguments: arguments.clone() }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Call {
     pub outcome: Outcome,
     pub duration: Duration,
@@ -19,7 +41,8 @@ pub struct Call {
     pub serving: Option<Serving>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
 pub enum Outcome {
     /// The `result` member, as it was on the wire.
     Replied {
@@ -38,17 +61,21 @@ pub enum Outcome {
 }
 
 /// How a mod served a call.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Serving {
     pub stage: Stage,
     pub answer: Option<Value>,
     /// The `$` methods that the mod used.
     pub touched: Vec<String>,
-    /// What it did that may have changed something unseen.
-    pub blind_spot: Option<String>,
+    /// Those of them that reach beyond the sandbox, or beyond the machine's files.
+    pub reaches_out: Vec<String>,
+    /// Those that change the client's own memory.
+    pub sets_memory: Vec<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub enum Stage {
     ToolCall,
     ToolRun,
@@ -73,12 +100,28 @@ impl Call {
         }
     }
 
+    pub fn milliseconds(&self) -> f64 {
+        self.duration.as_micros().max(1) as f64 / 1000.0
+    }
+
     pub fn was_answered(&self) -> bool {
         matches!(self.outcome, Outcome::Replied { .. } | Outcome::Rejected { .. })
     }
 
+    /// Whether calling again could only cost time.
+    pub fn is_final(&self) -> bool {
+        self.requests == 0 || self.is_fatal || matches!(self.outcome, Outcome::TimedOut | Outcome::Died(_))
+    }
+
+    /// The URIs in an answer to [`Input::ListResources`].
+    pub fn resources(&self) -> Option<Vec<String>> {
+        let page: Value = json::parse(self.success()?).ok()?;
+        let resources = page["resources"].as_array().into_iter().flatten();
+        Some(resources.filter_map(|resource| resource["uri"].as_str().map(String::from)).collect())
+    }
+
     /// What went wrong, in the server's words where it gave any.
-    pub fn complaint(&self) -> Option<String> {
+    pub fn error_text(&self) -> Option<String> {
         match &self.outcome {
             Outcome::Replied { is_error: false, .. } => None,
             Outcome::Replied { raw, .. } => Some(texts(raw).join("\n")),

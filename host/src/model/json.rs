@@ -1,5 +1,7 @@
 //! Small JSON helpers that several modules need.
 
+use std::ops::Range;
+
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -29,6 +31,16 @@ pub fn outside_strings(text: &str) -> impl Iterator<Item = (usize, u8)> {
         at += 1;
         Some((at - 1, bytes[at - 1]))
     })
+}
+
+/// The bytes of each string, with its quotes, and of each number in JSON text.
+pub fn scalars(text: &str) -> impl Iterator<Item = Range<usize>> {
+    let is_separator = |byte: &u8| b"{}[],: \t\r\n".contains(byte);
+    let ends = outside_strings(text).filter(move |(_, byte)| is_separator(byte)).map(|(at, _)| at);
+    let mut start = 0;
+    ends.chain([text.len()])
+        .map(move |end| std::mem::replace(&mut start, end + 1)..end)
+        .filter(|span| !span.is_empty())
 }
 
 pub fn is_deeper_than(text: &str, limit: usize) -> bool {
@@ -95,13 +107,21 @@ pub fn validator(schema: &Value) -> Result<jsonschema::Validator, String> {
     validator.map_err(|error| error.masked().to_string())
 }
 
-/// The first ways in which a value breaks a schema, as pointer and message.
-pub fn violations(schema: &Value, value: &Value) -> Result<Vec<(String, String)>, String> {
-    let validator = validator(schema)?;
-    let errors = validator.iter_errors(value).take(20);
-    Ok(errors
-        .map(|error| (error.instance_path().to_string(), error.masked_with("the value").to_string()))
-        .collect())
+/// One way in which a value breaks a schema.
+pub struct Violation {
+    pub pointer: String,
+    pub message: String,
+    pub is_of_type: bool,
+}
+
+/// The first few. An error if the schema is not usable.
+pub fn violations(schema: &Value, value: &Value) -> Result<Vec<Violation>, String> {
+    let violation = |error: jsonschema::ValidationError| Violation {
+        pointer: error.instance_path().to_string(),
+        message: error.masked_with("the value").to_string(),
+        is_of_type: matches!(error.kind(), jsonschema::error::ValidationErrorKind::Type { .. }),
+    };
+    Ok(validator(schema)?.iter_errors(value).take(20).map(violation).collect())
 }
 
 #[cfg(test)]

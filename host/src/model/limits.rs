@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use super::{Advice, text};
+use super::{UserError, text};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Limit {
@@ -20,11 +20,14 @@ pub enum Limit {
     ComponentSeconds,
     ComponentOutputMiB,
     AddedCalls,
+    SettleSeconds,
+    StoreMiB,
+    ChangedRows,
 }
 
 impl Limit {
     /// Each limit with its name and its default.
-    pub const ALL: [(Self, &str, u32); 13] = [
+    pub const ALL: [(Self, &str, u32); 16] = [
         (Self::ConfigMiB, "configMiB", 16),
         (Self::ReportMiB, "reportMiB", 256),
         (Self::JsonDepth, "jsonDepth", 128),
@@ -38,14 +41,17 @@ impl Limit {
         (Self::ComponentSeconds, "componentSeconds", 10),
         (Self::ComponentOutputMiB, "componentOutputMiB", 64),
         (Self::AddedCalls, "addedCalls", 50),
+        (Self::SettleSeconds, "settleSeconds", 6),
+        (Self::StoreMiB, "storeMiB", 1024),
+        (Self::ChangedRows, "changedRows", 20_000),
     ];
 
-    pub fn named(name: &str) -> Result<Self, Advice> {
+    pub fn named(name: &str) -> Result<Self, UserError> {
         let names = Self::ALL.map(|(_, name, _)| name);
         let found = Self::ALL.iter().find(|(_, known, _)| known.eq_ignore_ascii_case(name));
         found
             .map(|(limit, ..)| *limit)
-            .ok_or_else(|| Advice::new(format!("there is no limit `{name}`"), text::suggest(name, names)))
+            .ok_or_else(|| UserError::new(format!("there is no limit `{name}`"), text::suggest(name, names)))
     }
 
     fn name(self) -> &'static str {

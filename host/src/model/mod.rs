@@ -1,26 +1,34 @@
 //! Plain types, and the few traits through which the other modules meet. Imports none of them.
 
-mod advice;
 mod call;
-mod evidence;
+mod facts;
+mod gap;
+mod hook;
 pub mod json;
 mod limits;
 mod ports;
+pub mod recording;
 pub mod report;
+mod scenario;
 mod secrets;
 mod server;
 mod state;
 pub mod text;
 mod tool;
+mod user_error;
 mod verdict;
 
-pub use advice::{Advice, Excerpt};
-pub use call::{Call, Outcome, Serving, Stage};
-pub use evidence::{Blocking, Budget, Expectations, HookContext, PlainText, Strictness, Trial};
+pub use call::{Call, Input, Outcome, Serving, Stage};
+pub use facts::Facts;
+pub use gap::{Gap, GapKind};
+pub use hook::{Blocking, HookContext, PlainText, Strictness};
 pub use limits::{Limit, Limits};
-pub use ports::{Console, Context, Experiments, Refusal, Spread, Target, Whereabouts};
+pub use ports::{Caller, Console, Context, Experiments, Location, Target};
+pub use recording::Recording;
+pub use scenario::{Budget, Case, Expectations, Experiment, HookInput, Refusal, Scenario, Spread, Step};
 pub use secrets::Secrets;
-pub use server::{Auditee, Endpoint, Launch, Server, ToolMod};
-pub use state::{Change, Effect, Gap, Observation, Picture, View};
+pub use server::{Endpoint, Launch, Server, TargetSpec, ToolMod};
+pub use state::{Change, Effect, Observation, SourceKind, View};
 pub use tool::Tool;
+pub use user_error::{Excerpt, UserError};
 pub use verdict::{Rule, Verdict};

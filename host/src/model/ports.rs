@@ -6,9 +6,8 @@ use std::time::Duration;
 
 use anyhow::Result;
 use async_trait::async_trait;
-use serde_json::Value;
 
-use super::{Call, Limits, Observation, Secrets, Tool, View};
+use super::{Call, Experiment, Input, Limits, Observation, Refusal, Secrets, Tool, View};
 
 /// What every part of a run shares.
 #[derive(Clone)]
@@ -31,9 +30,16 @@ pub trait Console: Send + Sync {
     fn secrets(&self) -> &Secrets;
 }
 
-/// Something that has tools: an MCP server or a mod.
+/// Something that answers requests.
 #[async_trait]
-pub trait Target: Send + Sync {
+pub trait Caller: Send + Sync {
+    /// Sends the request once. After `deadline` it is cancelled.
+    async fn call(&self, input: &Input, deadline: Duration) -> Call;
+}
+
+/// Something that a hook can call: an MCP server or a mod. It lives in one sandbox, or in none.
+#[async_trait]
+pub trait Target: Caller {
     /// What it calls itself.
     fn name(&self) -> String;
 
@@ -44,73 +50,42 @@ pub trait Target: Send + Sync {
 
     async fn list_tools(&self) -> Result<Vec<Tool>>;
 
-    /// Sends the call once. After `deadline` it is cancelled.
-    async fn call(&self, tool: &str, arguments: &Value, deadline: Duration) -> Call;
-
-    /// The URIs of its resources.
-    async fn list_resources(&self, deadline: Duration) -> Result<Vec<String>>;
-
-    async fn read_resource(&self, uri: &str, deadline: Duration) -> Call;
+    fn has_resources(&self) -> bool {
+        false
+    }
 
     /// Starts it again if it is dead or stuck.
     async fn revive(&self) -> Result<()>;
 
-    /// Under `--isolate`, starts it again on a fresh overlay that also covers `paths`.
-    async fn reset(&self, paths: &[PathBuf]) -> Result<()>;
-
     /// A second process, or session, on the same store.
     async fn twin(&self) -> Result<Arc<dyn Target>>;
 
-    fn whereabouts(&self) -> Whereabouts;
+    fn location(&self) -> Location;
 
-    async fn close(&self);
+    /// `gently` asks it to exit, and gives it time to save its state.
+    async fn close(&self, gently: bool);
 }
 
 /// Where a target runs, and so where its state may be.
 #[derive(Clone, Debug, Default)]
-pub struct Whereabouts {
-    /// Whether its state is out of this machine's sight.
-    pub remote: bool,
-    /// The process whose family can be watched for writes and connections.
-    pub pid: Option<u32>,
+pub struct Location {
+    /// Where it is, if its state is out of this machine's sight.
+    pub remote: Option<String>,
     pub cwd: Option<PathBuf>,
     /// The paths that it was given, or was seen to use.
     pub paths: Vec<PathBuf>,
-    /// Folders of its own that no overlay covers, each with the globs to leave out.
+    /// A folder of hookproof's own making, where what it writes is no state, but for `stores`.
+    pub scratch: Option<PathBuf>,
+    /// Folders in `scratch`, each with the globs to leave out.
     pub stores: Vec<(PathBuf, &'static [&'static str])>,
-    pub view: View,
-    /// Under `--isolate`, each overlaid folder with the folder that takes its writes.
-    pub overlays: Option<Vec<(PathBuf, PathBuf)>>,
 }
 
-/// More calls of the tool under audit, on a suite's behalf.
+/// Runs a suite's experiments, or looks them up in a recording.
 #[async_trait]
 pub trait Experiments: Send + Sync {
-    async fn call_together(&self, arguments: Vec<Value>, spread: Spread) -> Result<Vec<Call>, Refusal>;
-    async fn picture(&self) -> Result<Observation, Refusal>;
-    /// Returns the fresh sandbox's view.
-    async fn reset(&self) -> Result<View, Refusal>;
-}
+    /// The calls that it made, and for a snapshot the effect of all calls since the last reset.
+    async fn run(&self, experiment: Experiment) -> Result<(Vec<Call>, Observation), Refusal>;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Spread {
-    OneConnection,
-    TwoProcesses,
-}
-
-/// Why the host did not do what a component asked.
-#[derive(Clone, Debug, thiserror::Error)]
-pub enum Refusal {
-    #[error("{0}")]
-    Denied(String),
-    #[error("{0}")]
-    OverLimit(String),
-    #[error("{0}")]
-    Other(String),
-}
-
-impl From<anyhow::Error> for Refusal {
-    fn from(error: anyhow::Error) -> Self {
-        error.downcast().unwrap_or_else(|error| Self::Other(format!("{error:#}")))
-    }
+    /// The server's view of the files, which a reset replaces.
+    async fn view(&self) -> View;
 }

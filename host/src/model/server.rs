@@ -35,9 +35,9 @@ pub struct ToolMod {
     pub options: Vec<(String, String)>,
 }
 
-/// What `check` audits.
+/// What can be audited.
 #[derive(Clone, Debug)]
-pub enum Auditee {
+pub enum TargetSpec {
     Server(Server),
     Mod(ToolMod),
 }

@@ -1,23 +1,44 @@
-//! Pictures of state, and what differs between them.
+//! What some calls did to the state.
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-/// One probe's entries, by key.
-pub type Picture = BTreeMap<String, String>;
+use serde::{Deserialize, Serialize};
 
-/// One field that differs between two pictures.
-#[derive(Clone, Debug, PartialEq)]
+use super::Gap;
+
+/// Where a snapshot comes from. A change is shown by the first of these that saw it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum SourceKind {
+    /// Files that `"auto"` found.
+    Files,
+    /// A probe that reads a store.
+    Probe,
+    /// One of the server's own tools or resources.
+    Reader,
+}
+
+/// One field that differs between two snapshots.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Change {
     pub source: String,
+    pub kind: SourceKind,
+    /// The file that holds it, else the source.
+    pub store: String,
+    /// The entry's key, and after `#` the place inside its value.
     pub place: String,
     /// JSON text.
     pub before: Option<String>,
     pub after: Option<String>,
     pub bookkeeping: bool,
+    /// Whether only the bytes of a binary file are known to differ.
+    pub opaque: bool,
+    pub added_bytes: i64,
+    /// 1 for an entry that is new, -1 for one that is gone.
+    pub added_entries: i64,
 }
 
-/// What some calls did to the state.
 #[derive(Clone, Debug, Default)]
 pub struct Effect {
     pub calls: u32,
@@ -26,18 +47,14 @@ pub struct Effect {
     pub added_entries: i64,
 }
 
-/// Why a change could have gone unseen.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Gap {
-    Unobserved(String),
-    ProbeFailed(String),
-}
-
 #[derive(Clone, Debug, Default)]
 pub struct Observation {
     pub watched: Vec<String>,
+    /// Of the first call, the second, and the rest.
     pub effects: Vec<Effect>,
     pub gaps: Vec<Gap>,
+    /// Whether some call wrote or changed something. Writing equal content counts.
+    pub wrote: bool,
 }
 
 /// The file system as a server sees it.

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-/// Spells out what a terminal or a parser would act on: control characters, line breaks, and the
+/// Escapes what a terminal or a parser would act on: control characters, line breaks, and the
 /// marks that reorder or hide text.
 pub fn printable(text: &str) -> Cow<'_, str> {
     let acts = |character: char| {
@@ -105,7 +105,7 @@ mod tests {
     }
 
     #[test]
-    fn escapes_and_direction_marks_are_spelt_out() {
+    fn escapes_and_direction_marks_are_escaped() {
         assert_eq!(printable("a\x1b[2J\n\u{202e}é"), "a\\u{1b}[2J\\n\\u{202e}é");
     }
 }

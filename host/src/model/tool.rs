@@ -1,8 +1,19 @@
 //! A tool, as its server lists it.
 
-use serde_json::{Value, json};
+use std::collections::BTreeMap;
 
-#[derive(Clone, Debug)]
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
+
+use super::text;
+
+const WRITING_VERBS: &str = "add append apply approve archive assign cancel charge clear close commit create delete deploy destroy \
+    disable drop edit enable erase forget import insert install kill merge modify move overwrite patch pay post prune publish purge \
+    push put remove rename replace reset restart restore revert revoke rm save send set stop store submit terminate transfer trash \
+    truncate uninstall update upload upsert wipe write";
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Tool {
     pub name: String,
     /// The whole entry of `tools/list`.
@@ -32,6 +43,35 @@ impl Tool {
     /// Whether an annotation is there and true. MCP's defaults claim nothing for the tool.
     pub fn claims(&self, hint: &str) -> bool {
         self.listing["annotations"][hint] == true
+    }
+
+    /// The first word of its name, if that is a verb of writing.
+    pub fn writing_verb(&self) -> Option<String> {
+        text::words_of(&self.name)
+            .into_iter()
+            .next()
+            .filter(|word| WRITING_VERBS.split(' ').any(|verb| verb == word))
+    }
+
+    /// Whether its annotations or its name say that it writes.
+    pub fn is_declared_writer(&self) -> bool {
+        !self.claims("readOnlyHint")
+            && (self.listing["annotations"]["readOnlyHint"] == false
+                || self.claims("destructiveHint")
+                || self.writing_verb().is_some())
+    }
+
+    /// A short hash of each part of its definition.
+    pub fn fingerprints(&self) -> BTreeMap<String, String> {
+        let fingerprint = |name: &str| {
+            let mut part = self.listing.get(name)?.clone();
+            part.sort_all_objects();
+            Some((name.into(), hex::encode(&Sha256::digest(part.to_string())[..6])))
+        };
+        ["description", "inputSchema", "outputSchema", "annotations"]
+            .into_iter()
+            .filter_map(fingerprint)
+            .collect()
     }
 
     pub fn needs_arguments(&self) -> bool {

@@ -2,7 +2,6 @@
 
 use anyhow::Result;
 use askama::Template;
-use serde_json::Value;
 
 use super::groups::{Group, groups};
 use super::words;
@@ -16,6 +15,7 @@ struct Page<'a> {
     subjects: &'a [Subject<'a>],
     suites: Vec<&'a str>,
     groups: Vec<Group<'a>>,
+    doings: Vec<words::Doings<'a>>,
     chart: Chart,
 }
 
@@ -26,6 +26,7 @@ pub fn render(report: &Report) -> Result<String> {
         subjects: &subjects,
         suites: report.suites(),
         groups: groups(report, &subjects),
+        doings: words::doings(&subjects, 100),
         chart: Chart::of(&subjects),
     };
     Ok(page.render()? + "\n")
@@ -93,25 +94,20 @@ impl Chart {
 
 /// Each mark's class, its words and its milliseconds. `None` if the tool was not timed.
 fn timings(tool: &ToolReport) -> Option<Vec<(&'static str, &'static str, f64)>> {
-    let detail = |key| tool.detail("latency", key).and_then(Value::as_f64);
-    let (p50, p95) = (detail("p50BudgetMs"), detail("p95BudgetMs"));
+    let timing = tool.timing.as_ref()?;
+    let (p50, p95) = (Some(timing.p50_budget_ms), Some(timing.p95_budget_ms));
     let class = |ms: f64| match () {
-        () if p95.is_some_and(|budget| ms > budget) => "call FAIL",
-        () if p50.is_some_and(|budget| ms > budget) => "call WARN",
+        () if ms > timing.p95_budget_ms => "call FAIL",
+        () if ms > timing.p50_budget_ms => "call WARN",
         () => "call PASS",
     };
-    let timed = tool
-        .detail("latency", "timingsMs")?
-        .as_array()?
-        .iter()
-        .filter_map(Value::as_f64)
-        .map(|ms| (class(ms), "a timed call: ", ms));
+    let timed = timing.timings_ms.iter().map(|&ms| (class(ms), "a timed call: ", ms));
     let others = [
         ("budget WARN", "p50 budget: ", p50),
         ("budget FAIL", "p95 budget: ", p95),
-        ("first", "the first call: ", detail("firstCallMs")),
+        ("first", "the first call: ", timing.first_call_ms),
     ];
-    let varied = detail("variedCallMs").map(|ms| (class(ms), "with another input: ", ms));
+    let varied = timing.varied_call_ms.map(|ms| (class(ms), "with another input: ", ms));
     Some(
         others
             .into_iter()

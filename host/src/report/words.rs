@@ -2,9 +2,13 @@
 
 use serde_json::Value;
 
+use super::groups::by_importance;
 use crate::model::Verdict;
-use crate::model::report::{EventWait, Finding, Named, Place, Report, StateReport, Subject, ToolReport};
-use crate::model::text::{count, duration, list, printable};
+use crate::model::report::{
+    Changes, EventWait, Finding, Named, Place, Report, StateChange, StateReport, Subject, ToolReport,
+    TraceReport,
+};
+use crate::model::text::{clip, count, duration, list, printable};
 
 /// Such as `content[0] /count`.
 pub fn location(place: &Place) -> String {
@@ -75,10 +79,50 @@ pub fn totals(report: &Report) -> String {
     if counts.is_empty() { head } else { format!("{head} ({})", counts.join(", ")) }
 }
 
-/// The subjects whose calls changed something.
-pub fn changing<'a>(subjects: &'a [Subject]) -> Vec<(&'a String, &'a StateReport)> {
-    let states = subjects.iter().filter_map(|subject| Some((&subject.name, subject.tool?.state.as_ref()?)));
-    states.filter(|(_, state)| state.first_call.total + state.repeat.total > 0).collect()
+/// Such as "The same is behind DET-001.", for the codes that an entry stands for too.
+pub fn also(codes: &[&str]) -> Option<String> {
+    (!codes.is_empty()).then(|| format!("The same is behind {}.", printable(&list(codes, 5))))
+}
+
+/// What one tool's calls did.
+pub struct Doings<'a> {
+    pub name: &'a str,
+    /// Such as "wrote" with a list of files.
+    pub traced: Vec<(&'static str, String)>,
+    /// `None` if nothing changed, or a finding shows that already.
+    pub state: Option<&'a StateReport>,
+}
+
+pub fn doings<'a>(subjects: &'a [Subject], most: usize) -> Vec<Doings<'a>> {
+    let of = |subject: &'a Subject| {
+        let tool = subject.tool?;
+        let is_shown = |change: &StateChange| {
+            tool.findings().any(|finding| {
+                (&finding.place.block, &finding.place.pointer) == (&change.place.block, &change.place.pointer)
+            })
+        };
+        let is_news = |state: &&StateReport| {
+            let mut changes = state.steps().into_iter().flat_map(|(_, changes)| &changes.shown).peekable();
+            changes.peek().is_some() && !changes.any(is_shown)
+        };
+        let lists = tool.trace.iter().flat_map(TraceReport::lists);
+        let traced: Vec<_> =
+            lists.map(|(verb, items)| (verb, printable(&list(items, most)).into_owned())).collect();
+        let state = tool.state.as_ref().filter(is_news);
+        (!traced.is_empty() || state.is_some()).then_some(Doings { name: &subject.name, traced, state })
+    };
+    subjects.iter().filter_map(of).collect()
+}
+
+/// A change shows once, by the source that says the most. Also returns how many of its changes are left out.
+pub fn clearest(changes: &Changes, most: usize) -> (Vec<&StateChange>, usize) {
+    let is_echo =
+        |change: &&StateChange| !change.bookkeeping && change.place.block != changes.shown[0].place.block;
+    let (echoes, mut own): (Vec<_>, Vec<_>) = changes.shown.iter().partition(is_echo);
+    let all = if echoes.is_empty() { changes.total } else { own.len() };
+    own.truncate(most);
+    let left_out = all.saturating_sub(own.len());
+    (own, left_out)
 }
 
 /// What a reader should know beside the findings, as labels and texts.
@@ -86,7 +130,7 @@ pub fn notes(report: &Report, subjects: &[Subject]) -> Vec<(String, String)> {
     let mut notes: Vec<(String, Vec<String>)> = Vec::new();
     let appendix = report.appendix();
     if let Some(baseline) = &appendix.baseline {
-        let spelt = |named: &[Named]| {
+        let written = |named: &[Named]| {
             named.iter().map(|named| format!("{} ({})", named.name, named.what.join(", "))).collect()
         };
         let new = subjects.iter().map(|subject| Named {
@@ -96,13 +140,13 @@ pub fn notes(report: &Report, subjects: &[Subject]) -> Vec<(String, String)> {
         let new: Vec<Named> = new.filter(|named| !named.what.is_empty()).collect();
         notes.push((
             "New or worse since the baseline".into(),
-            if new.is_empty() { vec!["nothing".into()] } else { spelt(&new) },
+            if new.is_empty() { vec!["nothing".into()] } else { written(&new) },
         ));
         let lists = [
-            ("Fixed", spelt(&baseline.fixed)),
+            ("Fixed", written(&baseline.fixed)),
             ("Added", baseline.added.clone()),
             ("Gone", baseline.removed.clone()),
-            ("Changed definition", spelt(&baseline.changed)),
+            ("Changed definition", written(&baseline.changed)),
         ];
         notes.extend(lists.map(|(label, items)| (label.into(), items)));
     }
@@ -131,15 +175,22 @@ pub fn notes(report: &Report, subjects: &[Subject]) -> Vec<(String, String)> {
     notes.extend(tools().take(50).map(|(name, tool)| {
         (format!("Used by {name}"), tool.touched.iter().map(|method| format!("$.{method}")).collect())
     }));
+    // A hook's prediction, and the heading of a snippet, hold them already.
+    let unsaid = tools().filter(|(_, tool)| matches!(report, Report::Check(_)) && tool.snippet.is_none());
+    let summaries = unsaid.flat_map(|(name, tool)| {
+        tool.summaries()
+            .map(move |(suite, summary)| (format!("{name}, {suite}"), vec![clip(summary, 300).into()]))
+    });
+    notes.extend(summaries.take(50));
     let mut seen = std::collections::HashSet::new();
     let watched = tools()
         .filter_map(|(_, tool)| tool.state.as_ref())
         .flat_map(|state| &state.observed)
         .filter(|what| seen.insert(*what));
     notes.push(("Watched".into(), watched.cloned().collect()));
-    let is_half_seen = |tool: &ToolReport| {
-        tool.replied && tool.detail("idempotency", "stateCompared").is_some_and(|compared| compared == false)
-    };
+    notes.extend(report.run().not_traced.iter().map(|why| ("Not traced".into(), vec![why.clone()])));
+    let is_half_seen =
+        |tool: &ToolReport| tool.replied && tool.state.as_ref().is_none_or(|state| !state.gaps.is_empty());
     notes.push((
         "State not fully seen, so a repeat may change more".into(),
         tools().filter(|(_, tool)| is_half_seen(tool)).map(|(name, _)| name.clone()).collect(),
@@ -171,12 +222,10 @@ fn waiting(wait: &EventWait) -> String {
 /// What the reader should do now.
 pub fn next_step(report: &Report) -> String {
     let subjects = report.subjects_worst_first();
-    let findings = subjects
-        .iter()
-        .flat_map(|subject| subject.findings().into_iter().map(move |finding| (subject, finding)));
-    let worst = findings
+    let worst = by_importance(&subjects)
+        .first()
         .filter(|(_, finding)| finding.counts())
-        .min_by_key(|(_, finding)| std::cmp::Reverse(finding.verdict));
+        .map(|&(index, finding)| (&subjects[index], finding));
     let Some((subject, finding)) = worst.filter(|_| !report.run().interrupted) else {
         return match report {
             _ if report.run().interrupted => "the audit was interrupted; run it again for the rest.",
@@ -197,16 +246,9 @@ pub fn next_step(report: &Report) -> String {
         }
         .into();
     };
-    let (code, name) =
-        (printable(&finding.code), crate::model::text::clip(&printable(&subject.name), 36).into_owned());
-    match (&*code, finding.verdict) {
-        ("CALL-001", _) => {
-            "run again with --isolate, or with --allow-writes on scratch data, to audit the writers.".into()
-        }
-        ("CALL-002", _) => format!("give {name} working arguments, then run again."),
-        ("WIRE-002", _) if finding.message.contains("--yes") => {
-            "run again with --yes to start the servers and call the tools.".into()
-        }
+    let (code, name) = (printable(&finding.code), clip(&printable(&subject.name), 36).into_owned());
+    match (&finding.next_step, finding.verdict) {
+        (Some(next_step), _) => format!("{}.", printable(next_step)),
         (_, Verdict::Fail) => format!("fix {code} in {name}; see `hookproof explain {code}`."),
         (_, Verdict::Indeterminate) => {
             format!("no failure, but no verdict on {name}; see `hookproof explain {code}`.")

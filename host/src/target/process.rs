@@ -1,18 +1,20 @@
 //! Starts a child process, and sees to it that neither it nor its children outlive the audit.
 
+use parking_lot::Mutex;
 use std::path::PathBuf;
 use std::process::Stdio;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use process_wrap::tokio::{ChildWrapper, CommandWrap, KillOnDrop};
+use process_wrap::tokio::{ChildWrapper, CommandWrap};
 use tokio::io::AsyncReadExt;
 use tokio::process::{ChildStderr, ChildStdin, ChildStdout};
 use tokio::sync::watch;
 use tokio::time::timeout;
 
-use crate::model::{Advice, Launch};
+use crate::model::{Launch, UserError};
+use crate::system::Environment;
 
 /// How long a process gets to exit after its stdin is closed, and again after SIGTERM.
 const GRACE: Duration = Duration::from_millis(750);
@@ -53,10 +55,9 @@ impl Handle {
 static STARTED: Mutex<Vec<Handle>> = Mutex::new(Vec::new());
 
 async fn end_all(order: Order) {
-    let handles = STARTED.lock().unwrap_or_else(PoisonError::into_inner).clone();
+    let handles = STARTED.lock().clone();
     handles.iter().for_each(|handle| handle.order(order));
     futures::future::join_all(handles.iter().map(Handle::ended)).await;
-    crate::state::process::kill_orphans();
 }
 
 /// Asks every process to exit, and kills those that do not.
@@ -69,13 +70,12 @@ pub async fn kill_all() {
 }
 
 pub struct Process {
-    pub pid: u32,
     handle: Handle,
     stderr: Arc<Mutex<Vec<u8>>>,
 }
 
 /// Finds the program as the process's own shell would. On Windows this also finds `npx.cmd`.
-pub fn find_program(launch: &Launch) -> Result<PathBuf, Advice> {
+pub fn find_program(launch: &Launch) -> Result<PathBuf, UserError> {
     let path = launch.env.get("PATH").map(Into::into).or_else(|| std::env::var_os("PATH"));
     which::which_in(&launch.program, path, &launch.cwd).map_err(|_| {
         let help = match launch.program.trim().split_once(' ') {
@@ -85,13 +85,13 @@ pub fn find_program(launch: &Launch) -> Result<PathBuf, Advice> {
             Some(_) => "`command` is the program alone; put the other words into `args`",
             None => "check the name, or give its full path",
         };
-        Advice::new(format!("cannot start `{}`: no such program", launch.program), help)
+        UserError::new(format!("cannot start `{}`: no such program", launch.program), help)
     })
 }
 
 impl Process {
-    pub fn spawn(launch: &Launch) -> Result<(Self, ChildStdin, ChildStdout)> {
-        crate::state::process::adopt_orphans();
+    pub fn spawn(launch: &Launch, environment: &Environment) -> Result<(Self, ChildStdin, ChildStdout)> {
+        let cannot_start = || format!("cannot start `{}`", launch.program);
         let mut command = CommandWrap::with_new(find_program(launch)?, |command| {
             if launch.clear_env {
                 command.env_clear();
@@ -99,24 +99,21 @@ impl Process {
             command.args(&launch.args).envs(&launch.provided_env).envs(&launch.env).current_dir(&launch.cwd);
             command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         });
-        command.wrap(KillOnDrop);
-        #[cfg(unix)]
+        environment.prepare(command.command_mut().as_std_mut()).with_context(cannot_start)?;
+        #[cfg(not(target_os = "linux"))]
+        command.wrap(process_wrap::tokio::KillOnDrop);
+        #[cfg(all(unix, not(target_os = "linux")))]
         command.wrap(process_wrap::tokio::ProcessSession);
-        #[cfg(target_os = "linux")]
-        command.wrap(process_wrap::tokio::PropagateThreadDeath::default());
         #[cfg(windows)]
         command.wrap(process_wrap::tokio::JobObject);
 
-        let mut child = command.spawn().with_context(|| format!("cannot start `{}`", launch.program))?;
+        let mut child = command.spawn().with_context(cannot_start)?;
+        environment.started(child.id().unwrap_or_default());
         let pipes = child.stdin().take().zip(child.stdout().take()).zip(child.stderr().take());
         let ((stdin, stdout), stderr) = pipes.context("the process has no pipes")?;
         let (orders, order_taken) = watch::channel(Order::Run);
         let (announce_ending, ending) = watch::channel(None);
-        let process = Self {
-            pid: child.id().unwrap_or_default(),
-            handle: Handle { orders, ending },
-            stderr: Arc::default(),
-        };
+        let process = Self { handle: Handle { orders, ending }, stderr: Arc::default() };
 
         let draining = tokio::spawn(keep_tail(stderr, process.stderr.clone()));
         tokio::spawn(async move {
@@ -124,7 +121,7 @@ impl Process {
             let _ = timeout(Duration::from_millis(100), draining).await;
             announce_ending.send_replace(Some(ending));
         });
-        let mut started = STARTED.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut started = STARTED.lock();
         started.retain(|handle| handle.ending.borrow().is_none());
         started.push(process.handle.clone());
         Ok((process, stdin, stdout))
@@ -148,8 +145,8 @@ impl Process {
     }
 
     /// The last lines of its stderr.
-    pub fn last_words(&self) -> String {
-        let tail = self.stderr.lock().unwrap_or_else(PoisonError::into_inner);
+    pub fn stderr_tail(&self) -> String {
+        let tail = self.stderr.lock();
         let text = String::from_utf8_lossy(&tail);
         // The first line may have lost its start, and with it a part of a secret.
         let lines: Vec<&str> = text
@@ -163,7 +160,7 @@ impl Process {
 
 /// Runs a short command to its end, and returns what it printed.
 pub async fn output_of(launch: &Launch, limit: Duration) -> Result<String> {
-    let (process, _, mut stdout) = Process::spawn(launch)?;
+    let (process, _, mut stdout) = Process::spawn(launch, &Environment::default())?;
     let printed = timeout(limit, start_of(&mut stdout)).await;
     process.stop().await;
     printed.with_context(|| format!("it took longer than {} s", limit.as_secs()))
@@ -187,7 +184,7 @@ impl Drop for Process {
 async fn keep_tail(mut stderr: ChildStderr, tail: Arc<Mutex<Vec<u8>>>) {
     let mut chunk = vec![0; 64 << 10];
     while let Ok(length @ 1..) = stderr.read(&mut chunk).await {
-        let mut tail = tail.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut tail = tail.lock();
         tail.extend_from_slice(&chunk[length.saturating_sub(TAIL)..length]);
         let excess = tail.len().saturating_sub(TAIL);
         tail.drain(..excess);
@@ -203,7 +200,11 @@ async fn supervise(mut child: Box<dyn ChildWrapper>, mut orders: watch::Receiver
     if status.is_none() && child.signal(rustix::process::Signal::TERM.as_raw()).is_ok() {
         status = timeout(GRACE, wait_until(Order::Kill, &mut *child, &mut orders)).await.ok().flatten();
     }
-    // This reaches the whole group, which may have members left after its leader has exited.
+    // On Linux the child is a supervisor, which kills all below it. Elsewhere the whole group is
+    // killed, which may have members left after its leader has exited.
+    #[cfg(target_os = "linux")]
+    let _ = status.is_none().then(|| child.signal(rustix::process::Signal::HUP.as_raw()));
+    #[cfg(not(target_os = "linux"))]
     let _ = child.start_kill();
     if status.is_none() {
         let _ = timeout(GRACE, child.inner_mut().wait()).await;

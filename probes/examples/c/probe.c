@@ -1,5 +1,5 @@
-// A hookproof state probe: pictures a folder of notes, one entry for each file.
-// Each picture gets a fresh instance, so nothing here needs to be freed.
+// A hookproof state probe: snapshots a folder of notes, one entry for each file.
+// Each snapshot gets a fresh instance, so nothing here needs to be freed.
 
 #define _GNU_SOURCE
 #include <dirent.h>
@@ -12,7 +12,7 @@
 
 #include "bindings/probe.h"
 
-static exports_snapshot_list_entry_t picture;
+static exports_snapshot_list_entry_t snapshot;
 static const char *last_path;
 
 // A value must be UTF-8, so a hash (FNV-1a) stands in for anything else.
@@ -27,12 +27,12 @@ static char *as_text(char *bytes, size_t size) {
 static bool add_file(const char *path, size_t size) {
     FILE *file = fopen(path, "rb");
     char *bytes = calloc(size + 1, 1);
-    picture.ptr = realloc(picture.ptr, (picture.len + 1) * sizeof *picture.ptr);
-    if (!file || !bytes || !picture.ptr) return false;
+    snapshot.ptr = realloc(snapshot.ptr, (snapshot.len + 1) * sizeof *snapshot.ptr);
+    if (!file || !bytes || !snapshot.ptr) return false;
     size = fread(bytes, 1, size, file);
     if (ferror(file)) return false;
     fclose(file);
-    exports_snapshot_entry_t *entry = &picture.ptr[picture.len++];
+    exports_snapshot_entry_t *entry = &snapshot.ptr[snapshot.len++];
     probe_string_set(&entry->key, path);
     probe_string_set(&entry->value, as_text(bytes, size));
     return true;
@@ -65,7 +65,7 @@ bool exports_snapshot_take(probe_string_t *config, exports_snapshot_list_entry_t
     }
     setlocale(LC_CTYPE, "C.UTF-8");
     if (!add_folder(strndup(json + 1, config->len - 2))) {
-        // A partial picture could hide a change.
+        // A partial snapshot could hide a change.
         char *advice;
         asprintf(&advice, "cannot read %s: %s; check the path, and add the folder to `grants.read`",
                  last_path, strerror(errno));
@@ -73,6 +73,6 @@ bool exports_snapshot_take(probe_string_t *config, exports_snapshot_list_entry_t
         probe_string_set(&failure->val.denied, advice);
         return false;
     }
-    *entries = picture;
+    *entries = snapshot;
     return true;
 }

@@ -1,4 +1,4 @@
-// A hookproof state probe: pictures a REST collection, one entry for each item.
+// A hookproof state probe: snapshots a REST collection, one entry for each item.
 
 import { get as getVariable } from "hookproof:audit/environment@0.1.0";
 import { get as httpGet } from "hookproof:audit/http@0.1.0";

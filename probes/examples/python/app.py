@@ -1,4 +1,4 @@
-"""A hookproof state probe: pictures a JSONL store, one entry for each record."""
+"""A hookproof state probe: snapshots a JSONL store, one entry for each record."""
 
 import json
 from collections import Counter
@@ -28,7 +28,7 @@ class Snapshot(exports.Snapshot):
             with open(path, encoding="utf-8", errors="backslashreplace") as store:
                 lines = [line.strip() for line in store]
         except OSError as error:
-            # An empty picture would pass for "nothing changed".
+            # An empty snapshot would pass for "nothing changed".
             advice = f"{error}; check `path`, and add its folder to `grants.read`"
             raise Err(snapshot.Failure_Denied(advice)) from error
 

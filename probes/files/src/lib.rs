@@ -1,12 +1,12 @@
-//! Pictures files by name and content, never by time. A SQLite database is pictured as rows,
-//! since its bytes also move when nothing in it does.
+//! Snapshots files by name, content and attributes, never by time. Each value is a digest, which
+//! the host compares by what the file holds.
 //!
 //! Config: `{"paths": [PATH], "ignore": [GLOB]}`.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 use hookproof_guest::host::files::{self, Kind};
-use hookproof_guest::{Entry, Failure, Probe, Value, rows};
+use hookproof_guest::{Entry, Failure, Probe, Value};
 
 const SIDECARS: [&str; 3] = ["-wal", "-shm", "-journal"];
 
@@ -15,33 +15,28 @@ pub struct FilesProbe;
 impl Probe for FilesProbe {
     fn take(config: &Value) -> Result<Vec<Entry>, Failure> {
         let ignore = texts(config, "ignore")?;
-        let mut nodes = Vec::new();
-        for path in texts(config, "paths")? {
-            nodes.extend(files::walk(&path, &ignore)?);
-        }
-
         // The paths may overlap.
-        let mut seen = BTreeSet::new();
-        nodes.retain(|node| seen.insert(node.path.clone()));
+        let mut nodes = BTreeMap::new();
+        for path in texts(config, "paths")? {
+            nodes.extend(
+                files::walk_with_attributes(&path, &ignore)?
+                    .into_iter()
+                    .map(|found| (found.0.path.clone(), found)),
+            );
+        }
+        // A database's digest covers these.
+        let is_sidecar = |path: &str| {
+            let mut databases = SIDECARS.iter().filter_map(|ending| nodes.get(path.strip_suffix(ending)?));
+            databases.any(|(node, _)| node.kind == Kind::Database)
+        };
 
         let mut entries = Vec::new();
-        let mut read_as_rows = BTreeSet::new();
-        for node in nodes.iter().filter(|node| node.kind == Kind::Database) {
-            // One that is encrypted, damaged or huge stays in the picture as plain files.
-            if let Ok(rows) = rows::entries(&node.path) {
-                entries.extend(rows);
-                read_as_rows.insert(node.path.clone());
-            }
-        }
-        for node in nodes {
-            let database =
-                SIDECARS.iter().find_map(|ending| node.path.strip_suffix(ending)).unwrap_or(&node.path);
-            if !read_as_rows.contains(database) {
-                entries.push(match node.kind {
-                    Kind::Folder => Entry::new(node.path + "/", "folder"),
-                    _ => Entry::new(node.path, node.digest),
-                });
-            }
+        for (node, attributes) in nodes.values().filter(|(node, _)| !is_sidecar(&node.path)) {
+            entries.push(match node.kind {
+                Kind::Folder => Entry::new(format!("{}/", node.path), "folder"),
+                _ => Entry::new(&node.path, &node.digest),
+            });
+            entries.push(Entry::new(format!("{}#attributes", node.path), attributes));
         }
         Ok(entries)
     }

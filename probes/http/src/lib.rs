@@ -1,4 +1,4 @@
-//! Pictures the body of an HTTP GET, with one entry for each JSON pointer.
+//! Snapshots the body of an HTTP GET, with one entry for each JSON pointer.
 //!
 //! Config: `{"url": URL, "headers": {NAME: VALUE}}`.
 

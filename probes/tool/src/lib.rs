@@ -1,4 +1,4 @@
-//! Pictures another tool's reply, or a resource, with one entry for each JSON pointer.
+//! Snapshots another tool's reply, or a resource, with one entry for each JSON pointer.
 //!
 //! Config: `{"tool": NAME, "args": {}}`, `{"resource": URI}`, or `{"list": "resources"}` for
 //! which resources there are.

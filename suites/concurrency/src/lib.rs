@@ -45,8 +45,8 @@ impl Suite for Concurrency {
 
     fn assess(tool: &Tool, _: &Value) -> Result<Judgement, Failure> {
         let calls = trial::calls();
-        if !calls.iter().any(Call::succeeded) || !calls.iter().all(Call::was_answered) {
-            let cut_short = calls.iter().any(Call::succeeded).then(|| {
+        if !calls.iter().any(Call::is_usable) || !calls.iter().all(Call::was_answered) {
+            let cut_short = calls.iter().any(Call::is_usable).then(|| {
                 ON_ONE_CONNECTION.finding("even one by one, some calls got no answer").inconclusive()
             });
             return Ok(Judgement::new(Vec::from_iter(cut_short), &json!({})));
@@ -102,7 +102,7 @@ fn race(serial: &Serial, spread: Spread) -> Result<Option<Finding>, Failure> {
         let observation = experiments::picture()?;
         let kept = Growth::of(&observation);
         if let Some(lost) = serial.writes_missing_from(kept).filter(|_| observation.gaps.is_empty()) {
-            let successes = calls.iter().filter(|call| call.succeeded()).count();
+            let successes = calls.iter().filter(|call| call.is_usable()).count();
             let message = format!(
                 "of {CALLS} calls sent {how}, {successes} reported success, and about {lost} of their writes were lost"
             );
@@ -115,16 +115,16 @@ fn race(serial: &Serial, spread: Spread) -> Result<Option<Finding>, Failure> {
 
 /// A finding if fewer calls succeeded than did one by one.
 fn failures(code: &Code, calls: &[Call], expected: usize, how: &str) -> Option<Finding> {
-    let successes = calls.iter().filter(|call| call.succeeded()).count();
-    let failed = calls.iter().find(|call| !call.succeeded()).filter(|_| successes < expected)?;
+    let successes = calls.iter().filter(|call| call.is_usable()).count();
+    let failed = calls.iter().find(|call| !call.is_usable()).filter(|_| successes < expected)?;
     let message = format!("of {CALLS} calls sent {how}, {successes} succeeded; one by one, {expected} do");
-    Some(code.finding(message).showing(&failed.complaint().into()))
+    Some(code.finding(message).showing(&failed.error_text().into()))
 }
 
 /// On the real state, failures show, but there is no second try from the same start to compare with.
 fn without_resets(tool: &Tool, trial_calls: &[Call]) -> Result<Judgement, Failure> {
     let calls = experiments::call_together(&vec![trial::arguments(); CALLS], Spread::OneConnection)?;
-    let expected = if trial_calls.iter().all(Call::succeeded) { CALLS } else { 0 };
+    let expected = if trial_calls.iter().all(Call::is_usable) { CALLS } else { 0 };
     let observation = state::observed();
     let has_no_writes = tool.read_only && observation.gaps.is_empty() && !serial::changes_data(&observation);
     let uncounted =

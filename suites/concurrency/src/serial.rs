@@ -47,10 +47,10 @@ impl Serial {
     pub fn run(input_schema: &Value) -> Result<Self, Failure> {
         let mut arguments = Vec::new();
         let mut successes = 0;
-        // The last choice is the trial's own arguments, whatever comes of them.
+        // The last choice is the measured calls' own arguments, whatever comes of them.
         for choice in vary::choices(input_schema)? {
             arguments = choice;
-            successes = usize::from(experiments::call_with(&arguments[0])?.succeeded());
+            successes = usize::from(experiments::call_with(&arguments[0])?.is_usable());
             if successes > 0 {
                 break;
             }
@@ -58,7 +58,7 @@ impl Serial {
         let after_one = Growth::of(&experiments::picture()?);
         let mut halfway = after_one;
         for (index, next) in arguments.iter().enumerate().skip(1) {
-            successes += usize::from(experiments::call_with(next)?.succeeded());
+            successes += usize::from(experiments::call_with(next)?.is_usable());
             if index + 1 == CALLS / 2 {
                 halfway = Growth::of(&experiments::picture()?);
             }

@@ -48,7 +48,7 @@ impl Suite for Determinism {
     fn assess(tool: &Tool, _: &Value) -> Result<Judgement, Failure> {
         let listing = tool.parsed_listing()?;
         let waivers = Waivers::of(&listing);
-        let calls: Vec<Call> = trial::calls().into_iter().filter(Call::succeeded).collect();
+        let calls: Vec<Call> = trial::calls().into_iter().filter(Call::is_usable).collect();
         let replies = distinct(&calls);
         let output_schema =
             listing.get("outputSchema").filter(|schema| schema.is_object()).map(Value::to_string);

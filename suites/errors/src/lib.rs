@@ -3,7 +3,7 @@
 use hookproof_guest::host::experiments;
 use hookproof_guest::host::tool_mod::{self, Stage};
 use hookproof_guest::host::trial::{self, Call, Outcome};
-use hookproof_guest::spoil::bad_inputs;
+use hookproof_guest::invalid_args::bad_inputs;
 use hookproof_guest::{Code, Failure, Finding, Judgement, Needs, Severity, Suite, Tool, Value, json};
 
 const NO_MESSAGE: Code = Code {
@@ -53,7 +53,7 @@ impl Suite for Errors {
 }
 
 fn judge(call: &Call, how: &str) -> Option<Finding> {
-    let words = call.complaint();
+    let words = call.error_text();
     let (code, what) = match &call.outcome {
         _ if tool_mod::served(call.id).is_some_and(|serving| serving.stage == Stage::Unanswered) => {
             (NO_MESSAGE, "threw or gave no answer, and Claude is not told why".into())

@@ -1,14 +1,10 @@
 //! What will Claude Code make of the reply?
 
-mod intent;
-mod reading;
-
-use hookproof_guest::host::event::{self, Hook, Strictness};
+use hookproof_guest::host::event::{self, Effect, Hook, Reading, Strictness};
 use hookproof_guest::host::experiments;
 use hookproof_guest::host::trial::{self, Call};
-use hookproof_guest::reply::distinct;
+use hookproof_guest::reply::{distinct, json_or_text};
 use hookproof_guest::{Code, Failure, Finding, Judgement, Needs, Severity, Suite, Tool, Value, json};
-use reading::{Effect, Reading};
 
 const DISCARDED: Code = Code {
     id: "HOOK-001",
@@ -67,21 +63,20 @@ impl Suite for HookContract {
         let calls: Vec<Call> = trial::calls().into_iter().chain(trial::varied_call()).collect();
         let answered = distinct(&calls);
         let read = if answered.is_empty() { calls.iter().take(1).collect() } else { answered };
-        let readings =
-            read.into_iter().map(|call| Reading::of(call, &hook)).collect::<Result<Vec<_>, _>>()?;
+        let readings = read.into_iter().map(reading_of).collect::<Result<Vec<_>, _>>()?;
         let Some(first) = readings.first() else { return Ok(Judgement::new(Vec::new(), &json!({}))) };
 
         let mut findings = Vec::new();
         if let Some((reading, why)) =
             readings.iter().find_map(|reading| Some((reading, reading.discarded.as_ref()?)))
         {
-            findings.push(reading.quoted_in(DISCARDED.finding(why)));
+            findings.push(quoting(reading, DISCARDED.finding(why)));
         }
         if let Some(length) = readings
             .iter()
             .map(|reading| reading.longest_text)
             .max()
-            .filter(|length| *length > hook.context_cap as usize)
+            .filter(|length| *length > hook.context_cap)
         {
             findings.push(
                 OVER_THE_CAP
@@ -94,14 +89,36 @@ impl Suite for HookContract {
         } else if readings.iter().all(|reading| reading.effect == Effect::Blocks || reading.ends_turn)
             && (!hook.conditional || first.is_failure)
         {
-            findings.push(first.quoted_in(BLOCKS_EVERYTHING.finding(why_it_blocks(&hook, first))));
+            findings.push(quoting(first, BLOCKS_EVERYTHING.finding(why_it_blocks(&hook, first))));
         } else if always(Effect::Allows) && !hook.conditional {
-            findings.push(
-                first.quoted_in(SKIPS_THE_PROMPT.finding("it allowed every call that it was asked about")),
-            );
+            findings.push(quoting(
+                first,
+                SKIPS_THE_PROMPT.finding("it allowed every call that it was asked about"),
+            ));
         }
-        let details = json!({ "effect": first.effect.name(), "reachesClaude": first.reaches_claude, "summary": first.summary(&hook) });
+        let details = json!({ "effect": name_of(first.effect), "reachesClaude": first.reaches_claude, "summary": first.summary });
         Ok(Judgement::new(findings, &details))
+    }
+}
+
+fn reading_of(call: &Call) -> Result<Reading, Failure> {
+    event::read(call.id).ok_or_else(|| Failure::Other("the host has no reading of a call".into()))
+}
+
+fn quoting(reading: &Reading, finding: Finding) -> Finding {
+    finding.at("reply", "").showing(&json_or_text(reading.text.clone()))
+}
+
+fn name_of(effect: Effect) -> &'static str {
+    match effect {
+        Effect::Nothing => "nothing",
+        Effect::Dropped => "dropped",
+        Effect::Error => "error",
+        Effect::Context => "context",
+        Effect::Applied => "applied",
+        Effect::Allows => "allows",
+        Effect::Blocks => "blocks",
+        Effect::KeepsWorking => "keeps-working",
     }
 }
 
@@ -112,13 +129,13 @@ fn stop_loop(hook: &Hook, first: &Reading) -> Result<Option<Finding>, Failure> {
             "it sends Claude back to work on every call, and its `input` does not pass `${stop_hook_active}`"
         }
         Some(arguments)
-            if Reading::of(&experiments::call_with(arguments)?, hook)?.effect == Effect::KeepsWorking =>
+            if reading_of(&experiments::call_with(arguments)?)?.effect == Effect::KeepsWorking =>
         {
             "it sends Claude back to work even when `stop_hook_active` is \"true\""
         }
         Some(_) => return Ok(None),
     };
-    Ok(Some(first.quoted_in(NEVER_LETS_GO.finding(why))))
+    Ok(Some(quoting(first, NEVER_LETS_GO.finding(why))))
 }
 
 fn why_it_blocks(hook: &Hook, reading: &Reading) -> String {

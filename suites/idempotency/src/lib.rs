@@ -58,6 +58,14 @@ const REPEAT_MOVES_TIMESTAMPS: Code = Code {
     explanation: "Nothing piles up, but each firing makes the record look newer than it is.",
     fix: "Skip the write when nothing else would change.",
 };
+const UNPROVEN: Code = Code {
+    id: "IDEMP-007",
+    severity: Severity::Indeterminate,
+    title: "What a repeat does to the state was not seen",
+    explanation: "A tool that may write can give the same reply each time and still pile up data. \
+        Either a part of the state was out of sight, or the tool says that it writes and no write was seen.",
+    fix: "Take the step that the finding names. `\"stateProbe\": \"none\"` judges the replies alone.",
+};
 
 /// How many places are shown for one code.
 const SHOWN: usize = 5;
@@ -76,6 +84,7 @@ impl Suite for Idempotency {
         REPEAT_CHANGES_STATE,
         FIRST_REPLY_DIFFERS,
         REPEAT_MOVES_TIMESTAMPS,
+        UNPROVEN,
     ];
 
     fn assess(tool: &Tool, _: &Value) -> Result<Judgement, Failure> {
@@ -85,9 +94,17 @@ impl Suite for Idempotency {
 
         let mut findings = state::judge(&observation.effects, trial::expected().appends);
         let state_seen = observation.gaps.is_empty() && observation.effects.len() > 1;
-        if !waivers.nondeterministic && calls.iter().any(trial::Call::succeeded) {
-            let repeats_harmless = state_seen && !state::repeats_change_data(&observation.effects);
-            findings.extend(replies::judge(&calls, &waivers, repeats_harmless)?);
+        let replied = calls.iter().any(trial::Call::is_usable);
+        if !waivers.nondeterministic && replied {
+            let changes_data = state::repeats_change_data(&observation.effects);
+            let stamps = if changes_data { Vec::new() } else { state::moved_times(&observation.effects) };
+            findings.extend(replies::judge(&calls, &waivers, state_seen && !changes_data, &stamps)?);
+        }
+        let is_proven = findings
+            .iter()
+            .any(|finding| [REPLIES_DIFFER.id, REPEAT_CHANGES_STATE.id].contains(&&*finding.code));
+        if replied && !tool.read_only && !is_proven {
+            findings.extend(state::unproven());
         }
         let details = json!({ "repliesCompared": !waivers.nondeterministic, "stateCompared": state_seen });
         Ok(Judgement::new(findings, &details))

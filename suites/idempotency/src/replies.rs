@@ -7,14 +7,22 @@ use hookproof_guest::{Code, Failure, Finding, Value};
 
 use crate::{FIRST_REPLY_DIFFERS, HOLDS_ID, HOLDS_TIMESTAMP, REPLIES_DIFFER, SHOWN, stamps};
 
-pub fn judge(calls: &[Call], waivers: &Waivers, repeats_harmless: bool) -> Result<Vec<Finding>, Failure> {
-    let mut findings = first_divergence(calls, waivers, &REPLIES_DIFFER)?;
+/// `stored_times` are those that the repeats wrote into the state, which a reply may echo.
+pub fn judge(
+    calls: &[Call],
+    waivers: &Waivers,
+    repeats_harmless: bool,
+    stored_times: &[&str],
+) -> Result<Vec<Finding>, Failure> {
+    let is_excused =
+        |difference: &Difference| waivers.cover(&difference.pointer) || echoes(difference, stored_times);
+    let mut findings = first_divergence(calls, &is_excused, &REPLIES_DIFFER)?;
     if !findings.is_empty()
         && repeats_harmless
         && calls[1..].iter().filter(|call| call.was_answered()).count() > 1
-        && first_divergence(&calls[1..], waivers, &REPLIES_DIFFER)?.is_empty()
+        && first_divergence(&calls[1..], &is_excused, &REPLIES_DIFFER)?.is_empty()
     {
-        findings = first_divergence(calls, waivers, &FIRST_REPLY_DIFFERS)?;
+        findings = first_divergence(calls, &is_excused, &FIRST_REPLY_DIFFERS)?;
     }
     if !waivers.cacheable {
         findings.extend(stamps_and_ids(calls, waivers)?);
@@ -22,8 +30,25 @@ pub fn judge(calls: &[Call], waivers: &Waivers, repeats_harmless: bool) -> Resul
     Ok(findings)
 }
 
+fn echoes(difference: &Difference, stored_times: &[&str]) -> bool {
+    let Some((before, after)) = difference.before.zip(difference.after).filter(|_| !stored_times.is_empty())
+    else {
+        return false;
+    };
+    let (before, after) = (before.to_string(), after.to_string());
+    stamps::without_timestamps(&before) == stamps::without_timestamps(&after)
+        && stamps::seconds_in(&after)
+            .iter()
+            .filter(|second| !stamps::seconds_in(&before).contains(second))
+            .all(|second| stored_times.iter().any(|stored| stamps::seconds_in(stored).contains(second)))
+}
+
 /// The differences between the first answer and the earliest one that is unlike it.
-fn first_divergence(calls: &[Call], waivers: &Waivers, code: &Code) -> Result<Vec<Finding>, Failure> {
+fn first_divergence(
+    calls: &[Call],
+    is_excused: &dyn Fn(&Difference) -> bool,
+    code: &Code,
+) -> Result<Vec<Finding>, Failure> {
     let answered = distinct(calls);
     let [first_call, later_calls @ ..] = answered.as_slice() else { return Ok(Vec::new()) };
     let mut first = None;
@@ -39,7 +64,7 @@ fn first_divergence(calls: &[Call], waivers: &Waivers, code: &Code) -> Result<Ve
             let is_echo = |(other, old): &(&str, Difference)| {
                 *other != block && (old.before, old.after) == (new.before, new.after)
             };
-            if shown.len() < SHOWN && !waivers.cover(&new.pointer) && !shown.iter().any(is_echo) {
+            if shown.len() < SHOWN && !is_excused(&new) && !shown.iter().any(is_echo) {
                 shown.push((block, new));
             }
         }
@@ -54,7 +79,7 @@ fn first_divergence(calls: &[Call], waivers: &Waivers, code: &Code) -> Result<Ve
 
 fn stamps_and_ids(calls: &[Call], waivers: &Waivers) -> Result<Vec<Finding>, Failure> {
     let (mut stamp, mut id) = (None, None);
-    for call in distinct(calls).into_iter().filter(|call| call.succeeded()).take(2) {
+    for call in distinct(calls).into_iter().filter(|call| call.is_usable()).take(2) {
         let Some(text) = trial::read_reply(call.id).filter(|text| stamps::may_hold_any(text)) else {
             continue;
         };

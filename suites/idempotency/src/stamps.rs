@@ -91,6 +91,23 @@ pub fn without_timestamps(mut text: &str) -> String {
     plain
 }
 
+/// The second of the minute of each timestamp in a text. It is the same in every zone and format.
+pub fn seconds_in(text: &str) -> Vec<u64> {
+    let words = text.split(|character: char| !character.is_ascii_digit() && character != '.');
+    let mut seconds: Vec<u64> = words
+        .filter(|word| is_epoch(word))
+        .filter_map(|word| Some(word[..10].parse::<u64>().ok()? % 60))
+        .collect();
+    let mut rest = text;
+    while let Some(found) = find_time(rest.as_bytes()) {
+        seconds.extend(
+            rest[found.clone()].split(':').nth(2).and_then(|second| second.get(..2)?.parse::<u64>().ok()),
+        );
+        rest = &rest[found.end..];
+    }
+    seconds
+}
+
 /// The first UUID, ULID, or 24- or 32-digit hex id. Longer hex is a hash of some content.
 pub fn id_in(text: &str) -> Option<&str> {
     let mut words = text.split(|character: char| !character.is_ascii_alphanumeric() && character != '-');

@@ -1,9 +1,10 @@
 //! The checks on what repeats do to the state.
 
 use hookproof_guest::Finding;
-use hookproof_guest::host::state::{Change, Effect};
+use hookproof_guest::host::state::{self, Change, Effect};
+use hookproof_guest::host::trial;
 
-use crate::{REPEAT_CHANGES_STATE, REPEAT_MOVES_TIMESTAMPS, SHOWN, stamps};
+use crate::{REPEAT_CHANGES_STATE, REPEAT_MOVES_TIMESTAMPS, SHOWN, UNPROVEN, stamps};
 
 pub fn judge(effects: &[Effect], appends: bool) -> Vec<Finding> {
     let changes_data = repeats_change_data(effects);
@@ -16,12 +17,38 @@ pub fn judge(effects: &[Effect], appends: bool) -> Vec<Finding> {
         None if changes_data => REPEAT_CHANGES_STATE.finding(format!("a repeat {} this", change.verb())),
         None => REPEAT_MOVES_TIMESTAMPS.finding("a repeat moved this timestamp"),
     };
-    let worth_showing = |change: &&Change| !change.bookkeeping && moves_only_time(change) != changes_data;
+    let worth_showing = |change: &Change| !change.bookkeeping && moves_only_time(change) != changes_data;
     // The earliest repeat that shows the fault is evidence enough.
-    let earliest =
-        effects.iter().skip(1).find(|effect| effect.changes.iter().any(|change| worth_showing(&change)));
-    let changes = earliest.iter().flat_map(|effect| &effect.changes).filter(worth_showing);
-    changes.take(SHOWN).map(|change| finding(change).with_change(change)).collect()
+    let earliest = effects
+        .iter()
+        .skip(1)
+        .map(|effect| effect.clearest(worth_showing))
+        .find(|changes| !changes.is_empty());
+    earliest.into_iter().flatten().take(SHOWN).map(|change| finding(change).with_change(change)).collect()
+}
+
+/// Why seeing no harm in the repeats of a tool that may write proves nothing.
+pub fn unproven() -> Vec<Finding> {
+    let gaps = state::gaps();
+    if gaps.iter().any(|gap| gap.kind == "no-probe") {
+        Vec::new()
+    } else if gaps.is_empty() && trial::is_declared_writer() && !state::wrote() {
+        vec![UNPROVEN.finding(
+            "it says that it writes, and no call was seen to. For a verdict, give it `args` that change something, \
+             or name a `stateProbe` that shows what it keeps in memory",
+        )]
+    } else {
+        let described = state::observed().gaps.into_iter().take(SHOWN);
+        described
+            .map(|(state::Gap::Unobserved(why) | state::Gap::ProbeFailed(why))| UNPROVEN.finding(why))
+            .collect()
+    }
+}
+
+/// The times that the repeats wrote into the state, in place of earlier ones.
+pub fn moved_times(effects: &[Effect]) -> Vec<&str> {
+    let changes = effects.iter().skip(1).flat_map(|effect| &effect.changes);
+    changes.filter(|change| moves_only_time(change)).filter_map(|change| change.after.as_deref()).collect()
 }
 
 pub fn repeats_change_data(effects: &[Effect]) -> bool {

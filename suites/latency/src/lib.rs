@@ -56,7 +56,7 @@ impl Suite for Latency {
         let (p50, p95) = (percentile(&timings, 50), percentile(&timings, 95));
         let over = |code: &Code, what: &str, measured: Option<f64>, budget: f64| {
             let measured = measured.filter(|&measured| measured > budget)?;
-            Some(code.finding(format!("{what} {}; the budget is {}", spell(measured), spell(budget))))
+            Some(code.finding(format!("{what} {}; the budget is {}", duration(measured), duration(budget))))
         };
 
         let timed_out = calls.iter().chain(&varied).find(|call| matches!(call.outcome, Outcome::TimedOut));
@@ -65,7 +65,7 @@ impl Suite for Latency {
                 OVER_P95.finding(format!(
                     "call {} had no answer after {} and was cancelled",
                     call.id + 1,
-                    spell(call.duration_ms)
+                    duration(call.duration_ms)
                 ))
             })
             .or_else(|| over(&OVER_P95, "p95 is", p95, budget.p95_ms))
@@ -106,7 +106,7 @@ fn percentile(timings: &[f64], percent: usize) -> Option<f64> {
     timings.iter().copied().filter(reaches_rank).reduce(f64::min)
 }
 
-fn spell(ms: f64) -> String {
+fn duration(ms: f64) -> String {
     let (tenths, unit) = if ms < 1000.0 { (ms * 10.0, "ms") } else { (ms / 100.0, "s") };
     match tenths.round() as u64 {
         tenths if tenths % 10 == 0 || tenths >= 1000 => format!("{} {unit}", (tenths + 5) / 10),
@@ -129,7 +129,7 @@ mod tests {
     }
 
     #[test]
-    fn times_are_spelt_for_people() {
-        assert_eq!([0.24, 201.37, 1520.0, 60_000.0].map(spell), ["0.2 ms", "201 ms", "1.5 s", "60 s"]);
+    fn times_are_written_for_people() {
+        assert_eq!([0.24, 201.37, 1520.0, 60_000.0].map(duration), ["0.2 ms", "201 ms", "1.5 s", "60 s"]);
     }
 }

@@ -3,7 +3,7 @@
 use hookproof_guest::host::experiments;
 use hookproof_guest::host::tool_mod::{self, Stage};
 use hookproof_guest::host::trial::{self, Call};
-use hookproof_guest::spoil::bad_inputs;
+use hookproof_guest::invalid_args::bad_inputs;
 use hookproof_guest::{
     Code, Failure, Finding, Judgement, Needs, Severity, Suite, Tool, Value, json, serde_json,
 };

@@ -14,24 +14,25 @@ const READER_WRITES: Code = Code {
 const UNOBSERVED: Code = Code {
     id: "SIDE-002",
     severity: Severity::Indeterminate,
-    title: "Nothing observes this server's state",
-    explanation: "The tool may write where no probe looks, so seeing no change proves nothing.",
-    fix: "Add a `stateProbe` that pictures the state, such as a tool that lists it. For a local \
-        server, `--isolate` sees every file that it writes.",
+    title: "Not all that the tool touched was seen",
+    explanation: "It may have written where nothing looks: over a connection, in a file that cannot be \
+        read, or outside the sandbox. So seeing no change proves nothing.",
+    fix: "Take the step that the finding names. Most often that is a `stateProbe` that shows the \
+        state, such as a tool that lists it.",
 };
 const PROBE_FAILED: Code = Code {
     id: "SIDE-003",
     severity: Severity::Indeterminate,
     title: "The state probe failed or shows only noise",
-    explanation: "There is no steady picture from before and after the calls to compare.",
-    fix: "Mend the cause shown, or choose a probe whose answer holds still while nothing is called.",
+    explanation: "There is no steady snapshot from before and after the calls to compare.",
+    fix: "Fix the cause shown, or choose a probe whose answer holds still while nothing is called.",
 };
 const ONLY_BOOKKEEPING: Code = Code {
     id: "SIDE-004",
     severity: Severity::Warn,
     title: "The tool changed only bookkeeping",
-    explanation: "Logs, caches, locks, temporary files and git's index are not the user's data, \
-        but they can grow or collide when a hook fires on every event.",
+    explanation: "Logs, caches, locks, temporary files, git's index, access times and what is made once \
+        and empty are not the user's data, but they can grow or collide when a hook fires on every event.",
     fix: "Check that the file is bounded, and that two calls at once can share it.",
 };
 
@@ -51,8 +52,14 @@ impl Suite for SideEffects {
         let observation = state::observed();
         let mut findings = Vec::new();
         if tool.read_only {
-            let changes = observation.effects.iter().flat_map(|effect| &effect.changes);
-            let (bookkeeping, data): (Vec<_>, Vec<_>) = changes.partition(|change| change.bookkeeping);
+            let changes = |bookkeeping: bool| -> Vec<&Change> {
+                observation
+                    .effects
+                    .iter()
+                    .flat_map(|effect| effect.clearest(|change| change.bookkeeping == bookkeeping))
+                    .collect()
+            };
+            let (bookkeeping, data) = (changes(true), changes(false));
             if data.is_empty() {
                 findings.extend(observation.gaps.iter().map(|gap| match gap {
                     Gap::Unobserved(why) => UNOBSERVED.finding(why),

@@ -1,4 +1,4 @@
-//! A user's probe: its pictures, its limits and its failures.
+//! A user's probe: its snapshots, its limits and its failures.
 
 use super::*;
 
@@ -11,7 +11,7 @@ cases! { contained:
     a_trap(PROBE, told("trap", ""), &[], "crashed");
     a_panic(PROBE, told("panic", "out of string"), &[], "out of string");
     a_bad_config(PROBE, told("dance", ""), &[], "no action is called dance");
-    an_empty_picture_with_no_grant(PROBE, told("empty", ""), &[], "pictured nothing");
+    an_empty_picture_with_no_grant(PROBE, told("empty", ""), &[], "snapshotted nothing");
     spinning(PROBE, told("spin", ""), &["--limit", "componentSeconds=2"], "componentSeconds");
     sleeping(WASI_PROBE, json!("sleep 3600"), &["--limit", "componentSeconds=2"], "componentSeconds");
     hoarding(PROBE, told("hoard", 300), &[], "componentMemoryMiB");

@@ -5,9 +5,14 @@
 pub mod bindings;
 pub mod diff;
 mod finding;
+pub mod invalid_args;
 pub mod reply;
 pub mod rows;
-pub mod spoil;
+
+/// The same as [`invalid_args`].
+pub mod spoil {
+    pub use crate::invalid_args::{InvalidArgs as Spoilt, bad_inputs};
+}
 
 pub use bindings::probe::exports::hookproof::audit::snapshot::Entry;
 pub use bindings::suite::exports::hookproof::audit::judge::{
@@ -35,7 +40,7 @@ pub trait Suite {
     fn assess(tool: &Tool, config: &Value) -> Result<Judgement, Failure>;
 }
 
-/// Pictures some state.
+/// Snapshots some state.
 pub trait Probe {
     fn take(config: &Value) -> Result<Vec<Entry>, Failure>;
 }
@@ -60,6 +65,17 @@ impl From<HostError> for Failure {
 impl From<serde_json::Error> for Failure {
     fn from(error: serde_json::Error) -> Self {
         Self::Other(format!("unreadable JSON: {error}"))
+    }
+}
+
+impl host::state::Effect {
+    /// The changes that `is_wanted` picks, from the one source that shows them best. A file and a
+    /// reader's reply often show the same change.
+    pub fn clearest(&self, is_wanted: impl Fn(&host::state::Change) -> bool) -> Vec<&host::state::Change> {
+        let mut wanted: Vec<_> = self.changes.iter().filter(|change| is_wanted(change)).collect();
+        let source = wanted.first().map(|change| &change.source);
+        wanted.retain(|change| Some(&change.source) == source);
+        wanted
     }
 }
 

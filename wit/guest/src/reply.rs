@@ -105,13 +105,23 @@ pub fn distinct(calls: &[Call]) -> Vec<&Call> {
 }
 
 impl Call {
-    /// Whether the tool gave a result that is not an error.
+    /// Whether the tool gave a result that is no error, flagged or not.
+    pub fn is_usable(&self) -> bool {
+        self.succeeded() && trial::is_usable(self.id)
+    }
+
+    /// Whether the tool gave a result without `isError`.
     pub fn succeeded(&self) -> bool {
         matches!(self.outcome, Outcome::Replied(reply) if !reply.is_error)
     }
 
-    /// What went wrong, in the server's words where it gave any. For a success, its text.
+    /// The same as [`Self::error_text`].
     pub fn complaint(&self) -> String {
+        self.error_text()
+    }
+
+    /// What went wrong, in the server's words where it gave any. For a success, its text.
+    pub fn error_text(&self) -> String {
         match &self.outcome {
             Outcome::Replied(_) => {
                 let result = trial::read_reply(self.id)

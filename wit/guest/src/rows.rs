@@ -1,4 +1,4 @@
-//! Pictures a SQLite database.
+//! Snapshots a SQLite database.
 
 use crate::host::sqlite;
 use crate::{Entry, Failure};

@@ -1,8 +1,8 @@
 //! `environment`, under the `env` grant.
 
-use super::denied;
 use crate::component::bindings::wit::environment::Host;
 use crate::component::bindings::wit::types::HostError;
+use crate::component::grants::denied;
 use crate::component::guest::Guest;
 
 impl Host for Guest {
@@ -10,8 +10,6 @@ impl Host for Guest {
         if !self.component.grants.env.contains(&name) {
             return Err(denied(&format!("the variable {name}"), "env", &name).into());
         }
-        Ok(std::env::var(&name)
-            .ok()
-            .inspect(|value| self.component.runtime.context.console.secrets().add(&name, value)))
+        Ok(std::env::var(&name).ok())
     }
 }

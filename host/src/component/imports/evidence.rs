@@ -1,30 +1,31 @@
-//! `trial`, `state`, `event` and `tool-mod`: the evidence, in the types of the WIT.
+//! `trial`, `state` and `tool-mod`: the facts, in the types of the WIT.
 
 use std::sync::Arc;
 
 use serde_json::Value;
 
-use crate::component::bindings::wit::{event, state, tool_mod, trial};
+use crate::analysis::usable;
+use crate::component::bindings::wit::{state, tool_mod, trial};
 use crate::component::guest::Guest;
-use crate::model::{Blocking, Call, Effect, Gap, Observation, Outcome, PlainText, Stage, Strictness, Trial};
+use crate::model::{Call, Effect, Facts, Gap, GapKind, Observation, Outcome, Stage};
 
 impl Guest {
-    fn trial(&self) -> Option<&Trial> {
-        self.reach.trial.as_deref()
+    pub(super) fn facts(&self) -> Option<&Facts> {
+        self.access.facts.as_deref()
     }
 
     /// In the order of their ids.
     pub(super) fn all_calls(&self) -> impl Iterator<Item = &Call> {
-        self.trial()
+        self.facts()
             .into_iter()
-            .flat_map(|trial| trial.calls.iter().chain(&trial.varied_call))
-            .chain(&self.added_calls)
+            .flat_map(|facts| facts.calls.iter().chain(&facts.varied_call))
+            .chain(&self.usage.added_calls)
     }
 
     pub(super) fn describe_calls(&self) -> impl Iterator<Item = trial::Call> {
         self.all_calls().zip(0..).map(|(call, id)| trial::Call {
             id,
-            duration_ms: call.duration.as_micros().max(1) as f64 / 1000.0,
+            duration_ms: call.milliseconds(),
             asked_person: call.asked_person,
             outcome: match &call.outcome {
                 Outcome::Replied { raw, is_error } => {
@@ -55,28 +56,37 @@ fn raw_of(call: &Call) -> Option<&Arc<str>> {
 
 impl trial::Host for Guest {
     fn calls(&mut self) -> Vec<trial::Call> {
-        self.describe_calls().take(self.trial().map_or(0, |trial| trial.calls.len())).collect()
+        self.describe_calls().take(self.facts().map_or(0, |facts| facts.calls.len())).collect()
     }
 
     fn varied_call(&mut self) -> Option<trial::Call> {
-        self.describe_calls().nth(self.trial().filter(|trial| trial.varied_call.is_some())?.calls.len())
+        self.describe_calls().nth(self.facts().filter(|facts| facts.varied_call.is_some())?.calls.len())
     }
 
     fn read_reply(&mut self, id: u32) -> Option<String> {
         self.all_calls().nth(id as usize).and_then(raw_of).map(|raw| raw.to_string())
     }
 
+    fn is_usable(&mut self, id: u32) -> bool {
+        let is_guess = self.facts().is_some_and(|facts| facts.case.is_guess);
+        self.all_calls().nth(id as usize).is_some_and(|call| usable::is_usable(call, is_guess))
+    }
+
+    fn is_declared_writer(&mut self) -> bool {
+        self.facts().is_some_and(|facts| facts.case.tool.is_declared_writer())
+    }
+
     fn arguments(&mut self) -> String {
-        self.trial().map_or_else(|| "{}".into(), |trial| trial.arguments.to_string())
+        self.facts().map_or_else(|| "{}".into(), |facts| facts.arguments.to_string())
     }
 
     fn latency_budget(&mut self) -> trial::Budget {
-        let budget = self.trial().map(|trial| trial.budget).unwrap_or_default();
+        let budget = self.facts().map(|facts| facts.case.budget).unwrap_or_default();
         trial::Budget { p50_ms: budget.p50_ms, p95_ms: budget.p95_ms }
     }
 
     fn expected(&mut self) -> trial::Expectations {
-        let expected = self.trial().map(|trial| trial.expectations.clone()).unwrap_or_default();
+        let expected = self.facts().map(|facts| facts.case.expectations.clone()).unwrap_or_default();
         trial::Expectations {
             volatile: expected.volatile,
             nondeterministic: expected.nondeterministic,
@@ -87,7 +97,21 @@ impl trial::Host for Guest {
 
 impl state::Host for Guest {
     fn observed(&mut self) -> state::Observation {
-        self.trial().map_or(&Observation::default(), |trial| &trial.observation).into()
+        self.facts().map_or(&Observation::default(), |facts| &facts.observation).into()
+    }
+
+    fn gaps(&mut self) -> Vec<state::GapDetail> {
+        let detail = |gap: &Gap| state::GapDetail {
+            kind: serde_json::json!(gap.kind).as_str().unwrap_or_default().into(),
+            place: gap.place.clone(),
+            cause: gap.cause.clone(),
+            next_step: gap.next_step().into(),
+        };
+        self.facts().iter().flat_map(|facts| &facts.observation.gaps).map(detail).collect()
+    }
+
+    fn wrote(&mut self) -> bool {
+        self.facts().is_some_and(|facts| facts.observation.wrote)
     }
 }
 
@@ -107,48 +131,15 @@ impl From<&Observation> for state::Observation {
             added_bytes: effect.added_bytes,
             added_entries: effect.added_entries,
         };
-        let gap = |gap: &Gap| match gap {
-            Gap::Unobserved(why) => state::Gap::Unobserved(why.clone()),
-            Gap::ProbeFailed(why) => state::Gap::ProbeFailed(why.clone()),
+        let gap = |gap: &Gap| match gap.kind {
+            GapKind::ProbeFailed | GapKind::OnlyNoise => state::Gap::ProbeFailed(gap.to_string()),
+            _ => state::Gap::Unobserved(gap.to_string()),
         };
         Self {
             watched: observation.watched.clone(),
             effects: observation.effects.iter().map(effect).collect(),
             gaps: observation.gaps.iter().map(gap).collect(),
         }
-    }
-}
-
-impl event::Host for Guest {
-    fn current(&mut self) -> Option<event::Hook> {
-        let hook = self.trial()?.hook.clone()?;
-        Some(event::Hook {
-            event: hook.event,
-            client_version: hook.client_version,
-            output_schema: hook.output_schema.to_string(),
-            specific_fields: hook.specific_fields,
-            blocking: match hook.blocking {
-                Blocking::Ignored => event::Blocking::Ignored,
-                Blocking::StopsAction => event::Blocking::StopsAction,
-                Blocking::FeedsBack => event::Blocking::FeedsBack,
-                Blocking::KeepsWorking => event::Blocking::KeepsWorking,
-            },
-            plain_text: match hook.plain_text {
-                PlainText::Dropped => event::PlainText::Dropped,
-                PlainText::Context => event::PlainText::Context,
-                PlainText::Instructions => event::PlainText::Instructions,
-                PlainText::Path => event::PlainText::Path,
-            },
-            plain_text_since: hook.plain_text_since,
-            strictness: match hook.strictness {
-                Strictness::Lenient => event::Strictness::Lenient,
-                Strictness::ErrorsBlock => event::Strictness::ErrorsBlock,
-                Strictness::TextBlocks => event::Strictness::TextBlocks,
-            },
-            context_cap: hook.context_cap,
-            conditional: hook.conditional,
-            arguments_when_active: hook.arguments_when_active.as_ref().map(Value::to_string),
-        })
     }
 }
 

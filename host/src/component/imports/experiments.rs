@@ -1,19 +1,24 @@
 //! `experiments`: more calls of the tool under audit, within the `addedCalls` limit.
 
-use std::sync::Arc;
-
 use super::parse;
 use crate::component::bindings::wit::experiments::{self, Host};
 use crate::component::bindings::wit::types::HostError;
 use crate::component::bindings::wit::{state, trial};
 use crate::component::guest::Guest;
-use crate::model::{Experiments, Refusal, Spread};
+use crate::model::{Call, Experiment, Observation, Refusal, Spread};
 
 impl Guest {
-    fn lab(&self) -> Result<Arc<dyn Experiments>, Refusal> {
-        self.reach.experiments.clone().ok_or_else(|| {
-            Refusal::Denied("experiments are only for a suite whose manifest needs them".into())
-        })
+    /// `cost` counts against the limit.
+    async fn experiment(
+        &mut self,
+        experiment: Experiment,
+        cost: usize,
+    ) -> Result<(Vec<Call>, Observation), Refusal> {
+        if !self.access.may_experiment {
+            return Err(Refusal::Denied("experiments are only for a suite whose manifest needs them".into()));
+        }
+        self.spend_calls(cost)?;
+        self.ask_runner(experiment).await
     }
 }
 
@@ -28,8 +33,7 @@ impl Host for Guest {
         arguments: Vec<String>,
         spread: experiments::Spread,
     ) -> Result<Vec<trial::Call>, HostError> {
-        let lab = self.lab()?;
-        self.spend_calls(arguments.len().max(1))?;
+        let cost = arguments.len().max(1);
         let arguments =
             arguments.iter().map(|arguments| parse("`arguments`", arguments)).collect::<Result<_, _>>()?;
         let spread = match spread {
@@ -37,20 +41,26 @@ impl Host for Guest {
             experiments::Spread::TwoProcesses => Spread::TwoProcesses,
         };
         let first_id = self.all_calls().count();
-        self.added_calls.extend(self.stopwatch.paused_for(lab.call_together(arguments, spread)).await?);
+        let (calls, _) = self.experiment(Experiment::Together(arguments, spread), cost).await?;
+        self.usage.added_calls.extend(calls);
         Ok(self.describe_calls().skip(first_id).collect())
     }
 
     async fn picture(&mut self) -> Result<state::Observation, HostError> {
-        let lab = self.lab()?;
-        Ok((&self.reading(async { Ok(lab.picture().await?) }).await?).into())
+        // Waiting for snapshots must have an end too.
+        self.reading(async { Ok(()) }).await?;
+        let started = std::time::Instant::now();
+        let outcome = self.experiment(Experiment::Snapshot, 0).await;
+        self.time_reading += started.elapsed();
+        Ok((&outcome?.1).into())
     }
 
     async fn reset(&mut self) -> Result<(), HostError> {
-        let lab = self.lab()?;
-        // A restart is as dear as a call, and must have an end too.
-        self.spend_calls(1)?;
-        self.reach.view = self.stopwatch.paused_for(lab.reset()).await?;
+        // A restart is as dear as a call.
+        self.experiment(Experiment::Reset, 1).await?;
+        if let Some(runner) = &self.access.runner {
+            self.access.view = runner.view().await;
+        }
         Ok(())
     }
 }

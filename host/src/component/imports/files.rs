@@ -2,19 +2,18 @@
 
 use std::path::{Path, PathBuf};
 
-use super::denied;
-use crate::component::Runtime;
 use crate::component::bindings::wit::types::HostError;
 use crate::component::bindings::wit::{files, sqlite};
+use crate::component::grants::denied;
 use crate::component::guest::Guest;
 use crate::model::{Refusal, View};
-use crate::state::{Kind, resolve};
+use crate::system::{Files, Kind, Node, Table, resolve};
 
 impl Guest {
     /// The path without `..` and links, if that lies inside a granted one.
     fn permit_path(&self, path: &str) -> Result<PathBuf, Refusal> {
-        let view = &self.reach.view;
-        // Its absence would look like an empty picture.
+        let view = &self.access.view;
+        // Its absence would look like an empty snapshot.
         if view.root.as_ref().is_some_and(|root| !root.is_dir()) {
             return Err(Refusal::Other("the isolated server is gone, and its files with it".into()));
         }
@@ -35,58 +34,65 @@ impl Guest {
     async fn with_path<T: Send + 'static>(
         &mut self,
         path: &str,
-        read: impl FnOnce(&Runtime, &View, &Path) -> anyhow::Result<T> + Send + 'static,
+        read: impl FnOnce(&Files, &View, &Path) -> anyhow::Result<T> + Send + 'static,
     ) -> Result<T, HostError> {
-        let (real, runtime, view) =
-            (self.permit_path(path)?, self.component.runtime.clone(), self.reach.view.clone());
-        self.reading(async { tokio::task::spawn_blocking(move || read(&runtime, &view, &real)).await? }).await
+        let (real, files, view) =
+            (self.permit_path(path)?, self.component.services.files.clone(), self.access.view.clone());
+        self.reading(async { tokio::task::spawn_blocking(move || read(&files, &view, &real)).await? }).await
+    }
+
+    async fn nodes(&mut self, path: String, ignore: Vec<String>) -> Result<Vec<Node>, HostError> {
+        if let Some(nodes) = &self.access.nodes {
+            return Ok(Vec::from_iter(nodes.get(&path).cloned()));
+        }
+        let shown = path.clone();
+        let (nodes, gaps) =
+            self.with_path(&path, move |files, view, real| files.walk(view, real, &shown, &ignore)).await?;
+        self.usage.gaps.extend(gaps);
+        Ok(nodes)
     }
 }
 
 impl files::Host for Guest {
     async fn walk(&mut self, path: String, ignore: Vec<String>) -> Result<Vec<files::Node>, HostError> {
-        let shown = path.clone();
-        let nodes = self
-            .with_path(&path, move |runtime, view, real| {
-                runtime.files.walk(view, real, &shown, &ignore, &runtime.context.limits)
-            })
-            .await?;
-        let kind_of = |kind| match kind {
-            Kind::File => files::Kind::File,
-            Kind::Database => files::Kind::Database,
-            Kind::Folder => files::Kind::Folder,
-            Kind::Link => files::Kind::Link,
-            Kind::Special => files::Kind::Special,
+        Ok(self.walk_with_attributes(path, ignore).await?.into_iter().map(|(node, _)| node).collect())
+    }
+
+    async fn walk_with_attributes(
+        &mut self,
+        path: String,
+        ignore: Vec<String>,
+    ) -> Result<Vec<(files::Node, String)>, HostError> {
+        let nodes = self.nodes(path, ignore).await?;
+        self.usage
+            .contents
+            .extend(nodes.iter().filter_map(|node| Some((node.digest.clone(), node.content.clone()?))));
+        let convert = |node: Node| {
+            let kind = match node.kind {
+                Kind::File => files::Kind::File,
+                Kind::Database => files::Kind::Database,
+                Kind::Folder => files::Kind::Folder,
+                Kind::Link => files::Kind::Link,
+                Kind::Special => files::Kind::Special,
+            };
+            let size = node.content.map_or(0, |content| content.size);
+            (files::Node { path: node.path, kind, size, digest: node.digest }, node.attributes.to_string())
         };
-        Ok(nodes
-            .into_iter()
-            .map(|node| files::Node {
-                path: node.path,
-                kind: kind_of(node.kind),
-                size: node.size,
-                digest: node.digest,
-            })
-            .collect())
+        Ok(nodes.into_iter().map(convert).collect())
     }
 
     async fn read(&mut self, path: String) -> Result<Vec<u8>, HostError> {
-        self.with_path(&path, |runtime, view, real| runtime.files.read(view, real, &runtime.context.limits))
-            .await
+        self.with_path(&path, |files, view, real| files.read(view, real)).await
     }
 }
 
 impl sqlite::Host for Guest {
     async fn read_tables(&mut self, path: String) -> Result<Vec<sqlite::Table>, HostError> {
-        let tables = self
-            .with_path(&path, |runtime, view, real| runtime.files.tables(view, real, &runtime.context.limits))
-            .await?;
-        let row =
-            |(key, columns): &(String, String)| sqlite::Row { key: key.clone(), columns: columns.clone() };
-        let table = |table: &crate::state::Table| sqlite::Table {
-            name: table.name.clone(),
-            definition: table.definition.clone(),
-            rows: table.rows.iter().map(row).collect(),
+        let tables = self.with_path(&path, |files, view, real| files.tables(view, real)).await?;
+        let convert = |Table { name, definition, rows }| {
+            let rows = rows.into_iter().map(|(key, columns)| sqlite::Row { key, columns }).collect();
+            sqlite::Table { name, definition, rows }
         };
-        Ok(tables.iter().map(table).collect())
+        Ok(tables.into_iter().map(convert).collect())
     }
 }

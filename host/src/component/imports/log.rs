@@ -9,6 +9,6 @@ impl Host for Guest {
     }
 
     fn last_words(&mut self, cause: String) {
-        self.last_words = Some(cause);
+        self.abort_message = Some(cause);
     }
 }

@@ -1,10 +1,11 @@
 //! The host's side of each imported interface. Each module checks the grant that it needs.
 
 mod environment;
+mod event;
 mod evidence;
 mod experiments;
 mod files;
-pub mod http;
+mod http;
 mod log;
 mod schema;
 mod tools;
@@ -15,7 +16,7 @@ use serde_json::Value;
 
 use super::bindings::wit::types::{Host, HostError};
 use super::guest::Guest;
-use crate::model::{Limit, Refusal};
+use crate::model::{Call, Experiment, Limit, Observation, Refusal};
 
 /// A component may wait for files and HTTP this many times as long as it may run.
 const READING_FACTOR: u32 = 6;
@@ -28,15 +29,9 @@ impl From<Refusal> for HostError {
             Refusal::Denied(text) => Self::Denied(text),
             Refusal::OverLimit(text) => Self::OverLimit(text),
             Refusal::Other(text) => Self::Other(text),
+            Refusal::NotRecorded => Self::Other(refusal.to_string()),
         }
     }
-}
-
-fn denied(what: &str, grant: &str, item: &str) -> Refusal {
-    Refusal::Denied(format!(
-        "{what} is not granted; to allow it, add {} to `grants.{grant}`",
-        Value::from(item)
-    ))
 }
 
 fn parse(what: &str, json: &str) -> Result<Value, Refusal> {
@@ -59,6 +54,15 @@ impl Guest {
         let outcome = self.stopwatch.paused_for(tokio::time::timeout(left, work)).await;
         self.time_reading += started.elapsed();
         Ok(outcome.map_err(|_| over)?.map_err(Refusal::from)?)
+    }
+
+    /// The time that this takes is not the component's own.
+    async fn ask_runner(&mut self, experiment: Experiment) -> Result<(Vec<Call>, Observation), Refusal> {
+        let runner =
+            self.access.runner.clone().ok_or_else(|| Refusal::Other("there is no server to call".into()))?;
+        let outcome = self.stopwatch.paused_for(runner.run(experiment)).await;
+        self.usage.missed_an_experiment |= outcome.as_ref().err() == Some(&Refusal::NotRecorded);
+        outcome
     }
 
     fn spend_calls(&mut self, count: usize) -> Result<(), Refusal> {

@@ -4,14 +4,27 @@ use super::parse;
 use crate::component::bindings::wit::schema::{Host, Violation};
 use crate::component::bindings::wit::types::HostError;
 use crate::component::guest::Guest;
-use crate::model::json;
+use crate::model::{Secrets, json};
 
 impl Host for Guest {
     async fn validate(&mut self, schema: String, value: String) -> Result<Vec<Violation>, HostError> {
         let (schema, value) = (parse("the schema", &schema)?, parse("the value", &value)?);
         // On another thread, so that the component's deadline also ends a schema that takes for ever.
-        let found = tokio::task::spawn_blocking(move || json::violations(&schema, &value)).await;
+        let found = tokio::task::spawn_blocking(move || {
+            // What a masked secret really was cannot be checked.
+            let is_masked = |pointer: &str| {
+                value.pointer(pointer).and_then(|found| found.as_str()).is_some_and(Secrets::holds_a_token)
+            };
+            Ok(json::violations(&schema, &value)?
+                .into_iter()
+                .filter(|violation| !is_masked(&violation.pointer))
+                .collect::<Vec<_>>())
+        })
+        .await;
         let found = found.map_err(|panic| panic.to_string()).flatten().map_err(HostError::Other)?;
-        Ok(found.into_iter().map(|(pointer, message)| Violation { pointer, message }).collect())
+        Ok(found
+            .into_iter()
+            .map(|json::Violation { pointer, message, .. }| Violation { pointer, message })
+            .collect())
     }
 }

@@ -1,50 +1,49 @@
 //! `tools`, under the `tools` grant.
 
-use std::sync::Arc;
-
-use super::{denied, parse};
+use super::parse;
 use crate::component::bindings::wit::tools::Host;
 use crate::component::bindings::wit::types::HostError;
+use crate::component::grants::denied;
 use crate::component::guest::Guest;
-use crate::model::{Call, Outcome, Refusal, Target};
+use crate::model::{Call, Experiment, Input, Outcome, Refusal};
 
 impl Guest {
-    fn permit_call(&mut self, name: &str) -> Result<Arc<dyn Target>, Refusal> {
+    /// `name` is what the grant must list.
+    async fn request(&mut self, name: &str, input: Input) -> Result<Call, Refusal> {
         if !self.component.grants.tools.iter().any(|granted| granted == name) {
             return Err(denied(&format!("calling {name}"), "tools", name));
         }
         self.spend_calls(1)?;
-        self.reach.target.clone().ok_or_else(|| Refusal::Other("there is no server to call".into()))
+        match &self.access.server {
+            Some(server) => Ok(self.stopwatch.paused_for(server.call(&input, self.access.deadline)).await),
+            None => self.ask_runner(Experiment::Request(input)).await?.0.pop().ok_or(Refusal::NotRecorded),
+        }
     }
+}
+
+fn failure(name: &str, call: &Call) -> HostError {
+    HostError::Other(format!("{name}: {}", call.error_text().unwrap_or_default()))
 }
 
 fn result_of(name: &str, call: &Call) -> Result<String, HostError> {
     match &call.outcome {
         Outcome::Replied { raw, .. } => Ok(raw.to_string()),
-        _ => Err(HostError::Other(format!("{name}: {}", call.complaint().unwrap_or_default()))),
+        _ => Err(failure(name, call)),
     }
 }
 
 impl Host for Guest {
     async fn call_tool(&mut self, name: String, arguments: String) -> Result<String, HostError> {
-        let (arguments, target) = (parse("`arguments`", &arguments)?, self.permit_call(&name)?);
-        result_of(
-            &name,
-            &self.stopwatch.paused_for(target.call(&name, &arguments, self.reach.deadline)).await,
-        )
+        let input = Input::tool(&name, &parse("`arguments`", &arguments)?);
+        result_of(&name, &self.request(&name, input).await?)
     }
 
     async fn list_resources(&mut self) -> Result<Vec<String>, HostError> {
-        let target = self.permit_call("resources/list")?;
-        Ok(self
-            .stopwatch
-            .paused_for(target.list_resources(self.reach.deadline))
-            .await
-            .map_err(Refusal::from)?)
+        let call = self.request("resources/list", Input::ListResources).await?;
+        call.resources().ok_or_else(|| failure("resources/list", &call))
     }
 
     async fn read_resource(&mut self, uri: String) -> Result<String, HostError> {
-        let target = self.permit_call(&uri)?;
-        result_of(&uri, &self.stopwatch.paused_for(target.read_resource(&uri, self.reach.deadline)).await)
+        result_of(&uri, &self.request(&uri, Input::Resource(uri.clone())).await?)
     }
 }

@@ -9,16 +9,16 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub use plugins::Plugin;
 use rejection::Rejection;
 use serde_json::Value;
 pub use servers::Declared;
 
 use super::codes::{MALFORMED, NEVER_REACHED, SOMETIMES_REACHED};
 use super::hook::{Hook, Origin, quoted};
+use super::plugin::Plugin;
 use crate::claude::RULES;
 use crate::config::{self, Source, layout};
-use crate::model::{Advice, Context, Limit, text};
+use crate::model::{Context, Limit, UserError, text};
 
 /// A parsed file.
 pub type Document = (Arc<Source>, Value);
@@ -145,34 +145,32 @@ impl Finder<'_> {
     /// A file that holds no hooks. If it is broken, that is only a warning.
     fn json_file(&self, path: &Path) -> Option<Document> {
         let read = path.is_file().then(|| Source::read_json(path, &self.context.limits))?;
-        read.map_err(|advice| self.warn_of(&advice))
-            .ok()
-            .map(|(source, document)| (Arc::new(source), document))
+        read.map_err(|error| self.warn_of(&error)).ok().map(|(source, document)| (Arc::new(source), document))
     }
 
-    fn warn_of(&self, advice: &Advice) {
+    fn warn_of(&self, error: &UserError) {
         let place =
-            advice.excerpt.as_ref().map(|excerpt| format!("{}: ", excerpt.position())).unwrap_or_default();
-        self.context.console.warn(&format!("{place}{}; the file is left out", advice.cause));
+            error.excerpt.as_ref().map(|excerpt| format!("{}: ", excerpt.position())).unwrap_or_default();
+        self.context.console.warn(&format!("{place}{}; the file is left out", error.cause));
     }
 
     /// The file's text, unless its hooks have been taken already.
-    fn fresh_text(&mut self, path: &Path) -> Option<String> {
+    fn fresh_text(&mut self, path: &Path) -> Option<config::Text> {
         if !path.is_file() || !self.taken.insert(path.canonicalize().ok()?) {
             return None;
         }
         config::read_text(path, &self.context.limits, Limit::ConfigMiB)
-            .map_err(|advice| self.warn_of(&advice))
+            .map_err(|error| self.warn_of(&error))
             .ok()
     }
 
     /// Takes the hooks of a JSON file. Returns the file, or the entry for which Claude Code drops it,
     /// or nothing if it cannot read it.
     fn hooks_file(&mut self, path: &Path, origin: &Origin) -> Option<Result<Document, Rejection>> {
-        let text = self.fresh_text(path).filter(|text| !text.trim().is_empty())?;
-        let names_a_hook = text.contains("mcp_tool");
+        let text = self.fresh_text(path).filter(|text| !text.content.trim().is_empty())?;
+        let names_a_hook = text.content.contains("mcp_tool");
         let (source, document) = Source::parse_json(path, text, &self.context.limits)
-            .map_err(|advice| self.unreadable(path, origin, advice, names_a_hook))
+            .map_err(|error| self.unreadable(path, origin, error, names_a_hook))
             .ok()?;
         let (source, first) = (Arc::new(source), self.project.hooks.len());
         let rejection = self.take_hooks(&source, &document, origin);
@@ -191,12 +189,12 @@ impl Finder<'_> {
     }
 
     /// A file that does not parse stands for the hooks that it seems to hold.
-    fn unreadable(&mut self, path: &Path, origin: &Origin, advice: Advice, names_a_hook: bool) {
-        let Some(excerpt) = advice.excerpt.as_deref().cloned().filter(|_| names_a_hook) else {
-            return self.warn_of(&advice);
+    fn unreadable(&mut self, path: &Path, origin: &Origin, error: UserError, names_a_hook: bool) {
+        let Some(excerpt) = error.excerpt.as_deref().cloned().filter(|_| names_a_hook) else {
+            return self.warn_of(&error);
         };
         let mut hook = entries::bare(&Arc::new(Source::empty(path)), origin);
-        let message = format!("{}. Claude Code drops the whole file, with all its hooks", advice.cause);
+        let message = format!("{}. Claude Code drops the whole file, with all its hooks", error.cause);
         hook.report(&MALFORMED, message, excerpt, None);
         self.project.hooks.push(hook);
     }
@@ -214,13 +212,13 @@ impl Finder<'_> {
         for kind in layout::DEFINED {
             let origin = Origin::Frontmatter { plugin: plugin.cloned(), is_agent: kind == "agents" };
             for path in layout::definitions(folder, manifest, kind) {
-                let Some(text) = self.fresh_text(&path).filter(|text| text.contains("hooks")) else {
+                let Some(text) = self.fresh_text(&path).filter(|text| text.content.contains("hooks")) else {
                     continue;
                 };
-                let (names_a_hook, first) = (text.contains("mcp_tool"), self.project.hooks.len());
+                let (names_a_hook, first) = (text.content.contains("mcp_tool"), self.project.hooks.len());
                 match Source::parse_frontmatter(&path, text) {
                     Ok((source, document)) => drop(self.take_hooks(&Arc::new(source), &document, &origin)),
-                    Err(advice) => self.unreadable(&path, &origin, advice, names_a_hook),
+                    Err(error) => self.unreadable(&path, &origin, error, names_a_hook),
                 }
                 let is_ignored = plugin.is_some() && (kind == "agents" || !path.ends_with("SKILL.md"));
                 for hook in self.project.hooks[first..].iter_mut().filter(|hook| is_ignored && hook.is_valid)

@@ -11,17 +11,7 @@ use crate::claude::RULES;
 use crate::config::Source;
 use crate::config::layout::{self, HOOKS, MANIFEST};
 use crate::hooks::hook::Origin;
-
-pub struct Plugin {
-    pub name: String,
-    pub root: PathBuf,
-    /// Its data folder, if it is installed and has one.
-    pub data: Option<PathBuf>,
-    /// Its `userConfig` defaults, under the user's own values.
-    pub options: Map<String, Value>,
-    /// Whether it has a mod.
-    pub is_mod: bool,
-}
+use crate::hooks::plugin::Plugin;
 
 impl Finder<'_> {
     pub(super) fn plugins(&mut self, home: Option<&Home>) {
@@ -110,8 +100,8 @@ impl Finder<'_> {
                     .or_else(|| Rejection::of(&RULES.accepts.manifest, &source, "", &facts));
                 (Some((Arc::new(source), facts)), rejection)
             }
-            Some(Err(advice)) => {
-                (None, advice.excerpt.map(|excerpt| Rejection { why: advice.cause, excerpt: *excerpt }))
+            Some(Err(error)) => {
+                (None, error.excerpt.map(|excerpt| Rejection { why: error.cause, excerpt: *excerpt }))
             }
         }
     }

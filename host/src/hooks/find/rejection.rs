@@ -1,9 +1,6 @@
 //! Claude Code drops a whole plugin, settings file or server for one value that it does not accept,
 //! however little that has to do with hooks.
 
-use std::fs::File;
-use std::io::Read;
-
 use serde_json::Value;
 
 use crate::claude::RULES;
@@ -20,7 +17,8 @@ pub struct Rejection {
 impl Rejection {
     /// `value` stands at `pointer` in `source`, and `schema` is one of `RULES.accepts`.
     pub fn of(schema: &Value, source: &Source, pointer: &str, value: &Value) -> Option<Self> {
-        let (inside, violation) = json::violations(schema, value).ok()?.into_iter().next()?;
+        let json::Violation { pointer: inside, message: violation, .. } =
+            json::violations(schema, value).ok()?.into_iter().next()?;
         let key = inside.split('/').nth(1);
         let why = match key.map(|key| (key, schema["properties"][key]["description"].as_str())) {
             Some((key, Some(wanted))) => format!("`{key}` must be {wanted}"),
@@ -43,10 +41,8 @@ impl Rejection {
 
     /// For any file but settings, which alone may be UTF-16.
     pub fn of_encoding(source: &Source) -> Option<Self> {
-        let mut start = [0; 4];
-        File::open(&source.path).and_then(|mut file| file.read_exact(&mut start)).ok()?;
         let why = "it is saved as UTF-16, and must be UTF-8";
-        start.contains(&0).then(|| Self { why: why.into(), excerpt: source.value_at("") })
+        (!source.was_utf8).then(|| Self { why: why.into(), excerpt: source.value_at("") })
     }
 
     pub fn of_syntax(source: &Source) -> Option<Self> {

@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use super::{Document, Finder, Home, Plugin, Rejection};
+use super::{Document, Finder, Home, Rejection};
 use crate::claude::RULES;
 use crate::config::Source;
+use crate::hooks::plugin::Plugin;
 use crate::model::json::pointer_to;
 
 /// A server's entry in one of the user's files.

@@ -1,8 +1,8 @@
 //! The checks on a hook's wiring. Only `tool` needs a running server.
 
+mod firing;
 mod keys;
 mod placeholders;
-mod reach;
 pub mod server;
 pub mod tool;
 
@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use super::codes::RUNS_TWICE;
 use super::hook::{Hook, Origin};
-use crate::claude::payload::{Scene, Wording, fill_if_open};
+use crate::claude::payload::{SampleFiles, Wording, fill_if_open};
 use crate::claude::{Event, template};
 use crate::model::json::{for_each_string, rewrite_strings};
 
@@ -26,17 +26,17 @@ pub struct Rendered {
 }
 
 /// Checks all that the hook's own file can show, and renders its input.
-pub fn check(hook: &mut Hook, scene: &Scene) -> Rendered {
+pub fn check(hook: &mut Hook, samples: &SampleFiles) -> Rendered {
     keys::check(hook);
     let Some(event) = hook.event() else { return Rendered { usual: hook.input(), ..Rendered::default() } };
-    let subjects = reach::check(hook, event);
-    let subject = placeholders::check(hook, event, &subjects, scene);
-    render(&hook.input(), event, subject.as_deref(), scene)
+    let subjects = firing::check(hook, event);
+    let subject = placeholders::check(hook, event, &subjects, samples);
+    render(&hook.input(), event, subject.as_deref(), samples)
 }
 
-pub fn render(input: &Value, event: &Event, subject: Option<&str>, scene: &Scene) -> Rendered {
+pub fn render(input: &Value, event: &Event, subject: Option<&str>, samples: &SampleFiles) -> Rendered {
     let payload = |wording, sample| {
-        let mut payload = scene.payload(event, subject, wording);
+        let mut payload = samples.payload(event, subject, wording);
         for_each_string(input, "", &mut |_, text| {
             template::paths(text).for_each(|path| _ = fill_if_open(&mut payload, path, sample))
         });
@@ -44,7 +44,7 @@ pub fn render(input: &Value, event: &Event, subject: Option<&str>, scene: &Scene
     };
     let mut usual = payload(Wording::Usual, "sample");
     let rendered = template::render(input, &usual);
-    let (known, mut guessed) = (scene.payload(event, subject, Wording::Usual), Vec::new());
+    let (known, mut guessed) = (samples.payload(event, subject, Wording::Usual), Vec::new());
     rewrite_strings(&mut input.clone(), "", &mut |pointer, text| {
         let is_guess = |path| template::look_up(&known, path) != template::look_up(&usual, path);
         let is_all_placeholders = template::left_over(text).trim().is_empty();

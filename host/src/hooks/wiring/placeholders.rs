@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::Value;
 
-use super::reach::Subjects;
-use crate::claude::payload::{Scene, Wording, fill_if_open};
+use super::firing::Subjects;
+use crate::claude::payload::{SampleFiles, Wording, fill_if_open};
 use crate::claude::{Event, RULES, template};
 use crate::hooks::codes::PLACEHOLDER_FAILS;
 use crate::hooks::hook::{Hook, quoted};
@@ -14,7 +14,7 @@ use crate::model::json::rewrite_strings;
 use crate::model::text::{list, nearest};
 
 /// Returns the subject whose event fills the most placeholders, to stand for them all.
-pub fn check(hook: &mut Hook, event: &Event, subjects: &Subjects, scene: &Scene) -> Option<String> {
+pub fn check(hook: &mut Hook, event: &Event, subjects: &Subjects, files: &SampleFiles) -> Option<String> {
     let mut texts = Vec::new();
     rewrite_strings(&mut hook.input(), "/input", &mut |pointer, text| {
         texts.push((pointer.to_owned(), text.clone()))
@@ -22,10 +22,10 @@ pub fn check(hook: &mut Hook, event: &Event, subjects: &Subjects, scene: &Scene)
     let mut samples: Vec<(Option<&str>, Value)> = subjects
         .values
         .iter()
-        .map(|value| (Some(value.as_str()), scene.payload(event, Some(value), Wording::Usual)))
+        .map(|value| (Some(value.as_str()), files.payload(event, Some(value), Wording::Usual)))
         .collect();
     if samples.is_empty() {
-        samples.push((None, scene.payload(event, None, Wording::Usual)));
+        samples.push((None, files.payload(event, None, Wording::Usual)));
     }
     let is_known = |payload: &Value, path: &str| template::look_up(payload, path).is_some();
     // A tool whose input is not known could have any key. Among many tools, that must not excuse a typo.

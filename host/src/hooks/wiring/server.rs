@@ -4,8 +4,9 @@ use url::{Host, Url};
 
 use crate::claude::{RULES, template};
 use crate::hooks::codes::{LEAVES_THE_MACHINE, NEVER_REACHED, NO_SUCH_SERVER, NO_SUCH_TOOL, NOT_AUDITABLE};
-use crate::hooks::find::{Declared, Plugin, Project};
+use crate::hooks::find::{Declared, Project};
 use crate::hooks::hook::{Hook, quoted};
+use crate::hooks::plugin::Plugin;
 use crate::model::Endpoint;
 use crate::model::json::rewrite_strings;
 use crate::model::text::{list, nearest};

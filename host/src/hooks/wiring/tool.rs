@@ -3,10 +3,11 @@
 use serde_json::Value;
 
 use super::Rendered;
-use crate::audit::arguments;
+use crate::arguments;
 use crate::claude::template;
 use crate::hooks::codes::{INPUT_BREAKS_SCHEMA, NO_SUCH_TOOL};
 use crate::hooks::hook::{Hook, quoted};
+use crate::model::json::Violation;
 use crate::model::text::{list, nearest};
 use crate::model::{Tool, json};
 
@@ -24,8 +25,8 @@ pub fn report_unlisted(hook: &mut Hook, tools: &[Tool], was_called: bool) {
     hook.report(&NO_SUCH_TOOL, message, hook.value_at("/tool"), meant.map(quoted));
 }
 
-/// Each pointer with its message. Empty if the schema cannot be checked, which can take for ever.
-async fn violations(tool: &Tool, input: &Value) -> Vec<(String, String)> {
+/// Empty if the schema cannot be checked, which can take for ever.
+async fn violations(tool: &Tool, input: &Value) -> Vec<Violation> {
     let (schema, input) = (tool.input_schema().clone(), input.clone());
     let checking = tokio::task::spawn_blocking(move || json::violations(&schema, &input));
     match tokio::time::timeout(std::time::Duration::from_secs(2), checking).await {
@@ -40,8 +41,9 @@ pub async fn fit_guesses(rendered: &mut Rendered, tool: &Tool) {
         return;
     }
     let broken = violations(tool, &rendered.usual).await;
-    let misfits =
-        Vec::from_iter(rendered.guessed.iter().filter(|guess| broken.iter().any(|(at, _)| at == *guess)));
+    let misfits = Vec::from_iter(
+        rendered.guessed.iter().filter(|guess| broken.iter().any(|violation| violation.pointer == **guess)),
+    );
     if misfits.is_empty() {
         return;
     }
@@ -61,13 +63,13 @@ pub async fn fit_guesses(rendered: &mut Rendered, tool: &Tool) {
 }
 
 pub async fn check_input(hook: &mut Hook, tool: &Tool, rendered: &Value) {
-    for (pointer, mut message) in violations(tool, rendered).await {
+    for Violation { pointer, mut message, is_of_type } in violations(tool, rendered).await {
         let is_filled_in = hook
             .input()
             .pointer(&pointer)
             .and_then(Value::as_str)
             .is_some_and(|text| template::paths(text).next().is_some());
-        if is_filled_in && message.contains("type") {
+        if is_filled_in && is_of_type {
             message += "; a placeholder always yields a string";
         }
         let excerpt = if pointer.is_empty() && hook.entry.get("input").is_none() {

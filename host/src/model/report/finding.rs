@@ -33,6 +33,9 @@ pub struct Finding {
     /// Whether the baseline has it too.
     #[serde(default, skip_serializing_if = "super::is_false")]
     pub known: bool,
+    /// What to do about it, where that is not to fix the tool.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub next_step: Option<String>,
 }
 
 /// Where something was seen, with the values on both sides.
@@ -41,7 +44,7 @@ pub struct Place {
     /// The block of a reply, or the probe that saw a change.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub block: Option<String>,
-    /// A JSON pointer into the block, or a key of the probe's picture.
+    /// A JSON pointer into the block, or a key of the probe's snapshot.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub pointer: Option<String>,
     /// Absent if there was nothing. A long value is cut, and is then a string.
@@ -69,6 +72,10 @@ impl Finding {
     pub fn quoting(mut self, words: impl Into<Value>) -> Self {
         self.place.after = Some(words.into());
         self
+    }
+
+    pub fn with_next_step(self, next_step: impl Into<String>) -> Self {
+        Self { next_step: Some(next_step.into()), ..self }
     }
 
     /// Whether it can decide the exit code.
@@ -99,7 +106,7 @@ impl Finding {
     pub fn fit_to_show(mut self, secrets: &Secrets) -> Self {
         self.message = clip(&secrets.masked(&self.message), MESSAGE_LENGTH).into();
         self.place = self.place.fit_to_show(secrets);
-        self.correction.iter_mut().for_each(|text| secrets.mask(text));
+        self.correction.iter_mut().chain(&mut self.next_step).for_each(|text| secrets.mask(text));
         self
     }
 }
@@ -130,8 +137,8 @@ impl Place {
 
     /// Cuts long values around the first character in which they differ.
     pub fn cut_to(mut self, length: usize) -> Self {
-        let spell = |value: &Value| value.as_str().map_or_else(|| value.to_string(), String::from);
-        let (before, after) = (self.before.as_ref().map(spell), self.after.as_ref().map(spell));
+        let as_text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), String::from);
+        let (before, after) = (self.before.as_ref().map(as_text), self.after.as_ref().map(as_text));
         let shared = match (&before, &after) {
             (Some(before), Some(after)) => {
                 before.chars().zip(after.chars()).take_while(|(old, new)| old == new).count()

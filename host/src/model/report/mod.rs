@@ -4,6 +4,8 @@
 mod finding;
 mod hooks;
 mod subject;
+mod timing;
+mod tool;
 
 use std::collections::BTreeMap;
 
@@ -11,8 +13,9 @@ pub use finding::{Finding, Place};
 pub use hooks::{EventWait, HookReport, HooksReport, HooksSummary};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
 pub use subject::{Report, Subject};
+pub use timing::Timing;
+pub use tool::{Changes, StateChange, StateReport, SuiteResult, ToolReport, TraceReport};
 
 use super::{Rule, Verdict};
 
@@ -58,6 +61,9 @@ pub struct Run {
     /// Whether the server ran under `--isolate`.
     #[serde(default, skip_serializing_if = "is_false")]
     pub isolated: bool,
+    /// Why the server's processes were not traced, if they run on this machine and were not.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub not_traced: Option<String>,
     /// Whether the audit was stopped, so that some tools are missing.
     #[serde(default, skip_serializing_if = "is_false")]
     pub interrupted: bool,
@@ -159,119 +165,6 @@ pub struct Summary {
     pub total_tools: usize,
     #[serde(flatten)]
     pub tally: Tally,
-}
-
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct ToolReport {
-    pub tool: String,
-    /// The weighted mean of the suites' scores.
-    pub score: u32,
-    /// Every call that was made to audit it, those of experiments included.
-    #[serde(default)]
-    pub calls: u32,
-    /// Whether some call gave a result that is no error.
-    #[serde(default)]
-    pub replied: bool,
-    /// The arguments of the trial.
-    #[serde(default)]
-    pub args: Value,
-    pub suite_results: Vec<SuiteResult>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub state: Option<StateReport>,
-    /// A short hash of each part of the tool's definition, so that a baseline can tell what changed.
-    #[serde(default)]
-    pub definition: BTreeMap<String, String>,
-    /// For a mod's tool, the `$` methods that it used.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub touched: Vec<String>,
-    /// With `--event`, the settings that would hook up a tool that fits.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub snippet: Option<Value>,
-}
-
-impl ToolReport {
-    pub fn findings(&self) -> impl Iterator<Item = &Finding> {
-        self.suite_results.iter().flat_map(|result| &result.evidence)
-    }
-
-    pub fn verdict(&self) -> Verdict {
-        self.suite_results.iter().map(|result| result.verdict).max().unwrap_or_default()
-    }
-
-    pub fn result(&self, suite: &str) -> Option<&SuiteResult> {
-        self.suite_results.iter().find(|result| result.suite == suite)
-    }
-
-    /// One of the measurements that a suite reported.
-    pub fn detail(&self, suite: &str, key: &str) -> Option<&Value> {
-        self.result(suite)?.details.get(key)
-    }
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct SuiteResult {
-    pub suite: String,
-    /// That of the worst finding.
-    pub verdict: Verdict,
-    pub score: u32,
-    /// The codes of `evidence`, each once.
-    pub findings: Vec<String>,
-    /// The suite's measurements.
-    #[serde(default)]
-    pub details: Map<String, Value>,
-    #[serde(default)]
-    pub evidence: Vec<Finding>,
-}
-
-impl SuiteResult {
-    pub fn new(suite: &str, evidence: Vec<Finding>, details: Map<String, Value>) -> Self {
-        let verdict = evidence.iter().map(|finding| finding.verdict).max().unwrap_or_default();
-        Self {
-            suite: suite.into(),
-            verdict,
-            score: verdict.points(),
-            findings: Finding::codes(&evidence),
-            details,
-            evidence,
-        }
-    }
-}
-
-/// What was watched while the tool was called, and what changed.
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct StateReport {
-    pub observed: Vec<String>,
-    /// Why a change could have gone unseen.
-    pub gaps: Vec<String>,
-    pub first_call: Changes,
-    /// Of the second call; if that changed nothing, of the later ones.
-    pub repeat: Changes,
-}
-
-impl StateReport {
-    pub fn steps(&self) -> [(&'static str, &Changes); 2] {
-        [("first call", &self.first_call), ("a repeat", &self.repeat)]
-    }
-}
-
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct Changes {
-    /// The first few.
-    pub shown: Vec<StateChange>,
-    /// Up to 1,000.
-    pub total: usize,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct StateChange {
-    #[serde(flatten)]
-    pub place: Place,
-    pub bookkeeping: bool,
 }
 
 fn is_false(value: &bool) -> bool {

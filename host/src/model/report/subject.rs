@@ -22,7 +22,7 @@ pub struct Subject<'a> {
 }
 
 impl<'a> Subject<'a> {
-    /// Each once, though several suites may report the same trouble with the calls.
+    /// Each once, though several suites may report the same error in the calls.
     pub fn findings(&self) -> Vec<&'a Finding> {
         match self.hook {
             Some(hook) => hook.evidence.iter().collect(),

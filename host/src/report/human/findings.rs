@@ -59,6 +59,7 @@ fn write_entry(page: &mut Page, entry: &Entry) {
             if entry.is_example { format!("in {}, ", printable(&entry.names[0])) } else { String::new() },
         );
     }
+    words::also(&entry.also).into_iter().for_each(|also| page.wrapped(4, 4, &paint(DIM, also)));
 }
 
 /// One line if it fits, else the two values below their place, as in a diff.
@@ -91,19 +92,25 @@ fn write_place(page: &mut Page, indent: usize, place: &Place, lead: String) {
 }
 
 pub fn write_changes(page: &mut Page, subjects: &[Subject]) {
-    for (index, (name, state)) in words::changing(subjects).into_iter().take(50).enumerate() {
+    for (index, doings) in words::doings(subjects, 5).into_iter().take(50).enumerate() {
         if index == 0 {
             page.gap();
-            page.line(&paint(BOLD, "What the calls changed"));
+            page.line(&paint(BOLD, "What the calls did"));
         }
-        page.wrapped(2, 4, &paint(BOLD, printable(name)));
-        state.steps().into_iter().for_each(|(step, changes)| write_step(page, step, changes));
+        page.wrapped(2, 4, &paint(BOLD, printable(doings.name)));
+        doings.traced.iter().for_each(|(verb, items)| page.wrapped(4, 6, &format!("{verb} {items}")));
+        doings
+            .state
+            .iter()
+            .flat_map(|state| state.steps())
+            .for_each(|(step, changes)| write_step(page, step, changes));
     }
 }
 
 fn write_step(page: &mut Page, step: &str, changes: &Changes) {
     page.line(&format!("    {step}:{}", if changes.total == 0 { " nothing" } else { "" }));
-    for change in changes.shown.iter().take(CHANGES_SHOWN) {
+    let (shown, left_out) = words::clearest(changes, CHANGES_SHOWN);
+    for change in shown {
         let added = if change.place.before.is_none() { "added " } else { "" };
         write_place(
             page,
@@ -112,7 +119,7 @@ fn write_step(page: &mut Page, step: &str, changes: &Changes) {
             format!("{added}{}", if change.bookkeeping { "(bookkeeping) " } else { "" }),
         );
     }
-    if changes.total > CHANGES_SHOWN {
-        page.line(&paint(DIM, format!("      and {} more", changes.total - CHANGES_SHOWN)));
+    if left_out > 0 {
+        page.line(&paint(DIM, format!("      and {left_out} more")));
     }
 }

@@ -34,13 +34,12 @@ pub fn write_snippets(page: &mut Page, report: &CheckReport) {
         report.tool_reports.iter().filter_map(|tool| Some((tool, tool.snippet.as_ref()?))).collect();
     fitting.sort_by_key(|(tool, _)| std::cmp::Reverse(tool.score));
     for (tool, snippet) in fitting.iter().take(SNIPPETS_SHOWN) {
-        let answer =
-            tool.detail("hook-contract", "summary").and_then(|summary| summary.as_str()).unwrap_or_default();
+        let answer = Vec::from_iter(tool.summaries().map(|(_, summary)| summary)).join(" ");
         page.gap();
         page.wrapped(
             0,
             2,
-            &format!("{} {}", paint(BOLD, format!("{} fits.", printable(&tool.tool))), printable(answer)),
+            &format!("{} {}", paint(BOLD, format!("{} fits.", printable(&tool.tool))), printable(&answer)),
         );
         format!("{snippet:#}").lines().for_each(|line| page.line(&format!("  {}", printable(line))));
     }

@@ -1,4 +1,4 @@
-//! Picks the JSON-RPC messages out of a line that a server wrote, and mends what can be mended.
+//! Picks the JSON-RPC messages out of a line that a server wrote, and repairs what can be repaired.
 
 use std::borrow::Cow;
 use std::sync::LazyLock;
@@ -103,18 +103,18 @@ pub fn without_lone_surrogates(line: &str) -> Cow<'_, str> {
 
 /// The line with `null` for each `NaN` and `Infinity`, if it has any. Python writes them.
 pub fn without_non_numbers(line: &str) -> Option<String> {
-    let mut mended = String::new();
+    let mut repaired = String::new();
     let mut copied = 0;
     for (at, _) in json::outside_strings(line).filter(|(_, byte)| matches!(byte, b'N' | b'I' | b'-')) {
         if let Some(word) = ["NaN", "Infinity", "-Infinity"]
             .into_iter()
             .find(|word| at >= copied && line[at..].starts_with(word))
         {
-            mended.extend([&line[copied..at], "null"]);
+            repaired.extend([&line[copied..at], "null"]);
             copied = at + word.len();
         }
     }
-    (copied > 0).then(|| mended + &line[copied..])
+    (copied > 0).then(|| repaired + &line[copied..])
 }
 
 /// Whether a line that does not parse was meant as a reply.
@@ -142,7 +142,7 @@ mod tests {
     }
 
     #[test]
-    fn only_lone_surrogates_and_bare_non_numbers_are_mended() {
+    fn only_lone_surrogates_and_bare_non_numbers_are_repaired() {
         assert_eq!(
             without_lone_surrogates(r#""\ud83d\ude00 \ud83d \\ud83d""#),
             r#""\ud83d\ude00 \ufffd \\ud83d""#
@@ -165,9 +165,9 @@ mod tests {
 
         #[test]
         fn no_line_makes_the_reader_panic(line in r#"[{}\[\]":,\\uUdD89aNIé0-9 -]{0,60}"#) {
-            let mended = without_lone_surrogates(&line);
-            prop_assert!(split(&mended).messages.is_empty());
-            prop_assert!(without_non_numbers(&mended).is_none_or(|text| text.contains("null")));
+            let repaired = without_lone_surrogates(&line);
+            prop_assert!(split(&repaired).messages.is_empty());
+            prop_assert!(without_non_numbers(&repaired).is_none_or(|text| text.contains("null")));
         }
     }
 }

@@ -1,7 +1,8 @@
 //! One live connection to a server.
 
+use parking_lot::Mutex;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use rmcp::model::{ClientRequest, CustomRequest, RequestId};
@@ -96,7 +97,7 @@ impl Link {
         let how = timeout(PATIENCE, process.ended())
             .await
             .map_or("closed its stdin or stdout".into(), |status| format!("exited ({status})"));
-        let words = process.last_words();
+        let words = process.stderr_tail();
         Outcome::Died(if words.is_empty() {
             format!("the server {how}")
         } else {
@@ -118,7 +119,7 @@ impl Link {
     pub async fn close(&self, gently: bool) {
         self.tap.mark_broken("the connection was closed");
         // This closes the server's stdin, or ends the HTTP session.
-        let service = self.service.lock().unwrap_or_else(PoisonError::into_inner).take();
+        let service = self.service.lock().take();
         if let Some(mut service) = service {
             let _ = timeout(PATIENCE, service.close()).await;
         }

@@ -30,7 +30,7 @@ pub async fn list_tools(link: &Link, context: &Context) -> Result<Vec<Tool>> {
             Outcome::TimedOut => bail!("no answer within {}", limits.describe(Limit::StartSeconds)),
             // An empty cursor is a cursor, but some servers mean by it that there is no more.
             Outcome::Rejected { .. } if params["cursor"] == "" => return Ok(tools),
-            _ => bail!(call.complaint().unwrap_or_default()),
+            _ => bail!(call.error_text().unwrap_or_default()),
         };
         let Ok(page) = serde_json::from_str::<Page>(raw) else { bail!("the answer has no list of `tools`") };
         let is_last = page.next_cursor.is_null() || !cursors.insert(page.next_cursor.to_string());

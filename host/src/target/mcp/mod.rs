@@ -2,7 +2,7 @@
 
 mod answer;
 mod client;
-mod dial;
+mod connect;
 mod frame;
 mod http;
 mod link;
@@ -12,32 +12,96 @@ mod sse;
 mod tap;
 mod web;
 
+use parking_lot::Mutex;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use anyhow::{Context as _, Result, anyhow, bail};
+use anyhow::{Context as _, Result, anyhow};
 use async_trait::async_trait;
 use client::Client;
-use dial::{Dialer, Era, Route};
+use connect::{Connector, Era, Route};
 pub use frame::without_lone_surrogates;
 use link::Link;
 use serde_json::{Map, Value, json};
 use web::Web;
 
-use super::Options;
-use super::stage::Stage;
+use super::Factory;
+use super::launcher::Launcher;
 use crate::config::network;
-use crate::model::{Advice, Call, Context, Endpoint, Outcome, Server, Target, Tool, Whereabouts, json};
+use crate::model::{Call, Caller, Context, Endpoint, Input, Location, Outcome, Server, Target, Tool, json};
+use crate::system::{Environment, locate};
 
 pub const REVISIONS: &str = "2024-11-05 to 2026-07-28";
 
 /// How often one call is continued after `input_required`.
 const CONTINUATIONS: u32 = 3;
 
-pub struct McpTarget {
+pub struct McpFactory {
+    server: Server,
+    client: Client,
+    context: Context,
+    /// Found on the first start.
+    era: OnceLock<Era>,
+}
+
+impl McpFactory {
+    pub fn new(server: &Server, roots: Vec<PathBuf>, context: &Context) -> Self {
+        server.endpoint.hide_in(context.console.secrets());
+        Self {
+            server: server.clone(),
+            client: Client { roots },
+            context: context.clone(),
+            era: OnceLock::new(),
+        }
+    }
+}
+
+#[async_trait]
+impl Factory for McpFactory {
+    fn paths(&self) -> Option<Vec<PathBuf>> {
+        match &self.server.endpoint {
+            Endpoint::Stdio(launch) => Some([locate::named_by(launch), vec![launch.cwd.clone()]].concat()),
+            Endpoint::Http { .. } => None,
+        }
+    }
+
+    async fn open(&self, environment: &Arc<Environment>) -> Result<Arc<dyn Target>> {
+        let (route, sse) = match &self.server.endpoint {
+            Endpoint::Stdio(launch) => {
+                let launcher = Launcher {
+                    launch: launch.clone(),
+                    paths: locate::named_by(launch),
+                    environment: environment.clone(),
+                };
+                (Route::Stdio(Arc::new(launcher)), false)
+            }
+            Endpoint::Http { url, headers, sse } => {
+                (Route::Web(Arc::new(Web::new(url, network::header_map(headers)?)?)), *sse)
+            }
+        };
+        let connector = Connector { route, client: self.client.clone(), context: self.context.clone() };
+        let (link, era) = match self.era.get() {
+            Some(era) => (connector.reconnect(*era).await?, *era),
+            None => connector.find_era(sse).await?,
+        };
+        self.era.get_or_init(|| era);
+
+        let greeting = link.greeting();
+        let own_name = greeting["serverInfo"]["name"]
+            .as_str()
+            .or(greeting["_meta"]["io.modelcontextprotocol/serverInfo"]["name"].as_str());
+        let name = [self.server.name.as_str(), own_name.unwrap_or_default()]
+            .into_iter()
+            .find(|name| !name.is_empty());
+        let name = name.map_or_else(|| self.server.endpoint.describe(), String::from);
+        Ok(Arc::new(McpTarget::new(name, connector, era, link)))
+    }
+}
+
+struct McpTarget {
     name: String,
-    dialer: Dialer,
+    connector: Connector,
     era: Era,
     link: Mutex<Arc<Link>>,
     /// Held during a restart. Keeps the reason if one failed, so that no later tool waits again.
@@ -45,43 +109,23 @@ pub struct McpTarget {
 }
 
 impl McpTarget {
-    pub async fn connect(server: &Server, options: &Options, context: &Context) -> Result<Self> {
-        let (route, sse) = match &server.endpoint {
-            Endpoint::Stdio(launch) => {
-                (Route::Stdio(Arc::new(Stage::new(launch.clone(), options.isolate)?)), false)
-            }
-            Endpoint::Http { .. } if options.isolate => {
-                let help = "only a server that hookproof starts can be isolated; point it at scratch data and use --allow-writes";
-                bail!(Advice::new("--isolate cannot contain a server that is reached by URL", help))
-            }
-            Endpoint::Http { url, headers, sse } => {
-                (Route::Web(Arc::new(Web::new(url, network::header_map(headers)?)?)), *sse)
-            }
-        };
-        let dialer =
-            Dialer { route, client: Client { roots: options.roots.clone() }, context: context.clone() };
-        let (link, era) = dialer.find_era(sse).await?;
-
-        let greeting = link.greeting();
-        let own_name = greeting["serverInfo"]["name"]
-            .as_str()
-            .or(greeting["_meta"]["io.modelcontextprotocol/serverInfo"]["name"].as_str());
-        let name =
-            [server.name.as_str(), own_name.unwrap_or_default()].into_iter().find(|name| !name.is_empty());
-        Ok(Self::new(name.map_or_else(|| server.endpoint.describe(), String::from), dialer, era, link))
-    }
-
-    fn new(name: String, dialer: Dialer, era: Era, link: Link) -> Self {
-        Self { name, dialer, era, link: Mutex::new(Arc::new(link)), restart: tokio::sync::Mutex::default() }
+    fn new(name: String, connector: Connector, era: Era, link: Link) -> Self {
+        Self {
+            name,
+            connector,
+            era,
+            link: Mutex::new(Arc::new(link)),
+            restart: tokio::sync::Mutex::default(),
+        }
     }
 
     fn link(&self) -> Arc<Link> {
-        self.link.lock().unwrap_or_else(PoisonError::into_inner).clone()
+        self.link.lock().clone()
     }
 
-    async fn redial(&self) -> Result<()> {
-        let link = Arc::new(self.dialer.redial(self.era).await?);
-        *self.link.lock().unwrap_or_else(PoisonError::into_inner) = link;
+    async fn reconnect(&self) -> Result<()> {
+        let link = Arc::new(self.connector.reconnect(self.era).await?);
+        *self.link.lock() = link;
         Ok(())
     }
 
@@ -89,7 +133,7 @@ impl McpTarget {
         if let Err(error) = self.revive().await {
             return Call::unsent(&error);
         }
-        if let Route::Web(web) = &self.dialer.route {
+        if let Route::Web(web) = &self.connector.route {
             web.respect_retry_after().await;
         }
         let link = self.link();
@@ -101,50 +145,7 @@ impl McpTarget {
         }
     }
 
-    /// What to send to continue a call whose result is `input_required`, or why it ends there.
-    fn continuation(&self, call: &mut Call) -> Option<Result<Map<String, Value>, &'static str>> {
-        let raw = call.success().filter(|raw| self.era == Era::Discover && raw.contains("input_required"))?;
-        let result: Value =
-            json::parse(raw).ok().filter(|result: &Value| result["resultType"] == "input_required")?;
-        let mut responses = Map::new();
-        for (key, request) in result["inputRequests"].as_object().into_iter().flatten() {
-            let method = request["method"].as_str().unwrap_or_default();
-            call.asked_person |= method == "elicitation/create";
-            responses.insert(key.clone(), self.dialer.client.answer(method).unwrap_or_default());
-        }
-        Some(match () {
-            () if call.asked_person => Err("the tool asks for a person's input instead of answering"),
-            () if responses.values().any(Value::is_null) => {
-                Err("the tool asks for input that a hook's client does not give")
-            }
-            () if call.requests > CONTINUATIONS => {
-                Err("the tool keeps asking for input instead of answering")
-            }
-            () => Ok([("inputResponses".into(), responses.into())]
-                .into_iter()
-                .chain(result.get("requestState").map(|state| ("requestState".into(), state.clone())))
-                .collect()),
-        })
-    }
-}
-
-#[async_trait]
-impl Target for McpTarget {
-    fn name(&self) -> String {
-        self.name.clone()
-    }
-
-    async fn list_tools(&self) -> Result<Vec<Tool>> {
-        let mut tools = listing::list_tools(&self.link(), &self.dialer.context).await;
-        // A slow starter may have died on the question about its era.
-        if tools.is_err() && self.link().tap.broken().is_some() {
-            self.revive().await?;
-            tools = listing::list_tools(&self.link(), &self.dialer.context).await;
-        }
-        tools.context("cannot list the server's tools")
-    }
-
-    async fn call(&self, tool: &str, arguments: &Value, deadline: Duration) -> Call {
+    async fn call_tool(&self, tool: &str, arguments: &Value, deadline: Duration) -> Call {
         let params = || json!({ "name": tool, "arguments": arguments });
         let mut call = self.request("tools/call", params(), deadline).await;
         while let Some(continuation) = self.continuation(&mut call) {
@@ -163,64 +164,99 @@ impl Target for McpTarget {
         call
     }
 
-    async fn list_resources(&self, deadline: Duration) -> Result<Vec<String>> {
-        if self.link().greeting()["capabilities"]["resources"].is_null() {
-            return Ok(Vec::new());
+    /// What to send to continue a call whose result is `input_required`, or why it ends there.
+    fn continuation(&self, call: &mut Call) -> Option<Result<Map<String, Value>, &'static str>> {
+        let raw = call.success().filter(|raw| self.era == Era::Discover && raw.contains("input_required"))?;
+        let result: Value =
+            json::parse(raw).ok().filter(|result: &Value| result["resultType"] == "input_required")?;
+        let mut responses = Map::new();
+        for (key, request) in result["inputRequests"].as_object().into_iter().flatten() {
+            let method = request["method"].as_str().unwrap_or_default();
+            call.asked_person |= method == "elicitation/create";
+            responses.insert(key.clone(), self.connector.client.answer(method).unwrap_or_default());
         }
-        let call = self.request("resources/list", json!({}), deadline).await;
-        let page: Value =
-            json::parse(call.success().ok_or_else(|| anyhow!(call.complaint().unwrap_or_default()))?)?;
-        let resources = page["resources"].as_array().into_iter().flatten();
-        Ok(resources.filter_map(|resource| resource["uri"].as_str().map(String::from)).collect())
+        Some(match () {
+            () if call.asked_person => Err("the tool asks for a person's input instead of answering"),
+            () if responses.values().any(Value::is_null) => {
+                Err("the tool asks for input that a hook's client does not give")
+            }
+            () if call.requests > CONTINUATIONS => {
+                Err("the tool keeps asking for input instead of answering")
+            }
+            () => Ok([("inputResponses".into(), responses.into())]
+                .into_iter()
+                .chain(result.get("requestState").map(|state| ("requestState".into(), state.clone())))
+                .collect()),
+        })
+    }
+}
+
+#[async_trait]
+impl Caller for McpTarget {
+    async fn call(&self, input: &Input, deadline: Duration) -> Call {
+        match input {
+            Input::Tool { name, arguments } => self.call_tool(name, arguments, deadline).await,
+            Input::Resource(uri) => self.request("resources/read", json!({ "uri": uri }), deadline).await,
+            Input::ListResources if !self.has_resources() => {
+                Call::new(Outcome::Replied { raw: "{}".into(), is_error: false }, Duration::ZERO)
+            }
+            Input::ListResources => self.request("resources/list", json!({}), deadline).await,
+            Input::ListTools => self.request("tools/list", json!({}), deadline).await,
+        }
+    }
+}
+
+#[async_trait]
+impl Target for McpTarget {
+    fn name(&self) -> String {
+        self.name.clone()
     }
 
-    async fn read_resource(&self, uri: &str, deadline: Duration) -> Call {
-        self.request("resources/read", json!({ "uri": uri }), deadline).await
+    async fn list_tools(&self) -> Result<Vec<Tool>> {
+        let mut tools = listing::list_tools(&self.link(), &self.connector.context).await;
+        // A slow starter may have died on the question about its era.
+        if tools.is_err() && self.link().tap.broken().is_some() {
+            self.revive().await?;
+            tools = listing::list_tools(&self.link(), &self.connector.context).await;
+        }
+        tools.context("cannot list the server's tools")
+    }
+
+    fn has_resources(&self) -> bool {
+        !self.link().greeting()["capabilities"]["resources"].is_null()
     }
 
     async fn revive(&self) -> Result<()> {
         let mut failure = self.restart.lock().await;
         if failure.is_none() && !self.link().is_usable().await {
             let why = self.link().tap.broken().unwrap_or_default();
-            self.dialer.context.console.warn(&format!("connecting to the server again: {why}"));
+            self.connector.context.console.warn(&format!("connecting to the server again: {why}"));
             self.link().close(false).await;
-            *failure = self.redial().await.err().map(|error| format!("{error:#}"));
+            *failure = self.reconnect().await.err().map(|error| format!("{error:#}"));
         }
         failure.as_ref().map_or(Ok(()), |why| Err(anyhow!("the server could not be reached again: {why}")))
     }
 
-    async fn reset(&self, paths: &[PathBuf]) -> Result<()> {
-        let Route::Stdio(stage) = &self.dialer.route else {
-            bail!("the state can be reset only under --isolate")
-        };
-        let mut failure = self.restart.lock().await;
-        self.link().close(false).await;
-        stage.renew_sandbox(paths)?;
-        *failure = None;
-        self.redial().await
-    }
-
     async fn twin(&self) -> Result<Arc<dyn Target>> {
-        let route = match &self.dialer.route {
-            Route::Stdio(stage) if stage.sandbox().is_some() => Route::Twin(stage.clone()),
+        let route = match &self.connector.route {
+            Route::Stdio(launcher) if launcher.sandbox().is_some() => Route::Twin(launcher.clone()),
             route => route.clone(),
         };
-        let dialer = Dialer { route, ..self.dialer.clone() };
-        let link = dialer.redial(self.era).await?;
-        Ok(Arc::new(Self::new(self.name.clone(), dialer, self.era, link)))
+        let connector = Connector { route, ..self.connector.clone() };
+        let link = connector.reconnect(self.era).await?;
+        Ok(Arc::new(Self::new(self.name.clone(), connector, self.era, link)))
     }
 
-    fn whereabouts(&self) -> Whereabouts {
-        match &self.dialer.route {
-            Route::Stdio(stage) | Route::Twin(stage) => {
-                stage.whereabouts(self.link().process.as_ref().map(|process| process.pid))
+    fn location(&self) -> Location {
+        match &self.connector.route {
+            Route::Stdio(launcher) | Route::Twin(launcher) => launcher.location(),
+            Route::Web(web) => {
+                Location { remote: Some(web.home.origin().ascii_serialization()), ..Location::default() }
             }
-            Route::Web(_) => Whereabouts { remote: true, ..Whereabouts::default() },
         }
     }
 
-    async fn close(&self) {
-        let is_isolated = matches!(&self.dialer.route, Route::Stdio(stage) if stage.sandbox().is_some());
-        self.link().close(!is_isolated).await;
+    async fn close(&self, gently: bool) {
+        self.link().close(gently).await;
     }
 }

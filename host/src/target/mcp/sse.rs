@@ -19,7 +19,7 @@ pub async fn transport(web: &Arc<Web>, tap: &Arc<Tap>) -> Result<Pipe> {
     let accept = HeaderMap::from_iter([(ACCEPT, HeaderValue::from_static("text/event-stream"))]);
     let response = web.send(Method::GET, web.home.clone(), accept, Bytes::new()).await;
     let response = response.map_err(|outcome| {
-        anyhow!(Call::new(outcome, std::time::Duration::ZERO).complaint().unwrap_or_default())
+        anyhow!(Call::new(outcome, std::time::Duration::ZERO).error_text().unwrap_or_default())
     })?;
     if !response.status().is_success() {
         bail!(web.refusal(response.status(), response.headers(), &[]));

@@ -1,8 +1,8 @@
 //! Sits between the wire and rmcp. It keeps each answer's raw bytes and timing as evidence, and
 //! hands rmcp only a stand-in, so that nothing a server sends can make rmcp drop it or hang.
 
+use parking_lot::{Mutex, MutexGuard};
 use std::collections::HashMap;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
 use rmcp::model::{
@@ -26,7 +26,7 @@ struct Pending {
 }
 
 #[derive(Default)]
-struct Ledger {
+struct Requests {
     pending: HashMap<i64, Pending>,
     answered: HashMap<i64, Call>,
     last_id: i64,
@@ -38,7 +38,7 @@ struct Ledger {
 
 pub struct Tap {
     pub context: Context,
-    ledger: Mutex<Ledger>,
+    requests: Mutex<Requests>,
     /// Describes the latest answer that belongs to no request.
     pub stray: watch::Sender<String>,
     pub speaks_discover: watch::Sender<bool>,
@@ -48,14 +48,14 @@ impl Tap {
     pub fn new(context: &Context) -> Self {
         Self {
             context: context.clone(),
-            ledger: Mutex::default(),
+            requests: Mutex::default(),
             stray: watch::Sender::default(),
             speaks_discover: watch::Sender::default(),
         }
     }
 
-    fn ledger(&self) -> MutexGuard<'_, Ledger> {
-        self.ledger.lock().unwrap_or_else(PoisonError::into_inner)
+    fn requests(&self) -> MutexGuard<'_, Requests> {
+        self.requests.lock()
     }
 
     pub fn mention(&self, what: &str) {
@@ -76,9 +76,9 @@ impl Tap {
         let bytes = serde_json::to_vec(&message).unwrap_or_default();
         let request = message["id"].as_i64().zip(message["method"].as_str());
         if let Some((id, method)) = request {
-            let mut ledger = self.ledger();
-            ledger.last_id = ledger.last_id.max(id);
-            ledger
+            let mut requests = self.requests();
+            requests.last_id = requests.last_id.max(id);
+            requests
                 .pending
                 .insert(id, Pending { asked: Asked::by(method), sent: Instant::now(), asked_person: false });
         }
@@ -94,9 +94,9 @@ impl Tap {
         if !frame.messages.is_empty() && text.as_bytes() != bytes {
             self.mention("sent invalid Unicode, which is read as U+FFFD");
         }
-        let mended = frame.messages.is_empty().then(|| frame::without_non_numbers(&text)).flatten();
-        if let Some(mended) = &mended {
-            frame = frame::split(mended);
+        let repaired = frame.messages.is_empty().then(|| frame::without_non_numbers(&text)).flatten();
+        if let Some(repaired) = &repaired {
+            frame = frame::split(repaired);
         }
         if frame.messages.is_empty() && frame::is_broken_reply(&text) {
             return self.fail_all(Outcome::Lost("the reply is not valid JSON".into()));
@@ -106,7 +106,7 @@ impl Tap {
         }
         let sort = |message: Envelope| match message.method {
             Some(_) => self.request_from_server(&message),
-            None => self.answer(&message, mended.is_some(), arrived),
+            None => self.answer(&message, repaired.is_some(), arrived),
         };
         frame.messages.into_iter().filter_map(sort).collect()
     }
@@ -117,7 +117,7 @@ impl Tap {
         let method = message.method.as_deref()?;
         match method {
             "elicitation/create" => {
-                self.ledger().pending.values_mut().for_each(|pending| pending.asked_person = true)
+                self.requests().pending.values_mut().for_each(|pending| pending.asked_person = true)
             }
             // The server logs what it was sent.
             "initialize" | "server/discover" | "tools/list" | "tools/call" | "resources/list"
@@ -144,8 +144,8 @@ impl Tap {
             return None;
         }
         let id = message.numeric_id();
-        let Some((id, asked)) = id.and_then(|id| Some((id, self.ledger().pending.get(&id)?.asked))) else {
-            if id.is_some_and(|id| (0..=self.ledger().last_id).contains(&id)) {
+        let Some((id, asked)) = id.and_then(|id| Some((id, self.requests().pending.get(&id)?.asked))) else {
+            if id.is_some_and(|id| (0..=self.requests().last_id).contains(&id)) {
                 self.mention("answered a request twice, or after it was cancelled; that answer is ignored");
             } else {
                 self.mention("sent an answer whose id matches no request");
@@ -167,16 +167,16 @@ impl Tap {
     }
 
     fn settle(&self, id: i64, outcome: Outcome, at: Instant) -> Option<ServerJsonRpcMessage> {
-        let mut ledger = self.ledger();
-        let pending = ledger.pending.remove(&id)?;
+        let mut requests = self.requests();
+        let pending = requests.pending.remove(&id)?;
         let stand_in = match &outcome {
             Outcome::Replied { raw, .. } => answer::stand_in(pending.asked, raw),
             _ => None,
         };
         if matches!(pending.asked, Asked::Initialize | Asked::Discover) {
-            ledger.greeting = Some(outcome);
+            requests.greeting = Some(outcome);
         } else {
-            ledger.answered.insert(
+            requests.answered.insert(
                 id,
                 Call {
                     asked_person: pending.asked_person,
@@ -202,21 +202,21 @@ impl Tap {
     }
 
     pub fn fail_all(&self, outcome: Outcome) -> Vec<ServerJsonRpcMessage> {
-        let ids: Vec<i64> = self.ledger().pending.keys().copied().collect();
+        let ids: Vec<i64> = self.requests().pending.keys().copied().collect();
         ids.into_iter().filter_map(|id| self.fail(id, outcome.clone())).collect()
     }
 
     pub fn is_pending(&self, id: i64) -> bool {
-        self.ledger().pending.contains_key(&id)
+        self.requests().pending.contains_key(&id)
     }
 
     /// The record of a request that has ended.
     pub fn take(&self, id: i64) -> Option<Call> {
-        self.ledger().answered.remove(&id)
+        self.requests().answered.remove(&id)
     }
 
     pub fn greeting(&self) -> Option<Outcome> {
-        self.ledger().greeting.clone()
+        self.requests().greeting.clone()
     }
 
     pub fn too_large(&self) -> String {
@@ -224,10 +224,10 @@ impl Tap {
     }
 
     pub fn mark_broken(&self, why: &str) {
-        self.ledger().broken.get_or_insert_with(|| why.into());
+        self.requests().broken.get_or_insert_with(|| why.into());
     }
 
     pub fn broken(&self) -> Option<String> {
-        self.ledger().broken.clone()
+        self.requests().broken.clone()
     }
 }

@@ -1,7 +1,7 @@
 //! What both HTTP transports share: requests with the user's headers, redirects, and event streams.
 
+use parking_lot::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use anyhow::Result;
@@ -14,7 +14,7 @@ use tokio::time::Instant;
 use url::Url;
 
 use crate::config::network;
-use crate::model::{Outcome, text};
+use crate::model::Outcome;
 use crate::target::lines::{Line, Lines};
 
 const REDIRECTS: usize = 5;
@@ -30,6 +30,14 @@ pub struct Web {
     endpoint: Mutex<Url>,
     pub is_established: AtomicBool,
     not_before: Mutex<Instant>,
+    last_failure: Mutex<Option<Failure>>,
+}
+
+#[derive(Clone, Copy)]
+enum Failure {
+    Certificate,
+    Connection,
+    Status(StatusCode),
 }
 
 impl Web {
@@ -42,16 +50,17 @@ impl Web {
             endpoint,
             is_established: AtomicBool::new(false),
             not_before,
+            last_failure: Mutex::default(),
         })
     }
 
     pub fn endpoint(&self) -> Url {
-        self.endpoint.lock().unwrap_or_else(PoisonError::into_inner).clone()
+        self.endpoint.lock().clone()
     }
 
     /// Waits as long as the server last asked for. This is outside any timed call.
     pub async fn respect_retry_after(&self) {
-        let not_before = *self.not_before.lock().unwrap_or_else(PoisonError::into_inner);
+        let not_before = *self.not_before.lock();
         if not_before > Instant::now() {
             tokio::time::sleep_until(not_before).await;
         }
@@ -76,7 +85,11 @@ impl Web {
             let response = match request.body(body.clone()).send().await {
                 Ok(response) => response,
                 Err(error) if error.is_connect() => {
-                    return Err(Outcome::Lost(format!("cannot connect: {}", network::explain(error))));
+                    let why = network::explain(error);
+                    let is_of_certificate = why.contains("certificate") || why.contains("UnknownIssuer");
+                    *self.last_failure.lock() =
+                        Some(if is_of_certificate { Failure::Certificate } else { Failure::Connection });
+                    return Err(Outcome::Lost(format!("cannot connect: {why}")));
                 }
                 Err(error) => return Err(self.dropped(&network::explain(error)).await),
             };
@@ -90,7 +103,7 @@ impl Web {
                     next.origin().ascii_serialization()
                 )));
             }
-            let mut endpoint = self.endpoint.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut endpoint = self.endpoint.lock();
             if *endpoint == url && method == Method::POST {
                 endpoint.clone_from(&next);
             }
@@ -116,12 +129,33 @@ impl Web {
         }
     }
 
+    /// The next step after a failed handshake, and whether trying another era is pointless.
+    pub fn help(&self) -> (&'static str, bool) {
+        let help = match self.last_failure.lock().take() {
+            Some(Failure::Status(status)) if matches!(status.as_u16(), 401 | 403) => {
+                "pass a token with -H 'Authorization: Bearer TOKEN', or under `server.headers` in the config. hookproof starts no sign-in, and sends no header on to another origin"
+            }
+            Some(Failure::Status(status)) if matches!(status.as_u16(), 429 | 502..=504) => {
+                "the server is busy or down; try again later"
+            }
+            Some(Failure::Certificate) => {
+                "for a private authority, name its PEM file in NODE_EXTRA_CA_CERTS or SSL_CERT_FILE"
+            }
+            Some(Failure::Connection) => {
+                "check that the server is running, and the URL. HTTPS_PROXY, HTTP_PROXY and NO_PROXY apply"
+            }
+            _ => return ("check the URL's path, which often ends in /mcp or /sse", false),
+        };
+        (help, true)
+    }
+
     /// Words for a status that is no success.
     pub fn refusal(&self, status: StatusCode, headers: &HeaderMap, body: &[u8]) -> String {
+        *self.last_failure.lock() = Some(Failure::Status(status));
         let asked =
             headers.get(http::header::RETRY_AFTER).and_then(|seconds| seconds.to_str().ok()?.parse().ok());
         if let Some(pause) = asked.map(Duration::from_secs).filter(|pause| *pause <= LONGEST_PAUSE) {
-            *self.not_before.lock().unwrap_or_else(PoisonError::into_inner) = Instant::now() + pause;
+            *self.not_before.lock() = Instant::now() + pause;
         }
         let body = String::from_utf8_lossy(body);
         let words = body
@@ -129,10 +163,7 @@ impl Web {
             .next()
             .map(str::trim)
             .filter(|words| !words.is_empty() && words.len() < 300 && !words.starts_with('<'));
-        format!(
-            "HTTP {status}{}",
-            words.map(|words| format!(": {}", text::printable(words))).unwrap_or_default()
-        )
+        format!("HTTP {status}{}", words.map(|words| format!(": {}", words)).unwrap_or_default())
     }
 }
 

@@ -32,12 +32,14 @@ pub struct Use {
 }
 
 impl Use {
-    /// Whether it can change what no picture shows.
-    fn escapes(&self, is_isolated: bool) -> bool {
-        let reaches_out = self.sends
+    fn reaches_out(&self) -> bool {
+        self.sends
             || ["process.run", "process.spawn", "process.open", "mcp.call", "tool.call"]
-                .contains(&self.method.as_str());
-        (reaches_out && !is_isolated) || ["state.set", "env.set"].contains(&self.method.as_str())
+                .contains(&self.method.as_str())
+    }
+
+    fn sets_memory(&self) -> bool {
+        ["state.set", "env.set"].contains(&self.method.as_str())
     }
 }
 
@@ -47,7 +49,7 @@ impl Done {
     }
 
     /// `skipped` is what the client printed of a hook that failed, which Claude would not be told.
-    pub fn into_call(self, waited: Duration, skipped: Option<&str>, is_isolated: bool) -> Call {
+    pub fn into_call(self, waited: Duration, skipped: Option<&str>) -> Call {
         let text = |text: &str| json!([{ "type": "text", "text": text }]);
         let reply = &self.reply;
         let is_error = reply["deny"].is_string() || reply["isError"] == true;
@@ -59,6 +61,9 @@ impl Done {
             result => text(result.as_str().or(reply["text"].as_str()).unwrap_or_default()),
         };
         let raw = json!({ "content": content, "isError": is_error }).to_string().into();
+        let methods = |is_wanted: fn(&Use) -> bool| {
+            self.uses.iter().filter(|used| is_wanted(used)).map(|used| used.method.clone()).collect()
+        };
         let serving = Serving {
             stage: match self.stage.as_str() {
                 "tool.call" => Stage::ToolCall,
@@ -66,12 +71,9 @@ impl Done {
                 _ => Stage::Unanswered,
             },
             answer: self.answer,
-            blind_spot: self
-                .uses
-                .iter()
-                .find(|used| used.escapes(is_isolated))
-                .map(|used| format!("the tool uses `$.{}`, whose effects no picture shows", used.method)),
-            touched: self.uses.into_iter().map(|used| used.method).collect(),
+            reaches_out: methods(Use::reaches_out),
+            sets_memory: methods(Use::sets_memory),
+            touched: methods(|_| true),
         };
         let duration = self.ms.and_then(|ms| Duration::try_from_secs_f64(ms / 1000.0).ok()).unwrap_or(waited);
         Call { serving: Some(serving), ..Call::new(Outcome::Replied { raw, is_error }, duration) }

@@ -7,7 +7,7 @@ use anyhow::{Result, bail};
 use serde_json::{Map, Value, json};
 
 use crate::config::{Source, layout};
-use crate::model::{Advice, Context, Launch, ToolMod, text};
+use crate::model::{Context, Launch, ToolMod, UserError, text};
 
 const DRIVER: [(&str, &str); 3] = [
     (".claude-plugin/plugin.json", include_str!("../../../driver/.claude-plugin/plugin.json")),
@@ -33,7 +33,7 @@ impl Client {
         let Ok(program) = which::which(&wanted) else {
             let cause =
                 format!("a mod is audited in Claude Code, and `{}` cannot be found or run", wanted.display());
-            bail!(Advice::new(
+            bail!(UserError::new(
                 cause,
                 format!("install it, or name it with --claude PATH. {INSPECT_INSTEAD}")
             ));
@@ -42,7 +42,7 @@ impl Client {
         let mut options = Map::new();
         for (key, text) in &tool_mod.options {
             let Some(option) = declared.get(key) else {
-                bail!(Advice::new(
+                bail!(UserError::new(
                     format!("the mod has no option `{key}`"),
                     text::suggest(key, declared.keys().map(String::as_str))
                 ))
@@ -61,7 +61,7 @@ impl Client {
             option["required"] == true && option.get("default").is_none() && !options.contains_key(*key)
         };
         if let Some((key, _)) = declared.iter().find(is_missing) {
-            bail!(Advice::new(
+            bail!(UserError::new(
                 format!("the mod needs the option `{key}`"),
                 format!("pass --option {key}=VALUE")
             ));
@@ -98,19 +98,19 @@ impl Client {
             args,
             provided_env: env,
             clear_env: true,
-            cwd: std::env::current_dir().map_err(Advice::no_working_directory)?,
+            cwd: std::env::current_dir().map_err(UserError::no_working_directory)?,
             ..Launch::default()
         })
     }
 
-    /// Fills the scratch folder. `door` says where hookproof listens.
-    pub fn furnish(&self, folder: &Path, door: &Value) -> Result<()> {
+    /// Fills the scratch folder. `address` says where hookproof listens.
+    pub fn write_files(&self, folder: &Path, address: &Value) -> Result<()> {
         let settings =
             json!({ "pluginConfigs": { format!("{}@inline", self.name): { "options": self.options } } });
         let generated = [
             (
-                "driver/hooks/door.ts".to_owned(),
-                format!("export const DOOR = {door}\nexport const AUDITED = {}\n", json!(self.name)),
+                "driver/hooks/bridge.ts".to_owned(),
+                format!("export const BRIDGE = {address}\nexport const AUDITED = {}\n", json!(self.name)),
             ),
             ("home/.claude/settings.json".to_owned(), settings.to_string()),
         ];
@@ -134,7 +134,7 @@ impl Client {
 fn read_manifest(dir: &Path, context: &Context) -> Result<(PathBuf, String, Value)> {
     let path = dir.join(layout::MANIFEST);
     if !path.is_file() {
-        bail!(Advice::new(
+        bail!(UserError::new(
             format!("{} is no plugin: it has no .claude-plugin/plugin.json", dir.display()),
             "name the plugin's own folder"
         ));

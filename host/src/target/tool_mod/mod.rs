@@ -6,9 +6,10 @@ mod bridge;
 mod client;
 pub mod scan;
 
-use std::path::{Path, PathBuf};
+use parking_lot::Mutex;
+use std::path::PathBuf;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context as _, Result, anyhow, bail};
@@ -19,19 +20,78 @@ use futures::FutureExt;
 use serde_json::Value;
 use tokio::time::timeout;
 
+use super::Factory;
+use super::launcher::Launcher;
 use super::process::Process;
-use super::stage::Stage;
-use crate::model::{Advice, Call, Context, Limit, Outcome, Target, Tool, ToolMod, Whereabouts};
-use crate::state::sandbox::DOOR;
+use crate::model::{
+    Call, Caller, Context, Input, Limit, Location, Outcome, Target, Tool, ToolMod, UserError,
+};
+use crate::system::Environment;
+use crate::system::sandbox::SHARED_FOLDER;
 
-/// All that the clients of one mod share.
-struct Setting {
-    client: Client,
-    stage: Stage,
-    bridge: Arc<Bridge>,
-    scratch: tempfile::TempDir,
-    listening: Mutex<Option<Listening>>,
+pub struct ModFactory {
+    client: Arc<Client>,
+    /// The client's home, unless it has one in a sandbox.
+    scratch: Arc<tempfile::TempDir>,
     context: Context,
+}
+
+impl ModFactory {
+    pub fn new(tool_mod: &ToolMod, context: &Context) -> Result<Self> {
+        let client = Arc::new(Client::for_mod(tool_mod, context)?);
+        // The folder holds a socket, whose path may have about a hundred bytes.
+        let parent = Some(std::env::temp_dir())
+            .filter(|folder| cfg!(not(unix)) || folder.as_os_str().len() < 70)
+            .unwrap_or_else(|| "/tmp".into());
+        let scratch = tempfile::Builder::new()
+            .prefix(".hookproof-")
+            .tempdir_in(parent.canonicalize().unwrap_or(parent));
+        Ok(Self {
+            client,
+            scratch: Arc::new(scratch.map_err(UserError::no_temporary_folder)?),
+            context: context.clone(),
+        })
+    }
+}
+
+#[async_trait]
+impl Factory for ModFactory {
+    fn paths(&self) -> Option<Vec<PathBuf>> {
+        Some([self.client.root.clone()].into_iter().chain(std::env::current_dir()).collect())
+    }
+
+    async fn open(&self, environment: &Arc<Environment>) -> Result<Arc<dyn Target>> {
+        let (ours, theirs) = match &environment.sandbox {
+            Some(sandbox) => (sandbox.shared_folder(), PathBuf::from(SHARED_FOLDER)),
+            None => (self.scratch.path().to_owned(), self.scratch.path().to_owned()),
+        };
+        self.context.console.secrets().add("HOME", &theirs.join("home").to_string_lossy());
+        let bridge = Bridge::new(self.context.limits.bytes(Limit::MessageMiB));
+        let (address, listening) = bridge.listen(&ours, &theirs)?;
+        self.client.write_files(&ours, &address)?;
+        let (launch, paths) = (self.client.launch(&theirs)?, vec![self.client.root.clone()]);
+        let setting = Arc::new(Setting {
+            name: self.client.name.clone(),
+            launcher: Launcher { launch, paths, environment: environment.clone() },
+            bridge,
+            folder: theirs,
+            context: self.context.clone(),
+            _kept: (listening, self.scratch.clone()),
+        });
+        let session = setting.start().await?;
+        Ok(Arc::new(ModTarget::new(setting, session)))
+    }
+}
+
+/// All that the clients in one environment share.
+struct Setting {
+    name: String,
+    launcher: Launcher,
+    bridge: Arc<Bridge>,
+    /// The scratch folder, as the client sees it.
+    folder: PathBuf,
+    context: Context,
+    _kept: (Listening, Arc<tempfile::TempDir>),
 }
 
 /// One running client.
@@ -43,33 +103,15 @@ struct Session {
     is_stuck: AtomicBool,
 }
 
-pub struct ModTarget {
+struct ModTarget {
     setting: Arc<Setting>,
     session: Mutex<Arc<Session>>,
     restart: tokio::sync::Mutex<()>,
 }
 
 impl Setting {
-    fn is_isolated(&self) -> bool {
-        self.stage.sandbox().is_some()
-    }
-
-    /// The scratch folder, as the client sees it.
-    fn folder(&self) -> &Path {
-        if self.is_isolated() { Path::new(DOOR) } else { self.scratch.path() }
-    }
-
-    /// Readies the scratch folder, or that of a fresh sandbox.
-    fn furnish(&self) -> Result<()> {
-        let folder =
-            self.stage.sandbox().map_or_else(|| self.scratch.path().to_owned(), |sandbox| sandbox.door());
-        let (door, listening) = self.bridge.listen(&folder, self.folder())?;
-        *self.listening.lock().unwrap_or_else(PoisonError::into_inner) = Some(listening);
-        self.client.furnish(&folder, &door)
-    }
-
     async fn start(&self) -> Result<Session> {
-        let (process, stdin, mut stdout) = self.stage.spawn()?;
+        let (process, stdin, mut stdout) = self.launcher.spawn()?;
         drop(stdin);
         let printing = tokio::spawn(async move { super::process::start_of(&mut stdout).await });
         let limits = &self.context.limits;
@@ -83,52 +125,19 @@ impl Setting {
             "this release may have no mods, or a managed setting such as `disableAllHooks` or `allowManagedModsOnly` switches them off. {INSPECT_INSTEAD}"
         );
         Err(self
-            .stage
+            .launcher
             .start_failure(&format!("Claude Code did not load the mod: {cause}"), &process, &help)
             .into())
     }
 }
 
 impl ModTarget {
-    pub async fn start(tool_mod: &ToolMod, isolate: bool, context: &Context) -> Result<Self> {
-        let client = Client::for_mod(tool_mod, context)?;
-        // The folder holds a socket, whose path may have about a hundred bytes.
-        let parent = Some(std::env::temp_dir())
-            .filter(|folder| cfg!(not(unix)) || folder.as_os_str().len() < 70)
-            .unwrap_or_else(|| "/tmp".into());
-        let scratch = tempfile::Builder::new()
-            .prefix(".hookproof-")
-            .tempdir_in(parent)
-            .map_err(Advice::no_temporary_folder)?;
-        let folder = if isolate { Path::new(DOOR) } else { scratch.path() };
-        context.console.secrets().add("HOME", &folder.join("home").to_string_lossy());
-        let stage = Stage::with_paths(client.launch(folder)?, vec![client.root.clone()], isolate)?;
-        let bridge = Bridge::new(context.limits.bytes(Limit::MessageMiB));
-        let setting = Arc::new(Setting {
-            client,
-            stage,
-            bridge,
-            scratch,
-            listening: Mutex::default(),
-            context: context.clone(),
-        });
-        setting.furnish()?;
-        let session = setting.start().await?;
-        Ok(Self::new(setting, session))
-    }
-
     fn new(setting: Arc<Setting>, session: Session) -> Self {
         Self { setting, session: Mutex::new(Arc::new(session)), restart: tokio::sync::Mutex::default() }
     }
 
     fn session(&self) -> Arc<Session> {
-        self.session.lock().unwrap_or_else(PoisonError::into_inner).clone()
-    }
-
-    async fn start_again(&self) -> Result<()> {
-        let session = Arc::new(self.setting.start().await?);
-        *self.session.lock().unwrap_or_else(PoisonError::into_inner) = session;
-        Ok(())
+        self.session.lock().clone()
     }
 }
 
@@ -144,15 +153,45 @@ impl Session {
         }
     }
 
-    fn last_words(&self) -> String {
-        self.process.as_ref().map(Process::last_words).unwrap_or_default()
+    fn stderr_tail(&self) -> String {
+        self.process.as_ref().map(Process::stderr_tail).unwrap_or_default()
+    }
+}
+
+#[async_trait]
+impl Caller for ModTarget {
+    async fn call(&self, input: &Input, deadline: Duration) -> Call {
+        let Input::Tool { name: tool, arguments } = input else {
+            return Call::unsent(&anyhow!("a mod has only tools"));
+        };
+        if let Err(error) = self.revive().await {
+            return Call::unsent(&error);
+        }
+        let session = self.session();
+        let full_name =
+            session.specs().find(|spec| spec["name"] == **tool).and_then(|spec| spec["fullName"].as_str());
+        let Some(full_name) = full_name else {
+            return Call::unsent(&anyhow!("the mod has no tool `{tool}`"));
+        };
+        let started = Instant::now();
+        let outcome = tokio::select! {
+            Some(done) = self.setting.bridge.call(&session.driver, full_name, arguments) => {
+                let (waited, words) = (started.elapsed(), session.stderr_tail());
+                let skipped = words.lines().rfind(|line| done.is_unanswered() && line.contains("hook skipped"));
+                return done.into_call(waited, skipped);
+            }
+            status = session.ended() => Outcome::Died(format!("Claude Code exited ({status}) {}", session.stderr_tail())),
+            () = tokio::time::sleep(deadline) => Outcome::TimedOut,
+        };
+        session.is_stuck.store(true, Ordering::Relaxed);
+        Call::new(outcome, started.elapsed())
     }
 }
 
 #[async_trait]
 impl Target for ModTarget {
     fn name(&self) -> String {
-        self.setting.client.name.clone()
+        self.setting.name.clone()
     }
 
     fn about(&self) -> Vec<String> {
@@ -164,64 +203,26 @@ impl Target for ModTarget {
         let tools: Vec<Tool> = session.specs().filter_map(answer::tool).collect();
         if let Some(process) = session.process.as_ref().filter(|_| tools.is_empty()) {
             let help = format!("`claude plugin validate DIR` says whether it loads. {INSPECT_INSTEAD}");
-            bail!(self.setting.stage.start_failure("the mod adds no tools", process, &help));
+            bail!(self.setting.launcher.start_failure("the mod adds no tools", process, &help));
         }
         Ok(tools)
-    }
-
-    async fn call(&self, tool: &str, arguments: &Value, deadline: Duration) -> Call {
-        if let Err(error) = self.revive().await {
-            return Call::unsent(&error);
-        }
-        let session = self.session();
-        let full_name =
-            session.specs().find(|spec| spec["name"] == tool).and_then(|spec| spec["fullName"].as_str());
-        let Some(full_name) = full_name else {
-            return Call::unsent(&anyhow!("the mod has no tool `{tool}`"));
-        };
-        let started = Instant::now();
-        let outcome = tokio::select! {
-            Some(done) = self.setting.bridge.call(&session.driver, full_name, arguments) => {
-                let (waited, words) = (started.elapsed(), session.last_words());
-                let skipped = words.lines().rfind(|line| done.is_unanswered() && line.contains("hook skipped"));
-                return done.into_call(waited, skipped, self.setting.is_isolated());
-            }
-            status = session.ended() => Outcome::Died(format!("Claude Code exited ({status}) {}", session.last_words())),
-            () = tokio::time::sleep(deadline) => Outcome::TimedOut,
-        };
-        session.is_stuck.store(true, Ordering::Relaxed);
-        Call::new(outcome, started.elapsed())
-    }
-
-    async fn list_resources(&self, _: Duration) -> Result<Vec<String>> {
-        Ok(Vec::new())
-    }
-
-    async fn read_resource(&self, _: &str, _: Duration) -> Call {
-        Call::unsent(&anyhow!("a mod has no resources"))
     }
 
     async fn revive(&self) -> Result<()> {
         let _restarting = self.restart.lock().await;
         let session = self.session();
         if session.is_stuck.load(Ordering::Relaxed) || session.ended().now_or_never().is_some() {
-            self.close().await;
-            self.start_again().await?;
+            self.close(false).await;
+            let session = Arc::new(self.setting.start().await?);
+            *self.session.lock() = session;
         }
         Ok(())
     }
 
-    async fn reset(&self, paths: &[PathBuf]) -> Result<()> {
-        self.close().await;
-        self.setting.stage.renew_sandbox(paths)?;
-        self.setting.furnish()?;
-        self.start_again().await
-    }
-
     async fn twin(&self) -> Result<Arc<dyn Target>> {
         let setting = &self.setting;
-        let session = if setting.is_isolated() {
-            let (stdin, mut stdout) = setting.stage.wake_twin()?;
+        let session = if setting.launcher.sandbox().is_some() {
+            let (stdin, mut stdout) = setting.launcher.wake_twin()?;
             // Its stdin may be closed only once the launcher has opened both ends.
             tokio::time::sleep(Duration::from_millis(100)).await;
             drop(stdin);
@@ -242,15 +243,18 @@ impl Target for ModTarget {
         Ok(Arc::new(Self::new(setting.clone(), session)))
     }
 
-    fn whereabouts(&self) -> Whereabouts {
+    fn location(&self) -> Location {
         let setting = &self.setting;
-        let mut place = setting.stage.whereabouts(self.session().process.as_ref().map(|process| process.pid));
-        place.paths.extend(setting.bridge.written());
-        // The client's own files and connections would drown the mod's.
-        Whereabouts { pid: None, stores: client::stores(setting.folder()), ..place }
+        let mut location = setting.launcher.location();
+        location.paths.extend(setting.bridge.written());
+        Location {
+            scratch: Some(setting.folder.clone()),
+            stores: client::stores(&setting.folder),
+            ..location
+        }
     }
 
-    async fn close(&self) {
+    async fn close(&self, _: bool) {
         if let Some(process) = &self.session().process {
             process.kill().await;
         }

@@ -1,4 +1,4 @@
-// A hookproof state probe: pictures a CSV table, one entry for each row.
+// A hookproof state probe: snapshots a CSV table, one entry for each row.
 package export_hookproof_audit_snapshot
 
 import (
@@ -28,7 +28,7 @@ func Take(config string) wit.Result[[]snapshot.Entry, snapshot.Failure] {
 	}
 	content, err := os.ReadFile(settings.Path)
 	if err != nil {
-		// An empty picture would pass for "nothing changed".
+		// An empty snapshot would pass for "nothing changed".
 		advice := fmt.Sprintf("%v; check `path`, and add its folder to `grants.read`", err)
 		return fail(snapshot.MakeFailureDenied(advice))
 	}

@@ -1,4 +1,4 @@
-//! A hookproof state probe: pictures the rows of a SQLite database, without the columns that
+//! A hookproof state probe: snapshots the rows of a SQLite database, without the columns that
 //! may change, such as a time of last access.
 
 use hookproof_guest::host::sqlite;
@@ -20,7 +20,7 @@ impl Probe for Rows {
         // Without a grant this fails, and the error names the grant.
         let tables = sqlite::read_tables(path)?;
         if tables.is_empty() {
-            // An empty picture would pass for "nothing changed".
+            // An empty snapshot would pass for "nothing changed".
             let advice = format!("{path} is missing or has no tables");
             return Err(Failure::BadConfig(advice));
         }

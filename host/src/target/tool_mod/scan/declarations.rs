@@ -40,15 +40,15 @@ impl Scanner<'_> {
         for path in files {
             match Source::read_json(&path, self.limits) {
                 Ok((source, document)) => self.declared(&source, document, "", &mut modules),
-                Err(advice) if path == root.join(HOOKS) => return Err(advice.into()),
-                Err(advice) => self.add(UNKNOWN, &path, 1, advice.cause),
+                Err(error) if path == root.join(HOOKS) => return Err(error.into()),
+                Err(error) => self.add(UNKNOWN, &path, 1, error.cause),
             }
         }
         for path in layout::DEFINED.iter().flat_map(|kind| layout::definitions(root, Some(&manifest), kind)) {
             let text = read_text(&path, self.limits, Limit::ConfigMiB);
             match text.and_then(|text| Source::parse_frontmatter(&path, text)) {
                 Ok((source, document)) => self.declared(&source, document, "", &mut modules),
-                Err(advice) => self.add(UNKNOWN, &path, 1, advice.cause),
+                Err(error) => self.add(UNKNOWN, &path, 1, error.cause),
             }
         }
         Ok(modules)

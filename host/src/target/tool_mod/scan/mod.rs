@@ -15,7 +15,7 @@ use serde::Serialize;
 use visitor::{Module, Receivers};
 
 use crate::config::{layout, read_text, tidy};
-use crate::model::{Advice, Limit, Limits};
+use crate::model::{Limit, Limits, UserError};
 
 const ENDINGS: [&str; 8] = ["ts", "tsx", "mts", "cts", "js", "jsx", "mjs", "cjs"];
 
@@ -33,7 +33,7 @@ pub fn scan(root: &Path, limits: &Limits) -> Result<BTreeSet<Use>> {
     let root = root.canonicalize()?;
     let mut scanner = Scanner { root: &root, limits, uses: BTreeSet::new() };
     if !root.join(layout::HOOKS).is_file() && !root.join(layout::MANIFEST).is_file() {
-        bail!(Advice::new(
+        bail!(UserError::new(
             format!(
                 "{} is no plugin: it has neither hooks/hooks.json nor .claude-plugin/plugin.json",
                 root.display()
@@ -120,7 +120,7 @@ impl Scanner<'_> {
     }
 
     fn parse(&self, path: &Path, receivers: &Receivers) -> Result<(String, Module), String> {
-        let text = read_text(path, self.limits, Limit::ConfigMiB).map_err(|advice| advice.cause)?;
+        let text = read_text(path, self.limits, Limit::ConfigMiB).map_err(|error| error.cause)?.content;
         let module = parse::module(path, &text, receivers)?;
         Ok((text, module))
     }

@@ -1,6 +1,0 @@
-// hookproof writes this file anew for each run.
-
-/** Where hookproof listens. */
-export const DOOR: { url: string; socketPath?: string } = { url: 'http://localhost/' }
-/** The plugin under audit. */
-export const AUDITED: string = ''

@@ -1,0 +1,143 @@
+//! Holds all that the calls touched against all that was watched.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use super::intervals::Timeline;
+use crate::model::recording::{Content, Entry, Moment, Purpose, SourceInfo, TraceEvent};
+use crate::model::{Gap, GapKind, SourceKind};
+
+/// How many gaps of one kind are kept.
+const KEPT: usize = 5;
+
+/// What was watched, in words, and the gaps.
+pub fn coverage(timeline: &Timeline) -> (Vec<String>, Vec<Gap>) {
+    let mut found = Vec::new();
+    let mut live: Vec<&SourceInfo> = Vec::new();
+    for source in timeline.sources().filter(|source| lasted(source, timeline)) {
+        if !is_all_noise(source, timeline) {
+            live.push(source);
+        } else if source.configured {
+            let cause = format!(
+                "the probe {} shows only noise: all of it moves while nothing is called",
+                source.label
+            );
+            found.push(Gap::new(GapKind::OnlyNoise, &source.label, cause));
+        }
+    }
+    // What is kept elsewhere shows only through a probe or a reader.
+    let sees_beyond_files = live.iter().any(|source| source.kind != SourceKind::Files);
+    found.extend(timeline.entries.iter().filter_map(|entry| match entry {
+        Entry::Gap(gap) if gap.kind != GapKind::Remote || !sees_beyond_files => Some(gap.clone()),
+        _ => None,
+    }));
+    // With `"stateProbe": "none"`, or a probe that failed, there is no more to say.
+    if !live.is_empty() {
+        found.extend(timeline.own_events().filter_map(|event| unseen(event, &live)));
+        found.extend(escape_of_a_mod(timeline).filter(|_| !live.iter().any(|source| source.configured)));
+        found.extend(cut_short(timeline));
+    }
+
+    let mut gaps: Vec<Gap> = Vec::new();
+    for gap in found {
+        if !gaps.contains(&gap) && gaps.iter().filter(|other| other.kind == gap.kind).count() < KEPT {
+            gaps.push(gap);
+        }
+    }
+    let mut watched: Vec<String> = live.iter().map(|source| source.description.clone()).collect();
+    watched.retain(|description| !description.is_empty());
+    watched.dedup();
+    (watched, gaps)
+}
+
+/// Whether the source is part of the snapshot after the last call.
+fn lasted(source: &SourceInfo, timeline: &Timeline) -> bool {
+    let last = timeline.intervals.iter().rfind(|interval| interval.moment() == Moment::AfterCall);
+    source.kind == SourceKind::Files
+        || last.is_none_or(|last| last.set.parts.iter().any(|part| part.source == source.label))
+}
+
+/// Whether no field of the source holds still, so that it can show nothing.
+fn is_all_noise(source: &SourceInfo, timeline: &Timeline) -> bool {
+    let parts = timeline.intervals.iter().flat_map(|interval| &interval.set.parts);
+    let (mut size, mut moved) = (0, BTreeMap::new());
+    for part in parts.filter(|part| part.kind != SourceKind::Files && part.source == source.label) {
+        size = part.size;
+        moved.extend(
+            part.deltas.iter().map(|delta| (&delta.key, delta.after.as_ref().and_then(Content::text))),
+        );
+    }
+    let is_noise = |(key, value): &(&&String, &Option<&str>)| {
+        value.is_some_and(|value| timeline.noise.covers_entry(&source.label, key, value))
+    };
+    size > 0 && moved.iter().filter(is_noise).count() >= size
+}
+
+fn unseen(event: &TraceEvent, live: &[&SourceInfo]) -> Option<Gap> {
+    let mut reads = live.iter().map(|source| &source.reads);
+    let (kind, place, cause) = match event {
+        TraceEvent::WriteRefused { path, bookkeeping: false } => {
+            (GapKind::RefusedWrite, path, format!("the sandbox refused a write to {path}"))
+        }
+        TraceEvent::Connected { address, refused: true } => {
+            (GapKind::RefusedConnection, address, format!("the sandbox refused a connection to {address}"))
+        }
+        TraceEvent::Connected { address, .. }
+            if !reads.any(|reads| reads.anything || reads.addresses.contains(address)) =>
+        {
+            (
+                GapKind::Connection,
+                address,
+                format!("the server uses a connection to {address}, and no probe reads its other end"),
+            )
+        }
+        TraceEvent::Wrote { path, bookkeeping: false }
+            if !reads.any(|reads| {
+                reads.anything
+                    || reads.paths.iter().any(|root| Path::new(path).starts_with(root) || root == "/")
+            }) =>
+        {
+            (GapKind::Unwatched, path, format!("the server wrote to {path}, which no probe reads"))
+        }
+        _ => return None,
+    };
+    Some(Gap::new(kind, place, cause))
+}
+
+/// A `$` method whose effects neither a snapshot nor the trace shows.
+fn escape_of_a_mod(timeline: &Timeline) -> Option<Gap> {
+    let is_traced = timeline.is_traced();
+    let mut servings = timeline.entries.iter().filter_map(|entry| match entry {
+        Entry::Call { purpose: Purpose::Measured, call, .. } => call.serving.as_ref(),
+        _ => None,
+    });
+    let is_seen = |method: &str| timeline.case.isolated || (is_traced && method.starts_with("process."));
+    let method = servings.find_map(|serving| {
+        serving.reaches_out.iter().find(|method| !is_seen(method)).or(serving.sets_memory.first())
+    })?;
+    Some(Gap::new(
+        GapKind::Remote,
+        method,
+        format!("the tool uses `$.{method}`, whose effects no snapshot shows"),
+    ))
+}
+
+/// A call that was cancelled may go on, and one that ended the server took its memory with it.
+fn cut_short(timeline: &Timeline) -> Option<Gap> {
+    let mut is_open = false;
+    for entry in timeline.entries {
+        match entry {
+            Entry::Call { purpose: Purpose::Measured, call, .. } if call.is_final() => {
+                return Some(Gap::new(
+                    GapKind::Incomplete,
+                    "",
+                    "the calls ended early, so not all that they do was seen",
+                ));
+            }
+            Entry::Call { purpose: Purpose::Measured, .. } => is_open = true,
+            Entry::Snapshot(_) => is_open = false,
+            _ => {}
+        }
+    }
+    is_open.then(|| Gap::new(GapKind::Incomplete, "", "no snapshot was taken after the last call"))
+}

@@ -1,0 +1,95 @@
+//! Pure functions from a recording to facts: which calls worked, what changed, what is noise, and
+//! what could not be seen. Nothing here does I/O.
+
+pub mod blame;
+mod bookkeeping;
+mod diff;
+mod effects;
+mod gaps;
+mod intervals;
+pub mod late;
+mod noise;
+mod rows;
+#[cfg(test)]
+mod tests;
+mod times;
+pub mod usable;
+
+use std::collections::BTreeSet;
+
+pub use bookkeeping::is_bookkeeping;
+pub use diff::merge;
+pub use intervals::Timeline;
+use serde_json::json;
+
+use crate::model::recording::{Entry, Purpose, TraceEvent};
+use crate::model::report::TraceReport;
+use crate::model::{Call, Experiment, Facts, Input, Observation, Recording, Refusal};
+
+/// How many files, connections and programs of one tool are listed.
+const LISTED: usize = 100;
+
+/// `None` if the tool was not called.
+pub fn analyse(recording: &Recording) -> Option<Facts> {
+    let calls_for = |wanted: Purpose| {
+        recording.entries.iter().filter_map(move |entry| match entry {
+            Entry::Call { purpose, input, call } if *purpose == wanted => Some((input, call)),
+            _ => None,
+        })
+    };
+    let arguments = match calls_for(Purpose::Measured).next()?.0 {
+        Input::Tool { arguments, .. } => arguments.clone(),
+        _ => json!({}),
+    };
+    let timeline = Timeline::of(recording);
+    let mut calls: Vec<Call> = calls_for(Purpose::Measured).map(|(_, call)| call.clone()).collect();
+    calls[0].duration =
+        timeline.blames().filter_map(|blame| blame.first_call).fold(calls[0].duration, Ord::max);
+    Some(Facts {
+        replied: calls.iter().any(|call| usable::is_usable(call, recording.case.is_guess)),
+        varied_call: calls_for(Purpose::Varied).next().map(|(_, call)| call.clone()),
+        observation: effects::of_calls(&timeline),
+        trace: timeline.is_traced().then(|| trace_report(&timeline)),
+        case: recording.case.clone(),
+        arguments,
+        calls,
+    })
+}
+
+/// The outcome of the experiment that starts at the entry `index`.
+pub fn experiment(recording: &Recording, index: usize) -> Result<(Vec<Call>, Observation), Refusal> {
+    let is_next = |entry: &Entry| matches!(entry, Entry::Experiment { .. });
+    let end = recording.entries[index + 1..]
+        .iter()
+        .position(is_next)
+        .map_or(recording.entries.len(), |at| index + 1 + at);
+    let mut calls = Vec::new();
+    for entry in &recording.entries[index..end] {
+        match entry {
+            Entry::Refused(refusal) => return Err(refusal.clone()),
+            Entry::Call { purpose: Purpose::Experiment, call, .. } => calls.push(call.clone()),
+            _ => {}
+        }
+    }
+    let observation = match recording.entries[index] {
+        Entry::Experiment { request: Experiment::Snapshot, .. } => effects::since_reset(recording, end),
+        _ => Observation::default(),
+    };
+    Ok((calls, observation))
+}
+
+fn trace_report(timeline: &Timeline) -> TraceReport {
+    let (mut files, mut connections, mut programs) = (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
+    for event in timeline.own_events() {
+        match event {
+            TraceEvent::Wrote { path, .. } => files.insert(path.clone()),
+            TraceEvent::WriteRefused { path, .. } => files.insert(format!("{path} (refused)")),
+            TraceEvent::Connected { address, refused: false } => connections.insert(address.clone()),
+            TraceEvent::Connected { address, .. } => connections.insert(format!("{address} (refused)")),
+            TraceEvent::Ran(program) => programs.insert(program.clone()),
+        };
+    }
+    let [files, connections, programs] =
+        [files, connections, programs].map(|set| set.into_iter().take(LISTED).collect());
+    TraceReport { files, connections, programs }
+}

@@ -1,0 +1,227 @@
+//! Better values for the places that a schema leaves open. The rules go by what a property and
+//! its tool are called and how they are described, never by which server it is.
+
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use regex::Regex;
+use serde_json::Value;
+
+use super::build::{Slot, names_a_path};
+use super::hints::{Hints, singular_words};
+use crate::model::Tool;
+
+const FOLDER_WORDS: [&str; 9] =
+    ["dir", "directory", "folder", "repo", "repository", "root", "cwd", "workspace", "project"];
+const FILE_WORDS: [&str; 5] = ["file", "filename", "filepath", "source", "src"];
+const NEW_PLACE_WORDS: [&str; 5] = ["destination", "dest", "dst", "output", "new"];
+const MAKING_VERBS: [&str; 9] =
+    ["create", "add", "insert", "new", "make", "write", "save", "append", "mkdir"];
+
+/// `base` with the best guess in every slot, then with the next best in one slot at a time.
+pub fn variations(base: &Value, slots: &[Slot], tool: &Tool, hints: &Hints, may_write: bool) -> Vec<Value> {
+    let guesser = Guesser {
+        tool,
+        tool_words: singular_words(&tool.name),
+        hints,
+        may_write,
+        file: std::cell::OnceCell::new(),
+    };
+    let guesses: Vec<(&str, Vec<Value>)> = slots
+        .iter()
+        .take(20)
+        .filter_map(|slot| {
+            Some((slot.pointer.as_str(), guesser.for_slot(slot, base.pointer(&slot.pointer)?)))
+        })
+        .collect();
+    let with = |mut arguments: Value, pointer: &str, guess: &Value| {
+        arguments.pointer_mut(pointer).into_iter().for_each(|place| place.clone_from(guess));
+        arguments
+    };
+    let best = guesses
+        .iter()
+        .fold(base.clone(), |arguments, (pointer, values)| with(arguments, pointer, &values[0]));
+    let mut variations = vec![best.clone()];
+    for rank in 1..guesses.iter().map(|(_, values)| values.len()).max().unwrap_or(0) {
+        variations.extend(
+            guesses
+                .iter()
+                .rev()
+                .filter_map(|(pointer, values)| Some(with(best.clone(), pointer, values.get(rank)?))),
+        );
+    }
+    variations
+}
+
+struct Guesser<'a> {
+    tool: &'a Tool,
+    tool_words: Vec<String>,
+    hints: &'a Hints,
+    may_write: bool,
+    file: std::cell::OnceCell<Option<PathBuf>>,
+}
+
+fn has_any(words: &[String], wanted: &[&str]) -> bool {
+    words.iter().any(|word| wanted.contains(&word.as_str()))
+}
+
+impl Guesser<'_> {
+    /// Never empty: `plain`, what the schema alone gave, is among them unless the slot is a path.
+    fn for_slot(&self, slot: &Slot, plain: &Value) -> Vec<Value> {
+        let words = singular_words(&slot.name);
+        let same_type = |value: Value| match (plain, value) {
+            (Value::String(_), Value::Number(number)) => Some(number.to_string().into()),
+            (Value::Number(_), Value::String(text)) => text.parse::<i64>().ok().map(Value::from),
+            (_, value) => Some(value),
+        };
+        // A count or a limit from a reply is no better than 1.
+        let is_worth_knowing = plain.is_string() || has_any(&words, &["id", "number"]);
+        let known = self
+            .hints
+            .values_for(&words, &self.tool_words)
+            .into_iter()
+            .filter(|_| is_worth_knowing)
+            .filter_map(same_type);
+        let mut guesses: Vec<Value> = Vec::new();
+        if plain.is_string() {
+            let paths = self.paths(&words, slot);
+            if !paths.is_empty() {
+                return paths.iter().map(|path| path.to_string_lossy().into()).chain(known).collect();
+            }
+            guesses.extend(described_time(&slot.description).map(Value::from));
+            guesses.extend(self.by_meaning(&words, &slot.description).into_iter().map(Value::from));
+        }
+        // What is to be made should not exist yet, so there the plain value goes first.
+        let makes_it = self.makes() && words.len() <= 2 && !has_any(&words, &["id"]);
+        guesses.extend(makes_it.then(|| plain.clone()));
+        guesses.extend(known);
+        guesses.extend(quoted_examples(&slot.description).filter(|_| plain.is_string()).map(Value::from));
+        guesses.extend((!makes_it).then(|| plain.clone()));
+        guesses
+    }
+
+    fn makes(&self) -> bool {
+        has_any(&self.tool_words, &MAKING_VERBS)
+    }
+
+    fn file(&self) -> Option<&Path> {
+        self.file.get_or_init(|| self.hints.sample_file()).as_deref()
+    }
+
+    fn paths(&self, words: &[String], slot: &Slot) -> Vec<PathBuf> {
+        let Some((last, folder)) = words.last().zip(self.hints.folders.first()) else { return Vec::new() };
+        let is = |kinds: &[&str]| kinds.contains(&last.as_str());
+        let description = singular_words(&slot.description);
+        let described_as_path = has_any(&description, &["path", "file", "directory", "folder"]);
+        let is_path = names_a_path(&slot.name)
+            || ((is(&FOLDER_WORDS) || is(&FILE_WORDS) || is(&NEW_PLACE_WORDS))
+                && (described_as_path || has_any(&self.tool_words, &["file", "directory"])));
+        if !is_path {
+            return Vec::new();
+        }
+        let is_about_folders = has_any(&self.tool_words, &FOLDER_WORDS)
+            || (has_any(&description, &["directory", "folder", "repository"])
+                && !has_any(&description, &["file"]))
+            || has_any(&self.tool_words, &["list", "search", "find", "tree", "ls", "grep", "glob"]);
+        let (file, folder) = (self.file().map(Path::to_owned), Some(folder.clone()));
+        let new = folder
+            .as_ref()
+            .filter(|_| self.may_write)
+            .map(|folder| folder.join(if is_about_folders { "sample" } else { "sample.txt" }));
+        let order = match () {
+            () if has_any(words, &FOLDER_WORDS) => [folder, None, None],
+            () if has_any(words, &NEW_PLACE_WORDS) || (self.makes() && !has_any(words, &FILE_WORDS)) => {
+                [new, file, folder]
+            }
+            () if is_about_folders && !has_any(words, &FILE_WORDS) => [folder, file, None],
+            () => [file, folder, new],
+        };
+        order.into_iter().flatten().collect()
+    }
+
+    /// Values for things that many tools take: SQL, a revision, a glob, text to find in a file.
+    fn by_meaning(&self, words: &[String], description: &str) -> Vec<String> {
+        let about = format!("{description} {}", self.tool.description());
+        let is_repository = self.hints.folders.first().is_some_and(|folder| folder.join(".git").exists());
+        match words.last().map_or("", String::as_str) {
+            "query" | "sql" | "statement"
+                if ["SQL", "SELECT", "INSERT"].iter().any(|word| about.contains(word))
+                    || has_any(words, &["sql"]) =>
+            {
+                self.statements(&about)
+            }
+            "revision" | "rev" | "ref" | "commit" | "sha" | "target" | "base" | "hash" if is_repository => {
+                vec!["HEAD".into()]
+            }
+            _ if is_repository
+                && has_any(words, &["branch"])
+                && !has_any(words, &["type"])
+                && !self.makes() =>
+            {
+                let head =
+                    std::fs::read_to_string(self.hints.folders[0].join(".git/HEAD")).unwrap_or_default();
+                head.trim().strip_prefix("ref: refs/heads/").map(String::from).into_iter().collect()
+            }
+            "glob" => vec!["*".into()],
+            _ if has_any(words, &["old", "find"]) => {
+                let text =
+                    self.file().and_then(|file| std::fs::read_to_string(file).ok()).unwrap_or_default();
+                text.lines()
+                    .find(|line| (1..200).contains(&line.trim().len()))
+                    .map(String::from)
+                    .into_iter()
+                    .collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    fn statements(&self, about: &str) -> Vec<String> {
+        let table = self
+            .hints
+            .values_for(&["table".into(), "name".into()], &[])
+            .first()
+            .and_then(|name| Some(format!("\"{}\"", name.as_str()?.replace('"', ""))));
+        let select = table
+            .as_ref()
+            .map_or_else(|| "SELECT 1".into(), |table| format!("SELECT * FROM {table} LIMIT 1"));
+        let writes = [
+            ("INSERT", table.map(|table| format!("INSERT INTO {table} DEFAULT VALUES"))),
+            ("CREATE", Some("CREATE TABLE IF NOT EXISTS sample (value TEXT)".into())),
+        ];
+        let writes = writes
+            .into_iter()
+            .filter(|(verb, _)| self.may_write && about.contains(verb))
+            .filter_map(|(_, statement)| statement);
+        writes.chain([select]).collect()
+    }
+}
+
+/// A date or a time in the form that a description writes out, as in "(HH:MM)".
+fn described_time(description: &str) -> Option<&'static str> {
+    let forms = [
+        ("yyyy-mm-ddthh:mm:ss", "2026-01-02T03:04:05"),
+        ("yyyy-mm-dd hh:mm:ss", "2026-01-02 03:04:05"),
+        ("yyyy-mm-dd hh:mm", "2026-01-02 03:04"),
+        ("yyyy-mm-dd", "2026-01-02"),
+        ("hh:mm:ss", "03:04:05"),
+        ("hh:mm", "03:04"),
+    ];
+    let description = description.to_lowercase();
+    forms.into_iter().find(|(form, _)| description.contains(form)).map(|(_, sample)| sample)
+}
+
+/// The short values that a description puts in quotes, as in "'local' or 'remote'".
+/// A host or a path from there might be real, so those are left out.
+fn quoted_examples(description: &str) -> impl Iterator<Item = &str> {
+    #[expect(clippy::unwrap_used, reason = "the pattern is a constant")]
+    static QUOTED: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r#"(?-u)['"`]([\w*][\w*+-]{0,29})['"`]"#).unwrap());
+    let has_quotes = description.contains(['\'', '"', '`']);
+    has_quotes
+        .then(|| QUOTED.captures_iter(description))
+        .into_iter()
+        .flatten()
+        .filter_map(|quoted| Some(quoted.get(1)?.as_str()))
+        .take(2)
+}

@@ -1,0 +1,143 @@
+//! What is at hand for making up arguments: the server's folders, and values from its replies.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, LazyLock};
+
+use regex::Regex;
+use serde_json::Value;
+
+use crate::model::text::words_of;
+use crate::model::{Call, Location};
+use crate::system::locate;
+
+const MOST_VALUES: usize = 2000;
+/// How much of a reply is searched for values, and how long one may be.
+const SEARCHED: usize = 256 << 10;
+const LONGEST_VALUE: usize = 200;
+
+/// A value from a reply.
+pub struct Known {
+    /// The words of its key, in the singular.
+    pub key: Vec<String>,
+    /// The words of the keys above it, and of the tool's name.
+    pub context: Vec<String>,
+    pub value: Value,
+}
+
+#[derive(Clone, Default)]
+pub struct Hints {
+    /// The folders that the server was given, else its working directory.
+    pub folders: Vec<PathBuf>,
+    pub known: Vec<Arc<Known>>,
+}
+
+impl Hints {
+    pub fn around(place: Location) -> Self {
+        let given: Vec<PathBuf> = place.paths.into_iter().filter(|path| path.is_dir()).collect();
+        Self {
+            folders: if given.is_empty() { place.cwd.into_iter().collect() } else { given },
+            known: Vec::new(),
+        }
+    }
+
+    /// Remembers the values in a tool's reply.
+    pub fn harvest(&mut self, tool: &str, call: &Call) {
+        #[expect(clippy::unwrap_used, reason = "the pattern is a constant")]
+        static PAIR: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r#"(?-u)\b(\w+)['"]? ?[:=] ?(?:'([ -&(-~]+)'|"([ !#-~]+)"|([\w./-]+))"#).unwrap()
+        });
+        let first = Some(call).filter(|call| call.success().is_some_and(|raw| raw.len() <= SEARCHED));
+        let context = singular_words(tool);
+        for text in
+            first.filter(|_| self.known.len() < MOST_VALUES).map(|call| call.texts()).unwrap_or_default()
+        {
+            match serde_json::from_str::<Value>(&text) {
+                Ok(value) => self.collect(&value, context.last().map_or("", String::as_str), &context),
+                // Such as Python's `[{'name': 'notes'}]`, or `id: 7`.
+                Err(_) if text.contains([':', '=']) => {
+                    for pair in PAIR.captures_iter(&text).take(100) {
+                        let value = pair.iter().skip(2).flatten().next().map_or("", |value| value.as_str());
+                        self.collect(&value.into(), &pair[1], &context);
+                    }
+                }
+                Err(_) => {}
+            }
+        }
+    }
+
+    fn collect(&mut self, value: &Value, key: &str, context: &[String]) {
+        match value {
+            Value::Array(items) => items.iter().take(3).for_each(|item| self.collect(item, key, context)),
+            Value::Object(members) => {
+                let context = [context, &singular_words(key)].concat();
+                members.iter().take(50).for_each(|(key, member)| self.collect(member, key, &context));
+            }
+            Value::String(text) if text.is_empty() || text.len() > LONGEST_VALUE => {}
+            Value::String(_) | Value::Number(_) if self.known.len() < MOST_VALUES => {
+                self.known.push(Arc::new(Known {
+                    key: singular_words(key),
+                    context: context.to_vec(),
+                    value: value.clone(),
+                }));
+            }
+            _ => {}
+        }
+    }
+
+    /// Known values for a property, the best match first. `entityName` matches that key, then the
+    /// `name` of something under `entities`, then any `name`.
+    pub fn values_for(&self, property: &[String], tool: &[String]) -> Vec<Value> {
+        let Some((last, qualifiers)) = property.split_last() else { return Vec::new() };
+        let rank = |known: &Known| {
+            let is_about = |words: &[String]| {
+                words.iter().any(|word| known.context.contains(word) || known.key.contains(word))
+            };
+            let identifies = |word: &String| {
+                ["id", "name", "key", "slug", "uri", "uuid", "title"].contains(&word.as_str())
+            };
+            match known.key.last()? {
+                _ if known.key == property => Some(if is_about(tool) { 0 } else { 1 }),
+                key if key == last && is_about(qualifiers) => Some(0),
+                key if identifies(key) && known.context.contains(last) => Some(2),
+                _ if identifies(last) && !qualifiers.is_empty() && known.key == qualifiers => Some(2),
+                key => (key == last && identifies(last)).then_some(3),
+            }
+        };
+        let mut ranked: Vec<_> =
+            self.known.iter().filter_map(|known| Some((rank(known)?, known.value.clone()))).collect();
+        ranked.sort_by_key(|(rank, _)| *rank);
+        ranked.dedup();
+        ranked.into_iter().take(2).map(|(_, value)| value).collect()
+    }
+
+    /// A small, visible file in one of the folders: always the same one, and text if there is any.
+    pub fn sample_file(&self) -> Option<PathBuf> {
+        let is_plain = |entry: &walkdir::DirEntry| {
+            let name = entry.file_name().to_string_lossy();
+            entry.depth() == 0 || !(name.starts_with('.') || locate::SKIPPED.contains(&&*name))
+        };
+        let walk = |folder| {
+            walkdir::WalkDir::new(folder)
+                .max_depth(3)
+                .sort_by_file_name()
+                .into_iter()
+                .filter_entry(is_plain)
+                .take(500)
+                .flatten()
+        };
+        let files = self.folders.iter().flat_map(walk).filter(|entry| {
+            entry.metadata().is_ok_and(|file| file.is_file() && (1..1 << 20).contains(&file.len()))
+        });
+        let is_text = |path: &Path| path.extension().is_some_and(|ending| ending == "txt" || ending == "md");
+        files.min_by_key(|entry| (!is_text(entry.path()), entry.depth())).map(walkdir::DirEntry::into_path)
+    }
+}
+
+pub fn singular_words(name: &str) -> Vec<String> {
+    let singular = |word: String| match (word.strip_suffix("ies"), word.strip_suffix('s')) {
+        (Some(stem), _) => format!("{stem}y"),
+        (_, Some(stem)) if !stem.ends_with(['s', 'u']) && !stem.is_empty() => stem.into(),
+        _ => word,
+    };
+    words_of(name).into_iter().map(singular).collect()
+}

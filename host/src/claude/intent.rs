@@ -1,0 +1,82 @@
+//! Tells a reply that means to steer Claude Code from one that only holds data.
+
+use serde_json::Value;
+
+use crate::model::{Blocking, HookContext};
+
+/// Keys that no ordinary data has, without case, `_` or quotes.
+const TELLING_KEYS: [&str; 5] =
+    ["additionalcontext", "permissiondecision", "updatedinput", "updatedtooloutput", "updatedmcptooloutput"];
+/// Keys that tell only with one of these values.
+const TELLING_PAIRS: [&str; 8] = [
+    "decision:block",
+    "decision:deny",
+    "decision:approve",
+    "decision:allow",
+    "decision:ask",
+    "continue:false",
+    "behavior:deny",
+    "behavior:allow",
+];
+const HOOK_FIELDS: [&str; 7] = [
+    "continue",
+    "suppressOutput",
+    "stopReason",
+    "systemMessage",
+    "terminalSequence",
+    "decision",
+    "hookSpecificOutput",
+];
+
+fn plain(text: &str) -> String {
+    text.chars()
+        .filter(|character| !character.is_whitespace() && !matches!(character, '_' | '\\'))
+        .map(|character| if character == '\'' { '"' } else { character.to_ascii_lowercase() })
+        .collect()
+}
+
+/// Whether the text holds a decision or context, as JSON or nearly so.
+pub fn in_text(text: &str) -> bool {
+    let text = plain(text);
+    let has_pair = |pair: &&str| {
+        let (key, value) = pair.split_once(':').unwrap_or_default();
+        text.contains(&format!("\"{key}\":\"{value}\"")) || text.contains(&format!("\"{key}\":{value}"))
+    };
+    TELLING_KEYS.iter().any(|key| text.contains(&format!("\"{key}\":"))) || TELLING_PAIRS.iter().any(has_pair)
+}
+
+pub fn has_hook_field(output: &Value) -> bool {
+    HOOK_FIELDS.iter().any(|field| output.get(field).is_some())
+}
+
+/// What a valid object says that has no effect on this event.
+pub fn misplaced(output: &Value, hook: &HookContext) -> Option<String> {
+    let keys = |value: &Value| {
+        value
+            .as_object()
+            .into_iter()
+            .flatten()
+            .filter(|(_, value)| *value != "")
+            .map(|(key, _)| key.clone())
+            .collect::<Vec<_>>()
+    };
+    let is_telling = |key: &String| TELLING_KEYS.contains(&plain(key).as_str());
+    let specific = &output["hookSpecificOutput"];
+    let acts = |key: &String| hook.specific_fields.contains(key);
+
+    // A reply may say the same in several ways, for several clients.
+    let at_the_top = keys(output)
+        .into_iter()
+        .filter(is_telling)
+        .find(|key| !keys(specific).iter().any(|inner| acts(inner) && plain(inner) == plain(key)));
+    let misspelt =
+        keys(output).into_iter().find(|key| specific.is_null() && plain(key) == "hookspecificoutput");
+    let idle = keys(specific).into_iter().find(|key| (is_telling(key) || key == "decision") && !acts(key));
+    match (at_the_top, misspelt, idle) {
+        (Some(key), ..) => Some(format!("`{key}` does nothing outside `hookSpecificOutput`")),
+        (_, Some(key), _) => Some(format!("`{key}` is ignored; the key is `hookSpecificOutput`")),
+        (.., Some(key)) => Some(format!("`hookSpecificOutput.{key}` does nothing on {}", hook.event)),
+        _ => (output["decision"] == "block" && hook.blocking == Blocking::Ignored)
+            .then(|| format!("{} cannot be blocked", hook.event)),
+    }
+}

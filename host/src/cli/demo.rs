@@ -1,0 +1,29 @@
+//! `demo`: a real audit, over stdio, of a sample server that is part of this binary.
+
+use anyhow::Result;
+
+use super::{Exit, output};
+use crate::commands::demo;
+use crate::model::Context;
+use crate::report::{Format, WIDTH};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The report's format. `human` shows the server's tools and then its hooks
+    #[arg(short, long, value_enum, default_value_t, ignore_case = true, value_name = "FORMAT")]
+    output: Format,
+    /// Audit only the sample project's hooks
+    #[arg(long)]
+    hooks: bool,
+}
+
+pub async fn run(args: Args, context: Context) -> Result<Exit> {
+    let reports = demo::run(!args.hooks, args.hooks || args.output == Format::Human, context).await?;
+    for (index, report) in reports.iter().enumerate() {
+        if index > 0 {
+            output::print(format!("\n{}\n\n", "-".repeat(WIDTH))).await?;
+        }
+        output::print_report(report, args.output).await?;
+    }
+    Ok(if reports.iter().any(|report| report.run().interrupted) { Exit::Interrupted } else { Exit::Clean })
+}

@@ -1,0 +1,249 @@
+//! What `check` and `hooks` share: they hand over tools, and this gets each one run, recorded and judged.
+
+use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::{Context as _, Result};
+use serde_json::Value;
+use tokio::sync::Mutex;
+
+use super::options::Options;
+use super::outline::Outline;
+use super::recording_file::{Destination, RecordedTool, RecordingFile};
+use super::results::{Audited, Results};
+use super::{interrupt, scenario};
+use crate::analysis::{self, usable};
+use crate::arguments::Hints;
+use crate::component::{Needs, Runtime};
+use crate::config::{Loaded, ToolEntry};
+use crate::judge::{Selection, Suites};
+use crate::model::recording::NotCalled;
+use crate::model::report::{Report, Run};
+use crate::model::{Case, Context, Experiments, HookInput, Outcome, Target, TargetSpec, Tool};
+use crate::observe::Probes;
+use crate::runner::consent::Consent;
+use crate::runner::{self, Completed, Live, Runner, Starter};
+
+/// Compiled before any call is timed.
+struct Components {
+    suites: Suites,
+    probes: Arc<Probes>,
+}
+
+/// It keeps what it has measured if it is interrupted.
+pub struct Audit<'a> {
+    loaded: &'a Loaded,
+    options: &'a Options,
+    context: &'a Context,
+    selection: Selection,
+    destination: Option<Destination>,
+    entries: HashMap<&'a str, &'a ToolEntry>,
+    pub consent: Consent,
+    runtime: Arc<Runtime>,
+    components: Option<Components>,
+    runner: Option<Arc<Mutex<Runner>>>,
+    hints: Hints,
+    results: Results,
+    not_traced: Option<String>,
+}
+
+impl<'a> Audit<'a> {
+    pub fn new(
+        loaded: &'a Loaded,
+        options: &'a Options,
+        selection: Selection,
+        context: &'a Context,
+    ) -> Result<Self> {
+        Ok(Self {
+            loaded,
+            options,
+            context,
+            selection,
+            destination: options.record.as_deref().map(Destination::new).transpose()?,
+            entries: loaded.config.probes.iter().map(|entry| (entry.name.as_str(), entry)).collect(),
+            consent: options.consent(&loaded.config),
+            runtime: Runtime::new(context),
+            components: None,
+            runner: None,
+            hints: Hints::default(),
+            results: Results::default(),
+            not_traced: None,
+        })
+    }
+
+    pub async fn load_components(&mut self) -> Result<&Arc<Probes>> {
+        if self.components.is_none() {
+            let suites = Suites::load(&self.runtime, self.loaded, &self.selection);
+            let (suites, mut probes) =
+                futures::try_join!(suites, Probes::load(&self.runtime, &self.loaded.config))?;
+            if !suites.needs(Needs::STATE) {
+                probes.switch_off();
+            }
+            self.components = Some(Components { suites, probes: Arc::new(probes) });
+        }
+        Ok(&self.components.as_ref().context("no components are loaded")?.probes)
+    }
+
+    /// Starts a target and lists its tools. The components are compiled meanwhile.
+    pub async fn open(
+        &mut self,
+        spec: &TargetSpec,
+        roots: Vec<PathBuf>,
+    ) -> Result<(Arc<dyn Target>, Vec<Tool>)> {
+        let (context, files) = (self.context, self.runtime.services.files.clone());
+        let options =
+            runner::Options { isolate: self.options.isolate, no_trace: self.options.no_trace, roots };
+        let starting = async {
+            let starter = Starter::new(spec, options, &files, context).await?;
+            let started = starter.start(&[]).await?;
+            let tools = started.target.list_tools().await;
+            if tools.is_err() {
+                started.target.close(true).await;
+            }
+            anyhow::Ok((starter, started, tools?))
+        };
+        let ((starter, started, tools), probes) = futures::try_join!(starting, self.load_components())?;
+        let (probes, target) = (probes.clone(), started.target.clone());
+        self.not_traced = self.not_traced.take().or_else(|| starter.why_not_traced(&started));
+        self.hints = Hints::around(target.location());
+
+        let filter: Option<HashSet<&String>> =
+            self.loaded.config.tool_filter.as_ref().map(|names| names.iter().collect());
+        let is_in_scope = |tool: &&Tool| {
+            filter.as_ref().is_none_or(|filter| filter.contains(&tool.name))
+                && self.options.tool.as_ref().is_none_or(|only| *only == tool.name)
+        };
+        let runner = Runner::new(
+            (starter, started),
+            tools.iter().filter(is_in_scope),
+            &probes,
+            self.consent.clone(),
+            context,
+        );
+        self.runner = Some(Arc::new(Mutex::new(runner)));
+        Ok((target, tools))
+    }
+
+    pub fn given_arguments(&self, tool: &Tool) -> Option<Value> {
+        self.entries.get(tool.name.as_str())?.args.clone().map(Value::from)
+    }
+
+    /// Calls a tool of the target that is open. Without `input` it takes the config's arguments, or makes some up.
+    pub async fn run(&mut self, mut case: Case, input: Option<HookInput>) -> Result<Completed> {
+        let (runner, Components { suites, .. }) =
+            self.runner.as_ref().zip(self.components.as_ref()).context("no target is open")?;
+        let (config, entry) = (&self.loaded.config, self.entries.get(case.tool.name.as_str()).copied());
+        scenario::apply_config(&mut case, config, entry);
+        case.isolated = self.options.isolate;
+        let given =
+            input.as_ref().map(|input| input.usual.clone()).or_else(|| self.given_arguments(&case.tool));
+        let (is_made_up, name) = (given.is_none(), case.tool.name.clone());
+        let candidates = match suites.needs(Needs::CALLS) {
+            true => scenario::candidates(&mut case, given, &self.consent, &self.hints).await,
+            false => Err(NotCalled::NotNeeded),
+        };
+        let completed = match candidates {
+            Ok(candidates) => {
+                let scenario =
+                    scenario::build(case, candidates, input, entry, self.options.tries.or(config.tries));
+                runner.lock().await.run(scenario).await
+            }
+            Err(why) => runner.lock().await.skip(case, why),
+        };
+
+        let recording = completed.recorder.lock();
+        let lost = recording.calls().find(|call| matches!(call.outcome, Outcome::Lost(_)));
+        if let Some(why) = lost
+            .filter(|_| recording.calls().any(|call| call.was_answered()))
+            .and_then(|call| call.error_text())
+        {
+            self.context.console.warn(&format!("some calls got no answer, and were not sent again: {why}"));
+        }
+        // What a writer answers in its own sandbox is about data that the next tool will not find.
+        let first = completed
+            .first_call
+            .as_ref()
+            .filter(|call| is_made_up && usable::is_usable(call, recording.case.is_guess));
+        if let Some(call) = first.filter(|_| !analysis::Timeline::of(&recording).calls_changed_data()) {
+            self.hints.harvest(&name, call);
+        }
+        drop(recording);
+        Ok(completed)
+    }
+
+    /// Gets the run that was made last judged, and into the report at `place`.
+    pub async fn keep(&mut self, completed: Completed, place: usize, snippet: Option<Value>) {
+        let Some((runner, Components { suites, .. })) = self.runner.as_ref().zip(self.components.as_ref())
+        else {
+            return;
+        };
+        let (mut tool, secrets) = (
+            Audited { place, snippet, recorder: completed.recorder, report: None },
+            self.context.console.secrets(),
+        );
+        if !suites.need_only_the_recording() {
+            let live = |suite: &str| {
+                Arc::new(Live { runner: runner.clone(), run: completed.id, suite: suite.into() })
+                    as Arc<dyn Experiments>
+            };
+            tool.judge(suites, &live, secrets).await;
+        }
+        self.results.add(tool, suites, secrets).await;
+    }
+
+    /// Waits for the target's late writes, and closes it.
+    pub async fn close(&mut self) {
+        if let Some(runner) = &self.runner {
+            self.context.console.progress(0, 1, "waiting for late writes");
+            runner.lock().await.finish().await;
+        }
+        self.runner = None;
+    }
+
+    /// `ending` is how the measuring ended: `None` if it was interrupted. Also returns whether any suite needed calls.
+    pub async fn conclude(
+        mut self,
+        ending: Option<Result<()>>,
+        mut outline: Outline,
+    ) -> Result<(Report, bool)> {
+        let runner = self.runner.take();
+        let aborting = futures::future::OptionFuture::from(
+            runner.as_ref().map(async |runner| runner.lock().await.abort().await),
+        );
+        interrupt::wind_up(async { _ = aborting.await }, self.context).await;
+        let interrupted = ending.transpose()?.is_none();
+
+        let (secrets, (run, appendix)) = (self.context.console.secrets(), outline.ends_mut());
+        *run = Run { isolated: self.options.isolate, not_traced: self.not_traced, interrupted, ..Run::now() };
+        appendix.components =
+            self.components.iter().flat_map(|components| components.probes.usage()).collect();
+        appendix
+            .components
+            .iter_mut()
+            .flat_map(|probe| probe.grants.values_mut().flatten())
+            .for_each(|granted| secrets.mask(granted));
+        let suites = self.components.as_ref().map(|components| &components.suites);
+        if let Some((destination, suites)) = self.destination.zip(suites) {
+            let recorded = |tool: &Audited| RecordedTool {
+                place: tool.place,
+                snippet: tool.snippet.clone(),
+                recording: tool.recorder.lock().clone(),
+            };
+            let names =
+                suites.usage().into_iter().filter(|suite| suite.builtin).map(|suite| suite.name).collect();
+            let tools = self.results.tools.iter().map(recorded).collect();
+            destination.write(
+                &RecordingFile::new(outline.clone(), names, self.selection.is_mod, tools),
+                self.context,
+            )?;
+        }
+        if let Some(suites) = suites {
+            self.results.judge_from(0, suites, secrets).await;
+        }
+        Ok((
+            outline.complete(self.results.tools, suites, secrets),
+            suites.is_some_and(|suites| suites.needs(Needs::CALLS)),
+        ))
+    }
+}

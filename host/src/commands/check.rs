@@ -1,0 +1,164 @@
+//! `check`: audits the tools of one server or mod.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use anyhow::{Result, bail};
+
+use super::audit::Audit;
+use super::interrupt;
+use super::options::Options;
+use super::outcome::{Outcome, Review};
+use super::outline::Outline;
+use crate::claude::RULES;
+use crate::config::{self, Loaded};
+use crate::hooks::Candidates;
+use crate::model::report::CheckReport;
+use crate::model::{Case, Context, TargetSpec, Tool, UserError, text};
+
+/// The config and its server, or `named` with a config only if there is a `path`: one that happens to
+/// lie here was written for another server, and so was its consent.
+pub fn load(
+    path: Option<&Path>,
+    named: Option<TargetSpec>,
+    server: Option<&str>,
+    context: &mut Context,
+) -> Result<(Loaded, TargetSpec)> {
+    if let Some(spec) = named {
+        return Ok((
+            path.map(|path| Loaded::read_without_server(path, context)).transpose()?.unwrap_or_default(),
+            spec,
+        ));
+    }
+    let default = [config::DEFAULT_FILE]
+        .into_iter()
+        .chain(server.map(|_| ".mcp.json"))
+        .map(Path::new)
+        .find(|path| path.exists());
+    let Some(path) = path.or(default) else {
+        let help = "name a server with `hookproof check -- COMMAND` or `--url URL`, or write a config with `hookproof init`";
+        bail!(UserError::new(format!("there is no {} here", config::DEFAULT_FILE), help));
+    };
+    let mut loaded = Loaded::read(path, server, context)?;
+    match loaded.server.take() {
+        Some(server) => Ok((loaded, TargetSpec::Server(server))),
+        None => bail!(loaded.error_at(
+            "",
+            "the config has no `server`".into(),
+            "add \"server\": {\"command\": \"npx\", \"args\": [...]}".into()
+        )),
+    }
+}
+
+pub async fn run(
+    loaded: &Loaded,
+    spec: &TargetSpec,
+    options: &Options,
+    context: &Context,
+) -> Result<Outcome> {
+    let review = Review::new(options, false, context)?;
+    let event = options.event.as_deref().map(|name| RULES.event_called(name)).transpose()?;
+    let project = || std::env::current_dir().map_err(UserError::no_working_directory);
+    let candidates = event.map(|event| Candidates::new(event, &project()?, context)).transpose()?;
+    let mut audit = Audit::new(
+        loaded,
+        options,
+        options.selection(event.is_some(), matches!(spec, TargetSpec::Mod(_))),
+        context,
+    )?;
+    let mut outline = CheckReport {
+        source: match spec {
+            TargetSpec::Mod(tool_mod) => Some(config::shown(&tool_mod.dir.join(config::layout::HOOKS))),
+            TargetSpec::Server(_) => loaded.source.as_ref().map(|source| config::shown(&source.path)),
+        },
+        event: event.map(|event| event.name.clone()),
+        ..CheckReport::default()
+    };
+
+    let measuring = async {
+        let ((target, tools), secrets) = (audit.open(spec, Vec::new()).await?, context.console.secrets());
+        (outline.server, outline.about) = (secrets.masked_name(&target.name()), target.about());
+        drop(target);
+        let chosen = choose(&tools, options.tool.as_deref(), loaded, context)?;
+        for (done, place) in order(&chosen, &audit).into_iter().enumerate() {
+            let tool = chosen[place];
+            context.console.progress(done, chosen.len(), &tool.name);
+            let (case, input, snippet) = match &candidates {
+                Some(candidates) => {
+                    candidates.case(tool, audit.given_arguments(tool), &outline.server, secrets).await
+                }
+                None => (Case::new(tool.clone()), None, None),
+            };
+            let completed = audit.run(case, input).await?;
+            audit.keep(completed, place, snippet).await;
+        }
+        audit.close().await;
+        Ok(())
+    };
+    let ending = interrupt::until_interrupted(measuring).await;
+    let (report, needed_calls) = audit.conclude(ending, Outline::Check(outline)).await?;
+    Ok(review.finish(report, &loaded.config, needed_calls))
+}
+
+/// As indexes. Tools that need no arguments go first if their replies may supply those of the others.
+fn order(tools: &[&Tool], audit: &Audit) -> Vec<usize> {
+    let is_harmless = |tool: &Tool| audit.consent.is_harmless(tool);
+    let mut order: Vec<usize> = (0..tools.len()).collect();
+    if tools
+        .iter()
+        .any(|tool| tool.needs_arguments() && audit.given_arguments(tool).is_none() && is_harmless(tool))
+    {
+        order.sort_by_key(|&index| tools[index].needs_arguments() || !is_harmless(tools[index]));
+    }
+    order
+}
+
+/// The tools to audit. `--tool` takes the place of `toolFilter`.
+fn choose<'a>(
+    tools: &'a [Tool],
+    only: Option<&str>,
+    loaded: &Loaded,
+    context: &Context,
+) -> Result<Vec<&'a Tool>> {
+    let listed: HashSet<&str> = tools.iter().map(|tool| tool.name.as_str()).collect();
+    let unknown = |name: &str| {
+        (
+            format!("the server has no tool `{name}`"),
+            text::suggest(name, tools.iter().map(|tool| tool.name.as_str())),
+        )
+    };
+    let config = &loaded.config;
+    let wanted: Option<HashSet<&str>> = match (only, &config.tool_filter) {
+        (Some(name), _) if !listed.contains(name) => {
+            let (cause, help) = unknown(name);
+            bail!(UserError::new(cause, help))
+        }
+        (Some(name), _) => Some([name].into()),
+        (None, Some(filter)) if !filter.iter().any(|name| listed.contains(name.as_str())) => {
+            let (cause, help) = unknown(&filter[0]);
+            bail!(loaded.error_at("/toolFilter/0", cause, help))
+        }
+        (None, filter) => filter.as_ref().map(|filter| filter.iter().map(String::as_str).collect()),
+    };
+
+    let in_filter = config
+        .tool_filter
+        .iter()
+        .flatten()
+        .enumerate()
+        .map(|(index, name)| (format!("/toolFilter/{index}"), name));
+    let in_probes =
+        config.probes.iter().enumerate().map(|(index, entry)| (format!("/probes/{index}/name"), &entry.name));
+    for (pointer, name) in
+        in_filter.chain(in_probes).filter(|(_, name)| !listed.contains(name.as_str())).take(20)
+    {
+        let (cause, help) = unknown(name);
+        let position =
+            loaded.source.as_ref().map(|source| source.value_at(&pointer).position()).unwrap_or_default();
+        context.console.warn(&format!("{position}: {cause}; {help}"));
+    }
+    Ok(tools
+        .iter()
+        .filter(|tool| wanted.as_ref().is_none_or(|wanted| wanted.contains(tool.name.as_str())))
+        .collect())
+}

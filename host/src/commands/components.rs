@@ -1,0 +1,77 @@
+//! `probe`, `inspect` and `explain`: what a component shows or says of itself, with no server.
+
+use std::path::Path;
+
+use anyhow::{Result, anyhow, bail};
+use serde_json::Value;
+
+use crate::component::{Access, Binary, Kind, Manifest, Probe, Runtime, Suite, builtin_names};
+use crate::config::{Grants, Loaded};
+use crate::judge::{Selection, Suites, codes};
+use crate::model::{Context, Rule, UserError};
+
+/// A file of that name comes before a built-in.
+pub fn binary_at(path: &Path, context: &Context) -> Result<Binary, UserError> {
+    let builtin = path.to_str().filter(|_| !path.is_file()).and_then(Binary::builtin);
+    builtin.map_or_else(|| Binary::read(path, None, &context.limits), Ok)
+}
+
+/// The entries of one snapshot, with their secrets masked.
+pub async fn snapshot(
+    path: &Path,
+    config: &Value,
+    grants: Grants,
+    context: &Context,
+) -> Result<Vec<(String, String)>> {
+    let probe = Probe::load(&Runtime::new(context), binary_at(path, context)?, Some(config), grants).await?;
+    context.console.progress(0, 0, "");
+    let (snapshot, gaps) = match probe.take(Access::default()).await {
+        Ok(taken) => taken,
+        Err(cause) => bail!(UserError::new(
+            format!("the probe failed: {cause}"),
+            "here, grants are given with --read, --http and --env, and the config with --config"
+        )),
+    };
+    let (entries, unread) = crate::system::entries(&snapshot, &context.limits);
+    gaps.iter().chain(&unread).for_each(|gap| context.console.warn(&gap.cause));
+    let secrets = context.console.secrets();
+    Ok(entries.iter().map(|(key, value)| (secrets.masked(key), secrets.masked(value))).collect())
+}
+
+pub async fn manifest(binary: Binary, context: &Context) -> Result<Manifest> {
+    let suite = Suite::load(&Runtime::new(context), binary, None, Grants::default()).await?;
+    context.console.progress(0, 0, "");
+    suite.manifest.map_err(|cause| anyhow!("the suite has no usable manifest: {cause}"))
+}
+
+/// The codes of one suite, or of one part of the host.
+pub struct Chapter {
+    pub name: String,
+    pub description: String,
+    pub rules: Vec<Rule>,
+}
+
+pub async fn builtin_chapters(context: &Context) -> Result<Vec<Chapter>> {
+    let mut all =
+        chapters(&Loaded::default(), builtin_names(Kind::Suite).map(String::from).collect(), context).await?;
+    let of_the_host = [
+        ("calls", "The host adds these to any suite", &codes::ALL[..]),
+        ("wiring", "`hookproof hooks` gives these, on how a hook is wired up", &crate::hooks::codes::ALL[..]),
+    ];
+    all.extend(of_the_host.map(|(name, what, rules)| Chapter {
+        name: name.into(),
+        description: what.into(),
+        rules: rules.to_vec(),
+    }));
+    Ok(all)
+}
+
+pub async fn chapters(loaded: &Loaded, names: Vec<String>, context: &Context) -> Result<Vec<Chapter>> {
+    let selection = Selection { names, has_event: true, is_mod: true, recorded: None };
+    let chapter = |manifest: &Manifest| Chapter {
+        name: manifest.name.clone(),
+        description: format!("{} (weight {})", manifest.description, manifest.weight),
+        rules: manifest.rules.clone(),
+    };
+    Ok(Suites::load(&Runtime::new(context), loaded, &selection).await?.manifests().map(chapter).collect())
+}

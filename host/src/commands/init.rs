@@ -1,0 +1,87 @@
+//! `init`: writes a config, from a server's live list of tools if there is a command.
+
+use std::path::Path;
+
+use anyhow::{Context as _, Result, bail};
+use serde_json::{Value, json};
+
+use crate::arguments::{self, Hints};
+use crate::component::{Runs, suites_that_run};
+use crate::config::DEFAULT_FILE;
+use crate::model::text::{count, printable};
+use crate::model::{Context, Endpoint, Server, TargetSpec, Tool, UserError};
+use crate::runner::consent;
+use crate::target;
+
+/// Returns the next step. `server` is started, and none of its tools is called.
+pub async fn run(
+    server: Option<Server>,
+    name: Option<String>,
+    force: bool,
+    context: &Context,
+) -> Result<String> {
+    if Path::new(DEFAULT_FILE).exists() && !force {
+        bail!(UserError::new(format!("{DEFAULT_FILE} exists already"), "pass --force to replace it"));
+    }
+    let (text, next) = match server {
+        Some(server) => from_tools(&Server { name: name.unwrap_or_default(), ..server }, context).await?,
+        None => {
+            // Not `npx -y NAME`: that would fetch and run whatever package has the name.
+            let server = json!({ "name": name.as_deref().unwrap_or("my-mcp-server"), "transport": "stdio", "command": "node", "args": ["./server.js"], "env": {} });
+            (
+                format!("{:#}\n", skeleton(&server, json!([]))),
+                "set `command` and `args` in it, then run `hookproof check`".into(),
+            )
+        }
+    };
+    std::fs::write(DEFAULT_FILE, text).with_context(|| format!("cannot write {DEFAULT_FILE}"))?;
+    Ok(next)
+}
+
+fn skeleton(server: &Value, probes: Value) -> Value {
+    json!({ "server": server, "suites": Vec::from_iter(suites_that_run(Runs::ByDefault)), "probes": probes })
+}
+
+/// An entry is consent, so only the tools that would be called unasked get one.
+async fn from_tools(server: &Server, context: &Context) -> Result<(String, String)> {
+    let Endpoint::Stdio(launch) = &server.endpoint else { bail!("the server has no command") };
+    let target = target::factory(&TargetSpec::Server(server.clone()), Vec::new(), context)?
+        .open(&Default::default())
+        .await?;
+    let (tools, hints) = (target.list_tools().await, Hints::around(target.location()));
+    target.close(true).await;
+
+    let tools = tools?;
+    let (readers, writers): (Vec<&Tool>, Vec<&Tool>) =
+        tools.iter().partition(|tool| consent::objection(tool).is_none());
+    let mut lines = Vec::new();
+    for tool in &readers {
+        lines.push(format!("    {},", entry(tool, Some(&hints)).await));
+    }
+    if !writers.is_empty() {
+        lines.push("    // These may write. An entry is consent to call one on the server's real data; --isolate needs none.".into());
+    } else if let Some(last) = lines.last_mut() {
+        last.pop();
+    }
+    for tool in &writers {
+        lines.push(format!("    // {},", printable(&entry(tool, None).await)));
+    }
+    let server = json!({ "name": target.name(), "transport": "stdio", "command": launch.program, "args": launch.args, "env": {} });
+    let text = format!("{:#}", skeleton(&server, json!([])));
+    let text = format!("{}[\n{}\n  ]\n}}\n", text.trim_end_matches("[]\n}"), lines.join("\n"));
+    Ok((
+        text,
+        format!(
+            "check the made-up `args` of its {}, then run `hookproof check`",
+            count(readers.len(), "read-only tool")
+        ),
+    ))
+}
+
+async fn entry(tool: &Tool, hints: Option<&Hints>) -> String {
+    let arguments = arguments::candidates(tool, hints, false)
+        .await
+        .ok()
+        .and_then(|candidates| candidates.into_iter().next());
+    format!("{{ \"name\": {}, \"args\": {} }}", json!(tool.name), arguments.unwrap_or_else(|| json!({})))
+}

@@ -1,0 +1,103 @@
+//! How an audit ends: ignores and the baseline are applied, and the result gets its status.
+
+use anyhow::{Result, bail};
+
+use super::options::Options;
+use crate::config::{self, Config};
+use crate::judge::{self, codes, review};
+use crate::model::report::{Report, SuiteResult};
+use crate::model::{Context, UserError, Verdict};
+
+pub struct Outcome {
+    pub report: Report,
+    pub status: Status,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Status {
+    Clean,
+    Failed,
+    /// Calls were needed, and no tool gave a usable reply.
+    NoEvidence,
+    EverySuiteBroke,
+    Interrupted,
+}
+
+pub struct Review<'a> {
+    options: &'a Options,
+    baseline: Option<Report>,
+    context: Context,
+}
+
+impl<'a> Review<'a> {
+    /// Reads the baseline, so that a bad one costs no audit.
+    pub fn new(options: &'a Options, is_of_hooks: bool, context: &Context) -> Result<Self> {
+        let baseline =
+            options.baseline.as_ref().map(|path| config::read_report(path, &context.limits)).transpose()?;
+        if baseline.as_ref().is_some_and(|baseline| matches!(baseline, Report::Hooks(_)) != is_of_hooks) {
+            let (wanted, given) = if is_of_hooks { ("hooks", "check") } else { ("check", "hooks") };
+            bail!(UserError::new(
+                format!("the baseline is a report of `{given}`"),
+                format!("save one with `hookproof {wanted} -o json`")
+            ));
+        }
+        Ok(Self { options, baseline, context: context.clone() })
+    }
+
+    pub fn finish(self, mut report: Report, config: &Config, needed_calls: bool) -> Outcome {
+        let warn = |text: String| self.context.console.warn(&text);
+        let is_partial = report.run().interrupted || self.options.tool.is_some();
+        review::apply_ignores(&mut report, &config.ignore);
+        if is_partial {
+            report.ends_mut().1.unused_ignores.clear();
+        }
+        report
+            .appendix()
+            .unused_ignores
+            .iter()
+            .for_each(|entry| warn(format!("the `ignore` entry {entry} matches nothing")));
+        if let Some(baseline) = &self.baseline {
+            if baseline.title() != report.title() {
+                warn(format!("the baseline is of `{}`, not `{}`", baseline.title(), report.title()));
+            }
+            review::compare(&mut report, baseline, is_partial);
+        }
+
+        let least_failing = self.options.fail_on.unwrap_or(Verdict::Fail);
+        let has_failure = report
+            .subjects()
+            .iter()
+            .flat_map(|subject| subject.findings())
+            .any(|finding| finding.counts() && finding.verdict >= least_failing);
+        let missed_score =
+            self.options.min_score.zip(judge::overall_score(&report)).filter(|(least, score)| score < least);
+        missed_score
+            .inspect(|(least, score)| warn(format!("the score, {score}, is below --min-score {least}")));
+        let has_no_evidence = matches!(&report, Report::Check(check)
+            if check.tool_reports.is_empty() || (needed_calls && !check.tool_reports.iter().any(|tool| tool.replied)));
+        let status = match () {
+            () if report.run().interrupted => Status::Interrupted,
+            () if every_suite_broke(&report) => Status::EverySuiteBroke,
+            () if has_failure || missed_score.is_some() => Status::Failed,
+            () if has_no_evidence => Status::NoEvidence,
+            () => Status::Clean,
+        };
+        if status == Status::EverySuiteBroke {
+            warn(format!("every suite broke ({}), so nothing was judged", codes::SUITE_FAILED.code));
+        }
+        Outcome { report, status }
+    }
+}
+
+/// A suite did not run for a tool that was not called.
+fn every_suite_broke(report: &Report) -> bool {
+    let broke = |result: &SuiteResult| result.findings.iter().any(|code| *code == codes::SUITE_FAILED.code);
+    let tools = report.subjects().into_iter().filter_map(|subject| subject.tool);
+    let ran = tools.flat_map(|tool| {
+        let did_run = |result: &&SuiteResult| {
+            tool.calls > 0 || !result.findings.iter().any(|code| codes::is_about_the_calls(code))
+        };
+        tool.suite_results.iter().filter(did_run)
+    });
+    ran.map(broke).reduce(|all, broke| all && broke) == Some(true)
+}

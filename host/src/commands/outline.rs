@@ -1,0 +1,77 @@
+//! A report without its tools' results. An audit and a replay complete it in the same way.
+
+use serde::{Deserialize, Serialize};
+
+use super::results::Audited;
+use crate::hooks::{self, prediction};
+use crate::judge::{self, Suites, codes};
+use crate::model::report::{Appendix, CheckReport, HooksReport, Report, Run, Summary, ToolReport};
+use crate::model::{Secrets, Verdict};
+
+/// Its `components` are only the probes.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Outline {
+    Check(CheckReport),
+    Hooks(HooksReport),
+}
+
+impl Outline {
+    pub fn ends_mut(&mut self) -> (&mut Run, &mut Appendix) {
+        match self {
+            Self::Check(CheckReport { run, appendix, .. })
+            | Self::Hooks(HooksReport { run, appendix, .. }) => (run, appendix),
+        }
+    }
+
+    /// With no `suites`, the audit ended before they were loaded.
+    pub fn complete(self, mut tools: Vec<Audited>, suites: Option<&Suites>, secrets: &Secrets) -> Report {
+        tools.sort_by_key(|tool| tool.place);
+        let tools = tools.into_iter().filter_map(|Audited { place, snippet, report, .. }| {
+            let (report, _) = report?;
+            let snippet =
+                snippet.filter(|_| fits(&report)).and_then(|snippet| hooks::with_timeout(snippet, &report));
+            Some((place, ToolReport { snippet, ..report }))
+        });
+        let mut report = match self {
+            Self::Check(check) => {
+                let tool_reports: Vec<ToolReport> = tools.map(|(_, tool)| tool).collect();
+                let verdicts =
+                    tool_reports.iter().flat_map(|tool| &tool.suite_results).map(|result| result.verdict);
+                let summary = Summary { total_tools: tool_reports.len(), tally: verdicts.collect() };
+                Report::Check(CheckReport {
+                    aggregate_score: judge::aggregate(&tool_reports),
+                    summary,
+                    tool_reports,
+                    ..check
+                })
+            }
+            Self::Hooks(mut hooks) => {
+                prediction::add_tools(&mut hooks, tools);
+                Report::Hooks(hooks)
+            }
+        };
+        if let Some(suites) = suites {
+            let rules = suites.rules_for(
+                report.subjects().iter().flat_map(|subject| subject.findings()),
+                &hooks::codes::ALL,
+            );
+            let (_, appendix) = report.ends_mut();
+            let mut components = suites.usage();
+            components
+                .iter_mut()
+                .flat_map(|suite| suite.grants.values_mut().flatten())
+                .for_each(|granted| secrets.mask(granted));
+            appendix.components.splice(0..0, components);
+            appendix.rules = rules;
+        }
+        report
+    }
+}
+
+fn fits(tool: &ToolReport) -> bool {
+    tool.replied
+        && tool
+            .findings()
+            .all(|finding| finding.verdict != Verdict::Fail && !codes::is_about_the_calls(&finding.code))
+}

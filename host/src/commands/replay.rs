@@ -1,0 +1,66 @@
+//! `check --replay`: judges a recording. It starts nothing and calls nothing.
+
+use std::path::Path;
+
+use anyhow::{Result, bail};
+
+use super::options::Options;
+use super::outcome::{Outcome, Review};
+use super::outline::Outline;
+use super::recording_file::{RecordedTool, RecordingFile};
+use super::results::{Audited, Results};
+use super::scenario;
+use crate::component::{Needs, Runtime};
+use crate::config::Loaded;
+use crate::judge::{Selection, Suites};
+use crate::model::{Context, UserError, text};
+use crate::runner::Recorder;
+
+pub async fn run(path: &Path, loaded: &Loaded, options: &Options, context: &Context) -> Result<Outcome> {
+    let RecordingFile { recording_of: mut outline, suites, is_mod, mut tools, .. } =
+        RecordingFile::read(path, &context.limits)?;
+    let review = Review::new(options, matches!(outline, Outline::Hooks(_)), context)?;
+    if let Some(only) = &options.tool {
+        let names = || tools.iter().map(|tool| tool.recording.case.tool.name.as_str());
+        if names().all(|name| name != only) {
+            bail!(UserError::new(
+                format!("the recording has no tool `{only}`"),
+                text::suggest(only, names())
+            ));
+        }
+        keep_only(only, &mut outline, &mut tools);
+    }
+    let has_event = !matches!(&outline, Outline::Check(check) if check.event.is_none());
+    let selection = Selection { recorded: Some(suites), ..options.selection(has_event, is_mod) };
+    let suites = Suites::load(&Runtime::new(context), loaded, &selection).await?;
+
+    let (mut results, secrets) = (Results::default(), context.console.secrets());
+    for RecordedTool { place, snippet, mut recording } in tools {
+        let entry = loaded.config.probes.iter().rfind(|entry| entry.name == recording.case.tool.name);
+        scenario::apply_config(&mut recording.case, &loaded.config, entry);
+        results.tools.push(Audited {
+            place,
+            snippet,
+            recorder: Recorder::of(recording, &context.console),
+            report: None,
+        });
+    }
+    results.judge_from(0, &suites, secrets).await;
+    context.console.progress(0, 0, "");
+    Ok(review.finish(
+        outline.complete(results.tools, Some(&suites), secrets),
+        &loaded.config,
+        suites.needs(Needs::CALLS),
+    ))
+}
+
+fn keep_only(name: &str, outline: &mut Outline, tools: &mut Vec<RecordedTool>) {
+    tools.retain(|tool| tool.recording.case.tool.name == name);
+    if let Outline::Hooks(report) = outline {
+        for tool in tools {
+            tool.place = report.hooks.iter().take(tool.place).filter(|hook| hook.tool == name).count();
+        }
+        report.hooks.retain(|hook| hook.tool == name);
+        report.summary.total_hooks = report.hooks.len();
+    }
+}

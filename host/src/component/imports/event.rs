@@ -1,0 +1,65 @@
+//! `event`: the hook that the tool is judged as, and what Claude Code makes of its replies.
+
+use serde_json::Value;
+
+use crate::claude::{Effect, Reading};
+use crate::component::bindings::wit::event;
+use crate::component::guest::Guest;
+use crate::model::{Blocking, PlainText, Strictness};
+
+impl event::Host for Guest {
+    fn current(&mut self) -> Option<event::Hook> {
+        let hook = self.facts()?.case.hook.clone()?;
+        Some(event::Hook {
+            event: hook.event,
+            client_version: hook.client_version,
+            output_schema: hook.output_schema.to_string(),
+            specific_fields: hook.specific_fields,
+            blocking: match hook.blocking {
+                Blocking::Ignored => event::Blocking::Ignored,
+                Blocking::StopsAction => event::Blocking::StopsAction,
+                Blocking::FeedsBack => event::Blocking::FeedsBack,
+                Blocking::KeepsWorking => event::Blocking::KeepsWorking,
+            },
+            plain_text: match hook.plain_text {
+                PlainText::Dropped => event::PlainText::Dropped,
+                PlainText::Context => event::PlainText::Context,
+                PlainText::Instructions => event::PlainText::Instructions,
+                PlainText::Path => event::PlainText::Path,
+            },
+            plain_text_since: hook.plain_text_since,
+            strictness: match hook.strictness {
+                Strictness::Lenient => event::Strictness::Lenient,
+                Strictness::ErrorsBlock => event::Strictness::ErrorsBlock,
+                Strictness::TextBlocks => event::Strictness::TextBlocks,
+            },
+            context_cap: hook.context_cap,
+            conditional: hook.conditional,
+            arguments_when_active: hook.arguments_when_active.as_ref().map(Value::to_string),
+        })
+    }
+
+    fn read(&mut self, id: u32) -> Option<event::Reading> {
+        let hook = self.facts()?.case.hook.as_ref()?;
+        let reading = Reading::of(self.all_calls().nth(id as usize)?, hook);
+        Some(event::Reading {
+            summary: reading.summary(hook),
+            effect: match reading.effect {
+                Effect::Nothing => event::Effect::Nothing,
+                Effect::Dropped => event::Effect::Dropped,
+                Effect::Error => event::Effect::Error,
+                Effect::Context => event::Effect::Context,
+                Effect::Applied => event::Effect::Applied,
+                Effect::Allows => event::Effect::Allows,
+                Effect::Blocks => event::Effect::Blocks,
+                Effect::KeepsWorking => event::Effect::KeepsWorking,
+            },
+            reaches_claude: reading.reaches_claude,
+            discarded: reading.discarded,
+            is_failure: reading.is_failure,
+            ends_turn: reading.ends_turn,
+            longest_text: u32::try_from(reading.longest_text).unwrap_or(u32::MAX),
+            text: reading.shown.to_string(),
+        })
+    }
+}

@@ -1,0 +1,128 @@
+//! Says in plain words what each hook will do, and how long the person waits on each event.
+
+use serde_json::Value;
+
+use super::codes::{MALFORMED, NEVER_REACHED, NO_SUCH_SERVER, NO_SUCH_TOOL, NOT_AUDITABLE};
+use super::hook::Hook;
+use crate::claude::RULES;
+use crate::model::report::{EventWait, Finding, HookReport, HooksReport, ToolReport};
+use crate::model::text::duration;
+use crate::model::{Rule, Secrets, Verdict};
+
+/// On its wiring alone.
+pub fn hook_report(hook: &Hook, mut input: Value, secrets: &Secrets) -> HookReport {
+    let place = hook
+        .findings
+        .first()
+        .and_then(|finding| finding.excerpt.clone())
+        .filter(|_| hook.pointer.is_empty())
+        .unwrap_or_else(|| hook.value_at(""));
+    secrets.mask_value(&mut input);
+    HookReport {
+        source: place.path,
+        line: place.line,
+        event: hook.event().map_or(&hook.event_name, |event| &event.name).clone(),
+        matcher: hook.matcher.clone().filter(|matcher| !matcher.is_empty()),
+        server: hook.server().into(),
+        tool: hook.tool().into(),
+        input,
+        evidence: hook.findings.iter().map(|finding| finding.clone().fit_to_show(secrets)).collect(),
+        ..HookReport::default()
+    }
+}
+
+/// Completes a report on the wiring. Each tool comes with the index of its hook.
+pub fn add_tools(report: &mut HooksReport, tools: impl IntoIterator<Item = (usize, ToolReport)>) {
+    for (index, tool) in tools {
+        if let Some(hook) = report.hooks.get_mut(index) {
+            hook.evidence.extend(Finding::distinct(tool.findings()).into_iter().cloned());
+            hook.tool_report = Some(tool);
+        }
+    }
+    for hook in &mut report.hooks {
+        hook.verdict = hook.evidence.iter().map(|finding| finding.verdict).max().unwrap_or_default();
+        hook.findings = Finding::codes(&hook.evidence);
+        hook.outlook = predict(hook);
+    }
+    report.summary.tally = report.hooks.iter().map(|hook| hook.verdict).collect();
+    report.events = waits(&report.hooks);
+}
+
+fn predict(hook: &HookReport) -> String {
+    let has = |rule: &Rule| hook.findings.iter().any(|code| *code == rule.code);
+    let dead_ends = [
+        (MALFORMED, "Never fires: Claude Code does not load it."),
+        (NEVER_REACHED, "Never reaches the tool."),
+        (NO_SUCH_SERVER, "Fails silently each time: there is no such server."),
+        (NO_SUCH_TOOL, "Fails silently each time: there is no such tool to call."),
+    ];
+    if let Some((_, words)) = dead_ends.iter().find(|(rule, _)| has(rule)) {
+        return (*words).into();
+    }
+    let Some(event) = RULES.event(&hook.event) else {
+        return "Never fires in this release of Claude Code: the event is unknown.".into();
+    };
+    let mut sentences = vec![match &event.since {
+        Some(since) => format!("Fires, from Claude Code {since} on."),
+        None if has(&super::codes::SOMETIMES_REACHED) => "Fires, but not always.".into(),
+        None => "Fires.".into(),
+    }];
+    match hook.tool_report.as_ref().filter(|tool| tool.calls > 0) {
+        None if has(&NOT_AUDITABLE) => {
+            sentences.push("The server was not reached, so nothing more is known.".into())
+        }
+        None => sentences.push("The tool was not called, so nothing more is known.".into()),
+        Some(tool) => {
+            let usual = tool.timing.as_ref().and_then(|timing| timing.percentile(50));
+            sentences.extend(usual.map(|ms| format!("Takes about {}.", duration(ms))));
+            sentences.extend(tool.replied.then(|| effect_in_words(tool).into()));
+            sentences.extend(tool.summaries().map(|(_, summary)| summary.into()));
+        }
+    }
+    sentences.join(" ")
+}
+
+fn effect_in_words(tool: &ToolReport) -> &'static str {
+    let changes_data =
+        |changes: &crate::model::report::Changes| changes.shown.iter().any(|change| !change.bookkeeping);
+    match &tool.state {
+        Some(state) if changes_data(&state.repeat) => "Changes state each time.",
+        Some(state) if changes_data(&state.first_call) => "Changes state the first time only.",
+        Some(state) if state.gaps.is_empty() => "Changes no data.",
+        _ => "What it changes could not be seen.",
+    }
+}
+
+/// The hooks of one event run at once, so the slowest decides. Matchers aside, this is the worst case.
+fn waits(hooks: &[HookReport]) -> Vec<EventWait> {
+    let is_loaded = |hook: &&HookReport| {
+        !hook.evidence.iter().any(|finding| {
+            finding.verdict == Verdict::Fail
+                && [&MALFORMED.code, &NEVER_REACHED.code].contains(&&finding.code.as_str().into())
+        })
+    };
+    let mut waits: Vec<EventWait> = Vec::new();
+    for hook in hooks.iter().filter(is_loaded).filter(|hook| RULES.event(&hook.event).is_some()) {
+        let index = waits.iter().position(|wait| wait.event == hook.event).unwrap_or_else(|| {
+            waits.push(EventWait {
+                event: hook.event.clone(),
+                hooks: 0,
+                measured: 0,
+                usual_ms: None,
+                worst_ms: None,
+            });
+            waits.len() - 1
+        });
+        let wait = &mut waits[index];
+        wait.hooks += 1;
+        let timing = hook.tool_report.as_ref().and_then(|tool| tool.timing.as_ref());
+        if let Some((timing, worst)) = timing.and_then(|timing| Some((timing, timing.slowest()?))) {
+            let timeout = timing.p95_budget_ms;
+            let longer = |known: Option<f64>, ms: f64| Some(known.unwrap_or_default().max(ms.min(timeout)));
+            wait.measured += 1;
+            wait.usual_ms = longer(wait.usual_ms, timing.percentile(50).unwrap_or(worst));
+            wait.worst_ms = longer(wait.worst_ms, worst);
+        }
+    }
+    waits
+}

@@ -1,0 +1,62 @@
+//! Says why a tool's calls are no ground for a PASS, whatever a suite makes of them.
+
+use super::codes;
+use crate::analysis::usable;
+use crate::model::recording::NotCalled;
+use crate::model::report::Finding;
+use crate::model::{Call, Facts, Outcome};
+use crate::system::sandbox;
+
+pub fn not_called(why: &NotCalled, tool: &str) -> Finding {
+    match why {
+        NotCalled::NoConsent(why) => Finding::new(&codes::NO_CONSENT, why).with_next_step(
+            "run again with --isolate, or with --allow-writes on scratch data, to audit the writers",
+        ),
+        NotCalled::Failed(why) => no_usable_reply(why.clone(), tool),
+        NotCalled::NotNeeded => {
+            Finding::new(&codes::NO_USABLE_REPLY, "the recording holds no calls, since no suite needed any")
+                .with_next_step("record again with these suites")
+        }
+    }
+}
+
+fn no_usable_reply(message: String, tool: &str) -> Finding {
+    let next_step = format!("give {} working arguments, then run again", crate::model::text::clip(tool, 36));
+    Finding::new(&codes::NO_USABLE_REPLY, message).with_next_step(next_step)
+}
+
+/// `experiments` are the calls that the suite added.
+pub fn in_calls(facts: &Facts, experiments: &[Call]) -> Option<Finding> {
+    let calls = &facts.calls;
+    let death = |call: &Call| matches!(call.outcome, Outcome::Died(_)).then(|| call.error_text()).flatten();
+    if let Some(how) = calls.iter().chain(&facts.varied_call).find_map(death) {
+        return Some(Finding::new(&codes::SERVER_DIED, how));
+    }
+    if let Some(how) = experiments.iter().find_map(death) {
+        return Some(Finding::new(&codes::SERVER_DIED, format!("in a call that this suite added, {how}")));
+    }
+    if !facts.replied {
+        return calls.iter().find_map(|call| only_errors(facts, call));
+    }
+    let is_alone = calls.iter().filter(|call| call.was_answered()).count() == 1;
+    let error = calls.iter().find_map(Call::error_text).filter(|_| is_alone)?;
+    let message = "only one call was answered, so there is nothing to compare it with";
+    Some(no_usable_reply(message.into(), &facts.case.tool.name).quoting(error))
+}
+
+/// The finding for calls without a usable reply, in the words of one of them.
+fn only_errors(facts: &Facts, call: &Call) -> Option<Finding> {
+    let case = &facts.case;
+    let error = call.error_text().or_else(|| usable::error_in(call, case.is_guess))?;
+    if !facts.calls.iter().any(Call::was_answered) {
+        return Some(no_usable_reply(error, &case.tool.name));
+    }
+    let which = if case.is_guess { "every call with made-up arguments" } else { "every call" };
+    let what =
+        if call.success().is_some() { "reads as an error, though without `isError`" } else { "was an error" };
+    let message = match sandbox::help_for(&error).filter(|_| case.isolated) {
+        Some(help) => format!("every call {what}; {help}"),
+        None => format!("{which} {what}"),
+    };
+    Some(no_usable_reply(message, &case.tool.name).quoting(error))
+}

@@ -1,0 +1,51 @@
+//! The findings that the host gives itself: those about calls and components, not about a tool's behaviour.
+
+use crate::component::BUILTINS;
+use crate::model::Rule;
+use crate::model::Verdict::{Fail, Indeterminate};
+
+pub const NO_CONSENT: Rule = Rule::new(
+    "CALL-001",
+    Indeterminate,
+    "Not called, because it may write",
+    "Unless asked, hookproof calls only tools that claim `readOnlyHint` and whose name does not start with a writing verb.",
+    "Pass --isolate to run the server on a throwaway copy of its files, or --allow-writes if its data is scratch data. \
+     An entry in `probes` allows one tool.",
+);
+pub const NO_USABLE_REPLY: Rule = Rule::new(
+    "CALL-002",
+    Indeterminate,
+    "No usable reply to judge",
+    "There were no valid arguments, or the calls ended in errors. An error that repeats says nothing of what the tool does when it works.",
+    "Give the tool working `args` in its `probes` entry, and `setup` calls if it needs data. `hookproof init -- COMMAND` writes the entries.",
+);
+pub const SERVER_DIED: Rule = Rule::new(
+    "CALL-003",
+    Fail,
+    "The server died during the call",
+    "Claude Code goes on as if the hook had passed, and the server's other calls and its memory are lost with it.",
+    "Catch the error in the tool, and answer with `isError: true`.",
+);
+pub const SUITE_FAILED: Rule = Rule::new(
+    "SUITE-001",
+    Indeterminate,
+    "The suite could not judge the tool",
+    "The suite's component crashed, hit a limit, lacked a grant or gave an answer that makes no sense. That costs only its own verdict.",
+    "Fix the cause shown. `hookproof inspect` shows what a component may ask for.",
+);
+
+pub static ALL: [Rule; 4] = [NO_CONSENT, NO_USABLE_REPLY, SERVER_DIED, SUITE_FAILED];
+
+/// Whether the code says that the calls themselves gave a suite nothing to judge.
+pub fn is_about_the_calls(code: &str) -> bool {
+    [NO_CONSENT, NO_USABLE_REPLY, SERVER_DIED].iter().any(|rule| rule.code == code)
+}
+
+/// Whether a third-party code would pass for one of the host's or of a built-in suite.
+pub fn is_reserved(code: &str) -> bool {
+    let letters =
+        code.chars().skip_while(|first| !first.is_ascii_alphabetic()).take_while(char::is_ascii_alphabetic);
+    let prefix = letters.collect::<String>().to_uppercase();
+    let mut reserved = BUILTINS.iter().map(|builtin| builtin.prefix).chain(["CALL", "SUITE", "WIRE"]);
+    !prefix.is_empty() && reserved.any(|reserved| reserved == prefix)
+}

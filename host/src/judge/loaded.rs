@@ -1,0 +1,101 @@
+//! One suite of an audit, and what it says of a tool.
+
+use std::sync::Arc;
+
+use anyhow::{Result, bail};
+
+use super::{call_errors, codes};
+use crate::component::{Access, Binary, Kind, Needs, Runtime, Suite};
+use crate::config::SuiteSpec;
+use crate::model::report::{Finding, SuiteResult};
+use crate::model::{Experiments, Facts, Rule, Tool, UserError};
+
+/// The weight of a suite that could not say its own.
+const FALLBACK_WEIGHT: u32 = 10;
+
+/// Gives the suite of this name its way to the target, or to the recording.
+pub type ExperimentsFor<'a> = &'a dyn Fn(&str) -> Arc<dyn Experiments>;
+
+pub struct LoadedSuite {
+    pub name: String,
+    pub weight: u32,
+    pub needs: Needs,
+    /// Whether it may look at the server or its files while it judges.
+    pub has_grants: bool,
+    pub suite: Suite,
+}
+
+impl LoadedSuite {
+    pub fn new(suite: Suite, weight: Option<u32>) -> Self {
+        let usage = suite.usage();
+        let (name, own_weight, needs) = match &suite.manifest {
+            Ok(manifest) => (manifest.name.clone(), manifest.weight, manifest.needs),
+            Err(_) => (usage.name, FALLBACK_WEIGHT, Needs::empty()),
+        };
+        Self {
+            name,
+            weight: weight.unwrap_or(own_weight),
+            needs,
+            has_grants: !usage.grants.is_empty(),
+            suite,
+        }
+    }
+
+    pub async fn of_user(runtime: &Arc<Runtime>, spec: &SuiteSpec) -> Result<Self> {
+        let binary = Binary::read(&spec.suite, spec.sha256.as_deref(), &runtime.services.context.limits)?;
+        let loaded = Self::new(
+            Suite::load(runtime, binary, spec.config.as_ref(), spec.grants.clone()).await?,
+            spec.weight,
+        );
+        let file = spec.suite.display();
+        if Binary::builtin(&loaded.name).is_some_and(|builtin| builtin.kind() == Some(Kind::Suite))
+            || loaded.name.eq_ignore_ascii_case("all")
+        {
+            bail!(UserError::new(
+                format!("{file} calls itself `{}`, which is a built-in name", loaded.name),
+                "give the suite a name of its own"
+            ));
+        }
+        if let Some(rule) = loaded.rules().iter().find(|rule| codes::is_reserved(&rule.code)) {
+            bail!(UserError::new(
+                format!("{file} declares {}, which would pass for a built-in code", rule.code),
+                "give its codes a prefix of their own"
+            ));
+        }
+        Ok(loaded)
+    }
+
+    pub fn rules(&self) -> &[Rule] {
+        self.suite.manifest.as_ref().map_or(&[], |manifest| &manifest.rules)
+    }
+
+    /// Without facts, `facts` holds the finding that says why the tool was not called.
+    pub async fn judge(
+        &self,
+        tool: &Tool,
+        facts: &Result<Arc<Facts>, Finding>,
+        experiments: ExperimentsFor<'_>,
+    ) -> SuiteResult {
+        let needs_calls = self.needs.contains(Needs::CALLS);
+        if let (Err(not_called), true) = (facts, needs_calls) {
+            return SuiteResult::new(&self.name, vec![not_called.clone()], Default::default());
+        }
+        let may_experiment = self.needs.contains(Needs::EXPERIMENTS);
+        let mut access = Access { facts: facts.as_ref().ok().cloned(), may_experiment, ..Access::default() };
+        if may_experiment || self.has_grants {
+            access.view = access.runner.insert(experiments(&self.name)).view().await;
+        }
+        let (judgement, added_calls) = self.suite.assess(tool, access).await;
+        let (mut findings, details) = match judgement {
+            Ok(judgement) => (judgement.findings, judgement.details),
+            Err(cause) => (vec![Finding::new(&codes::SUITE_FAILED, cause)], Default::default()),
+        };
+        findings.extend(
+            facts
+                .iter()
+                .filter(|_| needs_calls)
+                .filter_map(|facts| call_errors::in_calls(facts, &added_calls)),
+        );
+        SuiteResult::new(&self.name, findings, details)
+    }
+}

@@ -1,0 +1,15 @@
+//! Hands the facts of a recording to the suites, scores their findings, and holds a report against a baseline.
+
+mod call_errors;
+pub mod codes;
+mod loaded;
+pub mod review;
+mod score;
+mod suites;
+mod summary;
+#[cfg(test)]
+mod tests;
+
+pub use loaded::ExperimentsFor;
+pub use score::{aggregate, overall_score};
+pub use suites::{Selection, Suites};

@@ -1,0 +1,135 @@
+//! Holds a report against an earlier one.
+
+use std::collections::{HashMap, HashSet};
+
+use crate::judge::codes;
+use crate::model::report::{Comparison, Finding, Named, Report, Subject, Timing, ToolReport};
+
+type Measure = fn(&Timing) -> Option<f64>;
+const CANCELLED: Measure = |timing| timing.cancelled_after_ms;
+const VARIED: Measure = |timing| timing.varied_call_ms;
+const P95_BUDGET: Measure = |timing| Some(timing.p95_budget_ms);
+
+/// The codes that rest on time, each with its measurements and its budget. The first over budget counts.
+const TIMED: [(&str, &[Measure], Measure); 3] = [
+    ("LAT-001", &[CANCELLED, |timing| timing.percentile(95), VARIED], P95_BUDGET),
+    ("LAT-002", &[|timing| timing.percentile(50), VARIED], |timing| Some(timing.p50_budget_ms)),
+    ("LAT-003", &[|timing| timing.first_call_ms], P95_BUDGET),
+];
+
+/// Marks each finding that is neither new nor worse. `is_partial` says that the audit left some
+/// tools out, which then have not gone away.
+pub fn compare(report: &mut Report, baseline: &Report, is_partial: bool) {
+    let earlier_subjects = baseline.subjects();
+    let mut earlier: HashMap<&str, Vec<&Subject>> = HashMap::new();
+    earlier_subjects.iter().for_each(|subject| earlier.entry(&subject.name).or_default().push(subject));
+
+    let mut comparison =
+        Comparison { generated_at: baseline.run().generated_at.clone(), ..Comparison::default() };
+    let mut known = HashSet::new();
+    let subjects = report.subjects();
+    for now in &subjects {
+        let Some(befores) = earlier.get(now.name.as_str()) else {
+            comparison.added.push(now.name.clone());
+            continue;
+        };
+        let is_known = |finding: &&Finding| befores.iter().any(|before| was_there(finding, now, before));
+        known.extend(
+            now.findings()
+                .into_iter()
+                .filter(is_known)
+                .map(|finding| (now.name.clone(), finding.code.clone(), finding.verdict)),
+        );
+        let lists = [
+            (&mut comparison.fixed, fixed(befores[0], now)),
+            (&mut comparison.changed, changed_parts(befores[0].tool, now.tool)),
+        ];
+        for (list, what) in lists.into_iter().filter(|(_, what)| !what.is_empty()) {
+            list.push(Named { name: now.name.clone(), what });
+        }
+    }
+    let present: HashSet<&String> = subjects.iter().map(|subject| &subject.name).collect();
+    comparison.removed = earlier_subjects
+        .iter()
+        .map(|before| &before.name)
+        .filter(|name| !is_partial && !present.contains(name))
+        .cloned()
+        .collect();
+
+    report.for_each_finding(|_, name, finding| {
+        finding.known = known.contains(&(name.into(), finding.code.clone(), finding.verdict))
+    });
+    report.ends_mut().1.baseline = Some(comparison);
+}
+
+fn was_there(finding: &Finding, now: &Subject, before: &Subject) -> bool {
+    let had_it =
+        before.findings().iter().any(|old| old.code == finding.code && old.verdict >= finding.verdict);
+    match Overrun::behind(&finding.code, now, before) {
+        Some(timing) if had_it => timing.now <= 2.0 * timing.before + 250.0,
+        Some(timing) => timing.is_jitter(),
+        None => had_it,
+    }
+}
+
+/// The codes that are gone, from suites that did judge the tool this time.
+fn fixed(before: &Subject, now: &Subject) -> Vec<String> {
+    let was_judged_again = |finding: &&Finding| match before
+        .tool
+        .iter()
+        .flat_map(|tool| &tool.suite_results)
+        .find(|result| result.findings.contains(&finding.code))
+    {
+        Some(old) => now.tool.iter().flat_map(|tool| &tool.suite_results).any(|new| {
+            new.suite == old.suite
+                && new.verdict != crate::model::Verdict::Indeterminate
+                && !new.findings.iter().any(|code| codes::is_about_the_calls(code))
+        }),
+        None => now.tool.is_some() || before.tool.is_none(),
+    };
+    let is_gone = |finding: &&Finding| {
+        now.findings().iter().all(|new| new.code != finding.code)
+            && !Overrun::behind(&finding.code, before, now).is_some_and(|timing| timing.is_jitter())
+    };
+    Finding::codes(before.findings().into_iter().filter(was_judged_again).filter(is_gone))
+}
+
+fn changed_parts(before: Option<&ToolReport>, now: Option<&ToolReport>) -> Vec<String> {
+    let Some((old, new)) = before
+        .zip(now)
+        .map(|(old, new)| (&old.definition, &new.definition))
+        .filter(|(old, _)| !old.is_empty())
+    else {
+        return Vec::new();
+    };
+    let parts: std::collections::BTreeSet<&String> = old.keys().chain(new.keys()).collect();
+    parts.into_iter().filter(|part| old.get(*part) != new.get(*part)).cloned().collect()
+}
+
+/// A measurement that is over its budget, and the same measurement in the other report.
+struct Overrun {
+    now: f64,
+    before: f64,
+    has_same_budget: bool,
+}
+
+impl Overrun {
+    fn behind(code: &str, now: &Subject, before: &Subject) -> Option<Self> {
+        let (_, measures, budget) = TIMED.into_iter().find(|(timed, ..)| *timed == code)?;
+        let of = |subject: &Subject, measure: Measure| measure(subject.tool?.timing.as_ref()?);
+        let limit = of(now, budget)?;
+        let measure = *measures.iter().find(|measure| of(now, **measure) > Some(limit))?;
+        // A call that was cancelled has no like in a run where none was.
+        let earlier = of(before, measure).or_else(|| measures.iter().find_map(|other| of(before, *other)))?;
+        Some(Self {
+            now: of(now, measure)?,
+            before: earlier,
+            has_same_budget: Some(limit) == of(before, budget),
+        })
+    }
+
+    /// Whether it crossed the budget by no more than timings wander.
+    fn is_jitter(&self) -> bool {
+        self.has_same_budget && self.now <= 1.25 * self.before + 25.0
+    }
+}

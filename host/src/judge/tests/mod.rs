@@ -1,0 +1,55 @@
+//! The built-in suites, as components, on small recordings.
+
+mod experiments;
+mod hook_contract;
+mod replies;
+mod state;
+
+use std::sync::{Arc, LazyLock};
+
+use super::{Selection, Suites};
+use crate::component::Runtime;
+use crate::config::Loaded;
+use crate::model::report::SuiteResult;
+use crate::model::{Context, Experiments, Limits};
+use crate::runner::{Recorder, Replay};
+use crate::testing::{Recorded, Silent};
+
+/// Shared, so that each suite is compiled once.
+static RUNTIME: LazyLock<Arc<Runtime>> = LazyLock::new(|| {
+    Runtime::new(&Context { limits: Limits::default(), console: Arc::new(Silent::default()) })
+});
+
+/// Without `experiments`, they are looked up in the recording.
+#[expect(clippy::unwrap_used, reason = "a test fails by a panic")]
+fn judged(suite: &str, recorded: Recorded, experiments: Option<Arc<dyn Experiments>>) -> SuiteResult {
+    let console = &RUNTIME.services.context.console;
+    let selection = Selection { names: vec![suite.into()], has_event: true, is_mod: true, recorded: None };
+    let recorder = Recorder::of(recorded.recording, console);
+    let experiments = experiments.unwrap_or_else(|| Arc::new(Replay::new(&recorder, suite)));
+    tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(async {
+        let suites = Suites::load(&RUNTIME, &Loaded::default(), &selection).await.unwrap();
+        suites
+            .judge(&recorder, &|_| experiments.clone(), None, console.secrets())
+            .await
+            .suite_results
+            .remove(0)
+    })
+}
+
+/// The verdict and the codes, as in `FAIL IDEMP-001 IDEMP-002`.
+fn in_words(result: &SuiteResult) -> String {
+    result.findings.iter().fold(result.verdict.to_string(), |words, code| words + " " + code)
+}
+
+fn verdict(suite: &str, recorded: Recorded) -> String {
+    in_words(&judged(suite, recorded, None))
+}
+
+/// One test for each row.
+macro_rules! verdicts {
+    ($suite:literal: $($name:ident: $recorded:expr => $expected:literal;)+) => {
+        $(#[test] fn $name() { assert_eq!(super::verdict($suite, $recorded), $expected); })+
+    };
+}
+use verdicts;

@@ -1,0 +1,75 @@
+//! Something that could not be seen, read or understood. A gap rules out a PASS.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Gap {
+    pub kind: GapKind,
+    /// The path, the address or the probe. Empty if it is about all of the state.
+    pub place: String,
+    /// A sentence that names the place.
+    pub cause: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum GapKind {
+    NoProbe,
+    /// No suite needed the state when it was recorded.
+    NotWanted,
+    Remote,
+    Connection,
+    RefusedConnection,
+    RefusedWrite,
+    Unreadable,
+    TooLarge,
+    /// A binary file that cannot be decoded.
+    Opaque,
+    /// A write to a file that no probe reads.
+    Unwatched,
+    Untraced,
+    /// A late write that no tool made again.
+    Unattributed,
+    /// The calls, or the wait for late writes, were cut short.
+    Incomplete,
+    ProbeFailed,
+    OnlyNoise,
+}
+
+impl Gap {
+    pub fn new(kind: GapKind, place: impl Into<String>, cause: impl Into<String>) -> Self {
+        Self { kind, place: place.into(), cause: cause.into() }
+    }
+
+    pub fn unreadable(place: impl std::fmt::Display, error: impl std::fmt::Display) -> Self {
+        Self::new(GapKind::Unreadable, place.to_string(), format!("cannot read {place}: {error}"))
+    }
+
+    /// What gets the user a verdict.
+    pub fn next_step(&self) -> &'static str {
+        match self.kind {
+            GapKind::NoProbe => "remove that key, or name a probe",
+            GapKind::NotWanted => "record again with this suite",
+            GapKind::Remote | GapKind::Connection => "name a `stateProbe` that reads what is kept there",
+            GapKind::RefusedConnection => "audit without --isolate, on scratch data",
+            GapKind::RefusedWrite => {
+                "name that folder in the server's `args` or `env`, so that it is overlaid"
+            }
+            GapKind::Unreadable => "fix that, or name a `stateProbe` that can read it",
+            GapKind::TooLarge => "raise the limit, or audit a smaller copy of the data",
+            GapKind::Opaque => "name a `stateProbe` that shows its content, such as a tool that lists it",
+            GapKind::Unwatched => "add \"auto\" to `stateProbe`, or a probe for that file",
+            GapKind::Untraced => "audit with the trace, on Linux, or use --isolate",
+            GapKind::Unattributed => "audit this tool alone, with --tool",
+            GapKind::Incomplete => "run the audit again",
+            GapKind::ProbeFailed => "fix the probe, or choose another",
+            GapKind::OnlyNoise => "choose a probe whose answer holds still",
+        }
+    }
+}
+
+impl std::fmt::Display for Gap {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(formatter, "{}. For a verdict, {}", self.cause.trim_end_matches(['.', ' ']), self.next_step())
+    }
+}

@@ -1,0 +1,125 @@
+//! Masks the secrets in what goes into a recording, while each text is still whole.
+
+use std::sync::Arc;
+
+use super::{Content, Entry, NotCalled, Recording, TraceEvent};
+use crate::model::{Call, Case, Experiment, Input, Outcome, Refusal, Secrets};
+
+impl Recording {
+    /// The one way in for all that comes from a server, a file or a probe.
+    pub fn push(&mut self, mut entry: Entry, secrets: &Secrets) {
+        if !secrets.is_empty() {
+            entry.mask(secrets);
+        }
+        // Equal replies share their bytes, so a large one is held once.
+        if let Entry::Call { call: Call { outcome: Outcome::Replied { raw, .. }, .. }, .. } = &mut entry {
+            let mut earlier = self.entries.iter().rev().take(64).filter_map(|entry| match entry {
+                Entry::Call { call, .. } => call.success(),
+                _ => None,
+            });
+            if let Some(same) = earlier.find(|earlier| *earlier == raw) {
+                *raw = same.clone();
+            }
+        }
+        self.entries.push(entry);
+    }
+
+    /// Adds what was learned of the measured calls afterwards, from other recordings.
+    pub fn amend(&mut self, mut entry: Entry, secrets: &Secrets) {
+        entry.mask(secrets);
+        self.entries.insert(self.end_of_measured(), entry);
+    }
+}
+
+impl Case {
+    pub fn masked(mut self, secrets: &Secrets) -> Self {
+        self.tool.name = secrets.masked_name(&self.tool.name);
+        secrets.mask_value(&mut self.tool.listing);
+        let when_active = self.hook.iter_mut().flat_map(|hook| &mut hook.arguments_when_active);
+        when_active.for_each(|arguments| secrets.mask_value(arguments));
+        self
+    }
+}
+
+impl Entry {
+    fn mask(&mut self, secrets: &Secrets) {
+        match self {
+            Self::NotCalled(NotCalled::NoConsent(text) | NotCalled::Failed(text))
+            | Self::Refused(Refusal::Denied(text) | Refusal::OverLimit(text) | Refusal::Other(text))
+            | Self::Trace(
+                TraceEvent::Wrote { path: text, .. }
+                | TraceEvent::WriteRefused { path: text, .. }
+                | TraceEvent::Connected { address: text, .. }
+                | TraceEvent::Ran(text),
+            ) => secrets.mask(text),
+            Self::Source(source) => {
+                let places = source.reads.paths.iter_mut().chain(&mut source.reads.addresses);
+                places
+                    .chain([&mut source.label, &mut source.description])
+                    .for_each(|text| secrets.mask(text));
+            }
+            Self::Call { input, call, .. } => {
+                mask_input(input, secrets);
+                mask_call(call, secrets);
+            }
+            Self::Snapshot(set) => {
+                for part in &mut set.parts {
+                    secrets.mask(&mut part.source);
+                    for delta in &mut part.deltas {
+                        delta.file.iter_mut().chain([&mut delta.key]).for_each(|name| secrets.mask(name));
+                        for content in [&mut delta.before, &mut delta.after] {
+                            if let Some(Content::Text(text)) = content {
+                                mask_shared(text, secrets);
+                            }
+                        }
+                    }
+                }
+            }
+            Self::Gap(gap) => {
+                [&mut gap.place, &mut gap.cause].into_iter().for_each(|text| secrets.mask(text))
+            }
+            Self::Experiment { request: Experiment::Together(arguments, _), .. } => {
+                arguments.iter_mut().for_each(|arguments| secrets.mask_value(arguments));
+            }
+            Self::Experiment { request: Experiment::Request(input), .. } => mask_input(input, secrets),
+            // These hold no text, or only text from other recordings.
+            Self::NotCalled(NotCalled::NotNeeded)
+            | Self::Refused(Refusal::NotRecorded)
+            | Self::Experiment { request: Experiment::Snapshot | Experiment::Reset, .. }
+            | Self::Traced(_)
+            | Self::Noise(_)
+            | Self::Blame(_) => {}
+        }
+    }
+}
+
+fn mask_shared(text: &mut Arc<str>, secrets: &Secrets) {
+    if let Some(masked) = secrets.masked_if_any(text) {
+        *text = masked.into();
+    }
+}
+
+fn mask_input(input: &mut Input, secrets: &Secrets) {
+    match input {
+        Input::Tool { name, arguments } => {
+            *name = secrets.masked_name(name);
+            secrets.mask_value(arguments);
+        }
+        Input::Resource(uri) => secrets.mask(uri),
+        Input::ListResources | Input::ListTools => {}
+    }
+}
+
+fn mask_call(call: &mut Call, secrets: &Secrets) {
+    match &mut call.outcome {
+        Outcome::Replied { raw, .. } => mask_shared(raw, secrets),
+        Outcome::Rejected { message: text, .. } | Outcome::Died(text) | Outcome::Lost(text) => {
+            secrets.mask(text)
+        }
+        Outcome::TimedOut => {}
+    }
+    call.serving
+        .iter_mut()
+        .flat_map(|serving| &mut serving.answer)
+        .for_each(|answer| secrets.mask_value(answer));
+}

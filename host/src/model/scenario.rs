@@ -1,0 +1,153 @@
+//! What the runner is asked to do with one tool, as plain data.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{HookContext, Input, Tool};
+
+#[derive(Clone, Debug)]
+pub struct Scenario {
+    pub case: Case,
+    pub steps: Vec<Step>,
+    /// For each call.
+    pub deadline: Duration,
+}
+
+/// One tool, and what it is judged against.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Case {
+    pub tool: Tool,
+    pub budget: Budget,
+    pub expectations: Expectations,
+    pub hook: Option<HookContext>,
+    /// Whether hookproof chose some of the arguments' values.
+    pub is_guess: bool,
+    pub isolated: bool,
+    /// A short hash of each part of the tool's definition, from before its secrets were masked.
+    pub definition: BTreeMap<String, String>,
+}
+
+/// What a hook would send to its tool.
+#[derive(Clone, Debug)]
+pub struct HookInput {
+    pub usual: Value,
+    /// The same for another prompt.
+    pub varied: Value,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Step {
+    /// A call that prepares the state. The scenario ends if it fails.
+    Setup(Input),
+    /// Snapshots with no call between them. All that changes after this is the tool's doing.
+    Baseline,
+    /// Tries the arguments in turn. The first that work are those of each `Repeat`.
+    FirstUsable(Vec<Value>),
+    Repeat,
+    /// Lets the server finish its work, and takes a snapshot.
+    Snapshot,
+    /// If the calls changed something, looks for the same change with no call.
+    FindNoise,
+    /// One call with other arguments, which no cache has seen.
+    Varied(Value),
+}
+
+/// What a suite asks the runner for.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Experiment {
+    /// Calls of the tool under audit, all at once.
+    Together(Vec<Value>, Spread),
+    /// A request under the suite's `tools` grant.
+    Request(Input),
+    Snapshot,
+    Reset,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Spread {
+    OneConnection,
+    TwoProcesses,
+}
+
+/// Why the host did not do what a component asked.
+#[derive(Clone, Debug, PartialEq, thiserror::Error, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Refusal {
+    #[error("{0}")]
+    Denied(String),
+    #[error("{0}")]
+    OverLimit(String),
+    #[error("{0}")]
+    Other(String),
+    #[error("the recording does not hold this experiment; record again with this suite")]
+    NotRecorded,
+}
+
+impl From<anyhow::Error> for Refusal {
+    fn from(error: anyhow::Error) -> Self {
+        error.downcast().unwrap_or_else(|error| Self::Other(format!("{error:#}")))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Budget {
+    pub p50_ms: f64,
+    pub p95_ms: f64,
+}
+
+impl Default for Budget {
+    fn default() -> Self {
+        Self { p50_ms: 30_000.0, p95_ms: 60_000.0 }
+    }
+}
+
+impl Budget {
+    /// When a call is cancelled: late enough to say by how much a slow tool missed its budget.
+    pub fn deadline(&self) -> Duration {
+        const YEAR_MS: f64 = 3.2e10;
+        Duration::from_secs_f64(self.p95_ms.clamp(0.0, YEAR_MS) / 1000.0) + Duration::from_secs(5)
+    }
+}
+
+/// What the user's `probes` entry says of the tool.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Expectations {
+    pub volatile: Vec<String>,
+    pub nondeterministic: bool,
+    pub appends: bool,
+}
+
+impl Case {
+    pub fn new(tool: Tool) -> Self {
+        let (budget, expectations) = Default::default();
+        Self {
+            definition: tool.fingerprints(),
+            tool,
+            budget,
+            expectations,
+            hook: None,
+            is_guess: false,
+            isolated: false,
+        }
+    }
+}
+
+impl Scenario {
+    /// The arguments of every call that it may make.
+    pub fn arguments(&self) -> impl Iterator<Item = &Value> {
+        self.steps.iter().flat_map(|step| match step {
+            Step::FirstUsable(candidates) => candidates,
+            Step::Setup(Input::Tool { arguments, .. }) | Step::Varied(arguments) => {
+                std::slice::from_ref(arguments)
+            }
+            _ => &[],
+        })
+    }
+}

@@ -1,0 +1,90 @@
+use proptest::prelude::*;
+use serde_json::json;
+
+use super::*;
+use crate::testing::seeded;
+
+fn knowing(values: &[(&str, &str)]) -> Secrets {
+    let secrets = Secrets::default();
+    values.iter().for_each(|(name, value)| secrets.add(name, value));
+    secrets
+}
+
+#[test]
+fn a_token_is_masked_however_it_is_echoed() {
+    assert_eq!(
+        knowing(&[("Authorization", "Bearer a\"b/c-12345")])
+            .masked(r#"Bearer a"b/c-12345, a\"b/c-12345, ?t=a%22b%2Fc-12345, /a"b~1c-12345"#),
+        "${Authorization}, ${Authorization}, ?t=${Authorization}, /${Authorization}"
+    );
+}
+
+#[test]
+fn a_setting_is_no_secret_unless_its_name_says_so() {
+    let secrets = knowing(&[("DEBUG", "1"), ("MODE", "block"), ("PORT", "8080"), ("DB_PASS", "info")]);
+    assert_eq!(secrets.masked("1 block 8080 information, info"), "1 block 8080 information, ${DB_PASS}");
+}
+
+#[test]
+fn a_short_random_value_is_masked_inside_a_word() {
+    assert_eq!(knowing(&[("CODE", "q7Zx2k")]).masked("s1q7Zx2kx"), "s1${CODE}x");
+}
+
+#[test]
+fn json_stays_json_when_a_number_or_a_key_is_masked() {
+    let secrets = knowing(&[("PIN", "4829137"), ("KEY", "k3y/0123456")]);
+    let mut reply = json!({ "text": r#"{"pin": 4829137, "k3y\/0123456": 1}"#, "n": 4_829_137 });
+    secrets.mask_value(&mut reply);
+    assert_eq!(reply, json!({ "text": r#"{"pin": "${PIN}", "${KEY}": 1}"#, "n": "${PIN}" }));
+}
+
+#[test]
+fn a_line_of_a_key_is_masked_by_itself() {
+    let secrets =
+        knowing(&[("PEM", "-----BEGIN KEY-----\nab+cd/ef+gh/ij\nkl+mn/op+qr/st\n-----END KEY-----")]);
+    assert_eq!(secrets.masked("bad line kl+mn/op+qr/st"), "bad line ${PEM}");
+}
+
+#[test]
+fn the_password_of_a_url_is_masked_and_its_host_is_not() {
+    let secrets = knowing(&[("DB", "postgres://app:s3cret-word@db12345678.test:5432/app")]);
+    assert_eq!(secrets.masked("s3cret-word at db12345678.test:5432"), "${DB} at db12345678.test:5432");
+}
+
+#[test]
+fn each_secret_has_a_token_of_its_own() {
+    let secrets = knowing(&[("KEY", "first-1234"), ("KEY", "second-5678"), ("OTHER", "first-1234")]);
+    assert_eq!(secrets.masked("first-1234 second-5678"), "${KEY} ${KEY#2}");
+}
+
+#[test]
+fn a_token_is_not_masked_again() {
+    let secrets = knowing(&[("API_SECRET", "SECRET")]);
+    assert_eq!(secrets.masked(&secrets.masked("a SECRET")), "a ${API_SECRET}");
+}
+
+#[test]
+fn a_name_keeps_a_word_that_a_variable_holds() {
+    let secrets = knowing(&[("KEYSPACE", "notes"), ("TOKEN", "0123456789abcdef")]);
+    assert_eq!(
+        ["list_notes", "get_0123456789abcdef"].map(|name| secrets.masked_name(name)),
+        ["list_notes", "get_${TOKEN}"]
+    );
+}
+
+proptest! {
+    #![proptest_config(seeded())]
+
+    #[test]
+    fn no_eight_characters_of_a_token_survive_any_cut(
+        token in "([a-f][0-9]){12,20}",
+        (from, length) in (0..16_usize, 8..40_usize),
+        around in "[ -~é]{0,12}",
+    ) {
+        let part = &token[from..token.len().min(from + length)];
+        let echo = json!({ "content": [{ "text": json!({ format!("{around}{part}"): part }).to_string() }] });
+        let masked = knowing(&[("TOKEN", &token)]).masked(&echo.to_string());
+        prop_assert!(serde_json::from_str::<Value>(&masked).is_ok(), "{masked}");
+        prop_assert!((8..=token.len()).all(|end| !masked.contains(&token[end - 8..end])), "{masked}");
+    }
+}

@@ -1,0 +1,22 @@
+//! Runs scenarios against one target, into recordings. It owns the sandboxes and enforces consent.
+//! It asks the analysis when to wait, and judges nothing.
+
+pub mod consent;
+mod ended;
+mod experiments;
+mod late_writes;
+mod readers;
+mod recorder;
+mod replay;
+mod run;
+mod scenarios;
+mod sequence;
+mod session;
+mod starter;
+
+pub use experiments::Live;
+pub use recorder::Recorder;
+pub use replay::Replay;
+pub use run::Completed;
+pub use scenarios::Runner;
+pub use starter::{Options, Starter, find_bubblewrap};

@@ -1,0 +1,41 @@
+//! Answers a suite's experiments from a recording.
+
+use async_trait::async_trait;
+use parking_lot::Mutex;
+
+use super::recorder::Recorder;
+use crate::analysis;
+use crate::model::recording::Entry;
+use crate::model::{Call, Experiment, Experiments, Observation, Refusal, View};
+
+/// An outcome depends on the experiments before it, so a suite must ask for its own in their order.
+pub struct Replay {
+    recorder: Recorder,
+    suite: String,
+    /// The entry from which the next one is looked for.
+    next: Mutex<usize>,
+}
+
+impl Replay {
+    pub fn new(recorder: &Recorder, suite: &str) -> Self {
+        Self { recorder: recorder.clone(), suite: suite.into(), next: Mutex::default() }
+    }
+}
+
+#[async_trait]
+impl Experiments for Replay {
+    async fn run(&self, experiment: Experiment) -> Result<(Vec<Call>, Observation), Refusal> {
+        let (recording, mut next) = (self.recorder.lock(), self.next.lock());
+        let own = recording.entries.iter().enumerate().skip(*next).find_map(|(index, entry)| match entry {
+            Entry::Experiment { suite, request } if *suite == self.suite => Some((index, request)),
+            _ => None,
+        });
+        let (index, _) = own.filter(|(_, request)| **request == experiment).ok_or(Refusal::NotRecorded)?;
+        *next = index + 1;
+        analysis::experiment(&recording, index)
+    }
+
+    async fn view(&self) -> View {
+        View::default()
+    }
+}

@@ -1,0 +1,52 @@
+//! One scenario that was run.
+
+use std::path::PathBuf;
+
+use serde_json::{Value, json};
+
+use super::readers::Learned;
+use super::recorder::Recorder;
+use super::sequence::Watching;
+use crate::model::{Call, Scenario};
+use crate::observe::Probes;
+
+/// A scenario that was run, with what it takes to run it again.
+pub struct Run {
+    pub tool: String,
+    pub scenario: Scenario,
+    pub recorder: Recorder,
+    /// The tool whose `stateProbe` applies.
+    pub watched_as: String,
+    pub readers: Vec<String>,
+    /// The paths in its arguments.
+    pub paths: Vec<PathBuf>,
+    /// The arguments that worked.
+    pub arguments: Option<Value>,
+}
+
+pub struct Completed {
+    /// Names the run for its experiments.
+    pub id: usize,
+    pub recorder: Recorder,
+    /// With no secret masked.
+    pub first_call: Option<Call>,
+}
+
+impl Run {
+    pub fn watching<'a>(
+        &'a self,
+        probes: &'a Probes,
+        learned: &'a Learned,
+        asks_the_server: bool,
+    ) -> Watching<'a> {
+        Watching {
+            probes,
+            choice: probes.for_tool(&self.watched_as),
+            paths: &self.paths,
+            readers: asks_the_server
+                .then(|| self.readers.iter().map(|name| probes.reader(name, &json!({}))).collect()),
+            dropped: &learned.dropped,
+            noise: learned.noise_for(&self.tool),
+        }
+    }
+}

@@ -1,0 +1,215 @@
+//! Gives each scenario a session that fits it, and keeps what the runs have shown.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::Result;
+use futures::future::join_all;
+use serde_json::{Value, json};
+
+use super::consent::Consent;
+use super::ended::Ended;
+use super::readers::{Learned, READERS_TRIED};
+use super::recorder::Recorder;
+use super::run::{Completed, Run};
+use super::sequence::Sequence;
+use super::session::Session;
+use super::starter::{Started, Starter};
+use crate::analysis::late::Background;
+use crate::model::recording::{Entry, NotCalled};
+use crate::model::{Call, Case, Context, Scenario, Step, Tool};
+use crate::observe::{Probes, Source};
+use crate::system::locate;
+
+/// How many sandboxes may be kept running for their late writes.
+const MOST_WAITING: usize = 6;
+
+pub struct Runner {
+    pub(super) starter: Starter,
+    pub(super) probes: Arc<Probes>,
+    pub(super) consent: Consent,
+    pub(super) context: Context,
+    cwd: Option<PathBuf>,
+    pub(super) learned: Learned,
+    pub(super) runs: Vec<Arc<Run>>,
+    /// The last is the one in use, unless `needs_a_session`. The others wait for their late writes.
+    pub(super) sessions: Vec<Session>,
+    pub(super) needs_a_session: bool,
+    /// The sessions that are closed, and whose late writes are not yet blamed on a tool.
+    pub(super) ended: Vec<Ended>,
+    pub(super) background: Option<Background>,
+}
+
+impl Runner {
+    /// `tools` are those that may serve as readers, if they are fit for it.
+    pub fn new<'a>(
+        (starter, started): (Starter, Started),
+        tools: impl Iterator<Item = &'a Tool>,
+        probes: &Arc<Probes>,
+        consent: Consent,
+        context: &Context,
+    ) -> Self {
+        let session = Session::new(started, probes, context);
+        Self {
+            starter,
+            probes: probes.clone(),
+            consent,
+            context: context.clone(),
+            cwd: session.observer.location().cwd.clone(),
+            learned: Learned::new(tools),
+            runs: Vec::new(),
+            sessions: vec![session],
+            needs_a_session: false,
+            ended: Vec::new(),
+            background: None,
+        }
+    }
+
+    /// The recording may be amended until [`Self::finish`] returns.
+    pub async fn run(&mut self, scenario: Scenario) -> Completed {
+        let tool = scenario.case.tool.name.clone();
+        if let Some(why) = self.consent.refusal(&scenario.case.tool) {
+            return self.skip(scenario.case, NotCalled::NoConsent(why));
+        }
+        let tries = if self.probes.for_tool(&tool).auto { READERS_TRIED } else { 0 };
+        for _ in 0..tries {
+            let Some(reader) = self.learned.untried(&tool).cloned() else { break };
+            // Its first call is watched too: what only that call does would be missed in its own run.
+            let steps =
+                vec![Step::Baseline, Step::FirstUsable(vec![json!({})]), Step::Snapshot, Step::FindNoise];
+            let case = Case { isolated: self.consent.isolate, ..Case::new(reader) };
+            self.perform(Scenario { case, steps, deadline: 2 * Source::READER_TIME }, &tool).await;
+        }
+        let completed = self.perform(scenario, &tool).await;
+        completed.recorder.amend(self.learned.take_first_call(&tool).map(Entry::Blame));
+        completed
+    }
+
+    /// Records why a tool is not called.
+    pub fn skip(&mut self, case: Case, why: NotCalled) -> Completed {
+        let tool = case.tool.name.clone();
+        let run = self.new_run(Scenario { deadline: case.budget.deadline(), case, steps: Vec::new() }, &tool);
+        run.recorder.push(Entry::NotCalled(why));
+        self.keep(run, None)
+    }
+
+    fn keep(&mut self, run: Run, first_call: Option<Call>) -> Completed {
+        let completed = Completed { id: self.runs.len(), recorder: run.recorder.clone(), first_call };
+        self.runs.push(Arc::new(run));
+        completed
+    }
+
+    fn new_run(&self, scenario: Scenario, watched_as: &str) -> Run {
+        let tool = scenario.case.tool.name.clone();
+        let choice = self.probes.for_tool(watched_as);
+        let cwd = self.cwd.iter().filter(|_| self.consent.isolate || choice.gap.is_none());
+        let mut readers = if choice.auto { self.learned.readers_for(&tool) } else { Vec::new() };
+        // The tool under audit is not called before its own run.
+        readers.retain(|reader| reader != watched_as);
+        Run {
+            recorder: Recorder::new(scenario.case.clone(), &self.context.console),
+            paths: cwd
+                .flat_map(|cwd| scenario.arguments().flat_map(|arguments| locate::named_in(arguments, cwd)))
+                .collect(),
+            watched_as: watched_as.into(),
+            arguments: None,
+            tool,
+            readers,
+            scenario,
+        }
+    }
+
+    async fn perform(&mut self, scenario: Scenario, watched_as: &str) -> Completed {
+        let mut run = self.new_run(scenario, watched_as);
+        let (id, mut first_call) = (self.runs.len(), None);
+        match self.make_ready(&run.paths, run.scenario.case.tool.claims("readOnlyHint")).await {
+            Ok(()) => {
+                (run.arguments, first_call) =
+                    self.take_steps(&run, &run.scenario.steps, Some(id)).await.unzip()
+            }
+            Err(error) => run.recorder.push(Entry::NotCalled(NotCalled::Failed(format!("{error:#}")))),
+        }
+        self.learned.learn(&run.tool, &run.recorder.lock(), &run.readers, run.tool != run.watched_as);
+        self.keep(run, first_call)
+    }
+
+    /// In the session that is in use. With `id`, that has served the run.
+    pub(super) async fn take_steps(
+        &mut self,
+        run: &Run,
+        steps: &[Step],
+        id: Option<usize>,
+    ) -> Option<(Value, Call)> {
+        let session = self.sessions.last_mut()?;
+        session.served.extend(id);
+        session.deadline = run.scenario.deadline;
+        let mut sequence =
+            Sequence::new(session, &run.recorder, &run.tool, run.watching(&self.probes, &self.learned, true));
+        sequence.run(steps).await;
+        let first = sequence.first;
+        for label in std::mem::take(&mut session.observer.failed) {
+            let failed =
+                run.readers.iter().filter(|name| self.probes.reader(name, &json!({})).info.label == label);
+            failed.for_each(|name| self.learned.drop_reader(name));
+            self.learned.dropped.push(label);
+        }
+        first
+    }
+
+    /// A sandbox in which nothing has changed may serve the next read-only tool.
+    async fn make_ready(&mut self, paths: &[PathBuf], is_read_only: bool) -> Result<()> {
+        let fits = |session: &Session| {
+            session.environment.sandbox.as_ref().is_none_or(|sandbox| {
+                !session.is_used && (is_read_only || session.served.is_empty()) && sandbox.covers(paths)
+            })
+        };
+        if self.needs_a_session || !self.sessions.last().is_some_and(fits) {
+            self.start_afresh(paths).await
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Closes the sessions that have had their time while the next one starts.
+    pub(super) async fn start_afresh(&mut self, paths: &[PathBuf]) -> Result<()> {
+        self.needs_a_session = true;
+        let (excess, noise) = (self.sessions.len().saturating_sub(MOST_WAITING), self.learned.noise_for(""));
+        let closing =
+            self.sessions.iter_mut().enumerate().map(async |(index, session): (usize, &mut Session)| {
+                if index < excess || session.served.is_empty() || !session.may_still_write().await {
+                    session.finish(noise.clone(), !session.served.is_empty()).await;
+                }
+            });
+        let (started, _) = futures::join!(self.starter.start(paths), join_all(closing));
+        self.put_away_closed(false);
+        self.sessions.push(Session::new(started?, &self.probes, &self.context));
+        self.needs_a_session = false;
+        Ok(())
+    }
+
+    fn put_away_closed(&mut self, was_cut_short: bool) {
+        for session in self.sessions.extract_if(.., |session| session.is_closed) {
+            // A run that was interrupted is in no report.
+            let runs = session.served.iter().filter_map(|id| self.runs.get(*id).cloned()).collect();
+            self.ended.push(Ended {
+                runs,
+                end: session.end,
+                was_cut_short: was_cut_short && session.pending,
+            });
+        }
+    }
+
+    pub(super) async fn close_all(&mut self, waits: bool) {
+        let noise = self.learned.noise_for("");
+        let open = self.sessions.iter_mut().filter(|session| !session.is_closed);
+        join_all(open.map(|session| session.finish(noise.clone(), waits && !session.served.is_empty())))
+            .await;
+        self.put_away_closed(!waits);
+    }
+
+    /// Closes the target now. Each recording that a late write could have changed gets a gap.
+    pub async fn abort(&mut self) {
+        self.close_all(false).await;
+        self.ended.drain(..).for_each(|ended| ended.give_up());
+    }
+}

@@ -1,0 +1,91 @@
+//! Where one target's processes run: on the machine itself or in a sandbox, traced or not.
+
+use std::fs::File;
+use std::io;
+use std::path::PathBuf;
+use std::process::Command;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Duration;
+
+use parking_lot::Mutex;
+
+use super::platform::{self, Connection, ProcessTree, Tracer};
+use super::sandbox::Sandbox;
+use super::seen::Activity;
+use crate::model::View;
+
+#[derive(Default)]
+pub struct Environment {
+    /// Keeps the sandbox's files in reach, after its server has ended too.
+    view: Mutex<Option<(View, Vec<File>)>>,
+    processes: Mutex<ProcessTree>,
+    starts: AtomicUsize,
+    tracer: Option<Arc<Tracer>>,
+    pub sandbox: Option<Sandbox>,
+}
+
+impl Environment {
+    pub fn new(sandbox: Option<Sandbox>, tracer: Option<Arc<Tracer>>) -> Arc<Self> {
+        Arc::new(Self { sandbox, tracer, ..Self::default() })
+    }
+
+    /// Sees to it that the command is traced, and that nothing it starts outlives hookproof.
+    pub fn prepare(&self, command: &mut Command) -> io::Result<()> {
+        if self.sandbox.is_some() {
+            // An overlay can be mounted only once, and what bubblewrap does to set it up is no write.
+            *self.view.lock() = None;
+            self.tracer.iter().for_each(|tracer| tracer.pause());
+        }
+        platform::prepare(command, self.tracer.as_ref())
+    }
+
+    pub fn started(&self, pid: u32) {
+        self.processes.lock().add_root(pid);
+        self.starts.fetch_add(1, Ordering::Relaxed);
+    }
+
+    /// How many processes have been started in it. After a further one, its view must be asked for again.
+    pub fn starts(&self) -> usize {
+        self.starts.load(Ordering::Relaxed)
+    }
+
+    /// `None` if it was not asked for, or did not start.
+    pub fn tracer(&self) -> Option<&Arc<Tracer>> {
+        self.tracer.as_ref().filter(|tracer| tracer.failure().is_none())
+    }
+
+    pub fn trace_failure(&self) -> Option<String> {
+        self.tracer.as_ref()?.failure()
+    }
+
+    /// In a sandbox, this must first be asked while the server runs.
+    pub fn view(&self) -> io::Result<View> {
+        let mut held = self.view.lock();
+        match (&self.sandbox, &*held) {
+            (None, _) => Ok(View::default()),
+            (_, Some((view, _))) => Ok(view.clone()),
+            (_, None) => Ok(held.insert(self.processes.lock().hold_sandbox()?).0.clone()),
+        }
+    }
+
+    /// A timer that has longer than `horizon` to run does not count.
+    pub fn activity(&self, horizon: Duration) -> Activity {
+        match self.processes.lock().activity(horizon) {
+            Activity::Idle if self.tracer().is_some_and(|tracer| tracer.has_hidden_timer()) => {
+                Activity::Timer(horizon)
+            }
+            activity => activity,
+        }
+    }
+
+    /// The files that are open for writing, and the connections that lead out.
+    pub fn open_handles(&self) -> io::Result<(Vec<PathBuf>, Vec<Connection>)> {
+        self.processes.lock().open_handles()
+    }
+
+    /// Bytes that are bound for a disk. Always 0 where the system does not count them.
+    pub fn bytes_written(&self) -> io::Result<u64> {
+        self.processes.lock().bytes_written()
+    }
+}

@@ -1,0 +1,125 @@
+//! The processes below a target's supervisors.
+
+use std::collections::HashMap;
+use std::fs::{self, File};
+use std::io;
+use std::os::fd::AsRawFd;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use procfs::process::Process;
+use procfs::{ProcError, ProcResult};
+
+use super::activity;
+use super::handles::{self, Connection};
+use crate::model::View;
+use crate::system::seen::Activity;
+
+/// False if `/proc` is another PID namespace's, where the same numbers name other processes.
+pub fn is_own_proc() -> bool {
+    fs::read_link("/proc/self").is_ok_and(|own| own == Path::new(&std::process::id().to_string()))
+}
+
+/// `None` if the process has ended, or is another user's that `/proc` hides.
+fn unless_gone<T>(result: ProcResult<T>) -> io::Result<Option<T>> {
+    match result {
+        Ok(found) => Ok(Some(found)),
+        Err(ProcError::Io(error, _)) if error.raw_os_error() != Some(libc::ESRCH) => Err(error),
+        Err(_) => Ok(None),
+    }
+}
+
+#[derive(Default)]
+pub struct ProcessTree {
+    roots: Vec<i32>,
+    /// Whether each process of the machine is a member. A supervisor adopts all orphans, so that never changes.
+    known: HashMap<i32, bool>,
+}
+
+impl ProcessTree {
+    pub fn add_root(&mut self, pid: u32) {
+        if is_own_proc() {
+            self.roots.push(pid.cast_signed());
+            self.known.insert(pid.cast_signed(), true);
+        }
+    }
+
+    /// In the order of their numbers, without the supervisors.
+    fn members(&mut self) -> io::Result<Vec<i32>> {
+        let (mut known, mut new) = (HashMap::with_capacity(self.known.len()), Vec::new());
+        for entry in fs::read_dir("/proc")?.filter(|_| !self.roots.is_empty()) {
+            let Some(pid) = entry?.file_name().to_str().and_then(|name| name.parse().ok()) else { continue };
+            match self.known.get(&pid) {
+                Some(is_member) => _ = known.insert(pid, *is_member),
+                None => new.extend(
+                    unless_gone(Process::new(pid).and_then(|process| process.stat()))?
+                        .map(|stat| (pid, stat.ppid)),
+                ),
+            }
+        }
+        while let Some(at) = new.iter().position(|(_, parent)| *parent == 0 || known.contains_key(parent)) {
+            let (pid, parent) = new.swap_remove(at);
+            known.insert(pid, known.get(&parent) == Some(&true));
+        }
+        let is_member =
+            |(pid, is_member): (&i32, &bool)| (*is_member && !self.roots.contains(pid)).then_some(*pid);
+        let mut members: Vec<i32> = known.iter().filter_map(is_member).collect();
+        members.sort_unstable();
+        self.known = known;
+        Ok(members)
+    }
+
+    pub fn activity(&mut self, horizon: Duration) -> Activity {
+        if self.roots.is_empty() {
+            return Activity::Unknown;
+        }
+        let scan = |tree: &mut Self| {
+            let members = tree.members()?;
+            let activity = activity::of(&members, horizon)?;
+            // One that started another and then ended would hide both.
+            io::Result::Ok(if activity == Activity::Idle && members.len() > 1 && tree.members()? != members {
+                Activity::Busy
+            } else {
+                activity
+            })
+        };
+        scan(self).unwrap_or(Activity::Unknown)
+    }
+
+    /// The file system of a bubblewrap sandbox, which stays mounted while the files are held.
+    pub fn hold_sandbox(&mut self) -> io::Result<(View, Vec<File>)> {
+        let own = fs::read_link("/proc/self/ns/mnt")?;
+        for pid in self.members()? {
+            let namespace = format!("/proc/{pid}/ns/mnt");
+            if fs::read_link(&namespace).is_ok_and(|theirs| theirs != own) {
+                let root = File::open(format!("/proc/{pid}/root"))?;
+                let view = View { root: Some(format!("/proc/self/fd/{}/.", root.as_raw_fd()).into()) };
+                return Ok((view, vec![root, File::open(namespace)?]));
+            }
+        }
+        Err(io::Error::other("the isolated server is gone, and its files with it"))
+    }
+
+    pub fn open_handles(&mut self) -> io::Result<(Vec<PathBuf>, Vec<Connection>)> {
+        let mut descriptors = Vec::new();
+        for pid in self.members()? {
+            for descriptor in
+                unless_gone(Process::new(pid).and_then(|process| process.fd()))?.into_iter().flatten()
+            {
+                descriptors.extend(unless_gone(descriptor)?.map(|descriptor| (pid, descriptor)));
+            }
+        }
+        Ok((handles::files_open_for_writing(&descriptors), handles::connections(&descriptors)?))
+    }
+
+    /// Those of children that have ended are included.
+    pub fn bytes_written(&mut self) -> io::Result<u64> {
+        let mut sum = 0;
+        for pid in self.members()?.into_iter().chain(self.roots.iter().copied()) {
+            // What was deleted before it reached the disk left nothing behind.
+            let counters = unless_gone(Process::new(pid).and_then(|process| process.io()))?;
+            sum += counters.map_or(0, |io| io.write_bytes.saturating_sub(io.cancelled_write_bytes));
+        }
+        Ok(sum)
+    }
+}

@@ -1,0 +1,27 @@
+//! The machine: files and the stores in them, a server's processes, their trace and their sandbox.
+
+mod archive;
+mod contents;
+mod environment;
+mod files;
+pub mod locate;
+mod paths;
+pub mod sandbox;
+mod seen;
+mod sqlite;
+mod stamp;
+mod stores;
+
+// All that only Linux can do is behind this one module.
+#[cfg_attr(target_os = "linux", path = "linux/mod.rs")]
+#[cfg_attr(not(target_os = "linux"), path = "portable.rs")]
+mod platform;
+
+pub use contents::Stored;
+pub use environment::Environment;
+pub use files::{Files, Kind, Node};
+pub use paths::{database_of, resolve};
+pub use platform::{Connection, Tracer};
+pub use seen::{Activity, Drained, Touch};
+pub use sqlite::Table;
+pub use stores::{Item, Snapshot, deltas, entries};

@@ -1,0 +1,192 @@
+//! `--isolate`: runs a server under bubblewrap, on overlays that take all of its writes.
+
+mod mounts;
+mod written;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use mounts::Mounts;
+#[cfg(target_os = "linux")]
+pub use written::refuses;
+pub use written::written_paths;
+
+use crate::model::{Launch, UserError};
+
+/// Where the sandbox sees the folder that it shares with the host.
+pub const SHARED_FOLDER: &str = "/dev/hookproof";
+
+/// Starts the server, and parks a second copy until the host opens its FIFOs. Two sandboxes on one
+/// overlay would not see each other's writes, so both must run in this one.
+const LAUNCHER: &str = r#""$@" >/dev/null 2>&1 <"$0/twin-in" >"$0/twin-out" & exec "$@""#;
+
+/// A bubblewrap that can do the job.
+#[derive(Clone, Debug)]
+pub struct Bubblewrap(PathBuf);
+
+impl Bubblewrap {
+    pub fn find() -> Result<Self, UserError> {
+        let install = "install bubblewrap 0.11 or newer, from your distribution or from conda-forge";
+        if !cfg!(target_os = "linux") {
+            return Err(UserError::new(
+                "--isolate needs Linux",
+                "audit on Linux, or give the server scratch data and use --allow-writes",
+            ));
+        }
+        let program = which::which("bwrap")
+            .map_err(|_| UserError::new("--isolate needs bubblewrap, and `bwrap` is not on PATH", install))?;
+        let output = std::process::Command::new(&program)
+            .arg("--version")
+            .output()
+            .map(|output| output.stdout)
+            .unwrap_or_default();
+        let version = String::from_utf8_lossy(&output).trim().trim_start_matches("bubblewrap ").to_owned();
+        if version.split('.').map(|number| number.parse().unwrap_or(0)).lt([0, 11]) {
+            return Err(UserError::new(
+                format!("--isolate needs overlays, which bubblewrap {version} lacks"),
+                install,
+            ));
+        }
+        Ok(Self(program))
+    }
+}
+
+/// One set of overlays. They outlive a restart of the server, and go when this is dropped.
+pub struct Sandbox {
+    bubblewrap: Bubblewrap,
+    scratch: tempfile::TempDir,
+    mounts: Mounts,
+}
+
+impl Sandbox {
+    /// Overlays home, the temporary folder, and the folders that hold `paths`.
+    pub fn new(bubblewrap: &Bubblewrap, paths: &[PathBuf]) -> Result<Self> {
+        let usual = std::env::home_dir().into_iter().chain([std::env::temp_dir(), "/tmp".into()]);
+        let writable = folders_of(usual.chain(paths.iter().cloned())).collect();
+        let (mounts, scratch) = Mounts::plan(writable).context("--isolate cannot set up its overlays")?;
+        std::fs::create_dir(scratch.path().join("shared"))?;
+        let sandbox = Self { bubblewrap: bubblewrap.clone(), scratch, mounts };
+        #[cfg(target_os = "linux")]
+        for fifo in sandbox.twin_fifos() {
+            rustix::fs::mkfifoat(rustix::fs::CWD, &fifo, rustix::fs::Mode::RUSR | rustix::fs::Mode::WUSR)?;
+        }
+        Ok(sandbox)
+    }
+
+    /// The stdin and stdout of the second copy.
+    #[cfg(target_os = "linux")]
+    pub fn twin_fifos(&self) -> [PathBuf; 2] {
+        ["twin-in", "twin-out"].map(|name| self.shared_folder().join(name))
+    }
+
+    /// The host's side of [`SHARED_FOLDER`].
+    pub fn shared_folder(&self) -> PathBuf {
+        self.scratch.path().join("shared")
+    }
+
+    pub fn overlays(&self) -> &[(PathBuf, PathBuf)] {
+        &self.mounts.overlays
+    }
+
+    /// Whether a sandbox that was made for `paths` would have no more overlays than this one.
+    pub fn covers(&self, paths: &[PathBuf]) -> bool {
+        folders_of(paths.iter().cloned())
+            .all(|folder| self.overlays().iter().any(|(outer, _)| folder.starts_with(outer)))
+    }
+
+    /// The same launch, inside the sandbox. `program` is its resolved path.
+    pub fn wrap(&self, launch: &Launch, program: &Path) -> Launch {
+        let text = |path: &Path| path.to_string_lossy().into_owned();
+        let namespaces = "--unshare-net --unshare-pid --unshare-ipc --unshare-uts --unshare-cgroup-try --die-with-parent --cap-drop ALL";
+        let mut args: Vec<String> = namespaces.split(' ').map(String::from).collect();
+        if mounts::is_root() {
+            // Root must still be able to write what it could write outside, but not to mount.
+            args.extend(
+                ["CAP_DAC_OVERRIDE", "CAP_FOWNER", "CAP_CHOWN"]
+                    .into_iter()
+                    .flat_map(|right| ["--cap-add".into(), right.into()]),
+            );
+        }
+        args.extend(self.mounts.arguments.iter().cloned());
+        args.extend(
+            [
+                "--bind",
+                &text(&self.shared_folder()),
+                SHARED_FOLDER,
+                "--remount-ro",
+                "/",
+                "--chdir",
+                &text(&launch.cwd),
+            ]
+            .map(String::from),
+        );
+        args.extend(["--", "/bin/sh", "-c", LAUNCHER, SHARED_FOLDER, &text(program)].map(String::from));
+        args.extend(launch.args.iter().cloned());
+
+        // `npx` and `uvx` then use their caches or fail at once, instead of waiting for a network.
+        let mut env = launch.env.clone();
+        for (name, value) in [("npm_config_offline", "true"), ("UV_OFFLINE", "1")] {
+            env.entry(name.into()).or_insert(value.into());
+        }
+        Launch { program: text(&self.bubblewrap.0), args, env, ..launch.clone() }
+    }
+}
+
+/// The nearest folder of each path that can be overlaid.
+fn folders_of(paths: impl Iterator<Item = PathBuf>) -> impl Iterator<Item = PathBuf> {
+    let folders =
+        paths.filter_map(|path| path.ancestors().find(|folder| folder.is_dir())?.canonicalize().ok());
+    folders.filter(|folder| folder.parent().is_some() && !super::locate::is_system(folder))
+}
+
+impl Drop for Sandbox {
+    fn drop(&mut self) {
+        unlock(self.scratch.path());
+    }
+}
+
+/// The kernel leaves a folder with no permissions in each overlay's workspace, and a server may too.
+fn unlock(folder: &Path) {
+    #[cfg(unix)]
+    let _ = std::fs::set_permissions(folder, std::os::unix::fs::PermissionsExt::from_mode(0o700));
+    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
+    entries
+        .filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()))
+        .for_each(|entry| unlock(&entry.path()));
+}
+
+/// The next step, if what an isolated server said shows that the sandbox is why it failed.
+pub fn help_for(words: &str) -> Option<&'static str> {
+    let has = |signs: &[&str]| signs.iter().any(|sign| words.to_lowercase().contains(sign));
+    if has(&[
+        "enotcached",
+        "enotfound",
+        "eai_again",
+        "getaddrinfo",
+        "name resolution",
+        "network is unreachable",
+        "enetunreach",
+        "network was disabled",
+        "network connectivity is disabled",
+        "dns error",
+        "fetch failed",
+    ]) {
+        Some(
+            "under --isolate the server has no network. Install it first, or run it once without --isolate so that npx or uvx has it cached. A server that needs the network for its work cannot be isolated",
+        )
+    } else if has(&["eoverflow", "value too large for defined data type"]) {
+        Some(
+            "under --isolate a file can be changed only if you and your primary group own it and the folders above it. Audit a copy of the data",
+        )
+    } else if has(&["erofs", "read-only file system"]) {
+        Some(
+            "under --isolate only home, the working directory, the temporary folder and the paths that the server names can be written. Name this path in the server's `args` or `env`",
+        )
+    } else if has(&["bwrap:"]) {
+        Some(
+            "--isolate needs unprivileged user namespaces and overlayfs (Linux 5.11 or newer), which a container or AppArmor may forbid",
+        )
+    } else {
+        None
+    }
+}

@@ -1,0 +1,161 @@
+//! Plans the sandbox's file system, as arguments for bubblewrap.
+//!
+//! Even the read-only part is made of overlays. A read-only bind would let the server connect to
+//! any unix socket of the host, and write to any FIFO; through an overlay, they lead nowhere.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use tempfile::TempDir;
+
+/// File systems that hold no sockets, and that an overlay may refuse.
+const PLAIN: [&str; 6] = ["vfat", "exfat", "msdos", "squashfs", "iso9660", "erofs"];
+/// File systems that can take an overlay's writes.
+const UPPER: [&str; 5] = ["ext4", "xfs", "btrfs", "tmpfs", "f2fs"];
+/// File systems that an overlay can cover. Any other kind stays out of the sandbox, unless the
+/// server names a path in it.
+const LOWER: [&str; 11] =
+    ["ext2", "ext3", "ext4", "xfs", "btrfs", "tmpfs", "f2fs", "zfs", "bcachefs", "overlay", "ramfs"];
+
+pub struct Mounts {
+    pub arguments: Vec<String>,
+    /// Each writable folder, with the folder that takes its writes.
+    pub overlays: Vec<(PathBuf, PathBuf)>,
+    /// The machine's mount points, with their file systems.
+    table: Vec<(PathBuf, String)>,
+}
+
+impl Mounts {
+    pub fn plan(mut writable: Vec<PathBuf>) -> Result<(Self, TempDir)> {
+        let mut mounts = Self { arguments: Vec::new(), overlays: Vec::new(), table: mount_table()? };
+        let scratch = mounts.scratch_outside(&writable)?;
+        mounts.add(["--dev", "/dev", "--proc", "/proc", "--ro-bind-try", "/sys", "/sys"].map(Path::new));
+        mounts.mirror(Path::new("/"), None)?;
+
+        writable.sort();
+        writable.dedup();
+        for folder in &writable {
+            let outer =
+                mounts.overlays.iter().map(|(outer, _)| outer).rfind(|outer| folder.starts_with(outer));
+            // Only folders of the user's own can be copied up on the way down from an outer overlay.
+            if !outer.is_some_and(|outer| folder.ancestors().take_while(|step| step != outer).all(is_mine)) {
+                mounts.mirror(folder, Some(scratch.path()))?;
+            }
+        }
+        Ok((mounts, scratch))
+    }
+
+    /// An overlay's writes cannot go to a folder that it covers.
+    fn scratch_outside(&self, writable: &[PathBuf]) -> Result<TempDir> {
+        let runtime = std::env::var_os("XDG_RUNTIME_DIR").map(PathBuf::from);
+        let candidates = ["/var/tmp".into(), "/dev/shm".into()]
+            .into_iter()
+            .chain(runtime)
+            .filter_map(|folder: PathBuf| folder.canonicalize().ok());
+        let mut usable = candidates.filter(|folder| {
+            UPPER.contains(&self.file_system(folder))
+                && !writable.iter().any(|covered| folder.starts_with(covered))
+        });
+        let scratch =
+            usable.find_map(|folder| tempfile::Builder::new().prefix(".hookproof-").tempdir_in(folder).ok());
+        scratch.context("neither /var/tmp nor /dev/shm can take the server's writes")
+    }
+
+    fn file_system(&self, path: &Path) -> &str {
+        let above = self.table.iter().filter(|(point, _)| path.starts_with(point));
+        above.max_by_key(|(point, _)| point.as_os_str().len()).map_or("", |(_, kind)| kind)
+    }
+
+    fn add<const N: usize>(&mut self, words: [&Path; N]) {
+        self.arguments.extend(words.map(|word| word.to_string_lossy().into_owned()));
+    }
+
+    /// Shows `folder` in the sandbox: writable with its writes kept under `scratch`, else read-only.
+    fn mirror(&mut self, folder: &Path, scratch: Option<&Path>) -> Result<()> {
+        let flag = Path::new;
+        let kind = self.file_system(folder);
+        if self.table.iter().any(|(point, _)| point != folder && point.starts_with(folder)) {
+            self.mirror_children(folder, scratch)?;
+        } else if let Some(scratch) = scratch {
+            let (upper, work) = (
+                scratch.join(format!("upper{}", self.overlays.len())),
+                scratch.join(format!("work{}", self.overlays.len())),
+            );
+            fs::create_dir(&upper).and_then(|()| fs::create_dir(&work))?;
+            self.add([flag("--overlay-src"), folder, flag("--overlay"), &upper, &work, folder]);
+            self.overlays.push((folder.to_owned(), upper));
+        } else if PLAIN.contains(&kind) {
+            self.add([flag("--ro-bind-try"), folder, folder]);
+        } else if (LOWER.contains(&kind) || kind == self.file_system(flag("/")))
+            && fs::read_dir(folder).is_ok()
+        {
+            self.add([
+                flag("--overlay-src"),
+                folder,
+                flag("--tmp-overlay"),
+                folder,
+                flag("--remount-ro"),
+                folder,
+            ]);
+        }
+        Ok(())
+    }
+
+    /// An overlay cannot cover a folder that has mounts below it, so that is rebuilt piece by piece.
+    fn mirror_children(&mut self, folder: &Path, scratch: Option<&Path>) -> Result<()> {
+        let flag = Path::new;
+        self.add([flag("--dir"), folder]);
+        for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+            let path = entry.path();
+            match entry.file_type()? {
+                _ if ["/dev", "/proc", "/sys"].iter().any(|special| path == flag(special)) => {}
+                kind if kind.is_dir() => self.mirror(&path, scratch)?,
+                // The read-only pass has made these already.
+                _ if scratch.is_some() => {}
+                kind if kind.is_symlink() => self.add([flag("--symlink"), &fs::read_link(&path)?, &path]),
+                _ if path.is_file() && self.file_system(&path) != "nsfs" => {
+                    self.add([flag("--ro-bind-try"), &path, &path])
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+}
+
+#[cfg(target_os = "linux")]
+fn mount_table() -> Result<Vec<(PathBuf, String)>> {
+    let mounts = procfs::mounts().context("cannot read /proc/mounts")?;
+    Ok(mounts
+        .into_iter()
+        .map(|mount| (mount.fs_file.replace("\\040", " ").into(), mount.fs_vfstype))
+        .collect())
+}
+
+#[cfg(not(target_os = "linux"))]
+fn mount_table() -> Result<Vec<(PathBuf, String)>> {
+    Ok(Vec::new())
+}
+
+#[cfg(unix)]
+pub fn is_root() -> bool {
+    rustix::process::geteuid().is_root()
+}
+
+#[cfg(unix)]
+pub fn is_mine(path: &Path) -> bool {
+    use std::os::unix::fs::MetadataExt;
+    let mine = (rustix::process::geteuid().as_raw(), rustix::process::getegid().as_raw());
+    is_root() || fs::metadata(path).is_ok_and(|metadata| (metadata.uid(), metadata.gid()) == mine)
+}
+
+#[cfg(not(unix))]
+pub fn is_root() -> bool {
+    false
+}
+
+#[cfg(not(unix))]
+pub fn is_mine(_: &Path) -> bool {
+    false
+}

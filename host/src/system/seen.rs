@@ -1,0 +1,40 @@
+//! What the system tells of a server's processes, as plain data.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use super::files::Node;
+use crate::model::Gap;
+use crate::model::recording::TraceEvent;
+
+/// What a server is doing, from the least to the most urgent.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Activity {
+    /// Every thread waits for input, or for longer than anyone will.
+    Idle,
+    /// Some thread will wake after this long at most.
+    Timer(Duration),
+    Busy,
+    Unknown,
+}
+
+/// A file that a traced process was about to change.
+#[derive(Clone, Debug)]
+pub struct Touch {
+    /// `None` if there was no such file, or contents are not kept.
+    pub before: Option<Node>,
+    /// Whether that is a write even if the file's times do not show it.
+    pub is_write: bool,
+}
+
+/// What the trace has seen since it was last asked.
+#[derive(Debug, Default)]
+pub struct Drained {
+    pub touched: BTreeMap<PathBuf, Touch>,
+    pub refused: Vec<PathBuf>,
+    pub events: Vec<TraceEvent>,
+    pub gaps: Vec<Gap>,
+    /// Whether a file was opened for writing, or a connection was made. Either may still be open.
+    pub opened: bool,
+}

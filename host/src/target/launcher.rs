@@ -1,0 +1,81 @@
+//! Starts a local target's processes in the environment that the runner gave it.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::Result;
+use tokio::process::{ChildStdin, ChildStdout};
+
+use super::process::{Process, find_program};
+use crate::model::{Launch, Location, UserError, View};
+use crate::system::sandbox::{self, Sandbox};
+use crate::system::{self, Environment};
+
+/// These run the real server somewhere else.
+const RELAYS: [&str; 6] = ["docker", "podman", "nerdctl", "kubectl", "ssh", "wsl"];
+
+pub struct Launcher {
+    pub launch: Launch,
+    /// The paths that the launch names.
+    pub paths: Vec<PathBuf>,
+    pub environment: Arc<Environment>,
+}
+
+impl Launcher {
+    pub fn sandbox(&self) -> Option<&Sandbox> {
+        self.environment.sandbox.as_ref()
+    }
+
+    pub fn spawn(&self) -> Result<(Process, ChildStdin, ChildStdout)> {
+        let launch = &self.launch;
+        match self.sandbox() {
+            Some(sandbox) => Process::spawn(&sandbox.wrap(launch, &find_program(launch)?), &self.environment),
+            None => Process::spawn(launch, &self.environment),
+        }
+    }
+
+    /// Starts the second copy that waits in the sandbox, and returns its stdin and stdout.
+    #[cfg(target_os = "linux")]
+    pub fn wake_twin(&self) -> Result<(tokio::net::unix::pipe::Sender, tokio::net::unix::pipe::Receiver)> {
+        use anyhow::Context;
+        let [stdin, stdout] = self.sandbox().context("there is no sandbox")?.twin_fifos();
+        let options = tokio::net::unix::pipe::OpenOptions::new();
+        let stdout = options.open_receiver(stdout)?;
+        Ok((
+            options.open_sender(stdin).context("the sandbox's second server has been used; reset first")?,
+            stdout,
+        ))
+    }
+
+    #[cfg(not(target_os = "linux"))]
+    pub fn wake_twin(&self) -> Result<(tokio::io::Sink, tokio::io::Empty)> {
+        anyhow::bail!("there is no sandbox")
+    }
+
+    /// Explains a start that failed, with what the process printed.
+    pub fn start_failure(&self, cause: &str, process: &Process, usual_help: &str) -> UserError {
+        let words = process.stderr_tail();
+        let help = self.sandbox().and_then(|_| sandbox::help_for(&words)).unwrap_or(usual_help);
+        UserError::new(
+            if words.is_empty() {
+                cause.into()
+            } else {
+                format!("{cause}. Its last words on stderr:\n{words}")
+            },
+            help,
+        )
+    }
+
+    pub fn location(&self) -> Location {
+        let program = Path::new(&self.launch.program).file_stem().unwrap_or_default();
+        Location {
+            remote: RELAYS
+                .iter()
+                .find(|relay| program == **relay)
+                .map(|relay| format!("the other end of `{relay}`")),
+            cwd: system::resolve(&View::default(), &self.launch.cwd),
+            paths: self.paths.clone(),
+            ..Location::default()
+        }
+    }
+}
