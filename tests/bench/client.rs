@@ -1,4 +1,4 @@
-//! The floor: a client that makes the same six calls per tool as an audit, and judges nothing.
+//! A client that makes the same calls as an audit, and judges nothing.
 
 use std::io::{BufRead, BufReader, Write};
 use std::path::Path;
@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use crate::Result;
 
 /// Returns the milliseconds of the last tool's calls, without its warm-up.
-pub fn call_every_tool(server: &Path, script: &Path) -> Result<Vec<f64>> {
+pub fn call_every_tool(server: &Path, script: &Path, calls: usize) -> Result<Vec<f64>> {
     let mut process =
         Command::new(server).arg(script).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
     let mut stdin = process.stdin.take().ok_or("no stdin")?;
@@ -42,13 +42,12 @@ pub fn call_every_tool(server: &Path, script: &Path) -> Result<Vec<f64>> {
     for tool in send("tools/list", json!({}))?["tools"].as_array().ok_or("no tools")? {
         let mut call = || -> Result<f64> {
             let start = Instant::now();
-            send("tools/call", json!({ "name": tool["name"], "arguments": {} }))?;
+            send("tools/call", json!({ "name": tool["name"], "arguments": { "query": "q" } }))?;
             Ok(start.elapsed().as_secs_f64() * 1000.0)
         };
-        call()?;
-        timings = (0..5).map(|_| call()).collect::<Result<_>>()?;
+        timings = (0..calls).map(|_| call()).collect::<Result<_>>()?;
     }
     drop(stdin);
     process.wait()?;
-    Ok(timings)
+    Ok(timings.into_iter().skip(1).collect())
 }

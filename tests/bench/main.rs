@@ -1,70 +1,93 @@
-//! Times hookproof against a bare client, and prints the ratios as Markdown. It asserts nothing.
+//! Times hookproof with its default config against a bare client, and prints the ratios as Markdown.
+//! It asserts nothing.
 //!
-//! `bench [--rounds N] [--start-ms N] [--call-ms N]`, from a release build of the workspace.
-//! The fixture server starts and answers far sooner than one in Python or Node; `--start-ms` and
-//! `--call-ms` make it wait like those. hookproof is `$HOOKPROOF`, or else the one beside `bench`.
+//! `bench [--rounds N] [--start-ms N] [--call-ms N] [--only TEXT] [--state-probe NAME]`, from a release
+//! build of the workspace. The fixture server starts and answers far sooner than one in Python or Node;
+//! `--start-ms` and `--call-ms` make it wait like those. hookproof is `$HOOKPROOF`, or else the one
+//! beside `bench`.
 
 mod client;
 mod measure;
+mod work;
 
-use measure::{Figures, Work, measure};
+use measure::{Figures, measure};
+use work::{Base, Work};
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
+const USAGE: &str =
+    "usage: bench [--rounds N] [--start-ms N] [--call-ms N] [--only TEXT] [--state-probe NAME]";
+
 fn main() -> Result<()> {
     let args: Vec<String> = std::env::args().skip(1).collect();
-    if let [flag, server, script] = &args[..]
-        && flag == "--floor"
+    if let [flag, server, script, calls] = &args[..]
+        && flag == "--bare"
     {
-        println!("{:?}", client::call_every_tool(server.as_ref(), script.as_ref())?);
+        println!("{:?}", client::call_every_tool(server.as_ref(), script.as_ref(), calls.parse()?)?);
         return Ok(());
     }
 
-    let mut rounds = 7;
-    let mut one = Work { tools: 1, reply_bytes: 20, start_ms: 0, call_ms: 0, cold_cache: false };
+    let (mut rounds, mut only) = (7, "");
+    let mut one = Work { tools: 1, reply_bytes: 20, state_probe: "auto", ..Work::default() };
     for option in args.chunks(2) {
-        match option {
-            [name, value] if name == "--rounds" => rounds = value.parse::<std::num::NonZeroUsize>()?.get(),
-            [name, value] if name == "--start-ms" => one.start_ms = value.parse()?,
-            [name, value] if name == "--call-ms" => one.call_ms = value.parse()?,
-            _ => return Err("usage: bench [--rounds N] [--start-ms N] [--call-ms N]".into()),
+        let [name, value] = option else { return Err(USAGE.into()) };
+        match name.as_str() {
+            "--rounds" => rounds = value.parse::<std::num::NonZeroUsize>()?.get(),
+            "--start-ms" => one.start_ms = value.parse()?,
+            "--call-ms" => one.call_ms = value.parse()?,
+            "--only" => only = value,
+            "--state-probe" => one.state_probe = value,
+            _ => return Err(USAGE.into()),
         }
     }
-    print_tables(one, rounds)
-}
-
-fn print_tables(one: Work, rounds: usize) -> Result<()> {
     println!(
-        "Medians of {rounds} paired rounds. The server waits {} ms at its start and {} ms in each call.\n",
+        "Medians of {rounds} paired rounds. The server waits {} ms at its start and {} ms in each call.",
         one.start_ms, one.call_ms
     );
-    println!("| Work | Bare client | hookproof | Ratio | Peak memory, warm |\n|---|--:|--:|--:|--:|");
-    let row = |name: &str, work: Work| -> Result<Figures> {
-        let figures = measure(work, rounds)?;
-        let Figures { floor_ms, audit_ms, ratio, .. } = figures;
-        let memory = figures.peak_mb.filter(|_| !work.cold_cache).map(|peak| format!("{peak:.0} MB"));
-        println!(
-            "| {name} | {floor_ms:.1} ms | {audit_ms:.1} ms | {ratio:.2} x | {} |",
-            memory.unwrap_or_default()
-        );
-        Ok(figures)
-    };
-    row("six tools of 50 ms", Work { tools: 6, call_ms: 50, ..one })?;
-    let warm = row("one instant tool, warm cache", one)?;
-    row("one instant tool, empty cache", Work { cold_cache: true, ..one })?;
-    let thousand = row("1,000 instant tools", Work { tools: 1000, ..one })?;
-    let ten_thousand = row("10,000 instant tools", Work { tools: 10_000, ..one })?;
-    let small = row("one tool with replies of 1 MB", Work { reply_bytes: 1_000_000, ..one })?;
-    let large = row("one tool with replies of 10 MB", Work { reply_bytes: 10_000_000, ..one })?;
-    let Figures { floor_call_ms, reported_call_ms, call_ratio, .. } = warm;
-    println!(
-        "| reported p50 of an instant tool | {floor_call_ms:.3} ms | {reported_call_ms:.3} ms | {call_ratio:.2} x | |"
-    );
+    print_costs(one, rounds, only)?;
+    print_latencies(one, rounds, only)
+}
 
-    println!("\n| Ten times the work | Time | Peak memory |\n|---|--:|--:|");
-    for (name, less, more) in [("tools", thousand, ten_thousand), ("bytes in a reply", small, large)] {
-        let memory = more.peak_mb.zip(less.peak_mb).map(|(more, less)| format!("{:.1} x", more / less));
-        println!("| {name} | {:.1} x | {} |", more.audit_ms / less.audit_ms, memory.unwrap_or_default());
+fn print_costs(one: Work, rounds: usize, only: &str) -> Result<()> {
+    println!("\n| Work | Base | hookproof | Ratio | Peak memory |\n|---|--:|--:|--:|--:|");
+    let rows = [
+        ("six tools of 50 ms", Work { tools: 6, call_ms: 50, ..one }),
+        ("100 instant readers", Work { tools: 100, ..one }),
+        ("one instant writer", Work { files_written: 1, ..one }),
+        (
+            "a folder of 50,000 files, against an empty one",
+            Work { files_around: 50_000, base: Base::EmptyFolder, ..one },
+        ),
+        (
+            "20 tools under `--isolate`, against one bare start",
+            Work { tools: 20, isolate: true, base: Base::BareStart, ..one },
+        ),
+        ("one instant reader", one),
+        ("one instant reader, empty cache", Work { cold_cache: true, ..one }),
+        ("1,000 instant readers", Work { tools: 1000, ..one }),
+        ("10,000 instant readers", Work { tools: 10_000, ..one }),
+        ("one reader with replies of 1 MB", Work { reply_bytes: 1_000_000, ..one }),
+        ("one reader with replies of 10 MB", Work { reply_bytes: 10_000_000, ..one }),
+    ];
+    for (name, work) in rows.into_iter().filter(|(name, _)| name.contains(only)) {
+        let Figures { whole: [base, audit, ratio], peak_mb, .. } = measure(work, rounds)?;
+        let memory = peak_mb.filter(|_| !work.cold_cache).map(|peak| format!("{peak:.0} MB"));
+        println!("| {name} | {base:.1} ms | {audit:.1} ms | {ratio:.2} x | {} |", memory.unwrap_or_default());
+    }
+    Ok(())
+}
+
+fn print_latencies(one: Work, rounds: usize, only: &str) -> Result<()> {
+    println!("\n| p50 of | Bare client | Reported | Ratio |\n|---|--:|--:|--:|");
+    let rows = [
+        ("an instant reader", one),
+        ("a call that appends to a file", Work { files_written: 1, ..one }),
+        ("a call that appends to 100 files", Work { files_written: 100, ..one }),
+        ("a call of 50 ms that appends to a file", Work { files_written: 1, call_ms: 50, ..one }),
+    ];
+    for (name, work) in rows.into_iter().filter(|(name, _)| name.contains(only)) {
+        let [bare, reported, ratio] = measure(work, rounds)?.call;
+        println!("| {name} | {bare:.3} ms | {reported:.3} ms | {ratio:.2} x |");
     }
     Ok(())
 }

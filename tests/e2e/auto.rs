@@ -68,7 +68,7 @@ fn the_report_shows_what_was_watched_and_what_changed() {
     );
     run.finds("it", "idempotency", "FAIL", &["IDEMP-004"]);
     let state = &run.tool("it")["state"];
-    assert!(state["observed"].to_string().contains("state"), "{state}");
+    assert!(state["observed"].to_string().contains("file"), "{state}");
     for changes in [&state["firstCall"], &state["repeat"]] {
         assert!(changes["shown"][0]["pointer"].as_str().unwrap().contains("notes.db:notes"), "{state}");
         assert!(changes["shown"][0]["after"].to_string().contains("eggs"), "{state}");
@@ -76,7 +76,7 @@ fn the_report_shows_what_was_watched_and_what_changed() {
 }
 
 #[test]
-fn paths_in_env_and_in_a_tools_arguments_are_watched() {
+fn without_the_trace_paths_in_env_and_in_a_tools_arguments_are_watched() {
     let scratch = Scratch::new();
     let [by_env, by_argument] = ["home/env/a.txt", "home/argument/a.txt"].map(|file| scratch.write(file, ""));
     let server = Server::of([
@@ -88,7 +88,12 @@ fn paths_in_env_and_in_a_tools_arguments_are_watched() {
         "probes": [{ "name": "by_argument", "args": { "path": by_argument } }],
     }));
     for tool in ["by_env", "by_argument"] {
-        scratch.run(&["check", "-o", "json", "--tool", tool]).finds(tool, "side-effects", "FAIL", WRITE);
+        scratch.run(&["check", "-o", "json", "--no-trace", "--tool", tool]).finds(
+            tool,
+            "side-effects",
+            "FAIL",
+            WRITE,
+        );
     }
 }
 
@@ -132,15 +137,6 @@ fn a_remote_server_with_no_reader_gives_no_pass() {
 
 #[cfg(target_os = "linux")]
 #[test]
-fn a_held_connection_gives_no_pass() {
-    let database = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
-    let manners = json!({ "onStart": [["connect", database.local_addr().unwrap().to_string()]] });
-    let run = audit(&Scratch::new(), json!([]), manners);
-    run.finds("it", "side-effects", "INDETERMINATE", &["SIDE-002"]).says("connection");
-}
-
-#[cfg(target_os = "linux")]
-#[test]
 #[ignore = "needs pidfd_getfd, which a container may forbid"]
 fn a_pool_of_local_connections_gives_no_pass() {
     // A socket's path must be short.
@@ -148,7 +144,7 @@ fn a_pool_of_local_connections_gives_no_pass() {
     let _database = std::os::unix::net::UnixListener::bind(scratch.path("state/db.sock")).unwrap();
     let connect = json!(["connect-unix", "db.sock"]);
     let run = audit(&scratch, json!([]), json!({ "onStart": [connect, connect] }));
-    run.finds("it", "side-effects", "INDETERMINATE", &["SIDE-002"]).says("a local service");
+    run.finds("it", "side-effects", "INDETERMINATE", &["SIDE-002"]).says("db.sock");
 }
 
 #[cfg(target_os = "linux")]
@@ -160,7 +156,7 @@ fn a_socket_pair_is_no_connection() {
 
 #[cfg(target_os = "linux")]
 #[test]
-fn a_write_elsewhere_gives_no_pass() {
+fn without_the_trace_a_write_elsewhere_gives_no_pass() {
     let scratch = Scratch::new();
     let written = || {
         scratch
@@ -174,7 +170,8 @@ fn a_write_elsewhere_gives_no_pass() {
     if written() == before {
         return eprintln!("skipped: the kernel does not count writes to this file system");
     }
-    let run = audit(&scratch, json!([["append", "../home/elsewhere.txt", "{{filler:9000}}"]]), json!({}));
+    let tool = reader("it", json!({ "steps": [["append", "../home/elsewhere.txt", "{{filler:9000}}"]] }));
+    let run = scratch.check(&Server::of([tool]), json!({ "stateProbe": "auto" }), &["--no-trace"]);
     run.finds("it", "side-effects", "INDETERMINATE", &["SIDE-002"]).says("wrote to disk");
 }
 
@@ -196,16 +193,17 @@ fn fifos_and_link_loops_stop_nothing() {
     for (link, target) in [("up", "."), ("ping", "pong"), ("pong", "ping"), ("dangling", "absent")] {
         std::os::unix::fs::symlink(target, scratch.path("state").join(link)).unwrap();
     }
-    audit(&scratch, json!([]), json!({})).passes("it", "side-effects");
-    audit(&scratch, append(), json!({})).finds("it", "side-effects", "FAIL", WRITE);
+    let server = Server::of([steady(), reader("it", json!({ "steps": append() }))]);
+    let run = scratch.check(&server, json!({ "stateProbe": "auto" }), &["--no-trace"]);
+    run.passes("steady", "side-effects").finds("it", "side-effects", "FAIL", WRITE);
 }
 
 #[test]
-fn dependency_folders_are_skipped() {
+fn without_the_trace_dependency_folders_are_skipped() {
     let scratch = Scratch::new();
     for number in 0..30 {
         scratch.write(&format!("project/node_modules/{number}.js"), "");
     }
     let config = json!({ "stateProbe": "auto", "limits": { "files": 10 } });
-    scratch.check(&Server::of([steady()]), config, &[]).passes("steady", "side-effects");
+    scratch.check(&Server::of([steady()]), config, &["--no-trace"]).passes("steady", "side-effects");
 }

@@ -18,7 +18,7 @@ fn check_with_token(scratch: &Scratch, url: &str) -> Run {
     Run::of(check(scratch, url).args(["-H", &format!("Authorization: Bearer {TOKEN}")]))
 }
 
-/// With no probe, so that the server's log holds the trials' calls alone.
+/// With no probe, so that the server's log holds the measured calls alone.
 fn check_by_config(scratch: &Scratch, server: Value) -> Run {
     scratch.write_config(&json!({ "server": server, "stateProbe": "none" }));
     scratch.run(&["check", "-o", "json"])

@@ -26,6 +26,12 @@ fn three_tools() -> Server {
     Server::of([steady(), writer("second", json!({})), writer("third", json!({}))])
 }
 
+fn writing_twenty_files() -> Server {
+    doing(
+        json!({ "steps": Value::from_iter((0..20).map(|number| json!(["write", format!("{number}.txt"), "a note"]))) }),
+    )
+}
+
 fn nested(depth: usize) -> String {
     "[".repeat(depth) + &"]".repeat(depth)
 }
@@ -41,7 +47,7 @@ cases! { is_named_and_can_be_raised:
     the_size_of_a_message("messageMiB", (Some(1), 2), doing(json!({ "text": "{{filler:1500000}}" })), json!({}));
     the_number_of_tools("tools", (Some(2), 3), three_tools(), json!({}));
     the_number_of_pages("pages", (Some(2), 3), three_tools().with(json!({ "paging": "one-by-one" })), json!({}));
-    the_files_in_a_picture("files", (Some(10), 100), three_tools(), json!({}));
+    the_files_in_a_snapshot("files", (Some(10), 100), writing_twenty_files(), json!({}));
     the_time_to_start("startSeconds", (Some(1), 90), three_tools().with(json!({ "onStart": [["sleep", 2500]] })), json!({}));
 }
 
@@ -80,6 +86,10 @@ fn too_many_files_give_no_pass() {
     for number in 0..30 {
         scratch.write(&format!("state/{number}.txt"), "a note");
     }
-    let run = scratch.check(&three_tools(), json!({ "stateProbe": "auto", "limits": { "files": 10 } }), &[]);
+    let run = scratch.check(
+        &three_tools(),
+        json!({ "stateProbe": "auto", "limits": { "files": 10 } }),
+        &["--no-trace"],
+    );
     run.finds("steady", "side-effects", "INDETERMINATE", &["SIDE-003"]);
 }

@@ -69,6 +69,16 @@ fn what_the_server_always_writes_at_exit_is_blamed_on_no_tool() {
 }
 
 #[test]
+#[ignore = "needs bubblewrap"]
+fn under_isolate_a_store_that_is_always_saved_at_exit_hides_no_write() {
+    let needing = json!({ "inputSchema": { "type": "object", "required": ["topic"] } });
+    let save = json!({ "onExit": [["write", HIDDEN, "{\"saved\": \"{{now}}\", \"seen\": {{memory}}}"]] });
+    let server = Server::of([doing("it", json!([["remember", "x"]])).with(needing), steady()]).with(save);
+    let run = Scratch::new().check(&server, auto(), &["--isolate"]);
+    run.finds("it", "side-effects", "FAIL", WRITE).passes("steady", "side-effects");
+}
+
+#[test]
 fn another_programs_write_is_not_blamed_on_the_tool() {
     let scratch = Scratch::new();
     scratch.configure(&Server::of([doing("it", json!([["await", "saved.txt"]]))]).logged(), auto());

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::late::{Doubts, Footprint, Stores};
+use super::background::Stores;
+use super::late::{Doubts, Footprint};
 use crate::model::recording::{Blame, Entry, TraceEvent};
 use crate::model::{Change, Gap, GapKind};
 

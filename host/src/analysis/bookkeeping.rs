@@ -74,7 +74,9 @@ fn names_bookkeeping(name: &str) -> bool {
 pub fn could_be_a_store(file: &str) -> bool {
     let is_in = |folder: &str| Path::new(file).iter().any(|step| step == folder);
     let is_fleeting = ["lock", "lck", "pid", "swp", "pyc"].iter().any(|ending| file.ends_with(ending));
-    !is_fleeting && !is_in(".git") && !is_in("__pycache__")
+    // Git's index is the staging area, though a reader may refresh it.
+    let is_gits_own = is_in(".git") && !Path::new(file).ends_with(".git/index");
+    !is_fleeting && !is_gits_own && !is_in("__pycache__")
 }
 
 /// Whether a change makes something that holds no data yet: a folder, a table, an empty file.

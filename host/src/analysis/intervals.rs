@@ -160,9 +160,10 @@ impl<'a> Timeline<'a> {
     pub fn may_show_slow_noise(&self, calls_were_quick: bool) -> bool {
         let calls = || self.intervals.iter().filter(|interval| interval.moment() == Moment::AfterCall);
         let masks: Vec<HashSet<_>> =
-            calls().map(|interval| interval.changes.iter().map(Noise::mask_of).collect()).collect();
-        let moves_each_time =
-            |change: &Change| masks.iter().all(|moved| moved.contains(&Noise::mask_of(change)));
+            calls().map(|interval| interval.changes.iter().flat_map(Noise::masks_of).collect()).collect();
+        let moves_each_time = |change: &Change| {
+            masks.iter().all(|moved| Noise::masks_of(change).iter().any(|mask| moved.contains(mask)))
+        };
         let (is_reader, is_traced) = (self.case.tool.claims("readOnlyHint"), self.is_traced());
         let is_the_servers = |interval: &Interval, change: &Change| {
             is_traced && interval.events.iter().any(|event| event.store() == Some(&change.store))

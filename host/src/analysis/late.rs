@@ -1,15 +1,10 @@
 //! Finds the writes that may not come from the call that they follow: those of a timer, of a
 //! child that was left running, or of the server's exit.
 
-use std::collections::{BTreeSet, HashSet};
-
+use super::background::{Background, Stores, owned};
 use super::intervals::{Interval, Timeline};
-use super::noise::Noise;
-use crate::model::recording::{Blame, Moment, NoiseMask, TraceEvent};
+use crate::model::recording::{Blame, Moment, TraceEvent};
 use crate::model::{Change, Recording, SourceKind};
-
-/// Files, probes and addresses.
-pub type Stores = BTreeSet<String>;
 
 /// Where one recording shows writes, and when. Noise is left out.
 #[derive(Clone, Default)]
@@ -26,6 +21,8 @@ pub struct Footprint {
     pub late: Stores,
     pub late_touched: Stores,
     pub changed_at_exit: bool,
+    /// Whether a store that the server writes by itself came to be, with what the calls may have put in.
+    made_a_store: bool,
     /// Whether the server had something pending after one of the calls.
     pub left_pending: bool,
     /// The bookkeeping that changed, and that of it which read-only tools changed.
@@ -38,48 +35,8 @@ pub struct Footprint {
     events: Vec<TraceEvent>,
 }
 
-fn owned<'a>(stores: impl IntoIterator<Item = &'a str>) -> Stores {
-    stores.into_iter().map(String::from).collect()
-}
-
 fn bookkeeping_of<'a>(interval: &'a Interval) -> impl Iterator<Item = &'a str> {
     interval.changes.iter().filter(|change| change.bookkeeping).map(|change| change.store.as_str())
-}
-
-/// What a server does by itself, from its start to its exit, when no tool is called.
-#[derive(Clone, Default)]
-pub struct Background {
-    /// What moves again and again.
-    pub noise: Vec<NoiseMask>,
-    /// What moved at all. Only a change that may be late is excused by this.
-    moved: HashSet<NoiseMask>,
-    touched: Stores,
-}
-
-impl Background {
-    /// `recording` holds no call.
-    pub fn of(recording: &Recording) -> Self {
-        let (mut background, mut noise) = (Self::default(), Noise::default());
-        let timeline = Timeline::whole(recording);
-        for interval in timeline.intervals.iter().filter(|interval| interval.moment() != Moment::Start) {
-            noise.learn(interval.changes.iter().filter(|_| interval.moment() == Moment::Late));
-            background.moved.extend(interval.changes.iter().map(Noise::mask_of));
-            background.touched.extend(owned(interval.touched()));
-        }
-        Self { noise: noise.confirmed(), ..background }
-    }
-
-    fn explains(&self, change: &Change) -> bool {
-        !self.moved.is_empty() && self.moved.contains(&Noise::mask_of(change))
-    }
-
-    /// The stores whose data changed for another reason, or may have without a snapshot showing it.
-    fn unexplained(&self, interval: &Interval) -> Stores {
-        let unseen = interval.events.iter().filter(|event| !matches!(event, TraceEvent::Wrote { .. }));
-        let unseen = unseen.filter_map(|event| event.store()).filter(|store| !self.touched.contains(*store));
-        let changes = interval.data_changes().filter(|change| !self.explains(change));
-        owned(changes.map(|change| change.store.as_str()).chain(unseen))
-    }
 }
 
 impl Footprint {
@@ -117,6 +74,8 @@ impl Footprint {
                     true
                 }
             };
+            print.made_a_store |=
+                is_unsure && interval.data_changes().any(|change| background.may_have_made(change));
             let changes =
                 interval.data_changes().filter(|change| !(is_unsure && background.explains(change)));
             print.changes[usize::from(!is_unsure)].extend(changes.cloned());
@@ -226,7 +185,9 @@ impl Doubts {
             after_a_quiet_one |= tool.left_pending && tool.touched.is_empty();
         }
         let could_be_any = end.changed_at_exit || !after_a_timer;
+        let made_a_store = tools.iter().chain([end]).any(|print| print.made_a_store);
         let is_suspect = |tool: &Footprint| match doubts.has_evidence() {
+            _ if made_a_store => true,
             true => could_be_any || tool.left_pending || !tool.changed_under_a_timer().is_empty(),
             false => !doubts.crowded.is_empty() && tool.left_pending && tool.touched.is_empty(),
         };

@@ -1,6 +1,7 @@
 //! Pure functions from a recording to facts: which calls worked, what changed, what is noise, and
 //! what could not be seen. Nothing here does I/O.
 
+pub mod background;
 pub mod blame;
 mod bookkeeping;
 mod diff;

@@ -1,6 +1,6 @@
 //! Learns which fields move while nothing is called.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use serde_json::Value;
 
@@ -13,6 +13,9 @@ use crate::model::recording::{NoiseMask, SnapshotSet};
 /// and masking that would pass the tool.
 const INTERVALS: u8 = 2;
 
+/// Between the pattern of a place and that of its value.
+const SEPARATOR: &str = " = ";
+
 /// In how many idle intervals each field moved.
 #[derive(Clone, Default)]
 pub struct Noise(HashMap<NoiseMask, u8>);
@@ -20,7 +23,7 @@ pub struct Noise(HashMap<NoiseMask, u8>);
 impl Noise {
     /// Takes in what moved in one idle interval.
     pub fn learn<'a>(&mut self, changes: impl IntoIterator<Item = &'a Change>) {
-        for mask in changes.into_iter().map(Self::mask_of).collect::<HashSet<_>>() {
+        for mask in changes.into_iter().flat_map(Self::masks_of).collect::<HashSet<_>>() {
             let count = self.0.entry(mask).or_default();
             *count = INTERVALS.min(*count + 1);
         }
@@ -39,7 +42,7 @@ impl Noise {
     }
 
     pub fn covers(&self, change: &Change) -> bool {
-        !self.0.is_empty() && self.has(&Self::mask_of(change))
+        !self.0.is_empty() && Self::masks_of(change).iter().all(|mask| self.has(mask))
     }
 
     /// Whether nothing but noise moved.
@@ -54,23 +57,24 @@ impl Noise {
     /// Whether no field of an entry holds still.
     pub fn covers_entry(&self, source: &str, key: &str, value: &str) -> bool {
         let is_masked = |place: &str| {
-            [place.into(), without_numbers(place)]
-                .map(|place| (source.into(), place))
-                .iter()
-                .any(|mask| self.has(mask))
+            let pattern = without_numbers(place) + SEPARATOR;
+            let mut masks = self.0.iter().filter(|(mask, count)| mask.0 == source && **count >= INTERVALS);
+            masks.any(|((_, masked), _)| masked == place || masked.starts_with(&pattern))
         };
         let parts = serde_json::from_str(value).unwrap_or_else(|_| Value::from(value));
         is_masked(key) || all_parts(&parts, "", &|inside| is_masked(&format!("{key}#{inside}")))
     }
 
     /// A field that changes in place is masked alone. One that comes or goes stands for its numbered
-    /// siblings too: the next line, row or `tick-17.json`.
-    pub fn mask_of(change: &Change) -> NoiseMask {
-        let is_in_place = change.before.is_some() && change.after.is_some();
-        (
-            change.source.clone(),
-            if is_in_place { change.place.clone() } else { without_numbers(&change.place) },
-        )
+    /// siblings with the same words: the next such line, row or `tick-17.json`, and no other.
+    pub fn masks_of(change: &Change) -> Vec<NoiseMask> {
+        let Some(value) = change.before.as_ref().xor(change.after.as_ref()) else {
+            return vec![(change.source.clone(), change.place.clone())];
+        };
+        let (place, text) = (without_numbers(&change.place), serde_json::from_str::<String>(value));
+        let lines =
+            text.as_ref().unwrap_or(value).trim().split('\n').map(without_numbers).collect::<BTreeSet<_>>();
+        lines.into_iter().map(|words| (change.source.clone(), [&place, SEPARATOR, &words].concat())).collect()
     }
 }
 
@@ -90,9 +94,14 @@ fn all_parts(value: &Value, inside: &str, is_masked: &dyn Fn(&str) -> bool) -> b
     }
 }
 
-fn without_numbers(place: &str) -> String {
-    let words = place.split(|character: char| !character.is_alphanumeric());
-    let words = words
-        .map(|word| if word.contains(|character: char| character.is_ascii_digit()) { "*" } else { word });
-    words.fold(String::from("+"), |mask, word| mask + " " + word)
+/// An id or a time becomes one `*`, however many parts it has.
+fn without_numbers(text: &str) -> String {
+    let is_number = |word: &str| {
+        word.contains(|character: char| character.is_ascii_digit())
+            || (word.len() >= 4 && word.bytes().all(|byte| byte.is_ascii_hexdigit()))
+    };
+    let words = text.split(|character: char| !character.is_alphanumeric()).filter(|word| !word.is_empty());
+    let mut words: Vec<&str> = words.map(|word| if is_number(word) { "*" } else { word }).collect();
+    words.dedup();
+    format!("+ {}", words.join(" "))
 }

@@ -1,17 +1,16 @@
 //! `completions`: a shell's completion script.
 
 use anyhow::Result;
-use clap::CommandFactory;
 
-use super::{Cli, Exit, output};
+use super::{Exit, output};
 
 #[derive(clap::Args)]
 pub struct Args {
     shell: clap_complete::Shell,
 }
 
-pub async fn run(args: &Args) -> Result<Exit> {
+pub async fn run(args: &Args, mut command: clap::Command) -> Result<Exit> {
     let mut script = Vec::new();
-    clap_complete::generate(args.shell, &mut Cli::command(), "hookproof", &mut script);
+    clap_complete::generate(args.shell, &mut command, "hookproof", &mut script);
     output::print(String::from_utf8(script)?).await
 }

@@ -131,7 +131,7 @@ async fn dispatch(command: Command, context: Context) -> Result<Exit> {
         Command::Probe(args) => probe::run(args, context).await,
         Command::Schema(args) => schema::run(&args).await,
         Command::VersionInfo => version::run().await,
-        Command::Completions(args) => completions::run(&args).await,
+        Command::Completions(args) => completions::run(&args, <Cli as clap::CommandFactory>::command()).await,
         Command::DemoServer => demo_server::serve().await.map(|()| Exit::Clean),
     }
 }

@@ -64,7 +64,12 @@ impl Destination {
     fn draft(&self) -> Result<tempfile::NamedTempFile> {
         let draft =
             tempfile::Builder::new().prefix(".hookproof-").tempfile_in(self.0.parent().unwrap_or(&self.0));
-        let cause = |error: std::io::Error| format!("cannot write {}: {}", self.0.display(), error.kind());
+        let cause = |error: std::io::Error| match error.kind() {
+            std::io::ErrorKind::NotFound => {
+                format!("cannot write {}: its folder does not exist", self.0.display())
+            }
+            kind => format!("cannot write {}: {kind}", self.0.display()),
+        };
         Ok(draft
             .map_err(|error| UserError::new(cause(error), "name a file in a folder that you can write to"))?)
     }

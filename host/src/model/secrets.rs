@@ -17,6 +17,10 @@ const PART: usize = 8;
 const IN_A_NAME: usize = 12;
 const TELLING_NAMES: [&str; 11] =
     ["KEY", "TOKEN", "SECRET", "PASS", "PW", "AUTH", "CRED", "PIN", "COOKIE", "SESSION", "SIG"];
+/// Verdicts hang on these keys. A value such as `MODE=readOnly` is a part of one, and no secret.
+const PROTOCOL_WORDS: &str = "annotations readOnlyHint destructiveHint openWorldHint nondeterministic cacheable \
+    description inputSchema outputSchema properties required structuredContent content isError hookSpecificOutput \
+    hookEventName permissionDecisionReason additionalContext";
 
 #[derive(Debug, Default)]
 pub struct Secrets(Mutex<Known>);
@@ -137,7 +141,7 @@ fn forms_of(value: &str) -> Vec<String> {
     {
         forms.extend((PART..=run.len()).map(|end| run[end - PART..end].to_owned()));
     }
-    forms.retain(|form| form.len() >= SHORTEST);
+    forms.retain(|form| form.len() >= SHORTEST && !PROTOCOL_WORDS.contains(form));
     forms.sort();
     forms.dedup();
     forms

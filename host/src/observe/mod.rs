@@ -148,7 +148,9 @@ impl Observer {
                 self.probes.files(vec![folder.clone()], ignore, "the mod's store and home".into())
             };
             sources.extend(location.stores.iter().map(store));
-            entries.extend(method.source().map(Entry::Source));
+            entries.extend(
+                method.source(self.probes.limits().duration(Limit::SettleSeconds)).map(Entry::Source),
+            );
             if matches!(method, Method::OpenFiles | Method::Nothing) {
                 let guessed = locate::roots(named).into_iter();
                 sources.extend(guessed.map(|root| {

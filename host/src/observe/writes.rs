@@ -26,7 +26,7 @@ pub enum Method {
 
 impl Method {
     /// The source that stands for all files that are written, where they are all known.
-    pub fn source(&self) -> Option<SourceInfo> {
+    pub fn source(&self, settle: Duration) -> Option<SourceInfo> {
         let description = match self {
             Self::Trace(_) => "every file that the server writes",
             Self::Overlay => "every file that the isolated server writes",
@@ -34,7 +34,7 @@ impl Method {
         };
         Some(SourceInfo {
             label: FILES.into(),
-            description: description.into(),
+            description: format!("{description} within {} s of a reply", settle.as_secs()),
             kind: SourceKind::Files,
             reads: Reads { paths: vec!["/".into()], ..Reads::default() },
             configured: false,

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 
 use crate::model::report::{Finding, Report, Subject};
+use crate::model::text::printable;
 use crate::model::{Rule, Verdict};
 
 /// From this many tools on, a warning with the same message is shown by one example.
@@ -24,6 +25,8 @@ pub struct Entry<'a> {
     pub findings: Vec<&'a Finding>,
     /// The codes of other findings on the same place, which are not shown again.
     pub also: Vec<&'a str>,
+    /// The same in words.
+    pub also_in_words: Option<String>,
     /// Whether the others' evidence differs from this.
     pub is_example: bool,
 }
@@ -51,8 +54,11 @@ pub fn groups<'a>(report: &'a Report, subjects: &'a [Subject<'a>]) -> Vec<Group<
     let (mut found, mut shown) = (HashMap::new(), HashMap::new());
     for (subject, finding) in by_importance(subjects) {
         let (key, place) = ((finding.code.as_str(), finding.verdict), &finding.place);
-        let has_values = place.pointer.is_some() && place.after.is_some();
-        let cause = has_values.then(|| (subject, &place.block, &place.pointer, finding.counts()));
+        // Changes to one file or one table have one cause.
+        let store = place.pointer.as_deref().and_then(|pointer| pointer.split(['#', '[']).next());
+        let cause = store
+            .filter(|_| place.after.is_some())
+            .map(|store| (subject, &place.block, store, finding.counts()));
         let earlier: Option<&(usize, usize)> = cause.and_then(|cause| shown.get(&cause));
         if let Some(&(group, position)) = earlier.filter(|(group, _)| groups[*group].0.0 != key.0) {
             let also = &mut groups[group].1[position].also;
@@ -75,12 +81,12 @@ pub fn groups<'a>(report: &'a Report, subjects: &'a [Subject<'a>]) -> Vec<Group<
         code,
         verdict,
         rule: report.appendix().rules.get(code),
-        entries: entries(found),
+        entries: entries(found, report),
     };
     groups.into_iter().map(group).collect()
 }
 
-fn entries<'a>(found: Vec<Found<'a>>) -> Vec<Entry<'a>> {
+fn entries<'a>(found: Vec<Found<'a>>, report: &Report) -> Vec<Entry<'a>> {
     let gist = |finding: &'a Finding| (&finding.message, &finding.ignored, finding.known);
     let mut sharing: BTreeMap<_, usize> = BTreeMap::new();
     found.iter().for_each(|found| *sharing.entry(gist(found.findings[0])).or_default() += 1);
@@ -98,10 +104,25 @@ fn entries<'a>(found: Vec<Found<'a>>) -> Vec<Entry<'a>> {
                 entry.names.push(name.into());
                 entry.is_example |= entry.findings != findings;
             }
-            None => entries.push(Entry { names: vec![name.into()], findings, also, is_example: false }),
+            None => entries.push(Entry {
+                names: vec![name.into()],
+                findings,
+                also_in_words: also_in_words(&also, report),
+                also,
+                is_example: false,
+            }),
         }
     }
     entries
+}
+
+/// A sentence for each code that an entry stands for too.
+fn also_in_words(codes: &[&str], report: &Report) -> Option<String> {
+    let sentence = |code: &&str| {
+        let title = report.appendix().rules.get(*code).map(|rule| format!(": {}", rule.title));
+        format!("Also {code}{}.", title.unwrap_or_default())
+    };
+    (!codes.is_empty()).then(|| printable(&codes.iter().map(sentence).collect::<Vec<_>>().join(" ")).into())
 }
 
 #[cfg(test)]

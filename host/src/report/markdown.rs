@@ -109,7 +109,7 @@ fn finding_group(group: &Group) -> String {
             list(&names, 20),
             escaped(&evidence.join("\n"))
         ));
-        parts.extend(words::also(&entry.also).map(|also| escaped(&also)));
+        parts.extend(entry.also_in_words.as_deref().map(escaped));
     }
     let others: Vec<String> =
         group.entries.iter().skip(ENTRIES).flat_map(|entry| &entry.names).map(|name| code(name)).collect();

@@ -1,6 +1,5 @@
 //! One file for each format. All are made from the same report value, and none adds to it.
 
-mod excerpt;
 mod groups;
 mod html;
 mod human;
@@ -10,8 +9,7 @@ mod sarif;
 mod words;
 
 use anyhow::Result;
-pub use excerpt::excerpt;
-pub use human::{WIDTH, style_of, wrapping};
+pub use human::{WIDTH, excerpt, style_of, wrapping};
 
 use crate::model::report::Report;
 

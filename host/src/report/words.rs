@@ -79,11 +79,6 @@ pub fn totals(report: &Report) -> String {
     if counts.is_empty() { head } else { format!("{head} ({})", counts.join(", ")) }
 }
 
-/// Such as "The same is behind DET-001.", for the codes that an entry stands for too.
-pub fn also(codes: &[&str]) -> Option<String> {
-    (!codes.is_empty()).then(|| format!("The same is behind {}.", printable(&list(codes, 5))))
-}
-
 /// What one tool's calls did.
 pub struct Doings<'a> {
     pub name: &'a str,

@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use super::recorder::Recorder;
 use super::run::Run;
+use crate::analysis::background::{Background, Stores};
 use crate::analysis::blame::Findings;
-use crate::analysis::late::{Background, Doubts, Footprint, Stores};
+use crate::analysis::late::{Doubts, Footprint};
 use crate::model::recording::Entry;
 use crate::model::{Gap, GapKind};
 

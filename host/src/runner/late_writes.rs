@@ -11,8 +11,10 @@ use super::run::Run;
 use super::scenarios::Runner;
 use super::sequence::Sequence;
 use super::session::Session;
+use super::starter::Started;
+use crate::analysis::background::{Background, Stores};
 use crate::analysis::blame::{Culprit, Findings};
-use crate::analysis::late::{Background, Footprint, Stores};
+use crate::analysis::late::Footprint;
 use crate::model::recording::{Blame, Entry, Moment};
 use crate::model::{Change, Gap, GapKind, Step};
 use crate::observe::Ask;
@@ -134,7 +136,7 @@ impl Runner {
         let (first, mut repeat) = if is_isolated { (Some(changes), Vec::new()) } else { (None, changes) };
         run.recorder.amend(round.gaps.into_iter().map(Entry::Gap));
         // Neither a fresh sandbox nor a fresh process's memory held the earlier calls' data.
-        if (is_isolated || asks_readers) && !run.scenario.case.tool.claims("readOnlyHint") {
+        if is_isolated || (asks_readers && !run.scenario.case.tool.claims("readOnlyHint")) {
             let second = self.call_again(&[run], Some(round.environment), asks_readers).await?;
             repeat = second.changes_in(&stores);
             run.recorder.amend(second.gaps.into_iter().map(Entry::Gap));
@@ -147,18 +149,33 @@ impl Runner {
         if let Some(known) = self.background.clone().filter(|_| !asks_readers) {
             return Ok(known);
         }
-        let mut session = Session::new(self.starter.start(&like.paths).await?, &self.probes, &self.context);
-        let end = session.end.clone();
-        Sequence::new(&mut session, &end, "", like.watching(&self.probes, &self.learned, asks_readers))
+        let end = Recorder::new(like.scenario.case.clone(), &self.context.console);
+        let environment = self.idle(self.starter.start(&like.paths).await?, like, asks_readers, &end).await;
+        if Background::of(&end.lock()).made_files {
+            self.idle(self.starter.start_in(environment).await?, like, asks_readers, &end).await;
+        }
+        Ok(self.background.insert(Background::of(&end.lock())).clone())
+    }
+
+    async fn idle(
+        &self,
+        started: Started,
+        like: &Run,
+        asks_readers: bool,
+        end: &Recorder,
+    ) -> Arc<Environment> {
+        let mut session = Session::new(started, &self.probes, &self.context);
+        session.end = end.clone();
+        Sequence::new(&mut session, end, "", like.watching(&self.probes, &self.learned, asks_readers))
             .run(&[Step::Baseline])
             .await;
         // With the last, that makes three intervals, and noise moves in two.
         for share in [1.0 / 3.0, 2.0 / 3.0] {
             session.wait_out(share).await;
-            session.snapshot(&end, Moment::Late, Ask::All).await;
+            session.snapshot(end, Moment::Late, Ask::All).await;
         }
         session.finish(Vec::new(), true).await;
-        Ok(self.background.insert(Background::of(&end.lock())).clone())
+        session.environment
     }
 
     /// With `used`, the calls are repeats of those that were made in that environment.
@@ -172,6 +189,14 @@ impl Runner {
         let fills_memory = used.is_some() && asks_readers;
         let started = match used {
             Some(environment) => self.starter.start_in(environment).await?,
+            // A fresh sandbox lacks the files that the server makes by itself.
+            None if self.consent.isolate
+                && self.background.as_ref().is_some_and(|known| known.made_files) =>
+            {
+                let unused = Recorder::new(runs[0].scenario.case.clone(), &self.context.console);
+                let environment = self.idle(self.starter.start(&paths).await?, runs[0], false, &unused).await;
+                self.starter.start_in(environment).await?
+            }
             None => self.starter.start(&paths).await?,
         };
         let mut session = Session::new(started, &self.probes, &self.context);

@@ -15,7 +15,7 @@ use super::run::{Completed, Run};
 use super::sequence::Sequence;
 use super::session::Session;
 use super::starter::{Started, Starter};
-use crate::analysis::late::Background;
+use crate::analysis::background::Background;
 use crate::model::recording::{Entry, NotCalled};
 use crate::model::{Call, Case, Context, Scenario, Step, Tool};
 use crate::observe::{Probes, Source};

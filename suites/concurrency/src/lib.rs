@@ -122,9 +122,9 @@ fn failures(code: &Code, calls: &[Call], expected: usize, how: &str) -> Option<F
 }
 
 /// On the real state, failures show, but there is no second try from the same start to compare with.
-fn without_resets(tool: &Tool, trial_calls: &[Call]) -> Result<Judgement, Failure> {
+fn without_resets(tool: &Tool, measured: &[Call]) -> Result<Judgement, Failure> {
     let calls = experiments::call_together(&vec![trial::arguments(); CALLS], Spread::OneConnection)?;
-    let expected = if trial_calls.iter().all(Call::is_usable) { CALLS } else { 0 };
+    let expected = if measured.iter().all(Call::is_usable) { CALLS } else { 0 };
     let observation = state::observed();
     let has_no_writes = tool.read_only && observation.gaps.is_empty() && !serial::changes_data(&observation);
     let uncounted =

@@ -59,19 +59,19 @@ fn a_code_whose_verdict_rose_fails(kind: Kind) {
 }
 
 fn fixes_and_tools_that_came_and_went_are_listed(kind: Kind) {
-    let project = Project::of(kind, &[counting("mended"), counting("leaver")]);
+    let project = Project::of(kind, &[counting("repaired"), counting("leaver")]);
     let before = project.audit(&[]);
-    project.serve(&[clean("mended"), clean("newcomer")], json!({}));
+    project.serve(&[clean("repaired"), clean("newcomer")], json!({}));
     let now = project.audit_against(before.report(), &[]);
     let comparison = &now.exits(0).report()["baseline"];
-    assert_eq!(comparison["fixed"], json!([{ "name": project.subject("mended"), "what": ["IDEMP-001"] }]));
+    assert_eq!(comparison["fixed"], json!([{ "name": project.subject("repaired"), "what": ["IDEMP-001"] }]));
     assert_eq!(comparison["added"], json!([project.subject("newcomer")]));
     assert_eq!(comparison["removed"], json!([project.subject("leaver")]));
     for format in ["human", "markdown", "html"] {
-        project.convert(&now, format).says("mended (IDEMP-001)").says("leaver");
+        project.convert(&now, format).says("repaired (IDEMP-001)").says("leaver");
     }
     // A tool that the audit leaves out has not gone.
-    let narrow = project.audit_against(before.report(), &["--tool", "mended"]);
+    let narrow = project.audit_against(before.report(), &["--tool", "repaired"]);
     assert_eq!(narrow.report()["baseline"]["removed"], json!([]));
 }
 
@@ -132,6 +132,7 @@ fn forget_findings(report: &mut Value, median_ms: u32) {
             "findings" | "evidence" => *member = json!([]),
             "verdict" => *member = json!("PASS"),
             "p50Ms" => *member = json!(median_ms),
+            "timingsMs" => *member = json!([median_ms]),
             "variedCallMs" => *member = json!(60_000),
             _ => forget_findings(member, median_ms),
         }),

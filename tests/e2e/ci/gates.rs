@@ -37,7 +37,7 @@ fn an_ignore_reaches_only_its_tool(kind: Kind) {
 }
 
 fn an_ignore_that_matches_nothing_is_reported(kind: Kind) {
-    let entry = json!({ "code": "IDEMP-001", "tool": "steady", "reason": "long mended" });
+    let entry = json!({ "code": "IDEMP-001", "tool": "steady", "reason": "long repaired" });
     let run = ignoring(kind, &[steady()], entry).audit(&[]);
     assert_eq!(run.exits(0).report()["unusedIgnores"], json!(["IDEMP-001 for steady"]));
     assert!(run.stderr.contains("IDEMP-001 for steady"), "{run}");

@@ -5,7 +5,7 @@ use super::*;
 #[test]
 fn a_variable_is_read_only_by_grant_and_never_shown() {
     let scratch = Scratch::new();
-    let read = |grant| picture(&scratch, PROBE, told("env", "SAMPLE"), &["--env", grant]);
+    let read = |grant| snapshot(&scratch, PROBE, told("env", "SAMPLE"), &["--env", grant]);
     read("HOME").exits(2).says("add \"SAMPLE\" to `grants.env`");
     read("SAMPLE").exits(0).says("${SAMPLE}").never_says("hunter2");
 }
@@ -13,7 +13,7 @@ fn a_variable_is_read_only_by_grant_and_never_shown() {
 #[test]
 fn wasi_holds_only_the_granted_variables() {
     let scratch = Scratch::new();
-    let read = |grant| picture(&scratch, WASI_PROBE, json!("env SAMPLE"), &["--env", grant]);
+    let read = |grant| snapshot(&scratch, WASI_PROBE, json!("env SAMPLE"), &["--env", grant]);
     read("HOME").exits(0).says("unset");
     read("SAMPLE").exits(0).says("${SAMPLE}").never_says("hunter2");
 }

@@ -16,12 +16,12 @@ fn an_origin_is_reached_only_by_grant() {
     let (_other, other_port) = site(&scratch, json!({}));
     let config = told("http", format!("{origin}/memory")).with(json!({ "token": "sesame" }));
     for grant in [&[][..], &["--http", &other_port]] {
-        picture(&scratch, PROBE, config.clone(), grant)
+        snapshot(&scratch, PROBE, config.clone(), grant)
             .exits(2)
             .says(&format!("add \"{origin}\" to `grants.http`"));
     }
     assert!(scratch.logged("http").is_empty());
-    picture(&scratch, PROBE, config, &["--http", &origin]).exits(0).says("200 []");
+    snapshot(&scratch, PROBE, config, &["--http", &origin]).exits(0).says("200 []");
 }
 
 #[test]
@@ -31,9 +31,9 @@ fn a_redirect_needs_a_grant_of_its_own_and_drops_the_headers() {
     let (_first, first) = site(&scratch, json!({ "redirect": format!("{last}/memory") }));
     let config = told("http", format!("{first}/mcp")).with(json!({ "token": "sesame" }));
 
-    let refused = picture(&scratch, PROBE, config.clone(), &["--http", &first]);
+    let refused = snapshot(&scratch, PROBE, config.clone(), &["--http", &first]);
     refused.exits(2).says(&format!("add \"{last}\" to `grants.http`"));
     assert!(scratch.logged("http").is_empty());
-    picture(&scratch, PROBE, config, &["--http", &first, "--http", &last]).exits(0).says("200 []");
+    snapshot(&scratch, PROBE, config, &["--http", &first, "--http", &last]).exits(0).says("200 []");
     assert_eq!(scratch.logged("http")[0]["headers"]["authorization"], Value::Null);
 }

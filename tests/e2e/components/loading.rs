@@ -33,7 +33,7 @@ cases! { refused:
 
 fn refused_once_altered(old: &str, new: &str, cause: &str) {
     let scratch = Scratch::new();
-    picture(&scratch, &text(altered(&scratch, PROBE, old, new)), json!({}), &[]).exits(2).says(cause);
+    snapshot(&scratch, &text(altered(&scratch, PROBE, old, new)), json!({}), &[]).exits(2).says(cause);
 }
 
 cases! { refused_once_altered:

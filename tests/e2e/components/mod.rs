@@ -33,7 +33,7 @@ fn text(path: impl AsRef<Path>) -> String {
 }
 
 /// `hookproof probe`, with `SAMPLE` in its environment.
-fn picture(scratch: &Scratch, component: &str, config: Value, flags: &[&str]) -> Run {
+fn snapshot(scratch: &Scratch, component: &str, config: Value, flags: &[&str]) -> Run {
     let mut command = scratch.hookproof(&["probe", component, "-o", "json", "--config", &config.to_string()]);
     Run::of(command.args(flags).env("SAMPLE", "hunter2-hunter2"))
 }

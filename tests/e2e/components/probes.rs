@@ -11,7 +11,7 @@ cases! { contained:
     a_trap(PROBE, told("trap", ""), &[], "crashed");
     a_panic(PROBE, told("panic", "out of string"), &[], "out of string");
     a_bad_config(PROBE, told("dance", ""), &[], "no action is called dance");
-    an_empty_picture_with_no_grant(PROBE, told("empty", ""), &[], "snapshotted nothing");
+    an_empty_snapshot_with_no_grant(PROBE, told("empty", ""), &[], "its snapshot is empty");
     spinning(PROBE, told("spin", ""), &["--limit", "componentSeconds=2"], "componentSeconds");
     sleeping(WASI_PROBE, json!("sleep 3600"), &["--limit", "componentSeconds=2"], "componentSeconds");
     hoarding(PROBE, told("hoard", 300), &[], "componentMemoryMiB");
@@ -20,7 +20,7 @@ cases! { contained:
 
 fn can_be_moved(config: Value, limit: &str, too_low: u32, enough: u32) {
     let scratch = Scratch::new();
-    let under = |value| picture(&scratch, PROBE, config.clone(), &["--limit", &format!("{limit}={value}")]);
+    let under = |value| snapshot(&scratch, PROBE, config.clone(), &["--limit", &format!("{limit}={value}")]);
     under(too_low).exits(2).says(limit);
     under(enough).exits(0);
 }
@@ -31,7 +31,7 @@ cases! { can_be_moved:
 }
 
 #[test]
-fn an_empty_store_is_a_picture() {
+fn an_empty_store_is_a_snapshot() {
     let probe = json!({ "config": told("empty", ""), "grants": { "read": ["../state"] } });
     watch(&Scratch::new(), json!({}), probe, &[]).passes("it", "side-effects");
 }
@@ -60,5 +60,5 @@ cases! { printing:
 fn validation_needs_no_grant() {
     let schema = json!({ "schema": { "properties": { "count": { "type": "integer" } } } });
     let config = told("validate", json!({ "count": "three" })).with(schema);
-    picture(&Scratch::new(), PROBE, config, &[]).exits(0).says("/count").says("integer");
+    snapshot(&Scratch::new(), PROBE, config, &[]).exits(0).says("/count").says("integer");
 }

@@ -29,7 +29,7 @@ cases! { planted_write:
 fn reading(scratch: &Scratch, path: &str) -> [Run; 2] {
     let (path, grant) = (text(scratch.path(path)), ["--read", &text(scratch.path("state"))]);
     [(PROBE, told("read", &*path)), (WASI_PROBE, json!(format!("read {path}")))]
-        .map(|(component, config)| picture(scratch, component, config, &grant))
+        .map(|(component, config)| snapshot(scratch, component, config, &grant))
 }
 
 #[cfg(unix)]
@@ -65,7 +65,7 @@ cases! { path_is_open:
 fn wasi_has_no_files_without_a_grant() {
     let scratch = Scratch::new();
     let config = json!(format!("read {}", text(scratch.write("project/note.txt", "the content"))));
-    picture(&scratch, WASI_PROBE, config, &[]).exits(2).says("grants.read").never_says("the content");
+    snapshot(&scratch, WASI_PROBE, config, &[]).exits(2).says("grants.read").never_says("the content");
 }
 
 #[test]
@@ -75,7 +75,7 @@ fn the_grant_allows_no_write() {
     for (action, file) in [("write", "note.txt"), ("write", "new.txt"), ("remove", "note.txt")] {
         let config = json!(format!("{action} {}", text(scratch.path("state").join(file))));
         let grant = ["--read", &text(scratch.path("state"))];
-        picture(&scratch, WASI_PROBE, config, &grant).exits(2).says("cannot write");
+        snapshot(&scratch, WASI_PROBE, config, &grant).exits(2).says("cannot write");
     }
     assert_eq!(scratch.read("state/note.txt"), "milk");
     assert!(!scratch.path("state/new.txt").exists());

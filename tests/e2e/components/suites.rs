@@ -32,7 +32,7 @@ fn the_suite_flag_selects_it_or_leaves_it_out() {
 }
 
 #[test]
-fn it_gets_the_evidence_of_the_trial() {
+fn it_gets_the_evidence_of_the_calls() {
     let run = judge(&Scratch::new(), json!({ "config": told("evidence", "") }), &[]);
     let expected = json!({
         "calls": 6, "reply": r#"{"content":[{"type":"text","text":"ok"}]}"#, "arguments": "{}", "p95Ms": 60_000,
@@ -80,7 +80,7 @@ fn it_can_overlap_calls() {
 }
 
 #[test]
-fn experiments_need_the_same_consent_as_the_trial() {
+fn experiments_need_the_same_consent_as_the_calls() {
     let scratch = Scratch::new();
     let config = json!({ "components": [{ "suite": SUITE, "config": told("call", 1) }] });
     let run = scratch.check(&Server::of([writer("wipe", json!({}))]).logged(), config, &[]);

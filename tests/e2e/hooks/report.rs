@@ -80,7 +80,8 @@ fn human() {
         json!([{ "hooks": [entry("nag"), entry("steady").with(json!({ "server": "fixtures" }))] }]);
     scratch.write_json(SETTINGS, &settings);
     let run = scratch.run(&[&["hooks", "--yes"], CONTRACT_ONLY].concat());
-    insta::with_settings!({ filters => [(r"\b\d+(\.\d+)? m?s\b", "[time]")] }, {
-        insta::assert_snapshot!(run.exits(1).stdout);
+    insta::with_settings!({ filters => [(r"\b\d+(\.\d+)? m?s\b", "[time]"), (r"wrote \S+", "wrote [log]")] }, {
+        // Where a prediction wraps depends on the width of its time.
+        insta::assert_snapshot!(run.exits(1).stdout.replace("\n         ", " "));
     });
 }

@@ -12,7 +12,7 @@ pub struct InvalidArgs {
     pub arguments: String,
 }
 
-/// The trial's arguments with one left out, with one of another type, and with one out of range.
+/// The measured calls' arguments with one left out, with one of another type, and with one out of range.
 /// Empty if the schema allows anything.
 pub fn bad_inputs(tool: &Tool) -> Result<Vec<InvalidArgs>, Failure> {
     let input_schema = tool.parsed_listing()?["inputSchema"].take();

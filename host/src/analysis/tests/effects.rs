@@ -75,6 +75,23 @@ fn new_entries_are_noise_by_their_pattern() {
 }
 
 #[test]
+fn rows_and_lines_that_come_by_themselves_hide_no_others() {
+    let row = |nth: usize, kind: &str| {
+        delta(&format!("events[{nth}]"), None, Some(&json!({ "kind": kind, "at": nth }).to_string()))
+    };
+    let lines = |_, kind: &str| delta("events", Some("start\n"), Some(&format!("start\ntick 1\n{kind} 2\n")));
+    for added in [row, lines] {
+        let idle = |recorded: Recorded, nth| recorded.snapshot(Moment::Idle, vec![added(nth, "tick")]);
+        let adding = |kind| {
+            data_changes(
+                &[7, 8].into_iter().fold(Recorded::reader().writing(|nth| vec![added(nth, kind)]), idle),
+            )
+        };
+        assert_eq!([adding("tick"), adding("note")], [[0, 0, 0], [1, 1, 4]]);
+    }
+}
+
+#[test]
 fn a_file_in_which_only_noise_moved_was_not_written() {
     let noise = Entry::Noise(vec![("files".into(), "/p/n".into())]);
     assert!(!observed(&Recorded::writer().with(noise).writing(|nth| vec![counted("/p/n", nth)])).wrote);
@@ -132,6 +149,15 @@ fn a_log_is_the_data_of_a_writer_that_writes_nothing_else() {
         data_changes(&Recorded::writer().tracing(connected("db:1")).writing(|nth| vec![log(nth)])),
         [0, 0, 0]
     );
+}
+
+#[test]
+fn a_writer_that_only_stages_a_file_was_seen_to_write() {
+    let wrote = |path: &str| {
+        observed(&Recorded::writer().writing(once(vec![Delta { bookkeeping: true, ..appended(path, 1) }])))
+            .wrote
+    };
+    assert_eq!(["/p/.git/index", "/p/.git/logs/HEAD"].map(wrote), [true, false]);
 }
 
 fn bytes(nth: usize) -> Vec<Delta> {

@@ -1,11 +1,12 @@
 //! Which tools are suspected of a late write, and which is blamed.
 
 use super::{data_changes, gap_kinds};
+use crate::analysis::background::{Background, Stores};
 use crate::analysis::blame::{Culprit, Findings};
-use crate::analysis::late::{Background, Doubts, Footprint, Stores};
+use crate::analysis::late::{Doubts, Footprint};
 use crate::model::GapKind;
 use crate::model::recording::Moment;
-use crate::testing::{Recorded, appended, counted};
+use crate::testing::{Recorded, appended, counted, file};
 
 const STORE: &str = "/p/a.txt";
 
@@ -113,4 +114,12 @@ fn a_heartbeat_is_noise_only_if_it_moves_again() {
             .fold(Recorded::reader(), |idle, nth| idle.snapshot(Moment::Late, vec![counted("/p/beat", nth)]))
     };
     assert_eq!([1, 2].map(|beats| Background::of(&beating(beats).recording).noise.len()), [0, 1]);
+}
+
+#[test]
+fn a_store_that_the_server_makes_by_itself_is_no_late_write_and_no_alibi() {
+    let background = Background::of(&end(Moment::Exit).recording);
+    let made = Recorded::reader().snapshot(Moment::Exit, vec![file(STORE, None, Some("6 calls"))]);
+    let doubts = Doubts::of(&[print(&quiet())], &Footprint::of(&made.recording, &background));
+    assert_eq!(doubts, Doubts { suspects: vec![0], ..Doubts::default() });
 }

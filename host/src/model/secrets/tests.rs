@@ -88,3 +88,10 @@ proptest! {
         prop_assert!((8..=token.len()).all(|end| !masked.contains(&token[end - 8..end])), "{masked}");
     }
 }
+
+#[test]
+fn the_protocols_own_keys_are_never_masked() {
+    let secrets = Secrets::default();
+    ["readOnly", "readOnlyMode", "annotations"].into_iter().for_each(|value| secrets.add("MODE", value));
+    assert_eq!(secrets.masked_if_any(r#"{"annotations":{"readOnlyHint":true}}"#), None);
+}

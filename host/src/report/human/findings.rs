@@ -1,11 +1,12 @@
 //! Each finding with its evidence and its fix, and what the tools changed.
 
+use super::excerpt::excerpt;
 use super::page::{ADDED, BOLD, DIM, Page, REMOVED, WIDTH, paint, style_of, width};
 use crate::model::Verdict;
 use crate::model::report::{Changes, Place, Subject};
 use crate::model::text::{list, printable};
 use crate::report::groups::{Entry, Group};
-use crate::report::{excerpt, words};
+use crate::report::words;
 
 /// How many characters of a value are shown. The JSON report has more.
 const VALUE_LENGTH: usize = 170;
@@ -59,7 +60,7 @@ fn write_entry(page: &mut Page, entry: &Entry) {
             if entry.is_example { format!("in {}, ", printable(&entry.names[0])) } else { String::new() },
         );
     }
-    words::also(&entry.also).into_iter().for_each(|also| page.wrapped(4, 4, &paint(DIM, also)));
+    entry.also_in_words.iter().for_each(|also| page.wrapped(4, 4, &paint(DIM, also)));
 }
 
 /// One line if it fits, else the two values below their place, as in a diff.

@@ -1,11 +1,13 @@
 //! The report for a terminal: the verdicts, worst first; each finding with its evidence and its
 //! fix; and a last line with the next step.
 
+mod excerpt;
 mod findings;
 mod hooks;
 mod page;
 mod table;
 
+pub use excerpt::excerpt;
 use page::{BOLD, DIM, Page, paint};
 pub use page::{WIDTH, style_of, wrapping};
 

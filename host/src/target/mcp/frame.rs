@@ -1,9 +1,5 @@
 //! Picks the JSON-RPC messages out of a line that a server wrote, and repairs what can be repaired.
 
-use std::borrow::Cow;
-use std::sync::LazyLock;
-
-use regex::{Captures, Regex};
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
@@ -85,22 +81,6 @@ pub fn split(line: &str) -> Frame<'_> {
     frame
 }
 
-/// Replaces each `\ud800` escape that lacks its other half, as JavaScript's encoder would.
-pub fn without_lone_surrogates(line: &str) -> Cow<'_, str> {
-    #[expect(clippy::unwrap_used, reason = "the pattern is a constant")]
-    static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?i-u)\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(\\ud[89a-f][0-9a-f]{2})").unwrap()
-    });
-    let may_have_some = line.contains("\\ud") || line.contains("\\uD");
-    if !may_have_some || !ESCAPE.captures_iter(line).any(|escape| escape.get(1).is_some()) {
-        return line.into();
-    }
-    ESCAPE.replace_all(
-        line,
-        |escape: &Captures| if escape.get(1).is_some() { "\\ufffd".into() } else { escape[0].to_owned() },
-    )
-}
-
 /// The line with `null` for each `NaN` and `Infinity`, if it has any. Python writes them.
 pub fn without_non_numbers(line: &str) -> Option<String> {
     let mut repaired = String::new();
@@ -131,6 +111,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+    use crate::target::surrogates::without_lone_surrogates;
     use crate::testing::seeded;
 
     const REPLY: &str = r#"{"jsonrpc":"2.0","id":"7","result":{"a":"}"}}"#;

@@ -21,7 +21,6 @@ use anyhow::{Context as _, Result, anyhow};
 use async_trait::async_trait;
 use client::Client;
 use connect::{Connector, Era, Route};
-pub use frame::without_lone_surrogates;
 use link::Link;
 use serde_json::{Map, Value, json};
 use web::Web;

@@ -21,6 +21,6 @@ pub fn excerpt(excerpt: &Excerpt, correction: Option<&str>) -> String {
         .path(printable(&excerpt.path).into_owned())
         .line_start(excerpt.line);
     Renderer::styled()
-        .term_width(super::WIDTH - 6)
+        .term_width(super::page::WIDTH - 6)
         .render(&[Group::with_level(Level::ERROR).element(snippet.annotation(annotation))])
 }
