@@ -29,6 +29,8 @@ pub struct Findings {
     /// The footprint of each tool that was called again.
     pub again: BTreeMap<usize, Footprint>,
     pub culprits: BTreeMap<usize, Culprit>,
+    /// The stores that a reader which watched them is known to write late.
+    pub of_readers: Stores,
     /// Whether a late write can only have come from one of `tools`, and not from a reader that watched them.
     pub is_closed: bool,
 }
@@ -37,7 +39,8 @@ impl Findings {
     /// What to add to one tool's recording.
     pub fn entries_for(&self, index: usize) -> Vec<Entry> {
         let (tool, mut gaps) = (&self.tools[index], Vec::new());
-        let blamed: Stores = self.culprits.values().flat_map(|culprit| culprit.stores.clone()).collect();
+        let blamed =
+            self.culprits.values().fold(self.of_readers.clone(), |all, culprit| &all | &culprit.stores);
         let mut not_own = &(&tool.unsure() & &blamed) | &self.excused[index];
         let mut blame = Blame::default();
 

@@ -76,6 +76,7 @@ impl<'a> Timeline<'a> {
                             changes
                                 .iter()
                                 .filter(|change| !began_pending || change.kind != SourceKind::Files),
+                            !began_pending,
                         );
                     }
                     let events = std::mem::take(&mut events);
@@ -86,12 +87,14 @@ impl<'a> Timeline<'a> {
             }
         }
         for interval in &mut intervals {
-            let (noisy, changes): (Vec<_>, Vec<_>) =
+            let (noisy, mut changes): (Vec<_>, Vec<_>) =
                 interval.changes.drain(..).partition(|change| noise.covers(change));
+            changes.iter_mut().for_each(|change| change.bookkeeping |= noise.is_a_request_log(change));
             // A file in which only noise moved was not written on the tool's account.
             let is_only_noise = |path: &String| {
-                noisy.iter().any(|change| change.store == *path)
-                    && changes.iter().all(|change| change.store != *path)
+                let mut own = noisy.iter().chain(&changes).filter(|change| change.store == *path).peekable();
+                own.peek().is_some()
+                    && own.all(|change| noise.covers(change) || noise.is_a_request_log(change))
             };
             interval
                 .events

@@ -21,12 +21,19 @@ const SEPARATOR: &str = " = ";
 pub struct Noise(HashMap<NoiseMask, u8>);
 
 impl Noise {
-    /// Takes in what moved in one idle interval.
-    pub fn learn<'a>(&mut self, changes: impl IntoIterator<Item = &'a Change>) {
-        for mask in changes.into_iter().flat_map(Self::masks_of).collect::<HashSet<_>>() {
+    /// Takes in what moved in one idle interval. `by_a_request` if no timer could have moved it.
+    pub fn learn<'a>(&mut self, changes: impl IntoIterator<Item = &'a Change>, by_a_request: bool) {
+        let masks =
+            |change| Self::masks_of(change).into_iter().chain(log_of(change).filter(|_| by_a_request));
+        for mask in changes.into_iter().flat_map(masks).collect::<HashSet<_>>() {
             let count = self.0.entry(mask).or_default();
             *count = INTERVALS.min(*count + 1);
         }
+    }
+
+    /// Whether the change adds to a place that any request adds to, in whatever words.
+    pub fn is_a_request_log(&self, change: &Change) -> bool {
+        !self.0.is_empty() && log_of(change).is_some_and(|mask| self.has(&mask))
     }
 
     pub fn confirm(&mut self, masks: impl IntoIterator<Item = NoiseMask>) {
@@ -76,6 +83,10 @@ impl Noise {
             text.as_ref().unwrap_or(value).trim().split('\n').map(without_numbers).collect::<BTreeSet<_>>();
         lines.into_iter().map(|words| (change.source.clone(), [&place, SEPARATOR, &words].concat())).collect()
     }
+}
+
+fn log_of(change: &Change) -> Option<NoiseMask> {
+    change.before.is_none().then(|| (change.source.clone(), without_numbers(&change.place)))
 }
 
 fn all_parts(value: &Value, inside: &str, is_masked: &dyn Fn(&str) -> bool) -> bool {

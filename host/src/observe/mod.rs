@@ -285,7 +285,7 @@ impl Observer {
         };
         let paths =
             self.target.location().paths.into_iter().map(|path| system::database_of(&self.view, path));
-        paths.filter(move |path| !is_covered(path)).map(|path| {
+        paths.filter(move |path| !is_covered(path) && !self.roots.contains(path)).map(|path| {
             let cause =
                 format!("the server wrote to {} before that was known to be its state", path.display());
             Gap::new(GapKind::Untraced, path.to_string_lossy(), cause)

@@ -38,9 +38,10 @@ impl Runner {
     /// Waits once for late writes, closes the target, and amends the recordings with what it wrote.
     pub async fn finish(&mut self) {
         self.close_all(true).await;
-        while let Some(ended) = self.ended.last().cloned() {
+        // In order, since a reader is tried before it watches other tools.
+        while let Some(ended) = self.ended.first().cloned() {
             self.blame_late_writes(&ended).await;
-            self.ended.pop();
+            self.ended.remove(0);
         }
     }
 
@@ -96,6 +97,9 @@ impl Runner {
             *findings = Findings { excused: excused.collect(), ..now };
         }
 
+        let readers = ended.runs.iter().flat_map(|run| &run.readers);
+        findings.of_readers =
+            readers.filter_map(|reader| self.learned.late_stores.get(reader)).flatten().cloned().collect();
         let halves = |group: &[usize]| -> Vec<Vec<usize>> {
             group.chunks(group.len().div_ceil(2).max(1)).map(Vec::from).collect()
         };
@@ -114,6 +118,7 @@ impl Runner {
             match group[..] {
                 _ if stores.is_empty() => {}
                 [only] => {
+                    self.learned.late_stores.insert(runs[0].tool.clone(), stores.clone());
                     _ = findings
                         .culprits
                         .insert(only, self.measure(runs[0], stores, round, asks_readers).await?)

@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::consent;
+use crate::analysis::background::Stores;
 use crate::analysis::{self, Timeline, usable};
 use crate::model::recording::{Blame, Entry, Moment, NoiseMask};
 use crate::model::{Call, Recording, Tool, text};
@@ -24,6 +25,8 @@ pub struct Learned {
     trusted: HashSet<String>,
     /// The labels of the sources that failed.
     pub dropped: Vec<String>,
+    /// The stores that each tool was found to write late.
+    pub late_stores: HashMap<String, Stores>,
     /// What a reader's first call did, if that was made before its own run.
     first_calls: HashMap<String, Blame>,
     /// Each with the readers that were asked when it was found. It may be their doing.

@@ -143,10 +143,10 @@ in_the_client! { changes_state:
 
 #[test]
 #[ignore = "needs Claude Code"]
-fn a_write_that_is_left_to_a_child_gets_no_pass() {
+fn a_write_that_is_left_to_a_child_is_seen() {
     let scratch = with("slow");
     let run = audit(&scratch, "--tool delegating --suite side-effects");
-    run.finds("delegating", "side-effects", "INDETERMINATE", &["SIDE-002"]).says("$.process");
+    run.finds("delegating", "side-effects", "FAIL", &["SIDE-001"]).says("delegated.txt");
     assert!(scratch.read("state/delegated.txt").contains("visit"));
 }
 

@@ -84,11 +84,21 @@ fn rows_and_lines_that_come_by_themselves_hide_no_others() {
         let idle = |recorded: Recorded, nth| recorded.snapshot(Moment::Idle, vec![added(nth, "tick")]);
         let adding = |kind| {
             data_changes(
-                &[7, 8].into_iter().fold(Recorded::reader().writing(|nth| vec![added(nth, kind)]), idle),
+                &[7, 8]
+                    .into_iter()
+                    .fold(Recorded::reader().pending(true).writing(|nth| vec![added(nth, kind)]), idle),
             )
         };
         assert_eq!([adding("tick"), adding("note")], [[0, 0, 0], [1, 1, 4]]);
     }
+}
+
+#[test]
+fn a_table_that_any_request_adds_to_is_bookkeeping() {
+    let row = |nth: usize, method| vec![delta(&format!("requests[{nth}]"), None, Some(method))];
+    let idle = |recorded: Recorded, nth| recorded.snapshot(Moment::Idle, row(nth, "list"));
+    let recorded = [7, 8].into_iter().fold(Recorded::reader().writing(|nth| row(nth, "call")), idle);
+    assert_eq!((data_changes(&recorded), observed(&recorded).effects[0].changes.len()), (vec![0, 0, 0], 1));
 }
 
 #[test]
