@@ -29,8 +29,8 @@ cargo fetch --locked --quiet
 
 # Rust's own component linker wraps each module. Paths are remapped so that the bytes do not
 # depend on where anything is installed.
-flags=(-Clinker=wasm-component-ld -Clink-arg=-zstack-size=262144 "--remap-path-prefix=$PWD=."
-    "--remap-path-prefix=$(rustc --print sysroot)/lib/rustlib/src/rust=/rust")
+flags=(-Clinker=wasm-component-ld -Clink-arg=-zstack-size=262144 '--cfg=getrandom_backend="custom"'
+    "--remap-path-prefix=$PWD=." "--remap-path-prefix=$(rustc --print sysroot)/lib/rustlib/src/rust=/rust")
 for registry in "${CARGO_HOME:-$HOME/.cargo}"/registry/src/*; do
     flags+=("--remap-path-prefix=$registry=/crates")
 done

@@ -7,6 +7,7 @@ use super::gaps;
 use super::intervals::Timeline;
 use super::times::is_access_time;
 use crate::model::recording::{Entry, Moment, TraceEvent};
+use crate::model::text::clip;
 use crate::model::{Change, Effect, Experiment, Gap, GapKind, Observation, Recording};
 
 /// How many changes of one effect reach the suites.
@@ -43,13 +44,18 @@ fn steps(timeline: &Timeline) -> Steps {
     let mut steps = Steps::new();
     for interval in timeline.intervals.iter().filter(|interval| interval.is_the_tools()) {
         // Whose write came after the calls cannot be told, and no repeat is blamed on a guess.
-        let index =
-            if interval.moment() == Moment::AfterCall { interval.calls_before.min(2) as usize } else { 0 };
+        let is_repeat = interval.moment() == Moment::AfterCall && interval.variant.is_none();
+        let index = if is_repeat { interval.calls_before.min(2) as usize } else { 0 };
         steps.resize(steps.len().max(index + 1), Default::default());
         steps[index].0 += interval.calls;
-        steps[index]
-            .1
-            .extend(interval.changes.iter().filter(|change| timeline.is_own(&change.store)).cloned());
+        let own = interval.changes.iter().filter(|change| timeline.is_own(&change.store));
+        steps[index].1.extend(own.cloned().map(|change| match interval.variant {
+            Some(arguments) => Change {
+                source: format!("with {}: {}", clip(&arguments.to_string(), 200), change.source),
+                ..change
+            },
+            None => change,
+        }));
     }
     for blame in timeline.blames() {
         for ((_, changes), more) in steps.iter_mut().zip([&blame.first, &blame.repeat]) {

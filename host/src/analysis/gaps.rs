@@ -127,7 +127,7 @@ fn cut_short(timeline: &Timeline) -> Option<Gap> {
     let mut is_open = false;
     for entry in timeline.entries {
         match entry {
-            Entry::Call { purpose: Purpose::Measured, call, .. } if call.is_final() => {
+            Entry::Call { purpose: Purpose::Measured | Purpose::Variant, call, .. } if call.is_final() => {
                 return Some(Gap::new(
                     GapKind::Incomplete,
                     "",

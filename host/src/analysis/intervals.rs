@@ -2,10 +2,12 @@
 
 use std::collections::{BTreeSet, HashSet};
 
+use serde_json::Value;
+
 use super::diff;
 use super::noise::Noise;
 use crate::model::recording::{Blame, Entry, Moment, Purpose, SnapshotSet, SourceInfo, TraceEvent};
-use crate::model::{Case, Change, Recording, SourceKind};
+use crate::model::{Case, Change, Input, Recording, SourceKind};
 
 /// What happened between two snapshots.
 pub struct Interval<'a> {
@@ -13,6 +15,8 @@ pub struct Interval<'a> {
     /// How many measured calls were made in it, and before it.
     pub calls: u32,
     pub calls_before: u32,
+    /// The arguments of its call, if that is a variant.
+    pub variant: Option<&'a Value>,
     /// Whether the server was busy, or had a timer running, when it began.
     pub began_pending: bool,
     /// Noise is left out.
@@ -61,10 +65,13 @@ impl<'a> Timeline<'a> {
     /// Adds to `noise` what the entries show.
     pub fn new(case: &'a Case, entries: &'a [Entry], mut noise: Noise) -> Self {
         let (mut intervals, mut events): (Vec<Interval>, _) = (Vec::new(), Vec::new());
-        let (mut calls, mut calls_before) = (0, 0);
+        let (mut calls, mut calls_before, mut variant) = (0, 0, None);
         for entry in entries {
             match entry {
                 Entry::Call { purpose: Purpose::Measured, .. } => calls += 1,
+                Entry::Call { purpose: Purpose::Variant, input: Input::Tool { arguments, .. }, .. } => {
+                    variant = Some(arguments)
+                }
                 Entry::Trace(event) => events.push(event),
                 Entry::Noise(masks) => noise.confirm(masks.iter().cloned()),
                 Entry::Snapshot(set) => {
@@ -80,7 +87,15 @@ impl<'a> Timeline<'a> {
                         );
                     }
                     let events = std::mem::take(&mut events);
-                    intervals.push(Interval { set, calls, calls_before, began_pending, changes, events });
+                    intervals.push(Interval {
+                        set,
+                        calls,
+                        calls_before,
+                        variant: variant.take(),
+                        began_pending,
+                        changes,
+                        events,
+                    });
                     calls_before += std::mem::take(&mut calls);
                 }
                 _ => {}

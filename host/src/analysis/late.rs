@@ -86,12 +86,12 @@ impl Footprint {
 
     fn note_call(&mut self, interval: &Interval, touched: &Stores, changed: Stores) {
         self.touched.extend(touched.clone());
-        let is_first = interval.calls_before == 0;
+        let is_first = interval.calls_before == 0 || interval.variant.is_some();
         if is_first {
             self.first.extend(touched.clone());
             self.first_changes.extend(interval.data_changes().cloned());
         }
-        if interval.began_pending && interval.calls > 0 {
+        if interval.began_pending && (interval.calls > 0 || interval.variant.is_some()) {
             if is_first { &mut self.first_under_a_timer } else { &mut self.under_a_timer }.extend(changed);
         }
     }

@@ -26,6 +26,8 @@ pub enum Options {
     /// Those that name a path, even if they have a default.
     Paths,
     WithoutDefault,
+    /// Of any type.
+    All,
 }
 
 impl Options {
@@ -33,6 +35,7 @@ impl Options {
         let is_text = schema["type"] == "string" || schema["anyOf"][0]["type"] == "string";
         match self {
             Self::None => false,
+            Self::All => true,
             Self::Paths => is_text && names_a_path(name),
             Self::WithoutDefault => is_text && schema["default"].is_null(),
         }

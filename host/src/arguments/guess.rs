@@ -2,14 +2,13 @@
 //! its tool are called and how they are described, never by which server it is.
 
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 
-use regex::Regex;
 use serde_json::Value;
 
 use super::build::{Slot, names_a_path};
-use super::hints::{Hints, singular_words};
-use crate::model::Tool;
+use super::hints::{Hints, names_a_thing, singular_words};
+use super::wording;
+use crate::model::{Tool, json};
 
 const FOLDER_WORDS: [&str; 9] =
     ["dir", "directory", "folder", "repo", "repository", "root", "cwd", "workspace", "project"];
@@ -18,13 +17,24 @@ const NEW_PLACE_WORDS: [&str; 5] = ["destination", "dest", "dst", "output", "new
 const MAKING_VERBS: [&str; 9] =
     ["create", "add", "insert", "new", "make", "write", "save", "append", "mkdir"];
 
+/// What made-up arguments may lead to.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Freedom {
+    /// The tool may write real data, so they name nothing that is real.
+    None,
+    /// The tool only reads.
+    Read,
+    /// All that it writes is thrown away.
+    Write,
+}
+
 /// `base` with the best guess in every slot, then with the next best in one slot at a time.
-pub fn variations(base: &Value, slots: &[Slot], tool: &Tool, hints: &Hints, may_write: bool) -> Vec<Value> {
+pub fn variations(base: &Value, slots: &[Slot], tool: &Tool, hints: &Hints, freedom: Freedom) -> Vec<Value> {
     let guesser = Guesser {
         tool,
         tool_words: singular_words(&tool.name),
         hints,
-        may_write,
+        freedom,
         file: std::cell::OnceCell::new(),
     };
     let guesses: Vec<(&str, Vec<Value>)> = slots
@@ -34,20 +44,16 @@ pub fn variations(base: &Value, slots: &[Slot], tool: &Tool, hints: &Hints, may_
             Some((slot.pointer.as_str(), guesser.for_slot(slot, base.pointer(&slot.pointer)?)))
         })
         .collect();
-    let with = |mut arguments: Value, pointer: &str, guess: &Value| {
-        arguments.pointer_mut(pointer).into_iter().for_each(|place| place.clone_from(guess));
-        arguments
-    };
     let best = guesses
         .iter()
-        .fold(base.clone(), |arguments, (pointer, values)| with(arguments, pointer, &values[0]));
+        .fold(base.clone(), |arguments, (pointer, values)| json::with(&arguments, pointer, &values[0]));
     let mut variations = vec![best.clone()];
     for rank in 1..guesses.iter().map(|(_, values)| values.len()).max().unwrap_or(0) {
         variations.extend(
             guesses
                 .iter()
                 .rev()
-                .filter_map(|(pointer, values)| Some(with(best.clone(), pointer, values.get(rank)?))),
+                .filter_map(|(pointer, values)| Some(json::with(&best, pointer, values.get(rank)?))),
         );
     }
     variations
@@ -57,7 +63,7 @@ struct Guesser<'a> {
     tool: &'a Tool,
     tool_words: Vec<String>,
     hints: &'a Hints,
-    may_write: bool,
+    freedom: Freedom,
     file: std::cell::OnceCell<Option<PathBuf>>,
 }
 
@@ -86,18 +92,56 @@ impl Guesser<'_> {
         if plain.is_string() {
             let paths = self.paths(&words, slot);
             if !paths.is_empty() {
-                return paths.iter().map(|path| path.to_string_lossy().into()).chain(known).collect();
+                let made = self.hints.of_setup(Some(&words)).cloned();
+                return made
+                    .into_iter()
+                    .chain(paths.iter().map(|path| path.to_string_lossy().into()))
+                    .chain(known)
+                    .collect();
             }
-            guesses.extend(described_time(&slot.description).map(Value::from));
+            guesses.extend(
+                wording::time_in(&slot.description)
+                    .or_else(|| wording::time_in(&self.sentence_on(&words)))
+                    .map(Value::from),
+            );
             guesses.extend(self.by_meaning(&words, &slot.description).into_iter().map(Value::from));
         }
         // What is to be made should not exist yet, so there the plain value goes first.
         let makes_it = self.makes() && words.len() <= 2 && !has_any(&words, &["id"]);
         guesses.extend(makes_it.then(|| plain.clone()));
         guesses.extend(known);
-        guesses.extend(quoted_examples(&slot.description).filter(|_| plain.is_string()).map(Value::from));
+        if plain.is_string() && (self.freedom != Freedom::None || !names_a_thing(&slot.name)) {
+            let is_a_search = has_any(&words, &["query", "q", "search", "keyword", "term"]);
+            guesses.extend(self.hints.of_setup(None).filter(|_| is_a_search).cloned());
+            for text in [&slot.description, &self.sentence_on(&words)] {
+                guesses.extend(
+                    wording::choices_in(text)
+                        .into_iter()
+                        .chain(wording::examples_in(text))
+                        .take(2)
+                        .map(Value::from),
+                );
+            }
+        }
         guesses.extend((!makes_it).then(|| plain.clone()));
         guesses
+    }
+
+    /// What the tool's description says of a property.
+    fn sentence_on(&self, words: &[String]) -> String {
+        let description = self.tool.description();
+        let sentences = description.lines().flat_map(|line| line.split_inclusive(". "));
+        let mut sentences: Vec<String> = sentences.fold(Vec::new(), |mut whole, piece| {
+            match whole.last_mut().filter(|last| last.ends_with("e.g. ")) {
+                Some(last) => last.push_str(piece),
+                None => whole.push(piece.into()),
+            }
+            whole
+        });
+        sentences.retain(|sentence| {
+            !words.is_empty() && singular_words(sentence).windows(words.len()).any(|some| some == words)
+        });
+        sentences.join("\n")
     }
 
     fn makes(&self) -> bool {
@@ -124,10 +168,10 @@ impl Guesser<'_> {
                 && !has_any(&description, &["file"]))
             || has_any(&self.tool_words, &["list", "search", "find", "tree", "ls", "grep", "glob"]);
         let (file, folder) = (self.file().map(Path::to_owned), Some(folder.clone()));
-        let new = folder
-            .as_ref()
-            .filter(|_| self.may_write)
-            .map(|folder| folder.join(if is_about_folders { "sample" } else { "sample.txt" }));
+        let ending = wording::ending_in(&slot.description).unwrap_or(".txt");
+        let new = folder.as_ref().filter(|_| self.freedom == Freedom::Write).map(|folder| {
+            folder.join(if is_about_folders { "sample".into() } else { format!("sample{ending}") })
+        });
         let order = match () {
             () if has_any(words, &FOLDER_WORDS) => [folder, None, None],
             () if has_any(words, &NEW_PLACE_WORDS) || (self.makes() && !has_any(words, &FILE_WORDS)) => {
@@ -191,37 +235,8 @@ impl Guesser<'_> {
         ];
         let writes = writes
             .into_iter()
-            .filter(|(verb, _)| self.may_write && about.contains(verb))
+            .filter(|(verb, _)| self.freedom == Freedom::Write && about.contains(verb))
             .filter_map(|(_, statement)| statement);
         writes.chain([select]).collect()
     }
-}
-
-/// A date or a time in the form that a description writes out, as in "(HH:MM)".
-fn described_time(description: &str) -> Option<&'static str> {
-    let forms = [
-        ("yyyy-mm-ddthh:mm:ss", "2026-01-02T03:04:05"),
-        ("yyyy-mm-dd hh:mm:ss", "2026-01-02 03:04:05"),
-        ("yyyy-mm-dd hh:mm", "2026-01-02 03:04"),
-        ("yyyy-mm-dd", "2026-01-02"),
-        ("hh:mm:ss", "03:04:05"),
-        ("hh:mm", "03:04"),
-    ];
-    let description = description.to_lowercase();
-    forms.into_iter().find(|(form, _)| description.contains(form)).map(|(_, sample)| sample)
-}
-
-/// The short values that a description puts in quotes, as in "'local' or 'remote'".
-/// A host or a path from there might be real, so those are left out.
-fn quoted_examples(description: &str) -> impl Iterator<Item = &str> {
-    #[expect(clippy::unwrap_used, reason = "the pattern is a constant")]
-    static QUOTED: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r#"(?-u)['"`]([\w*][\w*+-]{0,29})['"`]"#).unwrap());
-    let has_quotes = description.contains(['\'', '"', '`']);
-    has_quotes
-        .then(|| QUOTED.captures_iter(description))
-        .into_iter()
-        .flatten()
-        .filter_map(|quoted| Some(quoted.get(1)?.as_str()))
-        .take(2)
 }

@@ -1,18 +1,17 @@
 //! What is at hand for making up arguments: the server's folders, and values from its replies.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
-use regex::Regex;
 use serde_json::Value;
 
 use crate::model::text::words_of;
-use crate::model::{Call, Location};
+use crate::model::{Location, setup};
 use crate::system::locate;
 
 const MOST_VALUES: usize = 2000;
-/// How much of a reply is searched for values, and how long one may be.
-const SEARCHED: usize = 256 << 10;
+pub const IDENTIFIERS: [&str; 7] = ["id", "name", "key", "slug", "uri", "uuid", "title"];
+const TEXTS: [&str; 6] = ["text", "content", "body", "title", "name", "value"];
 const LONGEST_VALUE: usize = 200;
 
 /// A value from a reply.
@@ -29,6 +28,8 @@ pub struct Hints {
     /// The folders that the server was given, else its working directory.
     pub folders: Vec<PathBuf>,
     pub known: Vec<Arc<Known>>,
+    /// How many of those, from the first, are from the calls that set the tool up.
+    pub from_setup: usize,
 }
 
 impl Hints {
@@ -36,37 +37,31 @@ impl Hints {
         let given: Vec<PathBuf> = place.paths.into_iter().filter(|path| path.is_dir()).collect();
         Self {
             folders: if given.is_empty() { place.cwd.into_iter().collect() } else { given },
-            known: Vec::new(),
+            ..Self::default()
         }
     }
 
-    /// Remembers the values in a tool's reply.
-    pub fn harvest(&mut self, tool: &str, call: &Call) {
-        #[expect(clippy::unwrap_used, reason = "the pattern is a constant")]
-        static PAIR: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new(r#"(?-u)\b(\w+)['"]? ?[:=] ?(?:'([ -&(-~]+)'|"([ !#-~]+)"|([\w./-]+))"#).unwrap()
-        });
-        let first = Some(call).filter(|call| call.success().is_some_and(|raw| raw.len() <= SEARCHED));
+    /// Remembers the values in a tool's reply or arguments.
+    pub fn harvest(&mut self, tool: &str, data: &Value) {
         let context = singular_words(tool);
-        for text in
-            first.filter(|_| self.known.len() < MOST_VALUES).map(|call| call.texts()).unwrap_or_default()
-        {
-            match serde_json::from_str::<Value>(&text) {
-                Ok(value) => self.collect(&value, context.last().map_or("", String::as_str), &context),
-                // Such as Python's `[{'name': 'notes'}]`, or `id: 7`.
-                Err(_) if text.contains([':', '=']) => {
-                    for pair in PAIR.captures_iter(&text).take(100) {
-                        let value = pair.iter().skip(2).flatten().next().map_or("", |value| value.as_str());
-                        self.collect(&value.into(), &pair[1], &context);
-                    }
-                }
-                Err(_) => {}
-            }
+        self.collect(data, context.last().map_or("", String::as_str), &context);
+    }
+
+    /// What `setup` sent or got under this very name, or with `None` the first text that it stored.
+    pub fn of_setup(&self, key: Option<&[String]>) -> Option<&Value> {
+        let mut known = self.known[..self.from_setup].iter();
+        let is_prose =
+            |known: &&Arc<Known>| known.key.last().is_some_and(|last| TEXTS.contains(&last.as_str()));
+        match key {
+            Some(key) => known.find(|known| known.key == key),
+            None => known.find(is_prose),
         }
+        .map(|known| &known.value)
     }
 
     fn collect(&mut self, value: &Value, key: &str, context: &[String]) {
         match value {
+            _ if setup::target_of(value).is_some() => {}
             Value::Array(items) => items.iter().take(3).for_each(|item| self.collect(item, key, context)),
             Value::Object(members) => {
                 let context = [context, &singular_words(key)].concat();
@@ -92,9 +87,7 @@ impl Hints {
             let is_about = |words: &[String]| {
                 words.iter().any(|word| known.context.contains(word) || known.key.contains(word))
             };
-            let identifies = |word: &String| {
-                ["id", "name", "key", "slug", "uri", "uuid", "title"].contains(&word.as_str())
-            };
+            let identifies = |word: &String| IDENTIFIERS.contains(&word.as_str());
             match known.key.last()? {
                 _ if known.key == property => Some(if is_about(tool) { 0 } else { 1 }),
                 key if key == last && is_about(qualifiers) => Some(0),
@@ -131,6 +124,15 @@ impl Hints {
         let is_text = |path: &Path| path.extension().is_some_and(|ending| ending == "txt" || ending == "md");
         files.min_by_key(|entry| (!is_text(entry.path()), entry.depth())).map(walkdir::DirEntry::into_path)
     }
+}
+
+/// Whether a property could pick one of the user's own things, and not only say how or when.
+pub fn names_a_thing(property: &str) -> bool {
+    let manners = "format type kind mode level priority unit language lang locale color colour duration window interval \
+        period timeout ttl schedule cron date time month timezone version currency size encoding order sort";
+    !singular_words(property)
+        .last()
+        .is_some_and(|last| manners.split_whitespace().any(|manner| manner == last))
 }
 
 pub fn singular_words(name: &str) -> Vec<String> {

@@ -1,19 +1,26 @@
 //! Makes up a tool's arguments from its input schema. They are the same on every run.
 
 mod build;
+mod chains;
+mod correct;
 mod flatten;
 mod guess;
 mod hints;
 mod samples;
+mod variants;
+mod wording;
 
 use std::time::Duration;
 
 use build::{Builder, Options, Slot};
+pub use chains::{Chain, Created, Creators};
+pub use correct::corrected;
+pub use guess::Freedom;
 pub use hints::Hints;
 pub use samples::holds_a_stand_in;
 use serde_json::{Map, Value, json};
 
-use crate::model::{Tool, json};
+use crate::model::{Corrections, Tool, json};
 
 /// How many sets of arguments are tried for one tool.
 const CANDIDATES: usize = 8;
@@ -22,48 +29,37 @@ const VARIANTS: usize = 6;
 /// A schema can take for ever to check.
 const PATIENCE: Duration = Duration::from_secs(2);
 
-/// Valid arguments, the most promising first. With `hints` they may hold real paths and ids.
-/// `may_write` allows guesses that would change data. The error says why there are none.
-pub async fn candidates(tool: &Tool, hints: Option<&Hints>, may_write: bool) -> Result<Vec<Value>, String> {
+#[derive(Default)]
+pub struct MadeUp {
+    /// Valid arguments, the most promising first.
+    pub candidates: Vec<Value>,
+    pub corrections: Option<Corrections>,
+    /// For a reader in a sandbox: each value of an enum or a boolean, and each optional path, with its JSON pointer.
+    pub variants: Vec<(String, Value)>,
+}
+
+/// The error says why there are none.
+pub async fn make_up(tool: &Tool, hints: &Hints, freedom: Freedom) -> Result<MadeUp, String> {
     let schema = tool.input_schema();
     if schema["type"] == "object"
         && !tool.needs_arguments()
         && schema["properties"].as_object().is_none_or(Map::is_empty)
     {
-        return Ok(vec![json!({})]);
+        return Ok(MadeUp { candidates: vec![json!({})], ..MadeUp::default() });
     }
-    let (tool, hints) = (tool.clone(), hints.cloned());
-    let making = tokio::task::spawn_blocking(move || {
-        let mut candidates = Vec::new();
-        let schema = Schema::of(&tool)?;
-        let (plain, slots) = schema.build(Options::None)?;
-        if let Some(hints) = hints {
-            let vary =
-                |base: &Value, slots: &[Slot]| guess::variations(base, slots, &tool, &hints, may_write);
-            // Some tools need one of their options all the same.
-            let mut last_resorts = vec![plain.clone()];
-            for (options, most) in [(Options::Paths, 2), (Options::WithoutDefault, 1)] {
-                if let Some((fuller, slots)) =
-                    schema.build(options).ok().filter(|(fuller, _)| *fuller != plain)
-                {
-                    last_resorts.extend(vary(&fuller, &slots).into_iter().take(most));
-                }
-            }
-            candidates = vary(&plain, &slots);
-            candidates.truncate(CANDIDATES - last_resorts.len());
-            candidates.extend(last_resorts);
-        }
-        let mut valid: Vec<Value> = Vec::new();
-        for candidate in candidates.into_iter().chain([plain]) {
-            if !valid.contains(&candidate) && schema.validator.is_valid(&candidate) {
-                valid.push(candidate);
-            }
-        }
-        Ok(valid)
-    });
+    let (tool, hints) =
+        (tool.clone(), if freedom == Freedom::None { Hints::default() } else { hints.clone() });
+    let making = tokio::task::spawn_blocking(move || Schema::of(&tool)?.make_up(&tool, &hints, freedom));
     let made = tokio::time::timeout(PATIENCE, making).await.ok().and_then(Result::ok);
     made.unwrap_or_else(|| Err("it is too involved to work through".into()))
         .map_err(|why: String| format!("no arguments can be made from its input schema: {why}"))
+}
+
+/// The first set alone, with no call to follow. Only with `hints` may it name something real.
+pub async fn sample(tool: &Tool, hints: Option<&Hints>) -> Result<Value, String> {
+    let freedom = if hints.is_some() { Freedom::Read } else { Freedom::None };
+    let made_up = make_up(tool, hints.unwrap_or(&Hints::default()), freedom).await?;
+    Ok(made_up.candidates.into_iter().next().unwrap_or_default())
 }
 
 struct Schema {
@@ -79,6 +75,55 @@ impl Schema {
             schema => schema.clone(),
         };
         Ok(Self { validator: json::validator(&root)?, root })
+    }
+
+    fn make_up(&self, tool: &Tool, hints: &Hints, freedom: Freedom) -> Result<MadeUp, String> {
+        let (plain, slots) = self.build(Options::None)?;
+        let vary = |base: &Value, slots: &[Slot]| guess::variations(base, slots, tool, hints, freedom);
+        // An option may be the `force` that a careful writer waits for.
+        let with_options = |options| {
+            let fuller = (freedom != Freedom::None).then(|| self.build(options).ok()).flatten();
+            fuller
+                .filter(|(fuller, _)| *fuller != plain)
+                .map(|(fuller, slots)| vary(&fuller, &slots))
+                .unwrap_or_default()
+        };
+        // Some tools need one of their options all the same.
+        let with_paths = with_options(Options::Paths);
+        let mut last_resorts = vec![plain.clone()];
+        last_resorts.extend(
+            with_paths
+                .iter()
+                .take(2)
+                .cloned()
+                .chain(with_options(Options::WithoutDefault).into_iter().take(1)),
+        );
+        let mut candidates: Vec<Value> = Vec::new();
+        for candidate in
+            vary(&plain, &slots).into_iter().take(CANDIDATES - last_resorts.len()).chain(last_resorts)
+        {
+            if !candidates.contains(&candidate) && self.validator.is_valid(&candidate) {
+                candidates.push(candidate);
+            }
+        }
+
+        let optional = |fuller: Vec<Value>| {
+            let all = fuller.into_iter().take(2).filter_map(|fuller| fuller.as_object().cloned()).flatten();
+            all.filter(|(name, _)| plain.get(name).is_none()).collect::<Vec<_>>()
+        };
+        let options = optional(with_options(Options::All)).into_iter().rev().collect();
+        let mut variants = Vec::new();
+        if freedom == Freedom::Write && tool.claims("readOnlyHint") {
+            variants = variants::of(&self.root, &plain);
+            variants.extend(
+                optional(with_paths).into_iter().map(|(name, path)| (json::pointer_to("", name), path)),
+            );
+        }
+        Ok(MadeUp {
+            candidates,
+            corrections: Some(Corrections { options, is_harmless: freedom != Freedom::None }),
+            variants,
+        })
     }
 
     fn build(&self, options: Options) -> Result<(Value, Vec<Slot>), String> {

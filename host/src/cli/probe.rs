@@ -9,7 +9,7 @@ use super::{Exit, output};
 use crate::commands::components;
 use crate::config::{self, Grants};
 use crate::model::text::{clip, printable};
-use crate::model::{Context, UserError};
+use crate::model::{Address, Context, UserError};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -24,6 +24,9 @@ pub struct Args {
     /// Grant an origin, such as https://api.example.com
     #[arg(long, value_name = "ORIGIN")]
     http: Vec<String>,
+    /// Grant a host and a port, such as 127.0.0.1:27017
+    #[arg(long, value_name = "HOST:PORT", value_parser = parse_address)]
+    tcp: Vec<String>,
     /// Grant an environment variable
     #[arg(long, value_name = "NAME")]
     env: Vec<String>,
@@ -37,6 +40,10 @@ pub enum Plain {
     #[default]
     Human,
     Json,
+}
+
+fn parse_address(text: &str) -> Result<String, &'static str> {
+    Address::parse(text).map(|address| address.to_string()).ok_or("write it as 127.0.0.1:5432")
 }
 
 pub async fn run(args: Args, context: Context) -> Result<Exit> {
@@ -57,6 +64,7 @@ pub async fn run(args: Args, context: Context) -> Result<Exit> {
             .iter()
             .map(|url| Ok(config::web_url(url)?.origin().ascii_serialization()))
             .collect::<Result<_>>()?,
+        tcp: args.tcp,
         env: args.env,
         tools: Vec::new(),
     };

@@ -10,11 +10,10 @@ use tokio::sync::Mutex;
 
 use super::options::Options;
 use super::outline::Outline;
+use super::planner::{Given, Planner};
 use super::recording_file::{Destination, RecordedTool, RecordingFile};
 use super::results::{Audited, Results};
 use super::{interrupt, scenario};
-use crate::analysis::{self, usable};
-use crate::arguments::Hints;
 use crate::component::{Needs, Runtime};
 use crate::config::{Loaded, ToolEntry};
 use crate::judge::{Selection, Suites};
@@ -43,7 +42,7 @@ pub struct Audit<'a> {
     runtime: Arc<Runtime>,
     components: Option<Components>,
     runner: Option<Arc<Mutex<Runner>>>,
-    hints: Hints,
+    pub planner: Option<Planner>,
     results: Results,
     not_traced: Option<String>,
 }
@@ -66,7 +65,7 @@ impl<'a> Audit<'a> {
             runtime: Runtime::new(context),
             components: None,
             runner: None,
-            hints: Hints::default(),
+            planner: None,
             results: Results::default(),
             not_traced: None,
         })
@@ -92,8 +91,12 @@ impl<'a> Audit<'a> {
         roots: Vec<PathBuf>,
     ) -> Result<(Arc<dyn Target>, Vec<Tool>)> {
         let (context, files) = (self.context, self.runtime.services.files.clone());
-        let options =
-            runner::Options { isolate: self.options.isolate, no_trace: self.options.no_trace, roots };
+        let options = runner::Options {
+            isolate: self.options.isolate,
+            no_trace: self.options.no_trace,
+            roots,
+            services: self.loaded.services.clone(),
+        };
         let starting = async {
             let starter = Starter::new(spec, options, &files, context).await?;
             let started = starter.start(&[]).await?;
@@ -106,7 +109,8 @@ impl<'a> Audit<'a> {
         let ((starter, started, tools), probes) = futures::try_join!(starting, self.load_components())?;
         let (probes, target) = (probes.clone(), started.target.clone());
         self.not_traced = self.not_traced.take().or_else(|| starter.why_not_traced(&started));
-        self.hints = Hints::around(target.location());
+        probes.find_databases(target.location().launch.as_ref()).await?;
+        self.planner = Some(Planner::new(target.location(), &tools, &self.consent, context));
 
         let filter: Option<HashSet<&String>> =
             self.loaded.config.tool_filter.as_ref().map(|names| names.iter().collect());
@@ -136,20 +140,18 @@ impl<'a> Audit<'a> {
         let (config, entry) = (&self.loaded.config, self.entries.get(case.tool.name.as_str()).copied());
         scenario::apply_config(&mut case, config, entry);
         case.isolated = self.options.isolate;
-        let given =
-            input.as_ref().map(|input| input.usual.clone()).or_else(|| self.given_arguments(&case.tool));
-        let (is_made_up, name) = (given.is_none(), case.tool.name.clone());
-        let candidates = match suites.needs(Needs::CALLS) {
-            true => scenario::candidates(&mut case, given, &self.consent, &self.hints).await,
-            false => Err(NotCalled::NotNeeded),
+        let given = Given {
+            arguments: input
+                .as_ref()
+                .map(|input| input.usual.clone())
+                .or_else(|| entry?.args.clone().map(Value::from)),
+            setup: entry.map_or(&[], |entry| &entry.setup),
+            tries: self.options.tries.or(config.tries),
+            input,
         };
-        let completed = match candidates {
-            Ok(candidates) => {
-                let scenario =
-                    scenario::build(case, candidates, input, entry, self.options.tries.or(config.tries));
-                runner.lock().await.run(scenario).await
-            }
-            Err(why) => runner.lock().await.skip(case, why),
+        let completed = match self.planner.as_mut().filter(|_| suites.needs(Needs::CALLS)) {
+            Some(planner) => planner.run(&mut *runner.lock().await, case, given).await,
+            None => runner.lock().await.skip(case, NotCalled::NotNeeded),
         };
 
         let recording = completed.recorder.lock();
@@ -159,14 +161,6 @@ impl<'a> Audit<'a> {
             .and_then(|call| call.error_text())
         {
             self.context.console.warn(&format!("some calls got no answer, and were not sent again: {why}"));
-        }
-        // What a writer answers in its own sandbox is about data that the next tool will not find.
-        let first = completed
-            .first_call
-            .as_ref()
-            .filter(|call| is_made_up && usable::is_usable(call, recording.case.is_guess));
-        if let Some(call) = first.filter(|_| !analysis::Timeline::of(&recording).calls_changed_data()) {
-            self.hints.harvest(&name, call);
         }
         drop(recording);
         Ok(completed)

@@ -100,7 +100,8 @@ pub async fn run(
     Ok(review.finish(report, &loaded.config, needed_calls))
 }
 
-/// As indexes. Tools that need no arguments go first if their replies may supply those of the others.
+/// As indexes. Tools that need no arguments go first, and then those that create things, if their
+/// replies may supply the arguments of the others.
 fn order(tools: &[&Tool], audit: &Audit) -> Vec<usize> {
     let is_harmless = |tool: &Tool| audit.consent.is_harmless(tool);
     let mut order: Vec<usize> = (0..tools.len()).collect();
@@ -108,7 +109,10 @@ fn order(tools: &[&Tool], audit: &Audit) -> Vec<usize> {
         .iter()
         .any(|tool| tool.needs_arguments() && audit.given_arguments(tool).is_none() && is_harmless(tool))
     {
-        order.sort_by_key(|&index| tools[index].needs_arguments() || !is_harmless(tools[index]));
+        let creates = |tool| audit.planner.as_ref().is_some_and(|planner| planner.is_a_creator(tool));
+        order.sort_by_key(|&index| {
+            (tools[index].needs_arguments() || !is_harmless(tools[index]), !creates(tools[index]))
+        });
     }
     order
 }

@@ -6,7 +6,8 @@ use anyhow::{Result, anyhow, bail};
 use serde_json::Value;
 
 use crate::component::{Access, Binary, Kind, Manifest, Probe, Runtime, Suite, builtin_names};
-use crate::config::{Grants, Loaded};
+use crate::config::databases::Database;
+use crate::config::{Builtin, Grants, Loaded, ProbeSpec};
 use crate::judge::{Selection, Suites, codes};
 use crate::model::{Context, Rule, UserError};
 
@@ -23,13 +24,21 @@ pub async fn snapshot(
     grants: Grants,
     context: &Context,
 ) -> Result<Vec<(String, String)>> {
-    let probe = Probe::load(&Runtime::new(context), binary_at(path, context)?, Some(config), grants).await?;
+    let binary = binary_at(path, context)?;
+    let database = [Builtin::Postgres, Builtin::Redis]
+        .into_iter()
+        .find(|kind| binary.is_builtin && kind.name() == binary.name);
+    let spec = match database.zip(config["url"].as_str()) {
+        Some((kind, url)) => Database::named(kind, url, ".".as_ref(), context.console.secrets())?,
+        None => ProbeSpec { config: Some(config.clone()), grants, ..ProbeSpec::default() },
+    };
+    let probe = Probe::load(&Runtime::new(context), binary, spec.config.as_ref(), spec.grants).await?;
     context.console.progress(0, 0, "");
     let (snapshot, gaps) = match probe.take(Access::default()).await {
         Ok(taken) => taken,
         Err(cause) => bail!(UserError::new(
             format!("the probe failed: {cause}"),
-            "here, grants are given with --read, --http and --env, and the config with --config"
+            "here, grants are given with --read, --http, --tcp and --env, and the config with --config"
         )),
     };
     let (entries, unread) = crate::system::entries(&snapshot, &context.limits);

@@ -47,7 +47,7 @@ pub async fn run(
     audit.load_components().await?;
 
     let measuring = async {
-        for server in hooks.ask_for_consent(has_consent).await? {
+        for server in hooks.ask_for_consent(has_consent, &loaded.services).await? {
             let opening = async {
                 let spec = TargetSpec::Server(hooks.server(&server, options.isolate).await?);
                 audit.open(&spec, vec![root.to_owned()]).await

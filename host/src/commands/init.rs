@@ -79,9 +79,6 @@ async fn from_tools(server: &Server, context: &Context) -> Result<(String, Strin
 }
 
 async fn entry(tool: &Tool, hints: Option<&Hints>) -> String {
-    let arguments = arguments::candidates(tool, hints, false)
-        .await
-        .ok()
-        .and_then(|candidates| candidates.into_iter().next());
+    let arguments = arguments::sample(tool, hints).await.ok();
     format!("{{ \"name\": {}, \"args\": {} }}", json!(tool.name), arguments.unwrap_or_else(|| json!({})))
 }

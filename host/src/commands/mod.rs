@@ -11,6 +11,7 @@ pub mod interrupt;
 mod options;
 mod outcome;
 mod outline;
+mod planner;
 mod recording_file;
 pub mod replay;
 mod results;

@@ -1,11 +1,10 @@
 //! Builds the scenario that audits one tool: a warm-up and the timed calls, with a snapshot after each.
 
-use serde_json::Value;
-
-use crate::arguments::{self, Hints};
+use crate::arguments::{self, Chain, Freedom, Hints, MadeUp};
 use crate::config::{Config, Intent, ToolEntry};
 use crate::model::recording::NotCalled;
-use crate::model::{Case, Expectations, HookInput, Input, Scenario, Step};
+use crate::model::setup::SetupCall;
+use crate::model::{Case, Expectations, HookInput, Limit, Limits, Scenario, Step, Tool};
 use crate::runner::consent::Consent;
 
 const FEWEST_CALLS: u32 = 6;
@@ -22,65 +21,87 @@ pub fn apply_config(case: &mut Case, config: &Config, entry: Option<&ToolEntry>)
     }
 }
 
-/// The arguments to try, in turn: the hook's, the user's, or made-up ones. Notes whether they are a guess.
-pub async fn candidates(
-    case: &mut Case,
-    given: Option<Value>,
-    consent: &Consent,
-    hints: &Hints,
-) -> Result<Vec<Value>, NotCalled> {
-    let tool = &case.tool;
-    if let Some(why) = consent.refusal(tool) {
-        return Err(NotCalled::NoConsent(why));
-    }
-    let is_made_up = given.is_none();
-    let candidates = match given {
-        Some(arguments) => vec![arguments],
-        None => {
-            let hints = Some(hints).filter(|_| consent.is_harmless(tool));
-            arguments::candidates(tool, hints, consent.isolate).await.map_err(NotCalled::Failed)?
-        }
-    };
-    case.is_guess =
-        (is_made_up && tool.needs_arguments()) || candidates.iter().any(arguments::holds_a_stand_in);
-    Ok(candidates)
+/// How to call one tool.
+#[derive(Default)]
+pub struct Plan {
+    pub setup: Vec<SetupCall>,
+    pub arguments: MadeUp,
 }
 
-pub fn build(
-    case: Case,
-    candidates: Vec<Value>,
-    input: Option<HookInput>,
-    entry: Option<&ToolEntry>,
-    tries: Option<u32>,
-) -> Scenario {
-    let setup = entry.iter().flat_map(|entry| &entry.setup);
-    let mut steps: Vec<Step> =
-        setup.map(|call| Step::Setup(Input::tool(&call.tool, &call.args.clone().into()))).collect();
-    steps.extend([Step::Baseline, Step::FirstUsable(candidates), Step::Snapshot]);
-    steps.extend((1..tries.unwrap_or(0).max(FEWEST_CALLS)).flat_map(|_| [Step::Repeat, Step::Snapshot]));
-    steps.push(Step::FindNoise);
-    let varied = input.filter(|input| input.varied != input.usual);
-    steps.extend(varied.into_iter().flat_map(|input| [Step::Varied(input.varied), Step::Snapshot]));
-    Scenario { deadline: case.budget.deadline(), case, steps }
+impl Plan {
+    /// Without the user's `setup`.
+    pub async fn made_up(
+        tool: &Tool,
+        chain: &Chain<'_>,
+        hints: &Hints,
+        consent: &Consent,
+    ) -> Result<Self, NotCalled> {
+        let freedom = match () {
+            () if consent.isolate => Freedom::Write,
+            () if consent.is_harmless(tool) => Freedom::Read,
+            () => Freedom::None,
+        };
+        let with_setup = (!chain.calls.is_empty()).then(|| chain.hints(hints));
+        let made_up = arguments::make_up(tool, with_setup.as_ref().unwrap_or(hints), freedom).await;
+        let mut arguments = made_up.map_err(NotCalled::Failed)?;
+        let options =
+            arguments.corrections.iter_mut().flat_map(|corrections| corrections.options.values_mut());
+        arguments
+            .candidates
+            .iter_mut()
+            .chain(options)
+            .for_each(|value| *value = chain.with_references(value));
+        Ok(Self { setup: chain.calls.clone(), arguments })
+    }
+
+    fn first_steps(&self, then: Option<Step>) -> Vec<Step> {
+        let first = Step::FirstUsable(self.arguments.candidates.clone(), self.arguments.corrections.clone());
+        self.setup.iter().cloned().map(Step::Setup).chain(then).chain([first]).collect()
+    }
+
+    /// Only to learn what the tool answers.
+    pub fn one_call(&self, case: Case) -> Scenario {
+        Scenario { deadline: case.budget.deadline(), case, steps: self.first_steps(None) }
+    }
+
+    pub fn audit(
+        &self,
+        case: Case,
+        input: Option<&HookInput>,
+        tries: Option<u32>,
+        limits: &Limits,
+    ) -> Scenario {
+        let mut steps = self.first_steps(Some(Step::Baseline));
+        steps.push(Step::Snapshot);
+        steps.extend((1..tries.unwrap_or(0).max(FEWEST_CALLS)).flat_map(|_| [Step::Repeat, Step::Snapshot]));
+        let variants = self.arguments.variants.iter().take(limits.count(Limit::AddedCalls)).cloned();
+        steps.extend(variants.flat_map(|(pointer, value)| [Step::Variant(pointer, value), Step::Snapshot]));
+        steps.push(Step::FindNoise);
+        let varied = input.filter(|input| input.varied != input.usual);
+        steps.extend(
+            varied.into_iter().flat_map(|input| [Step::Varied(input.varied.clone()), Step::Snapshot]),
+        );
+        Scenario { deadline: case.budget.deadline(), case, steps }
+    }
 }
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
+    use serde_json::{Value, json};
 
     use super::*;
-    use crate::model::Tool;
 
     fn steps(tries: Option<u32>, varied: Value) -> Vec<Step> {
         let input = HookInput { usual: json!({ "q": 1 }), varied };
-        build(Case::new(Tool::unlisted("it")), vec![json!({ "q": 1 })], Some(input), None, tries).steps
+        Plan::default().audit(Case::new(Tool::unlisted("it")), Some(&input), tries, &Limits::default()).steps
     }
 
     #[test]
     fn there_are_at_least_six_calls_and_a_snapshot_after_each() {
         for (tries, calls) in [(None, 6), (Some(2), 6), (Some(9), 9)] {
             let steps = steps(tries, json!({ "q": 1 }));
-            let is_call = |step: &Step| matches!(step, Step::FirstUsable(_) | Step::Repeat | Step::Varied(_));
+            let is_call =
+                |step: &Step| matches!(step, Step::FirstUsable(..) | Step::Repeat | Step::Varied(_));
             assert_eq!(
                 steps.windows(2).filter(|pair| is_call(&pair[0]) && pair[1] == Step::Snapshot).count(),
                 calls

@@ -9,6 +9,7 @@ wasmtime::component::bindgen!({
         "hookproof:audit/http": async,
         "hookproof:audit/schema": async,
         "hookproof:audit/sqlite": async,
+        "hookproof:audit/tcp": async,
         "hookproof:audit/tools": async,
     },
     exports: { default: async },

@@ -52,6 +52,8 @@ pub static BUILTINS: &[Builtin] = &[
     builtin!(probe "files"),
     builtin!(probe "sqlite"),
     builtin!(probe "http"),
+    builtin!(probe "postgres"),
+    builtin!(probe "redis"),
 ];
 
 pub fn builtin_names(kind: Kind) -> impl Iterator<Item = &'static str> {

@@ -39,8 +39,16 @@ pub const ALL: &[Grant] = &[
     Grant {
         key: "http",
         badge: "network",
-        imports: &["wasi:http/outgoing-handler@", "wasi:sockets/", "hookproof:audit/http@"],
+        imports: &["wasi:http/outgoing-handler@", "hookproof:audit/http@"],
         items: |grants| grants.http.clone(),
+        signs: &[],
+        hint: "",
+    },
+    Grant {
+        key: "tcp",
+        badge: "network",
+        imports: &["wasi:sockets/", "hookproof:audit/tcp@"],
+        items: |grants| grants.tcp.clone(),
         signs: &[],
         hint: "",
     },

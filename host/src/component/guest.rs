@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
+use tokio::io::{AsyncRead, AsyncWrite};
 use wasmtime::{Store, Trap};
 use wasmtime_wasi::{WasiCtxView, WasiView};
 use wasmtime_wasi_http::{WasiHttpCtxView, WasiHttpView};
@@ -11,7 +12,7 @@ use wasmtime_wasi_http::{WasiHttpCtxView, WasiHttpView};
 use super::limits::{MemoryCap, Printed, Stopwatch};
 use super::prepared::Prepared;
 use super::wasi::Wasi;
-use crate::model::{Call, Caller, Experiments, Facts, Gap, Limit, Limits, View};
+use crate::model::{Address, Call, Caller, Experiments, Facts, Gap, Limit, Limits, View};
 use crate::system::{Node, Stored};
 
 /// What the audit lends a component for one run. Its grants say how much of that it may use.
@@ -54,6 +55,10 @@ impl Declined {
     }
 }
 
+pub trait Stream: AsyncRead + AsyncWrite + Send + Unpin {}
+
+impl<T: AsyncRead + AsyncWrite + Send + Unpin> Stream for T {}
+
 /// The data of a component's store.
 pub struct Guest {
     pub component: Arc<Prepared>,
@@ -66,6 +71,8 @@ pub struct Guest {
     pub stdout: Printed,
     pub stderr: Printed,
     pub abort_message: Option<String>,
+    /// By the ids of the `tcp` import.
+    pub connections: Vec<Option<(Address, Box<dyn Stream>)>>,
     /// Made on first use, since most guests have no WASI.
     wasi: Option<Wasi>,
     memory: MemoryCap,
@@ -98,6 +105,7 @@ impl Guest {
             stdout: Printed::default(),
             stderr: Printed::default(),
             abort_message: None,
+            connections: Vec::new(),
             wasi: None,
             memory: MemoryCap { left: limits.bytes(Limit::ComponentMemoryMiB), was_hit: false },
         };
@@ -158,7 +166,7 @@ impl Guest {
 }
 
 impl Guest {
-    fn wasi(&mut self) -> &mut Wasi {
+    pub fn wasi(&mut self) -> &mut Wasi {
         self.wasi
             .get_or_insert_with(|| Wasi::new(&self.component, &self.access.view, &self.stdout, &self.stderr))
     }

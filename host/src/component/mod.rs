@@ -14,6 +14,7 @@ mod prepared;
 mod probe;
 mod runtime;
 mod services;
+mod sockets;
 mod suite;
 mod wasi;
 

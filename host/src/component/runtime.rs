@@ -11,7 +11,7 @@ use wasmtime::{Config, Engine, PoolingAllocationConfig, Strategy};
 
 use super::guest::Guest;
 use super::services::Services;
-use super::{Binary, WIT_PACKAGE, bindings, cache};
+use super::{Binary, WIT_PACKAGE, bindings, cache, sockets};
 use crate::model::{Context, UserError};
 
 /// How often running code is interrupted, so that its deadline and Ctrl-C can be noticed.
@@ -141,6 +141,7 @@ impl Compiler {
         bindings::Suite::add_to_linker::<_, HasSelf<_>>(&mut linker, |guest| guest)?;
         wasmtime_wasi::p2::add_to_linker_async(&mut linker)?;
         wasmtime_wasi_http::p2::add_only_http_to_linker_async(&mut linker)?;
+        sockets::add_to_linker(&mut linker)?;
 
         let ticking = engine.weak();
         std::thread::spawn(move || {

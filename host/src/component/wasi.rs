@@ -1,18 +1,22 @@
-//! WASI 0.2 for guests that have it: an empty context, plus their grants. No grant opens a socket.
+//! WASI 0.2 for guests that have it: an empty context, plus their grants.
 
+use std::collections::HashSet;
+use std::net::SocketAddr;
 use std::sync::Arc;
 
 use http_body_util::BodyExt;
+use parking_lot::Mutex;
 use wasmtime_wasi::cli::{IsTerminal, StdoutStream};
 use wasmtime_wasi::p2::{OutputStream, Pollable, StreamResult};
+use wasmtime_wasi::sockets::SocketAddrUse;
 use wasmtime_wasi::{FsPerms, ResourceTable, WasiCtx, WasiCtxView};
 use wasmtime_wasi_http::{Error, RequestOptions, WasiBody, WasiHttpCtx, WasiHttpCtxView, WasiHttpHooks};
 
 use super::grants::permit_url;
 use super::limits::Printed;
 use super::prepared::Prepared;
-use crate::model::{Limit, View};
-use crate::system::resolve;
+use crate::model::{Limit, Refusal, View};
+use crate::system::{net, resolve};
 
 /// How many files, streams and the like a guest may hold open. They live outside its memory cap.
 const HANDLES: usize = 4096;
@@ -22,6 +26,8 @@ pub struct Wasi {
     table: ResourceTable,
     http: WasiHttpCtx,
     gate: HttpGate,
+    /// The addresses to which a socket may connect.
+    pub allowed: Arc<Mutex<HashSet<SocketAddr>>>,
 }
 
 impl Wasi {
@@ -29,7 +35,17 @@ impl Wasi {
         let grants = &component.grants;
         let mut builder = WasiCtx::builder();
         builder.stdout(stdout.clone()).stderr(stderr.clone());
-        builder.allow_tcp(false).allow_udp(false).allow_ip_name_lookup(false);
+        // The functions in `sockets` decide first. Should they be bypassed, nothing is allowed.
+        let allowed: Arc<Mutex<HashSet<SocketAddr>>> = Arc::default();
+        let known = allowed.clone();
+        builder.allow_tcp(true).allow_udp(false).allow_ip_name_lookup(!grants.tcp.is_empty());
+        builder.socket_addr_check(move |address, usage| {
+            Box::pin(std::future::ready(match usage {
+                SocketAddrUse::TcpConnect => known.lock().contains(&address),
+                SocketAddrUse::TcpBind => address.port() == 0,
+                _ => false,
+            }))
+        });
         for (name, value) in grants.env.iter().filter_map(|name| Some((name, std::env::var(name).ok()?))) {
             builder.env(name, value);
         }
@@ -48,13 +64,17 @@ impl Wasi {
         }
         let mut table = ResourceTable::new();
         table.set_max_capacity(HANDLES);
-        let gate = HttpGate { component: component.clone(), refusal: None };
-        Self { context: builder.build(), table, http: WasiHttpCtx::new(), gate }
+        let gate = HttpGate { component: component.clone(), view: view.clone(), refusal: None };
+        Self { context: builder.build(), table, http: WasiHttpCtx::new(), gate, allowed }
     }
 
     /// Why a request was refused. WASI gives the guest only a code.
     pub fn refusal(&self) -> Option<&str> {
         self.gate.refusal.as_deref()
+    }
+
+    pub fn refuse(&mut self, why: &Refusal) {
+        self.gate.refusal = Some(why.to_string());
     }
 
     pub fn view(&mut self) -> WasiCtxView<'_> {
@@ -70,6 +90,7 @@ impl Wasi {
 /// so each hop comes by here.
 struct HttpGate {
     component: Arc<Prepared>,
+    view: View,
     refusal: Option<String>,
 }
 
@@ -86,8 +107,10 @@ impl WasiHttpHooks for HttpGate {
             .and_then(|url| Ok((url, self.component.services.http()?)));
         self.refusal = allowed.as_ref().err().map(ToString::to_string).or(self.refusal.take());
         let most = self.component.services.context.limits.bytes(Limit::ComponentOutputMiB);
+        let view = self.view.clone();
         Box::new(async move {
             let (url, client) = allowed.map_err(|_| Error::HttpRequestDenied)?;
+            let url = net::reroute(&view, url).await.map_err(|_| Error::ConnectionRefused)?;
             let (head, body) = request.into_parts();
             let body = http_body_util::Limited::new(body, most)
                 .collect()

@@ -2,12 +2,13 @@
 //! in turn drives the reader's checks.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
 
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use serde_json::{Map, Value};
 
+use super::components::{StateProbe, SuiteSpec};
+use crate::model::setup::SetupCall;
 use crate::model::{Budget, Limit};
 
 /// What hookproof audits, and how.
@@ -34,6 +35,9 @@ pub struct Config {
     pub probes: Vec<ToolEntry>,
     /// How to snapshot the state for tools that have no `stateProbe` of their own. The default is `auto`.
     pub state_probe: Option<StateProbe>,
+    /// Programs that the server needs, such as its database. They are started before it, and stopped after it.
+    #[serde(default)]
+    pub services: Vec<ServiceEntry>,
     /// Suites of your own.
     #[serde(default)]
     pub components: Vec<SuiteSpec>,
@@ -77,6 +81,15 @@ pub struct ServerEntry {
     pub headers: BTreeMap<String, String>,
 }
 
+#[derive(Debug, Deserialize, JsonSchema)]
+pub struct ServiceEntry {
+    /// The program and its arguments. It must stay in the foreground.
+    #[schemars(length(min = 1))]
+    pub command: Vec<String>,
+    /// The `host:port` at which it listens once it has started.
+    pub ready: String,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Transport {
@@ -111,7 +124,7 @@ impl Thresholds {
 pub struct ToolEntry {
     /// The tool.
     pub name: String,
-    /// Left out, they are made up from the tool's input schema.
+    /// Left out, they are made up. `{"$setup": "/0/id"}` stands for that place in the replies of `setup`.
     pub args: Option<Map<String, Value>>,
     pub state_probe: Option<StateProbe>,
     /// Calls to make first, such as one that adds the record that the tool reads.
@@ -127,151 +140,10 @@ pub struct ToolEntry {
     pub intent: Option<Intent>,
 }
 
-#[derive(Debug, Deserialize, JsonSchema)]
-pub struct SetupCall {
-    pub tool: String,
-    #[serde(default)]
-    pub args: Map<String, Value>,
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Intent {
     Append,
-}
-
-#[derive(Debug, Deserialize, JsonSchema)]
-#[serde(untagged)]
-pub enum StateProbe {
-    Mode(Mode),
-    One(Box<ProbeSpec>),
-    Many(Vec<ListedProbe>),
-}
-
-#[derive(Debug, Deserialize, JsonSchema)]
-#[serde(untagged)]
-pub enum ListedProbe {
-    Mode(Mode),
-    One(Box<ProbeSpec>),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum Mode {
-    Auto,
-    None,
-}
-
-impl StateProbe {
-    pub fn includes_auto(&self) -> bool {
-        match self {
-            Self::Mode(mode) => *mode == Mode::Auto,
-            Self::One(_) => false,
-            Self::Many(listed) => listed.iter().any(|probe| matches!(probe, ListedProbe::Mode(Mode::Auto))),
-        }
-    }
-
-    pub fn specs(&self) -> Vec<&ProbeSpec> {
-        match self {
-            Self::Mode(_) => Vec::new(),
-            Self::One(spec) => vec![spec],
-            Self::Many(listed) => listed
-                .iter()
-                .filter_map(|probe| match probe {
-                    ListedProbe::One(spec) => Some(&**spec),
-                    ListedProbe::Mode(_) => None,
-                })
-                .collect(),
-        }
-    }
-}
-
-/// Needs exactly one of `tool`, `resource`, `builtin` and `component`.
-#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
-pub struct ProbeSpec {
-    /// A tool whose reply is the snapshot.
-    pub tool: Option<String>,
-    /// The arguments of `tool`.
-    pub args: Option<Map<String, Value>>,
-    /// The URI of a resource whose content is the snapshot.
-    pub resource: Option<String>,
-    /// It is granted what its `config` names.
-    pub builtin: Option<Builtin>,
-    /// A WASM component, relative to the config file.
-    pub component: Option<PathBuf>,
-    /// Handed to the probe as JSON.
-    pub config: Option<Value>,
-    #[serde(default)]
-    pub grants: Grants,
-    /// The hash that `component` must have.
-    pub sha256: Option<String>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum Builtin {
-    Files,
-    Sqlite,
-    Http,
-}
-
-impl Builtin {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Files => "files",
-            Self::Sqlite => "sqlite",
-            Self::Http => "http",
-        }
-    }
-}
-
-#[derive(Debug, Deserialize, JsonSchema)]
-pub struct FilesConfig {
-    #[schemars(length(min = 1))]
-    pub paths: Vec<String>,
-    #[serde(default)]
-    pub ignore: Vec<String>,
-}
-
-#[derive(Debug, Deserialize, JsonSchema)]
-pub struct SqliteConfig {
-    pub path: String,
-}
-
-#[derive(Debug, Deserialize, JsonSchema)]
-pub struct HttpConfig {
-    pub url: String,
-    #[serde(default)]
-    pub headers: BTreeMap<String, String>,
-}
-
-#[derive(Debug, Deserialize, JsonSchema)]
-pub struct SuiteSpec {
-    /// A WASM component, relative to the config file.
-    pub suite: PathBuf,
-    /// Replaces the weight in its manifest.
-    #[schemars(range(max = 1_000_000))]
-    pub weight: Option<u32>,
-    /// Handed to the suite as JSON.
-    pub config: Option<Value>,
-    #[serde(default)]
-    pub grants: Grants,
-    /// The hash that `suite` must have.
-    pub sha256: Option<String>,
-}
-
-/// A component gets nothing that is not listed here.
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
-#[serde(default)]
-pub struct Grants {
-    /// Folders, relative to the config file. Each appears read-only at its absolute path.
-    pub read: Vec<PathBuf>,
-    /// Origins, such as `https://api.example.com`.
-    pub http: Vec<String>,
-    /// Names of environment variables.
-    pub env: Vec<String>,
-    /// Names of the server's tools, and URIs of its resources.
-    pub tools: Vec<String>,
 }
 
 #[derive(Clone, Debug, Deserialize, JsonSchema)]

@@ -1,6 +1,8 @@
 //! Reads and validates the user's files.
 
+mod components;
 mod conform;
+pub mod databases;
 mod expand;
 mod file;
 mod frontmatter;
@@ -14,18 +16,20 @@ mod source;
 mod spans;
 #[cfg(test)]
 mod tests;
+pub mod tls;
 
 use std::path::Path;
 
 use anyhow::Result;
+pub use components::{Builtin, Grants, ProbeSpec, StateProbe, SuiteSpec};
 pub use expand::Variables;
-pub use file::{Builtin, Config, Grants, Ignore, Intent, ProbeSpec, StateProbe, SuiteSpec, ToolEntry};
+pub use file::{Config, Ignore, Intent, ToolEntry};
 pub use resolve::tidy;
 pub use saved::{read_report, refuse_newer};
 pub use servers::{endpoint_of, http_endpoint, web_url};
 pub use source::{Source, Text, read_text, shown};
 
-use crate::model::{Context, Limit, Server, UserError, text};
+use crate::model::{Context, Limit, Server, Service, UserError, text};
 
 pub const DEFAULT_FILE: &str = "hook-conformance.config.json";
 
@@ -34,6 +38,7 @@ pub const DEFAULT_FILE: &str = "hook-conformance.config.json";
 pub struct Loaded {
     pub config: Config,
     pub server: Option<Server>,
+    pub services: Vec<Service>,
     pub source: Option<Source>,
 }
 
@@ -44,7 +49,7 @@ impl Loaded {
         let (source, document) = Source::read_json(path, &context.limits)?;
         if let Some(pointer) = servers::table_in(&document) {
             let server = servers::pick(&source, &document, pointer, server_name, context)?;
-            return Ok(Self { config: Config::default(), server: Some(server), source: Some(source) });
+            return Ok(Self { server: Some(server), source: Some(source), ..Self::default() });
         }
         Self::own(source, document, server_name, context)
     }
@@ -68,7 +73,7 @@ impl Loaded {
         for (name, value) in &config.limits {
             context.limits.0.entry(Limit::named(name)?).or_insert(*value);
         }
-        let server = resolve::resolve(&mut config, &source, context)?;
+        let (server, services) = resolve::resolve(&mut config, &source, context)?;
         if let Some((wanted, server)) =
             server_name.zip(server.as_ref()).filter(|(wanted, server)| *wanted != server.name)
         {
@@ -77,7 +82,7 @@ impl Loaded {
                 .error_at("/server", format!("this file has no server `{wanted}`"), help)
                 .into());
         }
-        Ok(Self { config, server, source: Some(source) })
+        Ok(Self { config, server, services, source: Some(source) })
     }
 
     /// An error about the value at `pointer`, marked in the file if there is one.

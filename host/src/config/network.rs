@@ -4,28 +4,14 @@ use anyhow::{Context, Result};
 use http::{HeaderMap, HeaderName, HeaderValue};
 use reqwest::{Certificate, Client};
 
-/// Each names a PEM file of further authorities. Claude Code reads the first.
-const AUTHORITY_FILES: [&str; 2] = ["NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE"];
+use super::tls::{private_authorities, provider};
 
 /// The client keeps its connections, and neither retries nor follows a redirect by itself.
 pub fn client() -> Result<Client> {
     // This fails only if the provider is there already.
-    #[expect(
-        deprecated,
-        reason = "aws-lc, which would replace ring, needs more than a C compiler on some systems"
-    )]
-    let _ = rustls::crypto::ring::default_provider().install_default();
-    let mut authorities = Vec::new();
-    for variable in AUTHORITY_FILES {
-        if let Some(path) = std::env::var_os(variable).filter(|path| !path.is_empty()) {
-            let pem = std::fs::read(&path)
-                .with_context(|| format!("cannot read the file that {variable} names"))?;
-            authorities.extend(
-                Certificate::from_pem_bundle(&pem)
-                    .with_context(|| format!("{variable} does not name a PEM file"))?,
-            );
-        }
-    }
+    let _ = provider().install_default();
+    let authorities =
+        private_authorities()?.iter().map(|der| Certificate::from_der(der)).collect::<Result<Vec<_>, _>>()?;
     let builder = || {
         Client::builder()
             .user_agent(concat!("hookproof/", env!("CARGO_PKG_VERSION")))
@@ -55,11 +41,11 @@ pub fn header_map<'a>(headers: impl IntoIterator<Item = (&'a String, &'a String)
     Ok(map)
 }
 
-/// Where a response redirects to, if it does.
-pub fn redirect_target(response: &reqwest::Response) -> Option<url::Url> {
+/// Where the response to a request for `url` redirects to, if it does.
+pub fn redirect_target(url: &url::Url, response: &reqwest::Response) -> Option<url::Url> {
     let location =
         response.headers().get(http::header::LOCATION).filter(|_| response.status().is_redirection())?;
-    response.url().join(location.to_str().ok()?).ok()
+    url.join(location.to_str().ok()?).ok()
 }
 
 /// `None` if the body has more than `longest` bytes.

@@ -8,13 +8,19 @@ use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
+use super::components::{DatabaseConfig, FilesConfig, HttpConfig, ListedProbe, SqliteConfig};
+use super::databases::Database;
 use super::expand::with_home;
-use super::file::{FilesConfig, HttpConfig, ListedProbe, SqliteConfig};
+use super::file::ServiceEntry;
 use super::{Builtin, Config, Grants, ProbeSpec, Source, StateProbe, Variables, conform, servers};
 use crate::model::json::rewrite_strings;
-use crate::model::{Context, Server, UserError};
+use crate::model::{Address, Context, Launch, Server, Service, UserError};
 
-pub fn resolve(config: &mut Config, source: &Source, context: &Context) -> Result<Option<Server>, UserError> {
+pub fn resolve(
+    config: &mut Config,
+    source: &Source,
+    context: &Context,
+) -> Result<(Option<Server>, Vec<Service>), UserError> {
     let file = std::path::absolute(&source.path).unwrap_or_default();
     let resolver = Resolver { source, context, folder: file.parent().unwrap_or(&file) };
 
@@ -58,7 +64,12 @@ pub fn resolve(config: &mut Config, source: &Source, context: &Context) -> Resul
         resolver.grants(&mut spec.grants, &pointer)?;
         resolver.expand_all(&mut spec.config, &pointer)?;
     }
-    config.server.take().map(|entry| servers::resolve(entry, "/server", source, context)).transpose()
+    let service = |(index, entry)| resolver.service(entry, &format!("/services/{index}"));
+    let services = config.services.iter().enumerate().map(service).collect::<Result<_, _>>()?;
+    Ok((
+        config.server.take().map(|entry| servers::resolve(entry, "/server", source, context)).transpose()?,
+        services,
+    ))
 }
 
 /// The path without `.` and `..`, as a component will see it.
@@ -103,6 +114,23 @@ impl Resolver<'_> {
 
     fn path(&self, path: &Path, pointer: &str) -> Result<PathBuf, UserError> {
         Ok(tidy(&self.folder.join(self.expand(&path.to_string_lossy(), pointer)?)))
+    }
+
+    fn address(&self, text: &str, pointer: &str) -> Result<Address, UserError> {
+        match Address::parse(&self.expand(text, pointer)?) {
+            Some(address) => Ok(address),
+            None => self.refuse(pointer, "this is not a host and a port", "write it as \"127.0.0.1:5432\""),
+        }
+    }
+
+    fn service(&self, entry: &ServiceEntry, pointer: &str) -> Result<Service, UserError> {
+        let expand =
+            |(index, word): (usize, &String)| self.expand(word, &format!("{pointer}/command/{index}"));
+        let mut args = entry.command.iter().enumerate().map(expand).collect::<Result<Vec<_>, _>>()?;
+        let program = args.drain(..1.min(args.len())).collect();
+        let cwd = std::env::current_dir().map_err(UserError::no_working_directory)?;
+        let ready = self.address(&entry.ready, &format!("{pointer}/ready"))?;
+        Ok(Service { launch: Launch { program, args, cwd, ..Launch::default() }, ready })
     }
 
     fn state_probe(&self, probe: &mut StateProbe, pointer: &str) -> Result<(), UserError> {
@@ -168,6 +196,14 @@ impl Resolver<'_> {
                 spec.grants.http.push(servers::web_url(&url)?.origin().ascii_serialization());
                 json!({ "url": url, "headers": headers })
             }
+            Builtin::Postgres | Builtin::Redis => {
+                let DatabaseConfig { url } = self.typed(config, pointer)?;
+                let named = Database::named(builtin, &url, self.folder, self.context.console.secrets());
+                *spec = named.map_err(|error| {
+                    self.source.error_at(&format!("{pointer}/url"), error.cause, error.help)
+                })?;
+                return Ok(());
+            }
         });
         Ok(())
     }
@@ -185,6 +221,9 @@ impl Resolver<'_> {
     fn grants(&self, grants: &mut Grants, pointer: &str) -> Result<(), UserError> {
         for (index, folder) in grants.read.iter_mut().enumerate() {
             *folder = self.path(folder, &format!("{pointer}/grants/read/{index}"))?;
+        }
+        for (index, address) in grants.tcp.iter_mut().enumerate() {
+            *address = self.address(address, &format!("{pointer}/grants/tcp/{index}"))?.to_string();
         }
         for (index, origin) in grants.http.iter_mut().enumerate() {
             let pointer = format!("{pointer}/grants/http/{index}");

@@ -72,11 +72,7 @@ impl Candidates {
             .any(|name| words_of(name).last().is_some_and(|word| word == "path" || word == "file"));
         let subject = (self.event.is_about_a_tool() && wants_a_file).then_some("Write");
         let payload = self.samples.payload(self.event, subject, Wording::Usual);
-        let Some(mut template) = arguments::candidates(tool, None, false)
-            .await
-            .ok()
-            .and_then(|candidates| candidates.into_iter().next())
-        else {
+        let Ok(mut template) = arguments::sample(tool, None).await else {
             return (None, None);
         };
         for name in names {

@@ -8,7 +8,7 @@ use anyhow::{Context as _, Result, bail};
 
 use super::find::Declared;
 use crate::config::{self, Variables};
-use crate::model::{Context, Endpoint, Launch, Server};
+use crate::model::{Context, Endpoint, Launch, Server, Service};
 use crate::target;
 
 const HELPER_TIME: Duration = Duration::from_secs(10);
@@ -40,7 +40,7 @@ pub fn endpoint(server: &Declared, project: &Path, scratch: &Path, context: &Con
 }
 
 /// What the person agrees to, in full.
-pub fn question(server: &Declared, endpoint: &Endpoint) -> String {
+pub fn question(server: &Declared, endpoint: &Endpoint, services: &[Service]) -> String {
     let (verb, names) = match endpoint {
         Endpoint::Stdio(launch) => ("Start", launch.env.keys()),
         Endpoint::Http { headers, .. } => ("Contact", headers.keys()),
@@ -56,6 +56,11 @@ pub fn question(server: &Declared, endpoint: &Endpoint) -> String {
         server.entry["headersHelper"]
             .as_str()
             .map(|helper| format!("    with headers from running: {}", one_line(helper))),
+    );
+    lines.extend(
+        services
+            .iter()
+            .map(|service| format!("    after starting the service: {}", one_line(&service.describe()))),
     );
     lines.push(format!("{verb} it to audit its hooks?"));
     lines.join("\n")

@@ -23,7 +23,7 @@ use wiring::Rendered;
 use crate::claude::RULES;
 use crate::claude::payload::SampleFiles;
 use crate::model::report::{HooksReport, HooksSummary};
-use crate::model::{Case, Context, Endpoint, HookInput, Server, Tool};
+use crate::model::{Case, Context, Endpoint, HookInput, Server, Service, Tool};
 
 /// A hook, and how far its audit has got.
 struct Job {
@@ -106,11 +106,13 @@ impl ProjectHooks {
     }
 
     /// Asks about every server first, so that the person need not stay for the audits.
-    pub async fn ask_for_consent(&mut self, has_consent: bool) -> Result<Vec<Agreed>> {
+    pub async fn ask_for_consent(&mut self, has_consent: bool, services: &[Service]) -> Result<Vec<Agreed>> {
         let mut agreed = Vec::new();
         for (server, (endpoint, hooks)) in std::mem::take(&mut self.servers) {
-            let (console, question) =
-                (self.context.console.clone(), launch::question(&self.project.servers[server], &endpoint));
+            let (console, question) = (
+                self.context.console.clone(),
+                launch::question(&self.project.servers[server], &endpoint, services),
+            );
             if has_consent || tokio::task::spawn_blocking(move || console.confirm(&question)).await? {
                 agreed.push(Agreed { server, endpoint, hooks });
             } else {

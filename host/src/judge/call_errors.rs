@@ -4,7 +4,7 @@ use super::codes;
 use crate::analysis::usable;
 use crate::model::recording::NotCalled;
 use crate::model::report::Finding;
-use crate::model::{Call, Facts, Outcome};
+use crate::model::{Call, Facts, GapKind, Outcome};
 use crate::system::sandbox;
 
 pub fn not_called(why: &NotCalled, tool: &str) -> Finding {
@@ -13,6 +13,11 @@ pub fn not_called(why: &NotCalled, tool: &str) -> Finding {
             "run again with --isolate, or with --allow-writes on scratch data, to audit the writers",
         ),
         NotCalled::Failed(why) => no_usable_reply(why.clone(), tool),
+        NotCalled::Unreachable(gap) => Finding::new(
+            &codes::NO_USABLE_REPLY,
+            format!("it was not called, since for the tools before it {}", gap.cause),
+        )
+        .with_next_step(gap.next_step()),
         NotCalled::NotNeeded => {
             Finding::new(&codes::NO_USABLE_REPLY, "the recording holds no calls, since no suite needed any")
                 .with_next_step("record again with these suites")
@@ -50,6 +55,11 @@ fn only_errors(facts: &Facts, call: &Call) -> Option<Finding> {
     let error = call.error_text().or_else(|| usable::error_in(call, case.is_guess))?;
     if !facts.calls.iter().any(Call::was_answered) {
         return Some(no_usable_reply(error, &case.tool.name));
+    }
+    if let Some(gap) = facts.observation.gaps.iter().find(|gap| gap.kind == GapKind::RefusedConnection) {
+        let finding =
+            Finding::new(&codes::NO_USABLE_REPLY, format!("every call was an error, and {}", gap.cause));
+        return Some(finding.with_next_step(gap.next_step()).quoting(error));
     }
     let which = if case.is_guess { "every call with made-up arguments" } else { "every call" };
     let what =

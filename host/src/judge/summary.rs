@@ -18,7 +18,12 @@ pub fn tool_report(
     results: Vec<(SuiteResult, u32)>,
     secrets: &Secrets,
 ) -> ToolReport {
-    let mut args = facts.map_or_else(|| json!({}), |facts| facts.arguments.clone());
+    let plan = recording.entries.iter().find_map(|entry| match entry {
+        Entry::Plan { setup, args } => Some((setup.clone(), args.clone())),
+        _ => None,
+    });
+    let (setup, mut args) = plan
+        .unwrap_or_else(|| (Vec::new(), facts.map_or_else(|| json!({}), |facts| facts.arguments.clone())));
     json::rewrite_strings(&mut args, "", &mut |_, argument| {
         *argument = text::clip(argument, ARGUMENT_LENGTH).into()
     });
@@ -42,6 +47,7 @@ pub fn tool_report(
             .fold(0, u32::saturating_add),
         replied: facts.is_some_and(|facts| facts.replied),
         args,
+        setup,
         suite_results: results.into_iter().map(|(result, _)| result).collect(),
         state: facts
             .map(|facts| &facts.observation)

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::Address;
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Gap {
     pub kind: GapKind,
@@ -46,7 +48,25 @@ impl Gap {
     }
 
     /// What gets the user a verdict.
-    pub fn next_step(&self) -> &'static str {
+    pub fn next_step(&self) -> String {
+        match (self.kind, Address::parse(&self.place)) {
+            (GapKind::Connection, Some(address)) => {
+                let (kind, other) =
+                    if address.port == 6379 { ("redis", "postgres") } else { ("postgres", "redis") };
+                format!(
+                    r#"name a `stateProbe` that reads what is kept there, such as ["auto", {{"builtin": "{kind}", "config": {{"url": "{kind}://USER:PASSWORD@{address}"}}}}]. There are also "{other}" and "http""#
+                )
+            }
+            (GapKind::RefusedConnection, Some(address)) if address.is_loopback() => {
+                format!(
+                    r#"start what listens there inside the sandbox, with "services": [{{"command": [...], "ready": "{address}"}}]"#
+                )
+            }
+            _ => self.usual_next_step().into(),
+        }
+    }
+
+    fn usual_next_step(&self) -> &'static str {
         match self.kind {
             GapKind::NoProbe => "remove that key, or name a probe",
             GapKind::NotWanted => "record again with this suite",

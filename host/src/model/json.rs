@@ -90,6 +90,13 @@ pub fn rewrite_strings(value: &mut Value, pointer: &str, rewrite: &mut impl FnMu
     }
 }
 
+/// Each string of a value, after its JSON pointer.
+pub fn strings(value: &Value) -> Vec<(String, String)> {
+    let mut found = Vec::new();
+    rewrite_strings(&mut value.clone(), "", &mut |pointer, text| found.push((pointer.into(), text.clone())));
+    found
+}
+
 /// An error if the schema is not usable. No `$ref` is fetched.
 pub fn validator(schema: &Value) -> Result<jsonschema::Validator, String> {
     let mut schema = schema.clone();
@@ -122,6 +129,19 @@ pub fn violations(schema: &Value, value: &Value) -> Result<Vec<Violation>, Strin
         is_of_type: matches!(error.kind(), jsonschema::error::ValidationErrorKind::Type { .. }),
     };
     Ok(validator(schema)?.iter_errors(value).take(20).map(violation).collect())
+}
+
+/// A copy with `value` at `pointer`. Its last step may be a new key.
+pub fn with(document: &Value, pointer: &str, value: &Value) -> Value {
+    let mut copy = document.clone();
+    if let Some(place) = copy.pointer_mut(pointer) {
+        place.clone_from(value);
+    } else if let Some((above, key)) = pointer.rsplit_once('/')
+        && let Some(Value::Object(members)) = copy.pointer_mut(above)
+    {
+        members.insert(key.replace("~1", "/").replace("~0", "~"), value.clone());
+    }
+    copy
 }
 
 #[cfg(test)]

@@ -1,5 +1,6 @@
 //! Plain types, and the few traits through which the other modules meet. Imports none of them.
 
+mod address;
 mod call;
 mod facts;
 mod gap;
@@ -12,12 +13,14 @@ pub mod report;
 mod scenario;
 mod secrets;
 mod server;
+pub mod setup;
 mod state;
 pub mod text;
 mod tool;
 mod user_error;
 mod verdict;
 
+pub use address::Address;
 pub use call::{Call, Input, Outcome, Serving, Stage};
 pub use facts::Facts;
 pub use gap::{Gap, GapKind};
@@ -25,9 +28,11 @@ pub use hook::{Blocking, HookContext, PlainText, Strictness};
 pub use limits::{Limit, Limits};
 pub use ports::{Caller, Console, Context, Experiments, Location, Target};
 pub use recording::Recording;
-pub use scenario::{Budget, Case, Expectations, Experiment, HookInput, Refusal, Scenario, Spread, Step};
+pub use scenario::{
+    Budget, Case, Corrections, Expectations, Experiment, HookInput, Refusal, Scenario, Spread, Step,
+};
 pub use secrets::Secrets;
-pub use server::{Endpoint, Launch, Server, TargetSpec, ToolMod};
+pub use server::{Endpoint, Launch, Server, Service, TargetSpec, ToolMod};
 pub use state::{Change, Effect, Observation, SourceKind, View};
 pub use tool::Tool;
 pub use user_error::{Excerpt, UserError};

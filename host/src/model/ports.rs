@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::Result;
 use async_trait::async_trait;
 
-use super::{Call, Experiment, Input, Limits, Observation, Refusal, Secrets, Tool, View};
+use super::{Call, Experiment, Input, Launch, Limits, Observation, Refusal, Secrets, Tool, View};
 
 /// What every part of a run shares.
 #[derive(Clone)]
@@ -72,6 +72,8 @@ pub struct Location {
     /// Where it is, if its state is out of this machine's sight.
     pub remote: Option<String>,
     pub cwd: Option<PathBuf>,
+    /// How it was started.
+    pub launch: Option<Launch>,
     /// The paths that it was given, or was seen to use.
     pub paths: Vec<PathBuf>,
     /// A folder of hookproof's own making, where what it writes is no state, but for `stores`.

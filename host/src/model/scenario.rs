@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
+use super::setup::SetupCall;
 use super::{HookContext, Input, Tool};
 
 #[derive(Clone, Debug)]
@@ -42,18 +43,29 @@ pub struct HookInput {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Step {
     /// A call that prepares the state. The scenario ends if it fails.
-    Setup(Input),
+    Setup(SetupCall),
     /// Snapshots with no call between them. All that changes after this is the tool's doing.
     Baseline,
     /// Tries the arguments in turn. The first that work are those of each `Repeat`.
-    FirstUsable(Vec<Value>),
+    FirstUsable(Vec<Value>, Option<Corrections>),
     Repeat,
+    /// One call with this value at this JSON pointer, which may make a reader write.
+    Variant(String, Value),
     /// Lets the server finish its work, and takes a snapshot.
     Snapshot,
     /// If the calls changed something, looks for the same change with no call.
     FindNoise,
     /// One call with other arguments, which no cache has seen.
     Varied(Value),
+}
+
+/// What an error message may change in made-up arguments.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Corrections {
+    /// A value for each optional property, in case it asks for one.
+    pub options: Map<String, Value>,
+    /// Whether a value that it names may be a real thing's.
+    pub is_harmless: bool,
 }
 
 /// What a suite asks the runner for.
@@ -140,14 +152,13 @@ impl Case {
 }
 
 impl Scenario {
-    /// The arguments of every call that it may make.
-    pub fn arguments(&self) -> impl Iterator<Item = &Value> {
+    /// The arguments of every call that it may make, whole or in part.
+    pub fn arguments(&self) -> impl Iterator<Item = Value> {
         self.steps.iter().flat_map(|step| match step {
-            Step::FirstUsable(candidates) => candidates,
-            Step::Setup(Input::Tool { arguments, .. }) | Step::Varied(arguments) => {
-                std::slice::from_ref(arguments)
-            }
-            _ => &[],
+            Step::FirstUsable(candidates, _) => candidates.clone(),
+            Step::Setup(call) => vec![call.args.clone().into()],
+            Step::Varied(arguments) | Step::Variant(_, arguments) => vec![arguments.clone()],
+            _ => Vec::new(),
         })
     }
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use url::Url;
 
-use super::Secrets;
+use super::{Address, Secrets};
 
 #[derive(Clone, Debug)]
 pub struct Server {
@@ -54,6 +54,20 @@ pub struct Launch {
     pub clear_env: bool,
     /// Absolute.
     pub cwd: PathBuf,
+}
+
+/// A program that the target needs, such as its database.
+#[derive(Clone, Debug)]
+pub struct Service {
+    pub launch: Launch,
+    /// Where it listens once it has started.
+    pub ready: Address,
+}
+
+impl Service {
+    pub fn describe(&self) -> String {
+        Endpoint::Stdio(self.launch.clone()).describe()
+    }
 }
 
 impl Endpoint {

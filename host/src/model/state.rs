@@ -62,6 +62,8 @@ pub struct Observation {
 pub struct View {
     /// Where an isolated server's `/` can be reached. `None` for the machine's own.
     pub root: Option<PathBuf>,
+    /// The network namespace of a sandbox that has services. Loopback addresses are then its own.
+    pub network: Option<PathBuf>,
 }
 
 impl View {

@@ -9,6 +9,8 @@ pub enum Ask {
     All,
     /// Not the readers that have answered before: the server has done nothing since.
     Unsure,
+    /// Those that read files or a database.
+    Stores,
     /// Only those that read files, since the server may be gone.
     Files,
 }

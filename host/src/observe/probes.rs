@@ -12,11 +12,11 @@ use url::Url;
 use super::source::{self, FILES, Source};
 use super::writes::Changed;
 use crate::component::{Access, Binary, Probe, Runtime};
-use crate::config::{Config, Grants, ProbeSpec, StateProbe};
+use crate::config::{Config, Grants, ProbeSpec, StateProbe, databases};
 use crate::model::recording::{Delta, Reads, SourceInfo};
 use crate::model::report::ComponentUse;
-use crate::model::{Gap, GapKind, Input, Limits, SourceKind, text};
-use crate::system::{self, Files, Node};
+use crate::model::{Address, Gap, GapKind, Input, Launch, Limits, SourceKind, text};
+use crate::system::{self, Files, Node, net};
 
 /// The built-in probe that asks the server.
 const TOOL: &str = "tool";
@@ -44,6 +44,8 @@ pub struct Probes {
     by_tool: HashMap<String, Choice>,
     builtins: HashMap<&'static str, Probe>,
     used: Mutex<Vec<ComponentUse>>,
+    /// Those of the target that is open.
+    pub databases: Mutex<Vec<Source>>,
     /// Home and the temporary folder.
     pub usual_roots: Vec<PathBuf>,
 }
@@ -68,6 +70,7 @@ impl Probes {
             by_tool: HashMap::new(),
             builtins: futures::future::try_join_all(names.into_iter().map(load)).await?.into_iter().collect(),
             used: Mutex::default(),
+            databases: Mutex::default(),
             usual_roots: usual.filter_map(|folder| system::resolve(&Default::default(), &folder)).collect(),
         };
         if let Some(state_probe) = &config.state_probe {
@@ -118,23 +121,60 @@ impl Probes {
             }
             (.., builtin) => {
                 let name = builtin.context("the probe is of no kind")?;
-                (name.into(), self.builtins[name].reconfigured(config.unwrap_or(&Value::Null), grants))
+                let probe = match self.builtins.get(name) {
+                    Some(probe) => probe.clone(),
+                    None => {
+                        Probe::load(
+                            &self.runtime,
+                            Binary::builtin(name).context("no such probe")?,
+                            None,
+                            Grants::default(),
+                        )
+                        .await?
+                    }
+                };
+                (name.into(), probe.reconfigured(config.unwrap_or(&Value::Null), grants))
             }
         };
-        let Grants { read, http, tools, .. } = &spec.grants;
-        let places: Vec<String> =
-            read.iter().map(|path| path.display().to_string()).chain(http.clone()).collect();
+        let Grants { read, http, tcp, tools, .. } = &spec.grants;
+        let places: Vec<String> = read
+            .iter()
+            .map(|path| path.display().to_string())
+            .chain(http.iter().chain(tcp).cloned())
+            .collect();
         let description =
             if places.is_empty() { label.clone() } else { format!("{label} ({})", text::list(&places, 3)) };
         let real = read.iter().filter_map(|path| system::resolve(&Default::default(), path));
         let reads = Reads {
             paths: real.map(|path| path.to_string_lossy().into()).collect(),
-            addresses: addresses_of(http.clone()).await,
+            addresses: addresses_of(&spec.grants).await,
             // A component that asks a service may be shown what lies behind it.
             anything: !tools.is_empty() || (spec.component.is_some() && !http.is_empty()),
         };
         let info = SourceInfo { label, description, kind: SourceKind::Probe, reads, configured: true };
         Ok(Source { info, probe, roots: (!read.is_empty()).then(|| read.clone()), request: None })
+    }
+
+    /// Readies a probe for each database that the target's config names. None is contacted yet.
+    pub async fn find_databases(&self, launch: Option<&Launch>) -> Result<()> {
+        let (mut sources, console) = (Vec::new(), &self.runtime.services.context.console);
+        let inherited = std::env::vars_os()
+            .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
+        if let Some(launch) =
+            launch.filter(|_| self.by_tool.values().chain([&self.default]).any(|choice| choice.auto))
+        {
+            // A connection to one that has no probe is a gap.
+            for spec in databases::named_by(launch, inherited)
+                .iter()
+                .flat_map(|found| found.probe(&launch.cwd, console.secrets()))
+            {
+                let mut source = self.configured(&spec).await?;
+                source.info.configured = false;
+                sources.push(source);
+            }
+        }
+        *self.databases.lock() = sources;
+        Ok(())
     }
 
     pub fn for_tool(&self, tool: &str) -> &Choice {
@@ -245,12 +285,11 @@ fn builtin_for(spec: &ProbeSpec) -> Option<&'static str> {
 }
 
 /// As the trace shows them. A name that does not resolve makes the probe itself fail.
-async fn addresses_of(origins: Vec<String>) -> Vec<String> {
-    let resolve = move || {
-        let urls = origins.iter().filter_map(|origin| Url::parse(origin).ok());
-        urls.flat_map(|url| url.socket_addrs(|| None).unwrap_or_default())
-            .map(|address| address.to_string())
-            .collect()
-    };
-    tokio::task::spawn_blocking(resolve).await.unwrap_or_default()
+async fn addresses_of(grants: &Grants) -> Vec<String> {
+    let of_origin = |url: Url| Some(Address::new(url.host_str()?, url.port_or_known_default()?));
+    let origins = grants.http.iter().filter_map(|origin| of_origin(Url::parse(origin).ok()?));
+    let named: Vec<Address> =
+        origins.chain(grants.tcp.iter().filter_map(|address| Address::parse(address))).collect();
+    let resolved = futures::future::join_all(named.iter().map(net::resolve)).await;
+    resolved.into_iter().flatten().map(|address| Address::from(address).to_string()).collect()
 }

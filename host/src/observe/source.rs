@@ -63,7 +63,10 @@ impl Watched {
         match ask {
             Ask::All => true,
             Ask::Unsure => self.last.is_none() || self.source.info.kind != SourceKind::Reader,
-            Ask::Files => {
+            Ask::Stores if !self.source.asks_the_server() && !self.source.probe.grants().tcp.is_empty() => {
+                true
+            }
+            Ask::Stores | Ask::Files => {
                 self.source.roots.is_some()
                     && !self.source.asks_the_server()
                     && self.source.probe.grants().http.is_empty()

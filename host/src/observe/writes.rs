@@ -9,7 +9,7 @@ use super::source::FILES;
 use crate::model::recording::{Reads, SourceInfo, TraceEvent};
 use crate::model::{Gap, SourceKind, View};
 use crate::system::{
-    Connection, Drained, Environment, Files, Kind, Node, Touch, Tracer, database_of, sandbox,
+    Connection, Drained, Environment, Files, Kind, Node, Touch, Tracer, database_of, locate, sandbox,
 };
 
 /// How the files that are written become known.
@@ -234,7 +234,12 @@ impl Writes {
             .map_err(unlisted)?
             .into_iter()
             .map(|path| database_of(&self.view, path));
-        let paths: BTreeSet<PathBuf> = paths.filter(|path| !self.is_scratch(path)).collect();
+        // Without the trace, only its folder tells a service's writes from the server's.
+        let services = environment.sandbox.iter().flat_map(|sandbox| &sandbox.services.list);
+        let theirs: Vec<PathBuf> = services.flat_map(|service| locate::named_by(&service.launch)).collect();
+        let is_own =
+            |path: &PathBuf| !self.is_scratch(path) && !theirs.iter().any(|folder| path.starts_with(folder));
+        let paths: BTreeSet<PathBuf> = paths.filter(is_own).collect();
         for path in paths.iter().filter(|path| !self.held.contains_key(*path)) {
             touched
                 .insert(path.clone(), Touch { before: files.node(&View::default(), path)?, is_write: false });

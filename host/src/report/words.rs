@@ -101,8 +101,11 @@ pub fn doings<'a>(subjects: &'a [Subject], most: usize) -> Vec<Doings<'a>> {
             changes.peek().is_some() && !changes.any(is_shown)
         };
         let lists = tool.trace.iter().flat_map(TraceReport::lists);
-        let traced: Vec<_> =
+        let mut traced: Vec<_> =
             lists.map(|(verb, items)| (verb, printable(&list(items, most)).into_owned())).collect();
+        let entry =
+            || serde_json::json!({ "name": tool.tool, "setup": tool.setup, "args": tool.args }).to_string();
+        traced.extend((!tool.setup.is_empty()).then(|| ("called as", printable(&entry()).into_owned())));
         let state = tool.state.as_ref().filter(is_news);
         (!traced.is_empty() || state.is_some()).then_some(Doings { name: &subject.name, traced, state })
     };

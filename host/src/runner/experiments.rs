@@ -62,11 +62,13 @@ impl Runner {
             }
             Experiment::Request(input) => (vec![input], Spread::OneConnection),
             Experiment::Together(mut all, spread) => {
-                let real = run
-                    .arguments
-                    .as_ref()
-                    .ok_or_else(|| Refusal::Denied("the tool was not called".into()))?;
-                all.iter_mut().for_each(|arguments| restore_secrets(arguments, real, console.secrets()));
+                let first =
+                    run.first.as_ref().ok_or_else(|| Refusal::Denied("the tool was not called".into()))?;
+                let now = session.resolved(&first.as_planned).map_err(Refusal::Other)?;
+                for arguments in &mut all {
+                    restore_secrets(arguments, &first.arguments, console.secrets());
+                    renew_ids(arguments, &first.arguments, &now);
+                }
                 (all.iter().map(|arguments| Input::tool(&run.tool, arguments)).collect(), spread)
             }
         };
@@ -124,6 +126,20 @@ async fn settled_snapshot(session: &mut Session, run: &Run) {
         session.snapshot_once_quiet(&run.recorder, Moment::AfterCall, true).await;
     } else {
         session.snapshot(&run.recorder, Moment::AfterCall, Ask::All).await;
+    }
+}
+
+/// After a reset, `setup` may have handed out other ids than those that a suite builds on.
+fn renew_ids(arguments: &mut Value, old: &Value, new: &Value) {
+    match arguments {
+        _ if arguments == old => arguments.clone_from(new),
+        Value::Object(members) => {
+            members.iter_mut().for_each(|(key, member)| renew_ids(member, &old[key], &new[key]))
+        }
+        Value::Array(items) => {
+            items.iter_mut().enumerate().for_each(|(at, item)| renew_ids(item, &old[at], &new[at]))
+        }
+        _ => {}
     }
 }
 

@@ -43,6 +43,7 @@ impl Runner {
             self.blame_late_writes(&ended).await;
             self.ended.remove(0);
         }
+        self.starter.running.stop().await;
     }
 
     async fn blame_late_writes(&mut self, ended: &Ended) {
@@ -231,7 +232,9 @@ impl Runner {
 
     async fn rerun(&self, session: &mut Session, run: &Run, asks_readers: bool) -> Recorder {
         let with_known_arguments = |step: &Step| match step {
-            Step::FirstUsable(_) => Step::FirstUsable(Vec::from_iter(run.arguments.clone())),
+            Step::FirstUsable(..) => {
+                Step::FirstUsable(run.first.iter().map(|first| first.as_planned.clone()).collect(), None)
+            }
             other => other.clone(),
         };
         let steps: Vec<Step> = run.scenario.steps.iter().map(with_known_arguments).collect();

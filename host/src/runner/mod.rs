@@ -13,10 +13,12 @@ mod scenarios;
 mod sequence;
 mod session;
 mod starter;
+mod watching;
 
 pub use experiments::Live;
 pub use recorder::Recorder;
 pub use replay::Replay;
 pub use run::Completed;
 pub use scenarios::Runner;
+pub use sequence::First;
 pub use starter::{Options, Starter, find_bubblewrap};

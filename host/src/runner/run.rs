@@ -2,12 +2,13 @@
 
 use std::path::PathBuf;
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::readers::Learned;
 use super::recorder::Recorder;
-use super::sequence::Watching;
-use crate::model::{Call, Scenario};
+use super::sequence::First;
+use super::watching::Watching;
+use crate::model::Scenario;
 use crate::observe::Probes;
 
 /// A scenario that was run, with what it takes to run it again.
@@ -20,16 +21,14 @@ pub struct Run {
     pub readers: Vec<String>,
     /// The paths in its arguments.
     pub paths: Vec<PathBuf>,
-    /// The arguments that worked.
-    pub arguments: Option<Value>,
+    pub first: Option<First>,
 }
 
 pub struct Completed {
     /// Names the run for its experiments.
     pub id: usize,
     pub recorder: Recorder,
-    /// With no secret masked.
-    pub first_call: Option<Call>,
+    pub first: Option<First>,
 }
 
 impl Run {

@@ -5,19 +5,19 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use futures::future::join_all;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::consent::Consent;
 use super::ended::Ended;
 use super::readers::{Learned, READERS_TRIED};
 use super::recorder::Recorder;
 use super::run::{Completed, Run};
-use super::sequence::Sequence;
+use super::sequence::{First, Sequence};
 use super::session::Session;
 use super::starter::{Started, Starter};
 use crate::analysis::background::Background;
 use crate::model::recording::{Entry, NotCalled};
-use crate::model::{Call, Case, Context, Scenario, Step, Tool};
+use crate::model::{Case, Context, Scenario, Step, Tool};
 use crate::observe::{Probes, Source};
 use crate::system::locate;
 
@@ -75,8 +75,12 @@ impl Runner {
         for _ in 0..tries {
             let Some(reader) = self.learned.untried(&tool).cloned() else { break };
             // Its first call is watched too: what only that call does would be missed in its own run.
-            let steps =
-                vec![Step::Baseline, Step::FirstUsable(vec![json!({})]), Step::Snapshot, Step::FindNoise];
+            let steps = vec![
+                Step::Baseline,
+                Step::FirstUsable(vec![json!({})], None),
+                Step::Snapshot,
+                Step::FindNoise,
+            ];
             let case = Case { isolated: self.consent.isolate, ..Case::new(reader) };
             self.perform(Scenario { case, steps, deadline: 2 * Source::READER_TIME }, &tool).await;
         }
@@ -85,16 +89,26 @@ impl Runner {
         completed
     }
 
+    /// Makes some calls in a sandbox of their own, only to learn their replies.
+    pub async fn try_out(&mut self, scenario: Scenario) -> Option<First> {
+        let run = self.new_run(scenario, "");
+        self.make_ready(&run.paths, false).await.ok().filter(|()| self.consent.isolate)?;
+        let first = self.take_steps(&run, &run.scenario.steps, None).await;
+        self.sessions.last_mut()?.is_used = true;
+        first
+    }
+
     /// Records why a tool is not called.
     pub fn skip(&mut self, case: Case, why: NotCalled) -> Completed {
         let tool = case.tool.name.clone();
         let run = self.new_run(Scenario { deadline: case.budget.deadline(), case, steps: Vec::new() }, &tool);
         run.recorder.push(Entry::NotCalled(why));
-        self.keep(run, None)
+        self.keep(run)
     }
 
-    fn keep(&mut self, run: Run, first_call: Option<Call>) -> Completed {
-        let completed = Completed { id: self.runs.len(), recorder: run.recorder.clone(), first_call };
+    fn keep(&mut self, run: Run) -> Completed {
+        let completed =
+            Completed { id: self.runs.len(), recorder: run.recorder.clone(), first: run.first.clone() };
         self.runs.push(Arc::new(run));
         completed
     }
@@ -109,10 +123,10 @@ impl Runner {
         Run {
             recorder: Recorder::new(scenario.case.clone(), &self.context.console),
             paths: cwd
-                .flat_map(|cwd| scenario.arguments().flat_map(|arguments| locate::named_in(arguments, cwd)))
+                .flat_map(|cwd| scenario.arguments().flat_map(|arguments| locate::named_in(&arguments, cwd)))
                 .collect(),
             watched_as: watched_as.into(),
-            arguments: None,
+            first: None,
             tool,
             readers,
             scenario,
@@ -121,25 +135,17 @@ impl Runner {
 
     async fn perform(&mut self, scenario: Scenario, watched_as: &str) -> Completed {
         let mut run = self.new_run(scenario, watched_as);
-        let (id, mut first_call) = (self.runs.len(), None);
+        let id = self.runs.len();
         match self.make_ready(&run.paths, run.scenario.case.tool.claims("readOnlyHint")).await {
-            Ok(()) => {
-                (run.arguments, first_call) =
-                    self.take_steps(&run, &run.scenario.steps, Some(id)).await.unzip()
-            }
+            Ok(()) => run.first = self.take_steps(&run, &run.scenario.steps, Some(id)).await,
             Err(error) => run.recorder.push(Entry::NotCalled(NotCalled::Failed(format!("{error:#}")))),
         }
         self.learned.learn(&run.tool, &run.recorder.lock(), &run.readers, run.tool != run.watched_as);
-        self.keep(run, first_call)
+        self.keep(run)
     }
 
     /// In the session that is in use. With `id`, that has served the run.
-    pub(super) async fn take_steps(
-        &mut self,
-        run: &Run,
-        steps: &[Step],
-        id: Option<usize>,
-    ) -> Option<(Value, Call)> {
+    pub(super) async fn take_steps(&mut self, run: &Run, steps: &[Step], id: Option<usize>) -> Option<First> {
         let session = self.sessions.last_mut()?;
         session.served.extend(id);
         session.deadline = run.scenario.deadline;
@@ -180,7 +186,7 @@ impl Runner {
                     session.finish(noise.clone(), !session.served.is_empty()).await;
                 }
             });
-        let (started, _) = futures::join!(self.starter.start(paths), join_all(closing));
+        let (started, _) = futures::join!(self.starter.start_ahead(paths), join_all(closing));
         self.put_away_closed(false);
         self.sessions.push(Session::new(started?, &self.probes, &self.context));
         self.needs_a_session = false;
@@ -204,6 +210,7 @@ impl Runner {
         let open = self.sessions.iter_mut().filter(|session| !session.is_closed);
         join_all(open.map(|session| session.finish(noise.clone(), waits && !session.served.is_empty())))
             .await;
+        self.starter.close_spares().await;
         self.put_away_closed(!waits);
     }
 

@@ -1,6 +1,6 @@
 //! Takes the steps of one scenario in one session.
 
-use std::path::PathBuf;
+use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
@@ -8,26 +8,26 @@ use tokio::time::sleep;
 
 use super::recorder::Recorder;
 use super::session::Session;
+use super::watching::Watching;
 use crate::analysis::{Timeline, usable};
-use crate::model::recording::{Entry, Moment, NoiseMask, NotCalled, Purpose};
-use crate::model::{Call, Input, Step};
-use crate::observe::{Ask, Choice, Probes, Source};
+use crate::arguments;
+use crate::model::recording::{Entry, Moment, NotCalled, Purpose};
+use crate::model::setup::{self, SetupCall};
+use crate::model::{Call, Corrections, Input, Step, json};
+use crate::observe::{Ask, Source};
 
-const RESOURCES: usize = 20;
+/// How many calls may follow the hints in error messages.
+const CORRECTIONS: usize = 10;
 /// Long enough for a clock that shows whole seconds to move.
 const CLOCK_TICK: Duration = Duration::from_millis(1100);
 
-/// What is watched during a sequence.
-pub struct Watching<'a> {
-    pub probes: &'a Probes,
-    pub choice: &'a Choice,
-    /// The paths in the tool's arguments.
-    pub paths: &'a [PathBuf],
-    /// The readers that `"auto"` may ask. With `None` it asks for no resource either.
-    pub readers: Option<Vec<Source>>,
-    /// The labels of the resources that were of no use.
-    pub dropped: &'a [String],
-    pub noise: Vec<NoiseMask>,
+/// The call that worked, or else the most telling one. No secret in it is masked.
+#[derive(Clone)]
+pub struct First {
+    /// With their references to the replies of `setup`.
+    pub as_planned: Value,
+    pub arguments: Value,
+    pub call: Call,
 }
 
 pub struct Sequence<'a> {
@@ -37,8 +37,8 @@ pub struct Sequence<'a> {
     watching: Watching<'a>,
     /// Whether the tool's `setup` has been run on this state before, and so may fail.
     pub is_rerun: bool,
-    /// The arguments that worked, and their first call with no secret masked.
-    pub first: Option<(Value, Call)>,
+    pub first: Option<First>,
+    setup: Vec<SetupCall>,
     calls: usize,
     started: Instant,
     /// Whether the server had a timer running before `setup`. `None` if there was no `setup`.
@@ -61,6 +61,7 @@ impl<'a> Sequence<'a> {
             watching,
             is_rerun: false,
             first: None,
+            setup: Vec::new(),
             calls: 0,
             started,
             pending_before_setup: None,
@@ -74,10 +75,16 @@ impl<'a> Sequence<'a> {
         }
         for (index, step) in steps.iter().enumerate() {
             let goes_on = match step {
-                Step::Setup(input) => self.setup(input).await,
+                Step::Setup(call) => self.setup(call).await,
                 Step::Baseline => self.baseline().await,
-                Step::FirstUsable(candidates) => self.first_usable(candidates).await,
+                Step::FirstUsable(candidates, corrections) => {
+                    self.first_usable(candidates, corrections.as_ref()).await
+                }
                 Step::Repeat => self.call_again(Purpose::Measured, None).await,
+                Step::Variant(pointer, value) => {
+                    let other = self.first.as_ref().map(|first| json::with(&first.arguments, pointer, value));
+                    self.call_again(Purpose::Variant, other.as_ref()).await
+                }
                 Step::Snapshot => self.snapshot(steps.get(index + 1) != Some(&Step::Repeat)).await,
                 Step::FindNoise => self.find_noise().await,
                 Step::Varied(arguments) => self.call_again(Purpose::Varied, Some(arguments)).await,
@@ -93,27 +100,35 @@ impl<'a> Sequence<'a> {
         }
     }
 
-    async fn setup(&mut self, input: &Input) -> bool {
+    fn give_up(&self, why: String) -> bool {
+        self.recorder.push(Entry::NotCalled(NotCalled::Failed(why)));
+        false
+    }
+
+    async fn setup(&mut self, planned: &SetupCall) -> bool {
         if self.pending_before_setup.is_none() {
+            self.session.setup_replies.clear();
             let moment = if self.session.is_new { Moment::Start } else { Moment::Late };
             self.session.pause().await;
             self.session.snapshot(self.recorder, moment, Ask::Files).await;
             self.pending_before_setup = Some(self.session.pending);
         }
-        let call = self.session.call(input).await;
+        let input = match self.session.resolved(&planned.args.clone().into()) {
+            Ok(arguments) => Input::tool(&planned.tool, &arguments),
+            Err(why) => return self.give_up(why),
+        };
+        let call = self.session.call(&input).await;
         let error = call.error_text().filter(|_| !self.is_rerun);
-        self.recorder.push(Entry::Call { purpose: Purpose::Setup, input: input.clone(), call });
+        self.session.setup_replies.push(setup::data_of(&call));
+        self.setup.push(planned.clone());
+        self.recorder.push(Entry::Call { purpose: Purpose::Setup, input, call });
         self.session.is_used = true;
-        if let Some((error, Input::Tool { name, .. })) = error.as_ref().zip(Some(input)) {
-            self.recorder.push(Entry::NotCalled(NotCalled::Failed(format!(
-                "the `setup` call of {name} failed: {error}"
-            ))));
-        }
-        error.is_none()
+        error
+            .is_none_or(|error| self.give_up(format!("the `setup` call of {} failed: {error}", planned.tool)))
     }
 
     async fn baseline(&mut self) -> bool {
-        let found = self.readers_and_resources().await;
+        let found = self.watching.readers_and_resources(self.session).await;
         let (session, Watching { choice, paths, noise, .. }) = (&mut *self.session, &mut self.watching);
         self.recorder.extend(session.observer.watch(choice, paths, found));
         self.recorder.extend((!noise.is_empty()).then(|| Entry::Noise(std::mem::take(noise))));
@@ -146,54 +161,51 @@ impl<'a> Sequence<'a> {
         true
     }
 
-    async fn readers_and_resources(&mut self) -> Vec<Source> {
-        let Watching { probes, choice, readers, dropped, .. } = &mut self.watching;
-        let Some(mut found) = readers.take().filter(|_| choice.auto) else { return Vec::new() };
-        let (target, observer) = (&self.session.target, &mut self.session.observer);
-        if let Some(list) = target
-            .has_resources()
-            .then(|| probes.resource_list())
-            .filter(|list| !dropped.contains(&list.info.label))
-        {
-            match target.call(&Input::ListResources, 2 * Source::READER_TIME).await.resources() {
-                Some(uris) => {
-                    let resources = uris.iter().map(|uri| probes.resource(uri));
-                    // An empty list shows nothing of the state, and must not pass for a view of it.
-                    found.extend((!uris.is_empty()).then_some(list));
-                    found.extend(
-                        resources.filter(|source| !dropped.contains(&source.info.label)).take(RESOURCES),
-                    );
-                }
-                None => observer.failed.push(list.info.label),
-            }
-        }
-        found
-    }
-
     /// The call that works is the warm-up. If none does, the best guess has the most telling error.
-    async fn first_usable(&mut self, candidates: &[Value]) -> bool {
+    async fn first_usable(&mut self, candidates: &[Value], corrections: Option<&Corrections>) -> bool {
         let is_guess = self.recorder.lock().case.is_guess;
-        let mut refused = Vec::new();
-        for arguments in candidates {
-            let call = self.session.call(&Input::tool(self.tool, arguments)).await;
-            if usable::is_usable(&call, is_guess) || !call.was_answered() {
-                self.first = Some((arguments.clone(), call));
+        let (mut queue, mut tried) = (VecDeque::from(candidates.to_vec()), Vec::<First>::new());
+        let (mut corrected, mut telling, mut is_cut_off) = (0, 0, false);
+        while let Some(as_planned) = queue.pop_front() {
+            let arguments = match self.session.resolved(&as_planned) {
+                Ok(arguments) => arguments,
+                Err(why) if tried.is_empty() && queue.is_empty() => return self.give_up(why),
+                Err(_) => continue,
+            };
+            let call = self.session.call(&Input::tool(self.tool, &arguments)).await;
+            let error = call
+                .error_text()
+                .or_else(|| usable::error_in(&call, is_guess))
+                .filter(|_| call.was_answered());
+            tried.push(First { as_planned: as_planned.clone(), arguments, call });
+            // No other arguments would bring its database back.
+            is_cut_off = error.is_some() && self.session.observer.was_refused_a_service();
+            let Some(error) = error.filter(|_| !is_cut_off) else {
+                telling = tried.len() - 1;
                 break;
-            }
-            refused.push((arguments.clone(), call));
+            };
+            let mut better = corrections
+                .map(|corrections| arguments::corrected(&as_planned, &error, corrections))
+                .unwrap_or_default();
+            better.retain(|new| tried.iter().all(|old| old.as_planned != *new));
+            better.truncate(CORRECTIONS - corrected);
+            corrected += better.len();
+            queue.retain(|later| !better.contains(later));
+            better.into_iter().rev().for_each(|new| queue.push_front(new));
         }
-        let mut refused = refused.into_iter();
-        let Some((arguments, call)) = self.first.take().or_else(|| refused.next()) else { return false };
-        refused.for_each(|(arguments, call)| {
-            _ = self.record(Purpose::RejectedGuess, Input::tool(self.tool, &arguments), call)
-        });
-        let input = Input::tool(self.tool, &arguments);
-        self.first = Some((arguments, call.clone()));
-        self.record(Purpose::Measured, input, call)
+        let Some(first) = (!tried.is_empty()).then(|| tried.remove(telling)) else { return false };
+        for First { arguments, call, .. } in tried {
+            self.record(Purpose::RejectedGuess, Input::tool(self.tool, &arguments), call);
+        }
+        if !self.setup.is_empty() {
+            self.recorder.push(Entry::Plan { setup: self.setup.clone(), args: first.as_planned.clone() });
+        }
+        let First { arguments, call, .. } = self.first.insert(first).clone();
+        self.record(Purpose::Measured, Input::tool(self.tool, &arguments), call) && !is_cut_off
     }
 
     async fn call_again(&mut self, purpose: Purpose, other: Option<&Value>) -> bool {
-        let Some((usual, _)) = &self.first else { return false };
+        let Some(First { arguments: usual, .. }) = &self.first else { return false };
         if other == Some(usual) {
             return true;
         }

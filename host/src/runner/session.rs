@@ -4,13 +4,14 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow};
+use serde_json::Value;
 use tokio::time::sleep;
 
 use super::recorder::Recorder;
 use super::starter::Started;
 use crate::analysis::Timeline;
 use crate::model::recording::{Entry, Moment, NoiseMask, SnapshotSet, TraceEvent};
-use crate::model::{Budget, Call, Case, Context, Input, Limit, SourceKind, Target, Tool};
+use crate::model::{Budget, Call, Case, Context, Input, Limit, SourceKind, Target, Tool, setup};
 use crate::observe::{Ask, Observed, Observer, Probes};
 use crate::system::{Activity, Environment};
 
@@ -19,6 +20,8 @@ const BUSY: Duration = Duration::from_millis(20);
 /// Where a server's threads cannot be seen, a snapshot waits for this much quiet, but not for ever.
 const QUIET: Duration = Duration::from_millis(150);
 const LONGEST_UNQUIET: Duration = Duration::from_secs(2);
+/// How long a server gets to save its state before its services are read.
+const EXITING: Duration = Duration::from_millis(750);
 
 pub struct Session {
     pub target: Arc<dyn Target>,
@@ -39,6 +42,8 @@ pub struct Session {
     /// Whether it has had no snapshot since it started.
     pub is_new: bool,
     pub is_closed: bool,
+    /// Those of the last tool's `setup`, as data.
+    pub setup_replies: Vec<Value>,
     is_opaque: bool,
     was_watched: bool,
     last_call: Instant,
@@ -59,6 +64,7 @@ impl Session {
             is_used: false,
             is_new: true,
             is_closed: false,
+            setup_replies: Vec::new(),
             is_opaque: false,
             was_watched: false,
             last_call: Instant::now(),
@@ -80,6 +86,10 @@ impl Session {
         call.duration = call.duration.saturating_sub(self.observer.time_held().saturating_sub(held));
         self.note_call();
         call
+    }
+
+    pub fn resolved(&self, arguments: &Value) -> Result<Value, String> {
+        setup::resolved(arguments, &self.setup_replies.clone().into())
     }
 
     pub fn note_call(&mut self) {
@@ -202,10 +212,37 @@ impl Session {
             }
             self.snapshot(&end, Moment::Late, if pending && waits { Ask::All } else { Ask::Files }).await;
         }
-        self.target.close(true).await;
-        if self.was_watched {
-            self.snapshot(&end, Moment::Exit, Ask::Files).await;
-        }
+        self.close(&end).await;
         self.is_closed = true;
+    }
+
+    /// A sandbox's services end with it, so they are read once the server has exited, or has had its time for that.
+    async fn close(&mut self, end: &Recorder) {
+        let (target, environment) = (self.target.clone(), self.environment.clone());
+        let services = environment
+            .sandbox
+            .as_ref()
+            .map(|sandbox| &sandbox.services)
+            .filter(|services| !services.list.is_empty());
+        let is_up = self.was_watched && environment.is_running();
+        match services.filter(|services| is_up && services.linger().is_ok()) {
+            Some(services) => {
+                let (in_use, asked) = (environment.in_use.lock().await, Instant::now());
+                let reading = async {
+                    while !services.has_server_exited() && asked.elapsed() < EXITING {
+                        sleep(Duration::from_millis(2)).await;
+                    }
+                    self.snapshot(end, Moment::Exit, Ask::Stores).await;
+                    // If this fails, the sandbox is ended by a signal.
+                    let _ = services.go_on();
+                    drop(in_use);
+                };
+                futures::join!(target.close(true), reading);
+            }
+            None => target.close(true).await,
+        }
+        if self.was_watched {
+            self.snapshot(end, Moment::Exit, if services.is_some() { Ask::Files } else { Ask::Stores }).await;
+        }
     }
 }

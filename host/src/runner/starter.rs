@@ -4,12 +4,16 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::{Result, bail};
+use futures::future::join_all;
 use tokio::task::spawn_blocking;
 
-use crate::model::{Context, Target, TargetSpec, UserError};
+use crate::model::{Context, Service, Target, TargetSpec, UserError};
 use crate::system::sandbox::{Bubblewrap, Sandbox};
-use crate::system::{Environment, Files, Tracer};
+use crate::system::{Environment, Files, Tracer, locate};
+use crate::target::services::Running;
 use crate::target::{self, Factory};
+
+const MOST_AT_ONCE: usize = 4;
 
 #[derive(Clone, Default)]
 pub struct Options {
@@ -17,6 +21,7 @@ pub struct Options {
     pub no_trace: bool,
     /// The folders that an MCP client declares as its roots.
     pub roots: Vec<PathBuf>,
+    pub services: Vec<Service>,
 }
 
 pub struct Starter {
@@ -24,6 +29,12 @@ pub struct Starter {
     bubblewrap: Option<Bubblewrap>,
     /// What the trace reads files with. `None` for no trace.
     files: Option<Arc<Files>>,
+    /// Those that each sandbox starts for itself.
+    services: Vec<Service>,
+    pub running: Running,
+    /// Sandboxes that were started ahead, and how many have been asked for.
+    spares: Vec<Started>,
+    asked_for: usize,
 }
 
 /// A target that runs, with its environment.
@@ -53,18 +64,58 @@ impl Starter {
             ));
         }
         let bubblewrap = if options.isolate { Some(find_bubblewrap().await?) } else { None };
-        Ok(Self { factory, bubblewrap, files: (is_local && !options.no_trace).then(|| files.clone()) })
+        let (services, outside) =
+            if options.isolate { (options.services, Vec::new()) } else { (Vec::new(), options.services) };
+        let running = Running::start(&outside, &context.limits).await?;
+        Ok(Self {
+            factory,
+            bubblewrap,
+            services,
+            running,
+            spares: Vec::new(),
+            asked_for: 0,
+            files: (is_local && !options.no_trace).then(|| files.clone()),
+        })
     }
 
     /// A sandbox overlays `paths`, beside those of the target itself.
     pub async fn start(&self, paths: &[PathBuf]) -> Result<Started> {
         let mut sandbox = None;
         if let Some(bubblewrap) = self.bubblewrap.clone() {
-            let paths = [self.factory.paths().unwrap_or_default(), paths.to_vec()].concat();
-            sandbox = Some(spawn_blocking(move || Sandbox::new(&bubblewrap, &paths)).await??);
+            let (mut paths, services) =
+                ([self.factory.paths().unwrap_or_default(), paths.to_vec()].concat(), self.services.clone());
+            for Service { launch, .. } in &services {
+                paths.extend(locate::named_by(launch).into_iter().chain([launch.cwd.clone()]));
+            }
+            sandbox = Some(spawn_blocking(move || Sandbox::new(&bubblewrap, &paths, &services)).await??);
         }
         let tracer = self.files.as_ref().map(|files| Tracer::new(files, sandbox.is_some()));
         self.start_in(Environment::new(sandbox, tracer)).await
+    }
+
+    /// Once a few sandboxes have been needed, it starts one for each core at a time. That is never during a timed call.
+    pub async fn start_ahead(&mut self, paths: &[PathBuf]) -> Result<Started> {
+        let fits =
+            |spare: &Started| spare.environment.sandbox.as_ref().is_some_and(|sandbox| sandbox.covers(paths));
+        if let Some(index) = self.spares.iter().position(fits) {
+            return Ok(self.spares.remove(index));
+        }
+        self.asked_for += 1;
+        let cores = std::thread::available_parallelism().map_or(1, usize::from).min(MOST_AT_ONCE);
+        let ahead = if self.bubblewrap.is_some() && self.spares.is_empty() {
+            cores.min(self.asked_for) - 1
+        } else {
+            0
+        };
+        let (started, spares) =
+            futures::join!(self.start(paths), join_all((0..ahead).map(|_| self.start(paths))));
+        // One that failed is started again when it is needed.
+        self.spares.extend(spares.into_iter().flatten());
+        started
+    }
+
+    pub async fn close_spares(&mut self) {
+        join_all(self.spares.drain(..).map(async |spare| spare.target.close(false).await)).await;
     }
 
     /// In a sandbox, it finds what was written there before.

@@ -23,6 +23,8 @@ pub struct Environment {
     starts: AtomicUsize,
     tracer: Option<Arc<Tracer>>,
     pub sandbox: Option<Sandbox>,
+    /// While this is held, a process that is slow to exit gets no signal.
+    pub in_use: Arc<tokio::sync::Mutex<()>>,
 }
 
 impl Environment {
@@ -65,8 +67,22 @@ impl Environment {
         match (&self.sandbox, &*held) {
             (None, _) => Ok(View::default()),
             (_, Some((view, _))) => Ok(view.clone()),
-            (_, None) => Ok(held.insert(self.processes.lock().hold_sandbox()?).0.clone()),
+            (Some(sandbox), None) => Ok(held
+                .insert(self.processes.lock().hold_sandbox(!sandbox.services.list.is_empty())?)
+                .0
+                .clone()),
         }
+    }
+
+    /// For when the sandbox's services run and its server does not yet. What they do is not the server's doing.
+    pub fn leave_out_services(&self) -> io::Result<()> {
+        let services = self.processes.lock().leave_out_services()?;
+        self.tracer.iter().for_each(|tracer| tracer.leave_out(&services));
+        Ok(())
+    }
+
+    pub fn is_running(&self) -> bool {
+        self.processes.lock().has_members()
     }
 
     /// A timer that has longer than `horizon` to run does not count.

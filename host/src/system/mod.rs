@@ -5,6 +5,7 @@ mod contents;
 mod environment;
 mod files;
 pub mod locate;
+pub mod net;
 mod paths;
 pub mod sandbox;
 mod seen;

@@ -3,17 +3,22 @@
 use std::collections::BTreeSet;
 use std::fs::File;
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Arc;
 use std::time::Duration;
 
 use super::files::Files;
-use super::seen::{Activity, Drained};
+use super::seen::{Activity, Drained, OnConnect};
 use crate::model::View;
+use crate::model::recording::TraceEvent;
 
 pub fn prepare(_: &mut Command, _: Option<&Arc<Tracer>>) -> io::Result<()> {
     Ok(())
+}
+
+pub fn socket_in(_: &Path, _: bool) -> io::Result<std::net::TcpStream> {
+    Err(io::ErrorKind::Unsupported.into())
 }
 
 #[derive(Default)]
@@ -22,12 +27,20 @@ pub struct ProcessTree(());
 impl ProcessTree {
     pub fn add_root(&mut self, _: u32) {}
 
+    pub fn has_members(&mut self) -> bool {
+        false
+    }
+
     pub fn activity(&mut self, _: Duration) -> Activity {
         Activity::Unknown
     }
 
-    pub fn hold_sandbox(&mut self) -> io::Result<(View, Vec<File>)> {
+    pub fn hold_sandbox(&mut self, _: bool) -> io::Result<(View, Vec<File>)> {
         Err(io::ErrorKind::Unsupported.into())
+    }
+
+    pub fn leave_out_services(&mut self) -> io::Result<Vec<i32>> {
+        Ok(Vec::new())
     }
 
     pub fn open_handles(&mut self) -> io::Result<(Vec<PathBuf>, Vec<Connection>)> {
@@ -64,12 +77,20 @@ impl Tracer {
 
     pub fn pause(&self) {}
 
+    pub fn leave_out(&self, _: &[i32]) {}
+
+    pub fn on_connect(&self, _: Option<OnConnect>) {}
+
     pub fn has_hidden_timer(&self) -> bool {
         false
     }
 
     pub fn has_news(&self) -> bool {
         false
+    }
+
+    pub fn events(&self) -> Vec<TraceEvent> {
+        Vec::new()
     }
 
     pub fn drain(&self) -> Drained {

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::files::Node;
@@ -38,3 +39,6 @@ pub struct Drained {
     /// Whether a file was opened for writing, or a connection was made. Either may still be open.
     pub opened: bool,
 }
+
+/// Gets the address of a first connection, which waits until this returns.
+pub type OnConnect = Arc<dyn Fn(&str) + Send + Sync>;

@@ -7,7 +7,8 @@ use anyhow::Result;
 use tokio::process::{ChildStdin, ChildStdout};
 
 use super::process::{Process, find_program};
-use crate::model::{Launch, Location, UserError, View};
+use super::services;
+use crate::model::{Launch, Limits, Location, UserError, View};
 use crate::system::sandbox::{self, Sandbox};
 use crate::system::{self, Environment};
 
@@ -26,12 +27,13 @@ impl Launcher {
         self.environment.sandbox.as_ref()
     }
 
-    pub fn spawn(&self) -> Result<(Process, ChildStdin, ChildStdout)> {
-        let launch = &self.launch;
-        match self.sandbox() {
-            Some(sandbox) => Process::spawn(&sandbox.wrap(launch, &find_program(launch)?), &self.environment),
-            None => Process::spawn(launch, &self.environment),
-        }
+    pub async fn spawn(&self, limits: &Limits) -> Result<(Process, ChildStdin, ChildStdout)> {
+        let (launch, environment) = (&self.launch, &self.environment);
+        let Some(sandbox) = self.sandbox() else { return Process::spawn(launch, environment) };
+        sandbox.services.reset();
+        let spawned = Process::spawn(&sandbox.wrap(launch, &find_program(launch)?), environment)?;
+        services::start_in_sandbox(environment, &spawned.0, limits).await?;
+        Ok(spawned)
     }
 
     /// Starts the second copy that waits in the sandbox, and returns its stdin and stdout.
@@ -75,6 +77,7 @@ impl Launcher {
                 .map(|relay| format!("the other end of `{relay}`")),
             cwd: system::resolve(&View::default(), &self.launch.cwd),
             paths: self.paths.clone(),
+            launch: Some(self.launch.clone()),
             ..Location::default()
         }
     }

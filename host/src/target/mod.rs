@@ -5,6 +5,7 @@ mod launcher;
 mod lines;
 mod mcp;
 mod process;
+pub mod services;
 mod surrogates;
 mod tool_mod;
 

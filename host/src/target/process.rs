@@ -9,7 +9,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use process_wrap::tokio::{ChildWrapper, CommandWrap};
 use tokio::io::AsyncReadExt;
-use tokio::process::{ChildStderr, ChildStdin, ChildStdout};
+use tokio::process::{ChildStdin, ChildStdout};
 use tokio::sync::watch;
 use tokio::time::timeout;
 
@@ -18,8 +18,9 @@ use crate::system::Environment;
 
 /// How long a process gets to exit after its stdin is closed, and again after SIGTERM.
 const GRACE: Duration = Duration::from_millis(750);
+const SERVICE_GRACE: Duration = Duration::from_secs(30);
 /// How much of the end of stderr is kept.
-const TAIL: usize = 8 << 10;
+pub const TAIL: usize = 8 << 10;
 
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 enum Order {
@@ -91,6 +92,23 @@ pub fn find_program(launch: &Launch) -> Result<PathBuf, UserError> {
 
 impl Process {
     pub fn spawn(launch: &Launch, environment: &Environment) -> Result<(Self, ChildStdin, ChildStdout)> {
+        Self::with_grace(launch, environment, [GRACE; 2])
+    }
+
+    /// A program that does not read its stdin, and may need time to save its data. Its stdout joins its stderr.
+    pub fn spawn_service(launch: &Launch) -> Result<Self> {
+        let (process, _, stdout) =
+            Self::with_grace(launch, &Environment::default(), [Duration::ZERO, SERVICE_GRACE])?;
+        tokio::spawn(keep_tail(stdout, process.stderr.clone()));
+        Ok(process)
+    }
+
+    /// `grace` is how long it gets to exit before SIGTERM, and after.
+    fn with_grace(
+        launch: &Launch,
+        environment: &Environment,
+        grace: [Duration; 2],
+    ) -> Result<(Self, ChildStdin, ChildStdout)> {
         let cannot_start = || format!("cannot start `{}`", launch.program);
         let mut command = CommandWrap::with_new(find_program(launch)?, |command| {
             if launch.clear_env {
@@ -116,8 +134,9 @@ impl Process {
         let process = Self { handle: Handle { orders, ending }, stderr: Arc::default() };
 
         let draining = tokio::spawn(keep_tail(stderr, process.stderr.clone()));
+        let in_use = environment.in_use.clone();
         tokio::spawn(async move {
-            let ending = supervise(child, order_taken).await;
+            let ending = supervise(child, order_taken, grace, &in_use).await;
             let _ = timeout(Duration::from_millis(100), draining).await;
             announce_ending.send_replace(Some(ending));
         });
@@ -133,6 +152,11 @@ impl Process {
         async move { handle.ended().await }
     }
 
+    /// `None` while it runs.
+    pub fn ending(&self) -> Option<String> {
+        self.handle.ending.borrow().clone()
+    }
+
     /// The caller closes stdin, which is how a server is asked to exit.
     pub async fn stop(&self) {
         self.handle.order(Order::Stop);
@@ -146,16 +170,17 @@ impl Process {
 
     /// The last lines of its stderr.
     pub fn stderr_tail(&self) -> String {
-        let tail = self.stderr.lock();
-        let text = String::from_utf8_lossy(&tail);
-        // The first line may have lost its start, and with it a part of a secret.
-        let lines: Vec<&str> = text
-            .lines()
-            .skip(usize::from(tail.len() >= TAIL))
-            .filter(|line| !line.trim().is_empty())
-            .collect();
-        lines[lines.len().saturating_sub(15)..].join("\n")
+        last_lines(&self.stderr.lock())
     }
+}
+
+/// `tail` is the end of some output, up to [`TAIL`] bytes.
+pub fn last_lines(tail: &[u8]) -> String {
+    let text = String::from_utf8_lossy(tail);
+    // The first line may have lost its start, and with it a part of a secret.
+    let lines: Vec<&str> =
+        text.lines().skip(usize::from(tail.len() >= TAIL)).filter(|line| !line.trim().is_empty()).collect();
+    lines[lines.len().saturating_sub(15)..].join("\n")
 }
 
 /// Runs a short command to its end, and returns what it printed.
@@ -181,7 +206,7 @@ impl Drop for Process {
     }
 }
 
-async fn keep_tail(mut stderr: ChildStderr, tail: Arc<Mutex<Vec<u8>>>) {
+async fn keep_tail(mut stderr: impl tokio::io::AsyncRead + Unpin, tail: Arc<Mutex<Vec<u8>>>) {
     let mut chunk = vec![0; 64 << 10];
     while let Ok(length @ 1..) = stderr.read(&mut chunk).await {
         let mut tail = tail.lock();
@@ -191,14 +216,22 @@ async fn keep_tail(mut stderr: ChildStderr, tail: Arc<Mutex<Vec<u8>>>) {
     }
 }
 
-async fn supervise(mut child: Box<dyn ChildWrapper>, mut orders: watch::Receiver<Order>) -> String {
+async fn supervise(
+    mut child: Box<dyn ChildWrapper>,
+    mut orders: watch::Receiver<Order>,
+    grace: [Duration; 2],
+    in_use: &tokio::sync::Mutex<()>,
+) -> String {
     let mut status = wait_until(Order::Stop, &mut *child, &mut orders).await;
     if status.is_none() {
-        status = timeout(GRACE, wait_until(Order::Kill, &mut *child, &mut orders)).await.ok().flatten();
+        status = tokio::select! {
+            status = wait_until(Order::Kill, &mut *child, &mut orders) => status,
+            _ = async { (tokio::time::sleep(grace[0]).await, in_use.lock().await) } => None,
+        };
     }
     #[cfg(unix)]
     if status.is_none() && child.signal(rustix::process::Signal::TERM.as_raw()).is_ok() {
-        status = timeout(GRACE, wait_until(Order::Kill, &mut *child, &mut orders)).await.ok().flatten();
+        status = timeout(grace[1], wait_until(Order::Kill, &mut *child, &mut orders)).await.ok().flatten();
     }
     // On Linux the child is a supervisor, which kills all below it. Elsewhere the whole group is
     // killed, which may have members left after its leader has exited.

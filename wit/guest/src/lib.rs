@@ -8,6 +8,7 @@ mod finding;
 pub mod invalid_args;
 pub mod reply;
 pub mod rows;
+pub mod tcp;
 
 /// The same as [`invalid_args`].
 pub mod spoil {

@@ -6,7 +6,7 @@ use serde_json::json;
 use super::{data_changes, gap_kinds, observed};
 use crate::analysis::{Timeline, analyse, experiment};
 use crate::model::recording::{Blame, Content, Delta, Entry, Moment, Purpose, TraceEvent};
-use crate::model::{Experiment, GapKind, Recording, Refusal};
+use crate::model::{Experiment, GapKind, Input, Recording, Refusal};
 use crate::testing::{Recorded, appended, connected, counted, delta, file, once, reply, seeded};
 
 #[test]
@@ -40,6 +40,16 @@ fn writing_equal_content_is_a_write_and_no_change() {
 fn the_varied_call_is_no_repeat() {
     let varied = Recorded::writer().quiet().call_for(Purpose::Varied, reply("ok"));
     assert_eq!(data_changes(&varied.snapshot(Moment::AfterCall, vec![appended("/p/a.txt", 1)])), [0, 0, 0]);
+}
+
+#[test]
+fn what_a_variant_changes_is_no_repeat_and_names_its_arguments() {
+    let input = Input::tool("it", &json!({ "mode": "repair" }));
+    let tried =
+        Recorded::reader().quiet().with(Entry::Call { purpose: Purpose::Variant, input, call: reply("ok") });
+    let recorded = tried.snapshot(Moment::AfterCall, vec![appended("/p/a.txt", 1)]);
+    assert_eq!(data_changes(&recorded), [1, 0, 0]);
+    assert_eq!(observed(&recorded).effects[0].changes[0].source, r#"with {"mode":"repair"}: files"#);
 }
 
 fn ticking(recorded: Recorded, key: &str, intervals: usize) -> Recorded {

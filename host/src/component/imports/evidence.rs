@@ -105,7 +105,7 @@ impl state::Host for Guest {
             kind: serde_json::json!(gap.kind).as_str().unwrap_or_default().into(),
             place: gap.place.clone(),
             cause: gap.cause.clone(),
-            next_step: gap.next_step().into(),
+            next_step: gap.next_step(),
         };
         self.facts().iter().flat_map(|facts| &facts.observation.gaps).map(detail).collect()
     }

@@ -8,12 +8,13 @@ use crate::component::grants::permit_url;
 use crate::component::guest::Guest;
 use crate::config::network;
 use crate::model::{Limit, Refusal};
+use crate::system::net;
 
 const REDIRECTS: usize = 5;
 
 impl Host for Guest {
     async fn get(&mut self, url: String, headers: Vec<(String, String)>) -> Result<Response, HostError> {
-        let component = self.component.clone();
+        let (component, view) = (self.component.clone(), self.access.view.clone());
         self.reading(async move {
             let limits = &component.services.context.limits;
             let first = permit_url(&component.grants, &url)?;
@@ -29,11 +30,11 @@ impl Host for Guest {
                 let request = component
                     .services
                     .http()?
-                    .get(url)
+                    .get(net::reroute(&view, url.clone()).await?)
                     .headers(headers)
                     .timeout(limits.duration(Limit::ComponentSeconds));
                 let response = request.send().await.map_err(explain)?;
-                let Some(next) = network::redirect_target(&response) else {
+                let Some(next) = network::redirect_target(&url, &response) else {
                     let status = response.status().as_u16();
                     let body = network::body(response, limits.bytes(Limit::ComponentOutputMiB))
                         .await

@@ -1,7 +1,11 @@
 //! `log`: lines for the terminal, and the cause of a trap.
 
+use crate::component::bindings::wit::gaps;
 use crate::component::bindings::wit::log::Host;
 use crate::component::guest::Guest;
+use crate::model::{Gap, GapKind};
+
+const MOST_GAPS: usize = 20;
 
 impl Host for Guest {
     fn write(&mut self, line: String) {
@@ -10,5 +14,13 @@ impl Host for Guest {
 
     fn last_words(&mut self, cause: String) {
         self.abort_message = Some(cause);
+    }
+}
+
+impl gaps::Host for Guest {
+    fn report(&mut self, place: String, cause: String) {
+        if self.usage.gaps.len() < MOST_GAPS {
+            self.usage.gaps.push(Gap::new(GapKind::Unreadable, place, cause));
+        }
     }
 }

@@ -8,6 +8,7 @@ mod files;
 mod http;
 mod log;
 mod schema;
+mod tcp;
 mod tools;
 
 use std::time::Instant;
@@ -18,7 +19,7 @@ use super::bindings::wit::types::{Host, HostError};
 use super::guest::Guest;
 use crate::model::{Call, Experiment, Limit, Observation, Refusal};
 
-/// A component may wait for files and HTTP this many times as long as it may run.
+/// A component may wait for files and the network this many times as long as it may run.
 const READING_FACTOR: u32 = 6;
 
 impl Host for Guest {}

@@ -52,9 +52,9 @@ pub async fn fit_guesses(rendered: &mut Rendered, tool: &Tool) {
         let given = rendered.usual.as_object().into_iter().flat_map(|members| members.keys().cloned());
         schema.insert("required".into(), given.collect());
     }
-    let made_up = arguments::candidates(&demanding, None, false).await.unwrap_or_default();
+    let made_up = arguments::sample(&demanding, None).await.unwrap_or_default();
     for pointer in misfits {
-        let Some(text) = made_up.first().and_then(|made_up| made_up.pointer(pointer)?.as_str()) else {
+        let Some(text) = made_up.pointer(pointer).and_then(Value::as_str) else {
             continue;
         };
         let inputs = [&mut rendered.usual, &mut rendered.varied].into_iter().chain(&mut rendered.when_active);

@@ -62,6 +62,13 @@ impl Entry {
                 mask_input(input, secrets);
                 mask_call(call, secrets);
             }
+            Self::Plan { setup, args } => {
+                secrets.mask_value(args);
+                setup
+                    .iter_mut()
+                    .flat_map(|call| call.args.values_mut())
+                    .for_each(|value| secrets.mask_value(value));
+            }
             Self::Snapshot(set) => {
                 for part in &mut set.parts {
                     secrets.mask(&mut part.source);
@@ -75,7 +82,7 @@ impl Entry {
                     }
                 }
             }
-            Self::Gap(gap) => {
+            Self::Gap(gap) | Self::NotCalled(NotCalled::Unreachable(gap)) => {
                 [&mut gap.place, &mut gap.cause].into_iter().for_each(|text| secrets.mask(text))
             }
             Self::Experiment { request: Experiment::Together(arguments, _), .. } => {

@@ -8,8 +8,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 pub use snapshot::{Content, Delta, Moment, Part, Reads, SnapshotSet, SourceInfo};
 
+use super::setup::SetupCall;
 use super::{Call, Case, Change, Experiment, Gap, Input, Outcome, Refusal};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -32,6 +34,11 @@ pub enum Entry {
         input: Input,
         call: Call,
     },
+    /// How the tool was set up and called, with the references to replies as they were written.
+    Plan {
+        setup: Vec<SetupCall>,
+        args: Value,
+    },
     /// Seen since the last snapshot.
     Trace(TraceEvent),
     Snapshot(SnapshotSet),
@@ -53,6 +60,8 @@ pub enum Entry {
 pub enum NotCalled {
     NoConsent(String),
     Failed(String),
+    /// The tools before it all failed slowly, for this reason.
+    Unreachable(Gap),
     /// No suite needed calls.
     NotNeeded,
 }
@@ -65,6 +74,8 @@ pub enum Purpose {
     RejectedGuess,
     /// The warm-up and the timed calls.
     Measured,
+    /// Another value of an enum, a boolean or an optional path.
+    Variant,
     Varied,
     Experiment,
 }
@@ -116,6 +127,14 @@ impl Recording {
     pub fn not_called(&self) -> Option<&NotCalled> {
         self.entries.iter().find_map(|entry| match entry {
             Entry::NotCalled(why) => Some(why),
+            _ => None,
+        })
+    }
+
+    /// An address at which the sandbox had nothing for the tool.
+    pub fn refused_address(&self) -> Option<&str> {
+        self.entries.iter().find_map(|entry| match entry {
+            Entry::Trace(TraceEvent::Connected { address, refused: true }) => Some(address.as_str()),
             _ => None,
         })
     }

@@ -8,6 +8,7 @@ use serde_json::{Map, Value};
 
 use super::{Finding, Place, Timing};
 use crate::model::Verdict;
+use crate::model::setup::SetupCall;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -24,6 +25,9 @@ pub struct ToolReport {
     /// The arguments of the timed calls.
     #[serde(default)]
     pub args: Value,
+    /// The calls that were made first. With `args`, they can be pasted into `probes`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub setup: Vec<SetupCall>,
     pub suite_results: Vec<SuiteResult>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub state: Option<StateReport>,

@@ -1,6 +1,7 @@
 //! What only Linux can do: trace a server's processes, tell what they wait for, and end them all.
 
 mod activity;
+mod descriptors;
 mod filter;
 mod handles;
 mod noting;
@@ -13,6 +14,7 @@ use std::io;
 use std::process::Command;
 use std::sync::Arc;
 
+pub use descriptors::socket_in;
 pub use handles::Connection;
 pub use tracer::Tracer;
 pub use tree::ProcessTree;

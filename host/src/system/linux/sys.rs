@@ -1,5 +1,5 @@
-//! All of the trace's and the supervisor's `unsafe` code: what runs between `fork` and `exec`, and
-//! three system calls that no crate in use wraps.
+//! All of the trace's and the supervisor's `unsafe` code: what runs after a `fork`, and
+//! the system calls that no crate in use wraps.
 //!
 //! After `fork`, only the calling thread exists and any lock may be held. So that code makes plain
 //! system calls on its own stack: it does not allocate, lock or panic.
@@ -117,14 +117,9 @@ fn kill_children() -> bool {
     found
 }
 
-/// Sends the error number, which is 0 if the listener comes with it. Without one, the command runs untraced.
+/// Sends the filter's listener. Without one, the command runs untraced.
 unsafe fn install(filter: &[sock_filter], channel: c_int) {
-    #[repr(C)]
-    struct Rights {
-        header: libc::cmsghdr,
-        listener: c_int,
-    }
-    // SAFETY: as in `supervise`. `Rights` has the layout of a control message with one descriptor.
+    // SAFETY: as in `supervise`.
     unsafe {
         let program = libc::sock_fprog { len: filter.len() as u16, filter: filter.as_ptr().cast_mut() };
         let flags = libc::SECCOMP_FILTER_FLAG_NEW_LISTENER | libc::SECCOMP_FILTER_FLAG_SPEC_ALLOW;
@@ -137,21 +132,67 @@ unsafe fn install(filter: &[sock_filter], channel: c_int) {
             -1 => with(flags),
             listener => listener,
         };
-        let mut error = if listener < 0 { *libc::__errno_location() } else { 0 };
+        send_descriptor(channel, listener as c_int);
+        // With only the trace's copy left, a trace that is gone makes `exec` fail instead of hang.
+        libc::close(listener as c_int);
+    }
+}
+
+/// Sends the error number, which is 0 if the descriptor comes with it.
+unsafe fn send_descriptor(channel: c_int, descriptor: c_int) {
+    #[repr(C)]
+    struct Rights {
+        header: libc::cmsghdr,
+        descriptor: c_int,
+    }
+    // SAFETY: as in `supervise`. `Rights` has the layout of a control message with one descriptor.
+    unsafe {
+        let mut error = if descriptor < 0 { *libc::__errno_location() } else { 0 };
         let mut data = libc::iovec { iov_base: (&raw mut error).cast(), iov_len: size_of::<c_int>() };
-        let mut rights = Rights { header: zeroed(), listener: listener as c_int };
+        let mut rights = Rights { header: zeroed(), descriptor };
         rights.header.cmsg_len = libc::CMSG_LEN(size_of::<c_int>() as u32) as _;
         (rights.header.cmsg_level, rights.header.cmsg_type) = (libc::SOL_SOCKET, libc::SCM_RIGHTS);
         let mut message: libc::msghdr = zeroed();
         (message.msg_iov, message.msg_iovlen) = (&raw mut data, 1);
-        if listener >= 0 {
+        if descriptor >= 0 {
             (message.msg_control, message.msg_controllen) =
                 ((&raw mut rights).cast(), size_of::<Rights>() as _);
         }
         libc::syscall(libc::SYS_sendmsg, channel, &raw const message, libc::MSG_NOSIGNAL, UNTRAPPED as usize);
-        // With only the trace's copy left, a trace that is gone makes `exec` fail instead of hang.
-        libc::close(listener as c_int);
     }
+}
+
+/// Sends a TCP socket of another network namespace. Only a process with one thread may enter the user
+/// namespace that owns that, so a child makes it.
+pub fn send_socket_of(network: BorrowedFd, family: c_int, channel: BorrowedFd) -> io::Result<()> {
+    const NS_GET_USERNS: libc::Ioctl = 0xb701;
+    // SAFETY: the child keeps to the rules above.
+    unsafe {
+        match libc::fork() {
+            -1 => Err(io::Error::last_os_error()),
+            0 => {
+                // This fails for root, which is in that namespace already.
+                libc::setns(libc::ioctl(network.as_raw_fd(), NS_GET_USERNS), libc::CLONE_NEWUSER);
+                let socket = match libc::setns(network.as_raw_fd(), libc::CLONE_NEWNET) {
+                    0 => libc::socket(family, libc::SOCK_STREAM | libc::SOCK_NONBLOCK, 0),
+                    failed => failed,
+                };
+                send_descriptor(channel.as_raw_fd(), socket);
+                libc::_exit(0)
+            }
+            child => {
+                libc::waitpid(child, null_mut(), 0);
+                Ok(())
+            }
+        }
+    }
+}
+
+/// From Linux 6.6, a trapped call and its answer can stay on one core, which spares most of the delay.
+pub fn wake_on_one_core(listener: BorrowedFd) {
+    const SET_FLAGS: libc::Ioctl = 0x4008_2104;
+    // SAFETY: the argument is a number. An older kernel refuses it.
+    unsafe { libc::ioctl(listener.as_raw_fd(), SET_FLAGS, 1_u64) };
 }
 
 /// Waits for the next trapped call. `None` when no process is left under the filter.

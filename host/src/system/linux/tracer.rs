@@ -2,9 +2,8 @@
 //! hookproof notes it, reads the file as it still is, and lets the call go on unchanged. It only
 //! observes, and is no security boundary.
 
-use std::collections::{BTreeSet, HashSet};
-use std::io::{self, IoSliceMut};
-use std::mem::MaybeUninit;
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::io;
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
@@ -12,17 +11,16 @@ use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
-use rustix::net::{RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags};
 
 use super::filter::{self, Action};
 use super::noting::{Noting, Watching, add_event};
 use super::thread::Thread;
-use super::{sys, tree};
+use super::{descriptors, sys, tree};
 use crate::model::recording::TraceEvent;
 use crate::model::{Gap, GapKind, View};
 use crate::system::files::Files;
 use crate::system::paths::is_absent;
-use crate::system::seen::Drained;
+use crate::system::seen::{Drained, OnConnect};
 
 /// The C library asks these for names of users and hosts, or logs to them.
 const SYSTEM_SOCKETS: [&str; 5] = ["/var/run/nscd", "/run/nscd", "/run/systemd", "/dev/log", "/var/lib/sss"];
@@ -43,6 +41,11 @@ struct State {
     addresses: HashSet<String>,
     has_hidden_timer: bool,
     time_held: Duration,
+    on_connect: Option<OnConnect>,
+    /// Where the call that is held connects, if no call did before.
+    new_address: Option<String>,
+    /// Whether each thread that was seen is a service's. Empty if there are no services.
+    of_services: HashMap<i32, bool>,
 }
 
 impl Tracer {
@@ -74,6 +77,17 @@ impl Tracer {
         self.state.lock().watching = None;
     }
 
+    /// Forgets all that was seen so far, and from now on leaves these processes and their children alone.
+    pub fn leave_out(&self, services: &[i32]) {
+        let state = &mut *self.state.lock();
+        let of_services = services.iter().map(|pid| (*pid, true)).collect();
+        *state = State { of_services, time_held: state.time_held, ..State::default() };
+    }
+
+    pub fn on_connect(&self, callback: Option<OnConnect>) {
+        self.state.lock().on_connect = callback;
+    }
+
     pub fn has_hidden_timer(&self) -> bool {
         self.state.lock().has_hidden_timer
     }
@@ -85,6 +99,10 @@ impl Tracer {
             || !seen.events.is_empty()
             || !seen.refused.is_empty()
             || !seen.gaps.is_empty()
+    }
+
+    pub fn events(&self) -> Vec<TraceEvent> {
+        self.state.lock().seen.events.clone()
     }
 
     pub fn drain(&self) -> Drained {
@@ -109,7 +127,7 @@ impl Tracer {
     pub(super) fn listen(self: &Arc<Self>) -> io::Result<OwnedFd> {
         let (ours, theirs) = UnixStream::pair()?;
         let tracer = self.clone();
-        std::thread::Builder::new().name("trace".into()).spawn(move || match receive_listener(ours) {
+        std::thread::Builder::new().name("trace".into()).spawn(move || match descriptors::receive(ours) {
             Ok(listener) => listener.iter().for_each(|listener| tracer.serve(listener)),
             Err(error) => _ = tracer.failure.set(format!("the system refused the seccomp filter: {error}")),
         })?;
@@ -117,6 +135,7 @@ impl Tracer {
     }
 
     fn serve(&self, listener: &OwnedFd) {
+        sys::wake_on_one_core(listener.as_fd());
         let mut is_first = true;
         while let Some(call) = sys::next_call(listener.as_fd()) {
             let (started, thread) = (Instant::now(), Thread { id: call.pid, arguments: call.data.args });
@@ -126,6 +145,10 @@ impl Tracer {
                 let _ = self.failure.set(format!("the server's memory cannot be read: {error}"));
             }
             let mut state = self.state.lock();
+            if tree::descends_from(thread.id.cast_signed(), &mut state.of_services) {
+                sys::release(listener.as_fd(), &call);
+                continue;
+            }
             let noted = match filter::action_of(call.data.nr)
                 .filter(|_| Some(call.data.arch) == filter::ARCHITECTURE)
             {
@@ -144,8 +167,10 @@ impl Tracer {
                 );
                 state.seen.gaps.push(Gap::new(GapKind::Unreadable, "", cause));
             }
-            state.time_held += started.elapsed();
+            let first_connection = state.new_address.take().zip(state.on_connect.clone());
             drop(state);
+            first_connection.into_iter().for_each(|(address, on_connect)| on_connect(&address));
+            self.state.lock().time_held += started.elapsed();
             sys::release(listener.as_fd(), &call);
         }
     }
@@ -197,25 +222,6 @@ impl Tracer {
             let refused = self.is_isolated && !thread.can_reach(&address);
             add_event(&mut state.seen, TraceEvent::Connected { address: address.clone(), refused });
         }
-        state.addresses.insert(address);
-    }
-}
-
-/// `None` if the process never started.
-fn receive_listener(channel: UnixStream) -> io::Result<Option<OwnedFd>> {
-    let (mut error, mut space) = ([0; 4], [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))]);
-    let mut rights = RecvAncillaryBuffer::new(&mut space);
-    rustix::io::retry_on_intr(|| {
-        rustix::net::recvmsg(
-            &channel,
-            &mut [IoSliceMut::new(&mut error)],
-            &mut rights,
-            RecvFlags::CMSG_CLOEXEC,
-        )
-    })?;
-    match (i32::from_ne_bytes(error), rights.drain().next()) {
-        (0, Some(RecvAncillaryMessage::ScmRights(mut listeners))) => Ok(listeners.next()),
-        (0, _) => Ok(None),
-        (error, _) => Err(io::Error::from_raw_os_error(error)),
+        state.new_address = state.addresses.insert(address.clone()).then_some(address);
     }
 }

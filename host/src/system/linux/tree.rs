@@ -29,6 +29,18 @@ fn unless_gone<T>(result: ProcResult<T>) -> io::Result<Option<T>> {
     }
 }
 
+/// Whether the thread's process, or one above it, is marked in `known`. The answer is added to that.
+pub fn descends_from(thread: i32, known: &mut HashMap<i32, bool>) -> bool {
+    if known.is_empty() || known.contains_key(&thread) {
+        return known.get(&thread) == Some(&true);
+    }
+    let status = Process::new(thread).and_then(|process| process.status());
+    let above = status.map_or(0, |status| if status.tgid == thread { status.ppid } else { status.tgid });
+    let descends = above > 0 && descends_from(above, known);
+    known.insert(thread, descends);
+    descends
+}
+
 #[derive(Default)]
 pub struct ProcessTree {
     roots: Vec<i32>,
@@ -69,6 +81,10 @@ impl ProcessTree {
         Ok(members)
     }
 
+    pub fn has_members(&mut self) -> bool {
+        self.members().is_ok_and(|members| !members.is_empty())
+    }
+
     pub fn activity(&mut self, horizon: Duration) -> Activity {
         if self.roots.is_empty() {
             return Activity::Unknown;
@@ -87,17 +103,35 @@ impl ProcessTree {
     }
 
     /// The file system of a bubblewrap sandbox, which stays mounted while the files are held.
-    pub fn hold_sandbox(&mut self) -> io::Result<(View, Vec<File>)> {
+    pub fn hold_sandbox(&mut self, has_services: bool) -> io::Result<(View, Vec<File>)> {
         let own = fs::read_link("/proc/self/ns/mnt")?;
         for pid in self.members()? {
             let namespace = format!("/proc/{pid}/ns/mnt");
             if fs::read_link(&namespace).is_ok_and(|theirs| theirs != own) {
                 let root = File::open(format!("/proc/{pid}/root"))?;
-                let view = View { root: Some(format!("/proc/self/fd/{}/.", root.as_raw_fd()).into()) };
-                return Ok((view, vec![root, File::open(namespace)?]));
+                let network = File::open(format!("/proc/{pid}/ns/net"))?;
+                let view = View {
+                    root: Some(format!("/proc/self/fd/{}/.", root.as_raw_fd()).into()),
+                    network: has_services.then(|| format!("/proc/self/fd/{}", network.as_raw_fd()).into()),
+                };
+                return Ok((view, vec![root, network, File::open(namespace)?]));
             }
         }
         Err(io::Error::other("the isolated server is gone, and its files with it"))
+    }
+
+    /// Takes out all that a sandbox's first two processes, bubblewrap and the launcher, have started.
+    pub fn leave_out_services(&mut self) -> io::Result<Vec<i32>> {
+        let depth = Process::myself()
+            .and_then(|own| own.status())
+            .map_err(io::Error::other)?
+            .nspid
+            .map_or(1, |ids| ids.len());
+        let id_inside = |pid: i32| Process::new(pid).ok()?.status().ok()?.nspid?.get(depth).copied();
+        let services: Vec<i32> =
+            self.members()?.into_iter().filter(|pid| id_inside(*pid) > Some(2)).collect();
+        self.known.extend(services.iter().map(|pid| (*pid, false)));
+        Ok(services)
     }
 
     pub fn open_handles(&mut self) -> io::Result<(Vec<PathBuf>, Vec<Connection>)> {

@@ -1,24 +1,26 @@
 //! `--isolate`: runs a server under bubblewrap, on overlays that take all of its writes.
 
 mod mounts;
+mod services;
 mod written;
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use mounts::Mounts;
+pub use services::Services;
 #[cfg(target_os = "linux")]
 pub use written::refuses;
 pub use written::written_paths;
 
-use crate::model::{Launch, UserError};
+use crate::model::{Launch, Service, UserError};
 
 /// Where the sandbox sees the folder that it shares with the host.
 pub const SHARED_FOLDER: &str = "/dev/hookproof";
 
-/// Starts the server, and parks a second copy until the host opens its FIFOs. Two sandboxes on one
+/// Parks a second copy of the server until the host opens its FIFOs. Two sandboxes on one
 /// overlay would not see each other's writes, so both must run in this one.
-const LAUNCHER: &str = r#""$@" >/dev/null 2>&1 <"$0/twin-in" >"$0/twin-out" & exec "$@""#;
+const PARK_TWIN: &str = r#""$@" >/dev/null 2>&1 <"$0/twin-in" >"$0/twin-out" &"#;
 
 /// A bubblewrap that can do the job.
 #[derive(Clone, Debug)]
@@ -56,21 +58,31 @@ pub struct Sandbox {
     bubblewrap: Bubblewrap,
     scratch: tempfile::TempDir,
     mounts: Mounts,
+    pub services: Services,
 }
 
 impl Sandbox {
     /// Overlays home, the temporary folder, and the folders that hold `paths`.
-    pub fn new(bubblewrap: &Bubblewrap, paths: &[PathBuf]) -> Result<Self> {
+    pub fn new(bubblewrap: &Bubblewrap, paths: &[PathBuf], services: &[Service]) -> Result<Self> {
         let usual = std::env::home_dir().into_iter().chain([std::env::temp_dir(), "/tmp".into()]);
         let writable = folders_of(usual.chain(paths.iter().cloned())).collect();
         let (mounts, scratch) = Mounts::plan(writable).context("--isolate cannot set up its overlays")?;
-        std::fs::create_dir(scratch.path().join("shared"))?;
-        let sandbox = Self { bubblewrap: bubblewrap.clone(), scratch, mounts };
+        let shared = scratch.path().join("shared");
+        std::fs::create_dir(&shared)?;
         #[cfg(target_os = "linux")]
-        for fifo in sandbox.twin_fifos() {
-            rustix::fs::mkfifoat(rustix::fs::CWD, &fifo, rustix::fs::Mode::RUSR | rustix::fs::Mode::WUSR)?;
+        for fifo in ["twin-in", "twin-out", "go"] {
+            rustix::fs::mkfifoat(
+                rustix::fs::CWD,
+                shared.join(fifo),
+                rustix::fs::Mode::RUSR | rustix::fs::Mode::WUSR,
+            )?;
         }
-        Ok(sandbox)
+        Ok(Self {
+            bubblewrap: bubblewrap.clone(),
+            services: Services::new(services, &shared)?,
+            scratch,
+            mounts,
+        })
     }
 
     /// The stdin and stdout of the second copy.
@@ -101,11 +113,12 @@ impl Sandbox {
         let mut args: Vec<String> = namespaces.split(' ').map(String::from).collect();
         if mounts::is_root() {
             // Root must still be able to write what it could write outside, but not to mount.
-            args.extend(
-                ["CAP_DAC_OVERRIDE", "CAP_FOWNER", "CAP_CHOWN"]
-                    .into_iter()
-                    .flat_map(|right| ["--cap-add".into(), right.into()]),
+            let mut rights = vec!["CAP_DAC_OVERRIDE", "CAP_FOWNER", "CAP_CHOWN"];
+            // A database may refuse to run as root.
+            rights.extend(
+                ["CAP_SETUID", "CAP_SETGID", "CAP_SETFCAP"].iter().filter(|_| !self.services.list.is_empty()),
             );
+            args.extend(rights.into_iter().flat_map(|right| ["--cap-add".into(), right.into()]));
         }
         args.extend(self.mounts.arguments.iter().cloned());
         args.extend(
@@ -120,7 +133,11 @@ impl Sandbox {
             ]
             .map(String::from),
         );
-        args.extend(["--", "/bin/sh", "-c", LAUNCHER, SHARED_FOLDER, &text(program)].map(String::from));
+        let script = match self.services.list[..] {
+            [] => format!(r#"{PARK_TWIN} exec "$@""#),
+            _ => self.services.script(PARK_TWIN),
+        };
+        args.extend(["--", "/bin/sh", "-c", &script, SHARED_FOLDER, &text(program)].map(String::from));
         args.extend(launch.args.iter().cloned());
 
         // `npx` and `uvx` then use their caches or fail at once, instead of waiting for a network.

@@ -109,7 +109,7 @@ impl Connector {
     ) -> Result<Result<Service, String>> {
         let pipe = match (&self.route, era) {
             (Route::Stdio(launcher), _) => {
-                let (spawned, stdin, stdout) = launcher.spawn()?;
+                let (spawned, stdin, stdout) = launcher.spawn(&self.context.limits).await?;
                 Pipe::over_stdio(tap, stdin, stdout, process.insert(spawned).ended())
             }
             (Route::Twin(launcher), _) => {

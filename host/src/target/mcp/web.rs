@@ -93,7 +93,7 @@ impl Web {
                 }
                 Err(error) => return Err(self.dropped(&network::explain(error)).await),
             };
-            let Some(next) = network::redirect_target(&response) else { return Ok(response) };
+            let Some(next) = network::redirect_target(response.url(), &response) else { return Ok(response) };
             // Later requests carry the session and the tool's arguments.
             let may_leave = !self.is_established.load(Ordering::Relaxed)
                 && (next.scheme() == "https" || url.scheme() == "http");

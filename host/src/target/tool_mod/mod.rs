@@ -111,7 +111,7 @@ struct ModTarget {
 
 impl Setting {
     async fn start(&self) -> Result<Session> {
-        let (process, stdin, mut stdout) = self.launcher.spawn()?;
+        let (process, stdin, mut stdout) = self.launcher.spawn(&self.context.limits).await?;
         drop(stdin);
         let printing = tokio::spawn(async move { super::process::start_of(&mut stdout).await });
         let limits = &self.context.limits;

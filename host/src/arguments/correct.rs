@@ -1,0 +1,106 @@
+//! Changes made-up arguments as the server's error message suggests.
+
+use serde_json::Value;
+
+use super::build::names_a_path;
+use super::hints::{names_a_thing, singular_words};
+use super::wording;
+use crate::model::Corrections;
+use crate::model::json::{self, pointer_to};
+use crate::model::text::clip;
+
+/// The most promising first.
+pub fn corrected(arguments: &Value, error: &str, corrections: &Corrections) -> Vec<Value> {
+    let error = clip(error, 2000);
+    let said = singular_words(&error);
+    let is_said = |text: &str| {
+        let words = singular_words(text);
+        !words.is_empty() && said.windows(words.len()).any(|some| some == words)
+    };
+    let asked_for =
+        corrections.options.iter().filter(|(name, _)| arguments.get(name).is_none() && is_said(name));
+    let fuller = asked_for
+        .fold(arguments.clone(), |fuller, (name, value)| json::with(&fuller, &pointer_to("", name), value));
+    let mut better = Vec::from_iter((fuller != *arguments).then_some(fuller));
+
+    // Each with its property's name.
+    let mut places: Vec<(String, String, String)> = Vec::new();
+    for (pointer, text) in json::strings(arguments) {
+        let name = pointer.rsplit('/').find(|step| step.parse::<usize>().is_err()).unwrap_or_default();
+        places.extend((name != "$setup").then(|| (pointer.clone(), name.into(), text)));
+    }
+    if places.iter().any(|(_, name, _)| is_said(name)) {
+        places.retain(|(_, name, _)| is_said(name));
+    }
+    for (pointer, name, text) in places.iter().take(3) {
+        let mut values = Vec::new();
+        if names_a_path(name) {
+            let renamed = |ending: &str| {
+                std::path::Path::new(text).with_extension(&ending[1..]).to_string_lossy().into()
+            };
+            values.extend(wording::ending_in(&error).filter(|_| corrections.is_harmless).map(renamed));
+        } else {
+            values.extend(wording::time_in(&error));
+            values.extend(wording::choices_in(&error).into_iter().filter(|_| corrections.is_harmless));
+            if corrections.is_harmless || !names_a_thing(name) {
+                let is_own_word = |value: &String| value != name && value != text;
+                values.extend(wording::examples_in(&error).into_iter().filter(is_own_word));
+            }
+        }
+        for value in values.into_iter().take(3) {
+            let changed = json::with(arguments, pointer, &value.into());
+            better.extend((changed != *arguments && !better.contains(&changed)).then_some(changed));
+        }
+    }
+    better
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn after(error: &str, arguments: Value, is_harmless: bool) -> Value {
+        let options =
+            json!({ "tableName": "notes", "limit": 1 }).as_object().cloned().filter(|_| is_harmless);
+        corrected(&arguments, error, &Corrections { options: options.unwrap_or_default(), is_harmless })
+            .into()
+    }
+
+    #[test]
+    fn only_the_property_that_the_error_names_is_changed() {
+        let better = after(
+            "Invalid window: expected such as '15m'",
+            json!({ "q": "sample", "window": "sample" }),
+            true,
+        );
+        assert_eq!(better, json!([{ "q": "sample", "window": "15m" }]));
+    }
+
+    #[test]
+    fn an_option_that_it_asks_for_is_added() {
+        assert_eq!(
+            after("table_name is required for this", json!({}), true),
+            json!([{ "tableName": "notes" }])
+        );
+    }
+
+    #[test]
+    fn a_file_gets_the_ending_that_it_asks_for() {
+        assert_eq!(
+            after("only .xlsx files", json!({ "path": "/p/a.txt" }), true),
+            json!([{ "path": "/p/a.xlsx" }])
+        );
+    }
+
+    #[test]
+    fn a_writer_on_real_data_is_handed_no_real_thing() {
+        let error = "No such project. Available projects: apollo, gemini. Give one such as 'apollo'";
+        assert_eq!(after(error, json!({ "project": "sample" }), false), json!([]));
+        assert_eq!(
+            after("use YYYY-MM", json!({ "month": "sample" }), false),
+            json!([{ "month": "2026-01" }])
+        );
+    }
+}

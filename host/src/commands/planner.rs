@@ -1,0 +1,195 @@
+//! Finds a way to call each tool of one target: with the hook's arguments, the user's, or made-up ones
+//! after the calls that create what it needs.
+
+use std::time::{Duration, Instant};
+
+use serde_json::Value;
+
+use super::scenario::Plan;
+use crate::analysis::{self, Timeline, usable};
+use crate::arguments::{self, Chain, Created, Creators, Hints, MadeUp};
+use crate::model::recording::NotCalled;
+use crate::model::setup::{self, SetupCall};
+use crate::model::{Address, Case, Context, Gap, GapKind, HookInput, Location, Tool};
+use crate::runner::consent::Consent;
+use crate::runner::{Completed, First, Runner};
+
+/// After this many tools in a row could not reach a service, the user is told. If each took this
+/// long, the rest are not called.
+const CUT_OFF: usize = 3;
+const SLOW: Duration = Duration::from_secs(2);
+
+/// What the user or the hook says of one tool.
+pub struct Given<'a> {
+    pub arguments: Option<Value>,
+    pub setup: &'a [SetupCall],
+    pub input: Option<HookInput>,
+    pub tries: Option<u32>,
+}
+
+pub struct Planner {
+    consent: Consent,
+    context: Context,
+    hints: Hints,
+    /// None outside a sandbox.
+    creators: Creators,
+    /// The last tools, if they failed for want of a service, with the time that each took.
+    cut_off: Vec<(Gap, Duration)>,
+}
+
+impl Planner {
+    pub fn new(location: Location, tools: &[Tool], consent: &Consent, context: &Context) -> Self {
+        Self {
+            consent: consent.clone(),
+            context: context.clone(),
+            hints: Hints::around(location),
+            creators: Creators::among(if consent.isolate { tools } else { &[] }),
+            cut_off: Vec::new(),
+        }
+    }
+
+    /// Whether other tools may need this one called first.
+    pub fn is_a_creator(&self, tool: &Tool) -> bool {
+        self.creators.includes(&tool.name)
+    }
+
+    pub async fn run(&mut self, runner: &mut Runner, mut case: Case, given: Given<'_>) -> Completed {
+        if let Some(why) = self.consent.refusal(&case.tool) {
+            return runner.skip(case, NotCalled::NoConsent(why));
+        } else if self.cut_off.len() >= CUT_OFF && self.cut_off.iter().all(|(_, took)| *took >= SLOW) {
+            return runner.skip(case, NotCalled::Unreachable(self.cut_off[0].0.clone()));
+        }
+        let (tool, started) = (case.tool.clone(), Instant::now());
+        let is_made_up = given.arguments.is_none();
+        let chains = if is_made_up && given.setup.is_empty() {
+            self.creators.for_tool(&tool)
+        } else {
+            vec![Vec::new()]
+        };
+        let mut last = None;
+        for creators in chains {
+            let mut plan = match self.plan(runner, &tool, &creators, &given).await {
+                Some(Ok(plan)) => plan,
+                Some(Err(why)) => return runner.skip(case, why),
+                None => continue,
+            };
+            plan.setup.extend_from_slice(given.setup);
+            case.is_guess = (is_made_up && tool.needs_arguments())
+                || plan.arguments.candidates.iter().any(arguments::holds_a_stand_in);
+            let completed = runner
+                .run(plan.audit(case.clone(), given.input.as_ref(), given.tries, &self.context.limits))
+                .await;
+            let worked =
+                completed.first.clone().filter(|first| usable::is_usable(&first.call, case.is_guess));
+            let is_hopeless = {
+                let recording = completed.recorder.lock();
+                // What a writer answers in its own sandbox is about data that the next tool will not find.
+                let is_of_real_data =
+                    is_made_up && creators.is_empty() && !Timeline::of(&recording).calls_changed_data();
+                if let Some(first) = worked.as_ref().filter(|_| is_of_real_data) {
+                    self.hints.harvest(&tool.name, &setup::data_of(&first.call));
+                }
+                recording.refused_address().is_some() || recording.calls().any(|call| !call.was_answered())
+            };
+            let is_last = worked.is_some() || is_hopeless;
+            self.note_creator(&tool, plan, worked);
+            last = Some(completed);
+            if is_last {
+                break;
+            }
+        }
+        let completed = last.unwrap_or_else(|| runner.skip(case, NotCalled::NotNeeded));
+        self.note_cut_off(&completed, started.elapsed());
+        completed
+    }
+
+    /// `None` if one of the creators does not work.
+    async fn plan(
+        &mut self,
+        runner: &mut Runner,
+        tool: &Tool,
+        creators: &[Tool],
+        given: &Given<'_>,
+    ) -> Option<Result<Plan, NotCalled>> {
+        let Some(arguments) = given.arguments.clone() else {
+            return self.made_up(runner, tool, creators).await;
+        };
+        let mut arguments = MadeUp { candidates: vec![arguments], ..MadeUp::default() };
+        if self.consent.isolate && tool.claims("readOnlyHint") && given.input.is_none() {
+            let made_up = Plan::made_up(tool, &Chain::default(), &self.hints, &self.consent).await;
+            arguments.variants = made_up.map(|plan| plan.arguments.variants).unwrap_or_default();
+        }
+        Some(Ok(Plan { setup: Vec::new(), arguments }))
+    }
+
+    async fn made_up(
+        &mut self,
+        runner: &mut Runner,
+        tool: &Tool,
+        creators: &[Tool],
+    ) -> Option<Result<Plan, NotCalled>> {
+        for creator in creators {
+            Box::pin(self.try_creator(runner, creator)).await;
+        }
+        let chain = self
+            .creators
+            .chain(creators)
+            .filter(|chain| chain.calls.iter().all(|call| call.tool != tool.name))?;
+        Some(Plan::made_up(tool, &chain, &self.hints, &self.consent).await)
+    }
+
+    /// Learns how to call a creator, unless its own audit has shown that.
+    async fn try_creator(&mut self, runner: &mut Runner, tool: &Tool) {
+        if self.creators.created.contains_key(&tool.name) {
+            return;
+        }
+        self.creators.created.insert(tool.name.clone(), None);
+        for creators in self.creators.for_tool(tool) {
+            let Some(Ok(plan)) = self.made_up(runner, tool, &creators).await else { continue };
+            let case = Case { is_guess: true, isolated: true, ..Case::new(tool.clone()) };
+            let worked = runner
+                .try_out(plan.one_call(case))
+                .await
+                .filter(|first| usable::is_usable(&first.call, true));
+            if worked.is_some() {
+                return self.note_creator(tool, plan, worked);
+            }
+        }
+    }
+
+    fn note_creator(&mut self, tool: &Tool, Plan { mut setup, .. }: Plan, worked: Option<First>) {
+        if self.is_a_creator(tool) {
+            let created = worked.map(|first| {
+                setup.push(SetupCall {
+                    tool: tool.name.clone(),
+                    args: first.as_planned.as_object().cloned().unwrap_or_default(),
+                });
+                Created { calls: setup, reply: setup::data_of(&first.call) }
+            });
+            let known = self.creators.created.entry(tool.name.clone()).or_default();
+            *known = created.or(known.take());
+        }
+    }
+
+    fn note_cut_off(&mut self, completed: &Completed, took: Duration) {
+        let is_a_service = |gap: &Gap| {
+            gap.kind == GapKind::RefusedConnection
+                && Address::parse(&gap.place).is_some_and(|address| address.is_loopback())
+        };
+        let recording = completed.recorder.lock();
+        let facts = recording
+            .refused_address()
+            .and_then(|_| analysis::analyse(&recording))
+            .filter(|facts| !facts.replied);
+        match facts.and_then(|facts| facts.observation.gaps.into_iter().find(is_a_service)) {
+            Some(gap) => self.cut_off.push((gap, took)),
+            None if completed.first.as_ref().is_some_and(|first| usable::is_usable(&first.call, false)) => {
+                self.cut_off.clear()
+            }
+            None => {}
+        }
+        if let Some((gap, _)) = self.cut_off.get(CUT_OFF - 1) {
+            self.context.console.warn(&format!("the tools cannot reach their service: {gap}"));
+        }
+    }
+}

@@ -1,0 +1,48 @@
+//! What is watched during a sequence.
+
+use std::path::PathBuf;
+
+use super::session::Session;
+use crate::model::Input;
+use crate::model::recording::NoiseMask;
+use crate::observe::{Choice, Probes, Source};
+
+const RESOURCES: usize = 20;
+
+pub struct Watching<'a> {
+    pub probes: &'a Probes,
+    pub choice: &'a Choice,
+    /// The paths in the tool's arguments.
+    pub paths: &'a [PathBuf],
+    /// The readers that `"auto"` may ask. With `None` it asks for no resource either.
+    pub readers: Option<Vec<Source>>,
+    /// The labels of the resources that were of no use.
+    pub dropped: &'a [String],
+    pub noise: Vec<NoiseMask>,
+}
+
+impl Watching<'_> {
+    pub async fn readers_and_resources(&mut self, session: &mut Session) -> Vec<Source> {
+        let Self { probes, choice, readers, dropped, .. } = self;
+        let Some(mut found) = readers.take().filter(|_| choice.auto) else { return Vec::new() };
+        let (target, observer) = (&session.target, &mut session.observer);
+        if let Some(list) = target
+            .has_resources()
+            .then(|| probes.resource_list())
+            .filter(|list| !dropped.contains(&list.info.label))
+        {
+            match target.call(&Input::ListResources, 2 * Source::READER_TIME).await.resources() {
+                Some(uris) => {
+                    let resources = uris.iter().map(|uri| probes.resource(uri));
+                    // An empty list shows nothing of the state, and must not pass for a view of it.
+                    found.extend((!uris.is_empty()).then_some(list));
+                    found.extend(
+                        resources.filter(|source| !dropped.contains(&source.info.label)).take(RESOURCES),
+                    );
+                }
+                None => observer.failed.push(list.info.label),
+            }
+        }
+        found
+    }
+}
