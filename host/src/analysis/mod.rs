@@ -23,7 +23,7 @@ pub use diff::merge;
 pub use intervals::Timeline;
 use serde_json::json;
 
-use crate::model::recording::{Entry, Purpose, TraceEvent};
+use crate::model::recording::{Entry, Moment, Purpose, TraceEvent};
 use crate::model::report::TraceReport;
 use crate::model::{Call, Experiment, Facts, Input, Observation, Recording, Refusal};
 
@@ -55,6 +55,14 @@ pub fn analyse(recording: &Recording) -> Option<Facts> {
         arguments,
         calls,
     })
+}
+
+/// The first snapshot shows what the server did at its start.
+pub fn setup_changed_data(recording: &Recording) -> bool {
+    let timeline = Timeline::of(recording);
+    let mut later_starts =
+        timeline.intervals.iter().skip(1).filter(|interval| interval.moment() == Moment::Start);
+    later_starts.any(|interval| !interval.touched().is_empty())
 }
 
 /// The outcome of the experiment that starts at the entry `index`.

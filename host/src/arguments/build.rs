@@ -182,7 +182,13 @@ impl<'a> Builder<'a> {
                 .collect::<Vec<_>>()
         };
         let mut names = texts(keyword("required"));
-        let fewest = keyword("minProperties").as_u64().unwrap_or(0).min(MOST_VALUES as u64) as usize;
+        // An empty map gives most tools nothing to do.
+        let is_a_map = !at.pointer.is_empty()
+            && self.variant == 0
+            && keyword("properties").is_null()
+            && *keyword("additionalProperties") != false;
+        let fewest =
+            keyword("minProperties").as_u64().unwrap_or(is_a_map.into()).min(MOST_VALUES as u64) as usize;
         let mut spare = keyword("properties")
             .as_object()
             .into_iter()

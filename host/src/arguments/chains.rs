@@ -9,9 +9,9 @@ use crate::model::Tool;
 use crate::model::json::{self, for_each_string};
 use crate::model::setup::{self, SetupCall};
 
-const CREATING_VERBS: &str = "create add new insert save store remember make register put set push append upsert write record log init start import";
+const CREATING_VERBS: &str = "create add new insert save store remember make register put set push append upsert write record log subscribe";
 const FILLERS: &str = "a an the of to in on for from by with and or if it is its be as at into all one this that given specified \
-    get list read show delete remove update new existing";
+    get read show delete remove update new existing";
 /// How many chains are tried for one tool.
 const CHAINS: usize = 3;
 
@@ -49,7 +49,12 @@ impl Profile {
             .chain(described.first())
             .any(|word| ["delete", "remove", "clear", "drop", "get", "list"].contains(&word.as_str()));
         Self {
-            nouns: name.iter().filter(is_telling).filter(|word| verb_of(word).is_none()).cloned().collect(),
+            nouns: name
+                .iter()
+                .filter(is_telling)
+                .filter(|word| verb_of(word).is_none() && *word != "list")
+                .cloned()
+                .collect(),
             words: name
                 .iter()
                 .chain(described.iter().skip(1))
@@ -181,7 +186,7 @@ pub struct Chain<'a> {
 impl Chain<'_> {
     /// What the calls sent and got comes first, and of that the last call's.
     pub fn hints(&self, others: &Hints) -> Hints {
-        let mut hints = Hints { folders: others.folders.clone(), ..Hints::default() };
+        let mut hints = Hints { known: Vec::new(), ..others.clone() };
         for (call, reply) in self.calls.iter().zip(&self.replies).rev() {
             hints.harvest(&call.tool, reply);
             hints.harvest(&call.tool, &call.args.clone().into());

@@ -17,11 +17,24 @@ pub fn corrected(arguments: &Value, error: &str, corrections: &Corrections) -> V
         let words = singular_words(text);
         !words.is_empty() && said.windows(words.len()).any(|some| some == words)
     };
-    let asked_for =
-        corrections.options.iter().filter(|(name, _)| arguments.get(name).is_none() && is_said(name));
-    let fuller = asked_for
-        .fold(arguments.clone(), |fuller, (name, value)| json::with(&fuller, &pointer_to("", name), value));
-    let mut better = Vec::from_iter((fuller != *arguments).then_some(fuller));
+    let mut asked_for: Vec<_> = corrections
+        .options
+        .iter()
+        .filter(|(name, _)| arguments.get(name).is_none() && is_said(name))
+        .collect();
+    asked_for.sort_by_key(|(name, _)| error.find(name.as_str()).unwrap_or(usize::MAX));
+    // It may want all of them, or either.
+    let add = |to: &Value, (name, value): &(&String, &Value)| json::with(to, &pointer_to("", name), value);
+    let mut better: Vec<Value> = asked_for.iter().take(3).map(|option| add(arguments, option)).collect();
+    better.extend(
+        (asked_for.len() > 1)
+            .then(|| asked_for.iter().fold(arguments.clone(), |all, option| add(&all, option))),
+    );
+
+    for (name, flag) in arguments.as_object().into_iter().flatten().filter(|_| corrections.may_write) {
+        let flipped = flag.as_bool().filter(|_| is_said(name)).map(|flag| Value::from(!flag));
+        better.extend(flipped.map(|flipped| json::with(arguments, &pointer_to("", name), &flipped)));
+    }
 
     // Each with its property's name.
     let mut places: Vec<(String, String, String)> = Vec::new();
@@ -29,21 +42,32 @@ pub fn corrected(arguments: &Value, error: &str, corrections: &Corrections) -> V
         let name = pointer.rsplit('/').find(|step| step.parse::<usize>().is_err()).unwrap_or_default();
         places.extend((name != "$setup").then(|| (pointer.clone(), name.into(), text)));
     }
-    if places.iter().any(|(_, name, _)| is_said(name)) {
-        places.retain(|(_, name, _)| is_said(name));
-    }
+    // What it names first is most likely at fault, above all if it quotes its value too.
+    let first_named =
+        |name: &str| singular_words(name).last().and_then(|last| said.iter().position(|word| word == last));
+    let blame = |(_, name, text): &(String, String, String)| (!error.contains(text.as_str()), !is_said(name));
+    let least = places.iter().map(blame).min();
+    places.retain(|place| Some(blame(place)) == least);
+    places.sort_by_key(|(_, name, _)| first_named(name).unwrap_or(usize::MAX));
     for (pointer, name, text) in places.iter().take(3) {
         let mut values = Vec::new();
         if names_a_path(name) {
             let renamed = |ending: &str| {
                 std::path::Path::new(text).with_extension(&ending[1..]).to_string_lossy().into()
             };
-            values.extend(wording::ending_in(&error).filter(|_| corrections.is_harmless).map(renamed));
+            values.extend(
+                wording::endings_in(&error)
+                    .filter(|_| corrections.is_harmless && text.contains('.'))
+                    .take(2)
+                    .map(renamed),
+            );
         } else {
             values.extend(wording::time_in(&error));
             values.extend(wording::choices_in(&error).into_iter().filter(|_| corrections.is_harmless));
             if corrections.is_harmless || !names_a_thing(name) {
-                let is_own_word = |value: &String| value != name && value != text;
+                let is_a_property =
+                    |word: &String| arguments.get(word).is_some() || corrections.options.contains_key(word);
+                let is_own_word = |value: &String| value != text && value != name && !is_a_property(value);
                 values.extend(wording::examples_in(&error).into_iter().filter(is_own_word));
             }
         }
@@ -64,8 +88,12 @@ mod tests {
     fn after(error: &str, arguments: Value, is_harmless: bool) -> Value {
         let options =
             json!({ "tableName": "notes", "limit": 1 }).as_object().cloned().filter(|_| is_harmless);
-        corrected(&arguments, error, &Corrections { options: options.unwrap_or_default(), is_harmless })
-            .into()
+        corrected(
+            &arguments,
+            error,
+            &Corrections { options: options.unwrap_or_default(), is_harmless, may_write: is_harmless },
+        )
+        .into()
     }
 
     #[test]

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::build::{Slot, names_a_path};
-use super::hints::{Hints, names_a_thing, singular_words};
+use super::hints::{Hints, IDENTIFIERS, names_a_thing, singular_words};
 use super::wording;
 use crate::model::{Tool, json};
 
@@ -67,6 +67,15 @@ struct Guesser<'a> {
     file: std::cell::OnceCell<Option<PathBuf>>,
 }
 
+fn distinct(values: Vec<Value>) -> Vec<Value> {
+    values
+        .iter()
+        .enumerate()
+        .filter(|(at, value)| !values[..*at].contains(value))
+        .map(|(_, value)| value.clone())
+        .collect()
+}
+
 fn has_any(words: &[String], wanted: &[&str]) -> bool {
     words.iter().any(|word| wanted.contains(&word.as_str()))
 }
@@ -75,6 +84,9 @@ impl Guesser<'_> {
     /// Never empty: `plain`, what the schema alone gave, is among them unless the slot is a path.
     fn for_slot(&self, slot: &Slot, plain: &Value) -> Vec<Value> {
         let words = singular_words(&slot.name);
+        let ends_in = |key: &[String], endings: &[&str]| {
+            key.last().is_some_and(|last| endings.contains(&last.as_str()))
+        };
         let same_type = |value: Value| match (plain, value) {
             (Value::String(_), Value::Number(number)) => Some(number.to_string().into()),
             (Value::Number(_), Value::String(text)) => text.parse::<i64>().ok().map(Value::from),
@@ -82,49 +94,67 @@ impl Guesser<'_> {
         };
         // A count or a limit from a reply is no better than 1.
         let is_worth_knowing = plain.is_string() || has_any(&words, &["id", "number"]);
-        let known = self
-            .hints
-            .values_for(&words, &self.tool_words)
-            .into_iter()
-            .filter(|_| is_worth_knowing)
-            .filter_map(same_type);
+        let mut known = Vec::from_iter(self.hints.of_setup(|key| key == words).cloned());
+        // One tool's `key` is another's `name`.
+        let is_bare = |key: &[String]| key.len() == 1 && ends_in(key, &["key", "name"]);
+        known.extend(self.hints.of_setup(is_bare).filter(|_| is_bare(&words)).cloned());
+        let worked = self.hints.worked.get(&words).cloned();
+        let (from_setup, mut found) = (known.len(), self.hints.values_for(&words, &self.tool_words));
+        // The id of a thing that was just made is better than one that worked on another.
+        found.splice(
+            if self.hints.from_setup > 0 && ends_in(&words, &["id"]) {
+                found.len()..found.len()
+            } else {
+                0..0
+            },
+            worked.clone(),
+        );
+        known.extend(found);
+        let mut known: Vec<Value> =
+            known.into_iter().filter(|_| is_worth_knowing).filter_map(same_type).collect();
+
         let mut guesses: Vec<Value> = Vec::new();
         if plain.is_string() {
             let paths = self.paths(&words, slot);
             if !paths.is_empty() {
-                let made = self.hints.of_setup(Some(&words)).cloned();
-                return made
-                    .into_iter()
-                    .chain(paths.iter().map(|path| path.to_string_lossy().into()))
-                    .chain(known)
-                    .collect();
+                guesses.extend(known.drain(..from_setup).chain(worked));
+                guesses.extend(paths.iter().map(|path| path.to_string_lossy().into()).chain(known));
+                return distinct(guesses);
             }
+            let described =
+                wording::time_in(&slot.description).or_else(|| wording::time_in(&self.sentence_on(&words)));
             guesses.extend(
-                wording::time_in(&slot.description)
-                    .or_else(|| wording::time_in(&self.sentence_on(&words)))
-                    .map(Value::from),
+                described.into_iter().chain(self.by_meaning(&words, &slot.description)).map(Value::from),
             );
-            guesses.extend(self.by_meaning(&words, &slot.description).into_iter().map(Value::from));
+            if has_any(&words, &["query", "q", "search", "keyword", "term"]) {
+                guesses.extend(
+                    self.hints
+                        .of_setup(|key| ends_in(key, &["text", "content", "body", "title", "name", "value"]))
+                        .cloned(),
+                );
+            }
+        } else if ends_in(&words, &["start", "offset", "skip"]) {
+            guesses.push(0.into());
+        } else if has_any(&words, &["ttl", "expire", "expiry", "expiration"]) {
+            guesses.push(3600.into());
         }
         // What is to be made should not exist yet, so there the plain value goes first.
-        let makes_it = self.makes() && words.len() <= 2 && !has_any(&words, &["id"]);
+        let is_its_own =
+            words.len() == 1 && (ends_in(&words, &IDENTIFIERS) || self.tool_words.contains(&words[0]));
+        let makes_it = self.makes() && !has_any(&words, &["id"]) && (is_its_own || worked.is_none());
         guesses.extend(makes_it.then(|| plain.clone()));
         guesses.extend(known);
         if plain.is_string() && (self.freedom != Freedom::None || !names_a_thing(&slot.name)) {
-            let is_a_search = has_any(&words, &["query", "q", "search", "keyword", "term"]);
-            guesses.extend(self.hints.of_setup(None).filter(|_| is_a_search).cloned());
+            let schema = self.tool.input_schema().to_string();
             for text in [&slot.description, &self.sentence_on(&words)] {
-                guesses.extend(
-                    wording::choices_in(text)
-                        .into_iter()
-                        .chain(wording::examples_in(text))
-                        .take(2)
-                        .map(Value::from),
-                );
+                // A description also quotes the names of other properties, and their values.
+                let is_a_value = |word: &String| !schema.contains(&format!("\"{word}\""));
+                let described = wording::choices_in(text).into_iter().chain(wording::examples_in(text));
+                guesses.extend(described.filter(is_a_value).take(2).map(Value::from));
             }
         }
-        guesses.extend((!makes_it).then(|| plain.clone()));
-        guesses
+        guesses.push(plain.clone());
+        distinct(guesses)
     }
 
     /// What the tool's description says of a property.
@@ -145,7 +175,8 @@ impl Guesser<'_> {
     }
 
     fn makes(&self) -> bool {
-        has_any(&self.tool_words, &MAKING_VERBS)
+        let described = singular_words(self.tool.description().split_whitespace().next().unwrap_or_default());
+        has_any(&self.tool_words, &MAKING_VERBS) || has_any(&described, &["create", "add", "push", "store"])
     }
 
     fn file(&self) -> Option<&Path> {
@@ -168,7 +199,7 @@ impl Guesser<'_> {
                 && !has_any(&description, &["file"]))
             || has_any(&self.tool_words, &["list", "search", "find", "tree", "ls", "grep", "glob"]);
         let (file, folder) = (self.file().map(Path::to_owned), Some(folder.clone()));
-        let ending = wording::ending_in(&slot.description).unwrap_or(".txt");
+        let ending = wording::endings_in(&slot.description).next().unwrap_or(".txt");
         let new = folder.as_ref().filter(|_| self.freedom == Freedom::Write).map(|folder| {
             folder.join(if is_about_folders { "sample".into() } else { format!("sample{ending}") })
         });

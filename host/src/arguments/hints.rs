@@ -1,17 +1,18 @@
 //! What is at hand for making up arguments: the server's folders, and values from its replies.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde_json::Value;
 
+use super::samples::holds_a_stand_in;
 use crate::model::text::words_of;
 use crate::model::{Location, setup};
 use crate::system::locate;
 
 const MOST_VALUES: usize = 2000;
 pub const IDENTIFIERS: [&str; 7] = ["id", "name", "key", "slug", "uri", "uuid", "title"];
-const TEXTS: [&str; 6] = ["text", "content", "body", "title", "name", "value"];
 const LONGEST_VALUE: usize = 200;
 
 /// A value from a reply.
@@ -30,6 +31,8 @@ pub struct Hints {
     pub known: Vec<Arc<Known>>,
     /// How many of those, from the first, are from the calls that set the tool up.
     pub from_setup: usize,
+    /// By the words of a property's name, a value that another tool took.
+    pub worked: HashMap<Vec<String>, Value>,
 }
 
 impl Hints {
@@ -47,16 +50,21 @@ impl Hints {
         self.collect(data, context.last().map_or("", String::as_str), &context);
     }
 
-    /// What `setup` sent or got under this very name, or with `None` the first text that it stored.
-    pub fn of_setup(&self, key: Option<&[String]>) -> Option<&Value> {
-        let mut known = self.known[..self.from_setup].iter();
-        let is_prose =
-            |known: &&Arc<Known>| known.key.last().is_some_and(|last| TEXTS.contains(&last.as_str()));
-        match key {
-            Some(key) => known.find(|known| known.key == key),
-            None => known.find(is_prose),
+    /// The first thing that `setup` sent or got under a key that passes the test.
+    pub fn of_setup(&self, test: impl Fn(&[String]) -> bool) -> Option<&Value> {
+        self.known[..self.from_setup].iter().find(|known| test(&known.key)).map(|known| &known.value)
+    }
+
+    /// Remembers arguments that worked on the real data, unless they name nothing that is there.
+    pub fn note_arguments(&mut self, arguments: &Value) {
+        for (name, value) in arguments.as_object().into_iter().flatten() {
+            let is_real = |text: &str| {
+                !holds_a_stand_in(value) && (!Path::new(text).is_absolute() || Path::new(text).exists())
+            };
+            if value.as_str().is_some_and(is_real) {
+                self.worked.entry(singular_words(name)).or_insert_with(|| value.clone());
+            }
         }
-        .map(|known| &known.value)
     }
 
     fn collect(&mut self, value: &Value, key: &str, context: &[String]) {

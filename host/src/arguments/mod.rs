@@ -7,6 +7,7 @@ mod flatten;
 mod guess;
 mod hints;
 mod samples;
+mod search;
 mod variants;
 mod wording;
 
@@ -14,10 +15,10 @@ use std::time::Duration;
 
 use build::{Builder, Options, Slot};
 pub use chains::{Chain, Created, Creators};
-pub use correct::corrected;
 pub use guess::Freedom;
 pub use hints::Hints;
 pub use samples::holds_a_stand_in;
+pub use search::Search;
 use serde_json::{Map, Value, json};
 
 use crate::model::{Corrections, Tool, json};
@@ -121,7 +122,11 @@ impl Schema {
         }
         Ok(MadeUp {
             candidates,
-            corrections: Some(Corrections { options, is_harmless: freedom != Freedom::None }),
+            corrections: Some(Corrections {
+                options,
+                may_write: freedom == Freedom::Write,
+                is_harmless: freedom != Freedom::None,
+            }),
             variants,
         })
     }

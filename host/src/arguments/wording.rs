@@ -39,7 +39,7 @@ pub fn examples_in(text: &str) -> Vec<String> {
             r#"(?i-u)\b(?:e\.g\.?|for example|for instance|such as|examples?:|like)[,: ]+(?:['"`]([ -!#-&(-_a-~]{1,60})['"`]|([\w*/:.+-]*[\w*]))"#,
         )
     });
-    static QUOTED: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(?-u)['"`]([\w*][\w*+-]{0,29})['"`]"#));
+    static QUOTED: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(?-u)['"`]([\w*][\w*+:-]{0,29})['"`]"#));
     // Without quotes, a plain word is more likely prose.
     let is_a_value = |word: &str| word.contains(|character: char| !character.is_ascii_lowercase());
     let introduced = INTRODUCED
@@ -47,9 +47,9 @@ pub fn examples_in(text: &str) -> Vec<String> {
         .filter_map(|found| found.get(1).or(found.get(2).filter(|word| is_a_value(word.as_str()))));
     let quoted = QUOTED.captures_iter(text).filter_map(|found| found.get(1));
     let mut examples: Vec<String> = introduced.chain(quoted).map(|found| found.as_str().into()).collect();
-    examples.retain(|example| !may_be_a_place(example));
-    examples.dedup();
-    examples.truncate(3);
+    let mut seen = std::collections::HashSet::new();
+    examples.retain(|example| !may_be_a_place(example) && seen.insert(example.clone()));
+    examples.truncate(4);
     examples
 }
 
@@ -72,10 +72,10 @@ pub fn choices_in(text: &str) -> Vec<String> {
         .collect()
 }
 
-/// A file's ending that the text names, such as `.xlsx`.
-pub fn ending_in(text: &str) -> Option<&str> {
+/// The endings of files that the text names, such as `.xlsx`.
+pub fn endings_in(text: &str) -> impl Iterator<Item = &str> {
     static ENDING: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(?-u)[ ('"`*](\.[a-z][a-z0-9]{1,7})\b"#));
-    Some(ENDING.captures(text)?.get(1)?.as_str())
+    ENDING.captures_iter(text).filter_map(|found| Some(found.get(1)?.as_str()))
 }
 
 /// A host or a path from a text might be real.

@@ -100,7 +100,7 @@ pub async fn run(
     Ok(review.finish(report, &loaded.config, needed_calls))
 }
 
-/// As indexes. Tools that need no arguments go first, and then those that create things, if their
+/// As indexes. Tools that list things or need no arguments go first, and then those that create things, if their
 /// replies may supply the arguments of the others.
 fn order(tools: &[&Tool], audit: &Audit) -> Vec<usize> {
     let is_harmless = |tool: &Tool| audit.consent.is_harmless(tool);
@@ -110,9 +110,11 @@ fn order(tools: &[&Tool], audit: &Audit) -> Vec<usize> {
         .any(|tool| tool.needs_arguments() && audit.given_arguments(tool).is_none() && is_harmless(tool))
     {
         let creates = |tool| audit.planner.as_ref().is_some_and(|planner| planner.is_a_creator(tool));
-        order.sort_by_key(|&index| {
-            (tools[index].needs_arguments() || !is_harmless(tools[index]), !creates(tools[index]))
-        });
+        let lists = |tool: &Tool| {
+            text::words_of(&tool.name).iter().any(|word| ["list", "describe"].contains(&word.as_str()))
+        };
+        let shows_data = |tool: &Tool| is_harmless(tool) && (!tool.needs_arguments() || lists(tool));
+        order.sort_by_key(|&index| (!shows_data(tools[index]), !creates(tools[index])));
     }
     order
 }

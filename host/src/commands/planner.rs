@@ -84,10 +84,13 @@ impl Planner {
             let is_hopeless = {
                 let recording = completed.recorder.lock();
                 // What a writer answers in its own sandbox is about data that the next tool will not find.
-                let is_of_real_data =
-                    is_made_up && creators.is_empty() && !Timeline::of(&recording).calls_changed_data();
-                if let Some(first) = worked.as_ref().filter(|_| is_of_real_data) {
-                    self.hints.harvest(&tool.name, &setup::data_of(&first.call));
+                if let Some(first) =
+                    worked.as_ref().filter(|_| is_made_up && !analysis::setup_changed_data(&recording))
+                {
+                    self.hints.note_arguments(&first.arguments);
+                    if !Timeline::of(&recording).calls_changed_data() {
+                        self.hints.harvest(&tool.name, &setup::data_of(&first.call));
+                    }
                 }
                 recording.refused_address().is_some() || recording.calls().any(|call| !call.was_answered())
             };

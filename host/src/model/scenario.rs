@@ -66,6 +66,8 @@ pub struct Corrections {
     pub options: Map<String, Value>,
     /// Whether a value that it names may be a real thing's.
     pub is_harmless: bool,
+    /// Whether a flag such as `confirm` may be set.
+    pub may_write: bool,
 }
 
 /// What a suite asks the runner for.

@@ -73,14 +73,15 @@ pub fn data_of(call: &Call) -> Value {
     }
 }
 
-/// Such as `'name': 'notes'`, `**ID:** 7`, "saved with ID m-17", or a bare UUID.
+/// Such as `'name': 'notes'`, `**ID:** 7`, "saved with ID m-17", a bare UUID, or "added entry 17000-0".
 fn named_values(text: &str) -> impl Iterator<Item = (String, &str)> {
     #[expect(clippy::unwrap_used, reason = "the patterns are constants")]
-    static FORMS: LazyLock<[Regex; 3]> = LazyLock::new(|| {
+    static FORMS: LazyLock<[Regex; 4]> = LazyLock::new(|| {
         [
             r#"(?-u)\b(\w+)['"*]* ?[:=]\** ?(?:'([ -&(-~]+)'|"([ !#-~]+)"|`([\w./-]+)`|([\w./-]*\w))"#,
             r#"(?i-u)\b(id|key|slug) ['"`#]?([\w-]*\d[\w-]*)"#,
             r"(?-u)()(?:\b([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})|#(\d+))\b",
+            r"(?-u)\b([a-z]+) (\d[\w-]{7,})",
         ]
         .map(|form| Regex::new(form).unwrap())
     });

@@ -4,6 +4,7 @@
 use std::sync::Arc;
 
 use parking_lot::Mutex;
+use tokio::runtime::Handle;
 
 use super::source::{Source, Watched};
 use crate::component::Access;
@@ -14,45 +15,64 @@ use crate::system::Tracer;
 pub type Started = (Watched, Result<Vec<Gap>, String>);
 
 #[derive(Default)]
-pub struct Databases {
-    waiting: Arc<Mutex<Vec<Source>>>,
-    started: Arc<Mutex<Vec<Started>>>,
+pub struct Databases(Arc<Shared>);
+
+#[derive(Default)]
+struct Shared {
+    /// Each stays until its first snapshot is taken, so that a pool's other connections wait too.
+    waiting: Mutex<Vec<Source>>,
+    started: Mutex<Vec<Started>>,
+    one_at_a_time: Mutex<()>,
 }
 
 impl Databases {
     /// Returns those of `all` to which the server has connected already, and waits for the others.
     pub fn expect(&mut self, all: Vec<Source>, tracer: &Tracer, view: &View, limits: &Limits) -> Vec<Source> {
-        *self = Self { waiting: Arc::new(Mutex::new(all)), ..Self::default() };
-        if self.waiting.lock().is_empty() {
-            tracer.on_connect(None);
-            return Vec::new();
-        }
-        let (waiting, started) = (self.waiting.clone(), self.started.clone());
-        let (runtime, view, limits) = (tokio::runtime::Handle::current(), view.clone(), limits.clone());
+        let is_reached = |source: &Source| {
+            source.info.reads.addresses.iter().any(|address| tracer.has_connected_to(address))
+        };
+        self.0 = Arc::new(Shared { waiting: Mutex::new(all.clone()), ..Shared::default() });
+        let (shared, runtime, view, limits) =
+            (self.0.clone(), Handle::current(), view.clone(), limits.clone());
         tracer.on_connect(Some(Arc::new(move |address| {
-            for source in take_if(&waiting, |known| known == address) {
-                let (access, limits) = (Access { view: view.clone(), ..Access::default() }, limits.clone());
-                let taking = runtime.spawn(async move {
-                    let mut watched = Watched::new(source);
-                    let first = watched.take(access, &limits).await.map(|(_, gaps)| gaps);
-                    (watched, first)
-                });
-                // If the audit ends meanwhile, the connection is a gap.
-                let taken = futures::executor::block_on(taking);
-                started.lock().extend(taken);
-            }
+            shared.waiting.lock().iter().find(|source| reads(source, address))?;
+            let (shared, runtime, view, limits) =
+                (shared.clone(), runtime.clone(), view.clone(), limits.clone());
+            let address = address.to_owned();
+            Some(Box::new(move || shared.start(&address, &runtime, &view, &limits)))
         })));
-        take_if(&self.waiting, |address| tracer.has_connected_to(address))
+        let (reached, waiting) = all.into_iter().partition(is_reached);
+        *self.0.waiting.lock() = waiting;
+        reached
     }
 
     /// Those that the server has connected to since this was last asked.
     pub fn started(&self) -> Vec<Started> {
-        std::mem::take(&mut self.started.lock())
+        std::mem::take(&mut self.0.started.lock())
     }
 }
 
-fn take_if(sources: &Mutex<Vec<Source>>, is_reached: impl Fn(&str) -> bool) -> Vec<Source> {
-    let is_wanted =
-        |source: &mut Source| source.info.reads.addresses.iter().any(|address| is_reached(address));
-    sources.lock().extract_if(.., is_wanted).collect()
+fn reads(source: &Source, address: &str) -> bool {
+    source.info.reads.addresses.iter().any(|known| known == address)
+}
+
+impl Shared {
+    /// Runs on a thread of the trace.
+    fn start(&self, address: &str, runtime: &Handle, view: &View, limits: &Limits) {
+        let _turn = self.one_at_a_time.lock();
+        let sources: Vec<Source> =
+            self.waiting.lock().iter().filter(|source| reads(source, address)).cloned().collect();
+        for source in sources {
+            let (access, limits) = (Access { view: view.clone(), ..Access::default() }, limits.clone());
+            let taking = runtime.spawn(async move {
+                let mut watched = Watched::new(source);
+                let first = watched.take(access, &limits).await.map(|(_, gaps)| gaps);
+                (watched, first)
+            });
+            // If the audit ends meanwhile, the connection is a gap.
+            let taken = futures::executor::block_on(taking);
+            self.started.lock().extend(taken);
+        }
+        self.waiting.lock().retain(|source| !reads(source, address));
+    }
 }

@@ -203,6 +203,9 @@ impl Observer {
         let mut entries = Vec::new();
         let mut parts = self.collect_writes(moment, &mut entries).await;
         for (watched, first) in self.databases.started() {
+            if self.has_source(|source| source.is_same_as(&watched.source)) {
+                continue;
+            }
             self.probes.record_use(&watched.source);
             entries.push(Entry::Source(watched.source.info.clone()));
             match first {

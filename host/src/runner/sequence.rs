@@ -1,6 +1,5 @@
 //! Takes the steps of one scenario in one session.
 
-use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
@@ -10,14 +9,12 @@ use super::recorder::Recorder;
 use super::session::Session;
 use super::watching::Watching;
 use crate::analysis::{Timeline, usable};
-use crate::arguments;
+use crate::arguments::Search;
 use crate::model::recording::{Entry, Moment, NotCalled, Purpose};
 use crate::model::setup::{self, SetupCall};
 use crate::model::{Call, Corrections, Input, Step, json};
 use crate::observe::{Ask, Source};
 
-/// How many calls may follow the hints in error messages.
-const CORRECTIONS: usize = 10;
 /// Long enough for a clock that shows whole seconds to move.
 const CLOCK_TICK: Duration = Duration::from_millis(1100);
 
@@ -161,15 +158,15 @@ impl<'a> Sequence<'a> {
         true
     }
 
-    /// The call that works is the warm-up. If none does, the best guess has the most telling error.
+    /// The call that works is the warm-up.
     async fn first_usable(&mut self, candidates: &[Value], corrections: Option<&Corrections>) -> bool {
         let is_guess = self.recorder.lock().case.is_guess;
-        let (mut queue, mut tried) = (VecDeque::from(candidates.to_vec()), Vec::<First>::new());
-        let (mut corrected, mut telling, mut is_cut_off) = (0, 0, false);
-        while let Some(as_planned) = queue.pop_front() {
+        let (mut search, mut tried, mut is_cut_off) =
+            (Search::new(candidates, corrections), Vec::new(), false);
+        while let Some(as_planned) = search.next() {
             let arguments = match self.session.resolved(&as_planned) {
                 Ok(arguments) => arguments,
-                Err(why) if tried.is_empty() && queue.is_empty() => return self.give_up(why),
+                Err(why) if candidates.len() == 1 && tried.is_empty() => return self.give_up(why),
                 Err(_) => continue,
             };
             let call = self.session.call(&Input::tool(self.tool, &arguments)).await;
@@ -177,23 +174,15 @@ impl<'a> Sequence<'a> {
                 .error_text()
                 .or_else(|| usable::error_in(&call, is_guess))
                 .filter(|_| call.was_answered());
-            tried.push(First { as_planned: as_planned.clone(), arguments, call });
             // No other arguments would bring its database back.
             is_cut_off = error.is_some() && self.session.observer.was_refused_a_service();
-            let Some(error) = error.filter(|_| !is_cut_off) else {
-                telling = tried.len() - 1;
-                break;
-            };
-            let mut better = corrections
-                .map(|corrections| arguments::corrected(&as_planned, &error, corrections))
-                .unwrap_or_default();
-            better.retain(|new| tried.iter().all(|old| old.as_planned != *new));
-            better.truncate(CORRECTIONS - corrected);
-            corrected += better.len();
-            queue.retain(|later| !better.contains(later));
-            better.into_iter().rev().for_each(|new| queue.push_front(new));
+            search.note(error.filter(|_| !is_cut_off));
+            tried.push(First { as_planned, arguments, call });
         }
-        let Some(first) = (!tried.is_empty()).then(|| tried.remove(telling)) else { return false };
+        let Some(at) = tried.iter().position(|first| Some(&first.as_planned) == search.best()) else {
+            return false;
+        };
+        let first = tried.remove(at);
         for First { arguments, call, .. } in tried {
             self.record(Purpose::RejectedGuess, Input::tool(self.tool, &arguments), call);
         }

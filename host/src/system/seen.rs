@@ -40,5 +40,5 @@ pub struct Drained {
     pub opened: bool,
 }
 
-/// Gets the address of a first connection, which waits until this returns.
-pub type OnConnect = Arc<dyn Fn(&str) + Send + Sync>;
+/// Gets the address of each connection, and may give work for which that connection waits.
+pub type OnConnect = Arc<dyn Fn(&str) -> Option<Box<dyn FnOnce() + Send>> + Send + Sync>;

@@ -8,6 +8,7 @@ use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
+use std::thread::{self, Scope};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
@@ -42,8 +43,10 @@ struct State {
     has_hidden_timer: bool,
     time_held: Duration,
     on_connect: Option<OnConnect>,
-    /// Where the call that is held connects, if no call did before.
-    new_address: Option<String>,
+    /// What the call that was noted last must wait for.
+    work: Option<Box<dyn FnOnce() + Send>>,
+    /// Since when some call has waited for such work.
+    working_since: Option<Instant>,
     /// Whether each thread that was seen is a service's. Empty if there are no services.
     of_services: HashMap<i32, bool>,
 }
@@ -127,14 +130,16 @@ impl Tracer {
     pub(super) fn listen(self: &Arc<Self>) -> io::Result<OwnedFd> {
         let (ours, theirs) = UnixStream::pair()?;
         let tracer = self.clone();
-        std::thread::Builder::new().name("trace".into()).spawn(move || match descriptors::receive(ours) {
-            Ok(listener) => listener.iter().for_each(|listener| tracer.serve(listener)),
+        thread::Builder::new().name("trace".into()).spawn(move || match descriptors::receive(ours) {
+            Ok(listener) => {
+                listener.iter().for_each(|listener| thread::scope(|scope| tracer.serve(listener, scope)))
+            }
             Err(error) => _ = tracer.failure.set(format!("the system refused the seccomp filter: {error}")),
         })?;
         Ok(theirs.into())
     }
 
-    fn serve(&self, listener: &OwnedFd) {
+    fn serve<'a>(&'a self, listener: &'a OwnedFd, scope: &'a Scope<'a, '_>) {
         sys::wake_on_one_core(listener.as_fd());
         let mut is_first = true;
         while let Some(call) = sys::next_call(listener.as_fd()) {
@@ -167,11 +172,21 @@ impl Tracer {
                 );
                 state.seen.gaps.push(Gap::new(GapKind::Unreadable, "", cause));
             }
-            let first_connection = state.new_address.take().zip(state.on_connect.clone());
-            drop(state);
-            first_connection.into_iter().for_each(|(address, on_connect)| on_connect(&address));
-            self.state.lock().time_held += started.elapsed();
-            sys::release(listener.as_fd(), &call);
+            state.time_held += started.elapsed();
+            let Some(work) = state.work.take() else {
+                drop(state);
+                sys::release(listener.as_fd(), &call);
+                continue;
+            };
+            state.working_since.get_or_insert_with(Instant::now);
+            // The work may need a service, whose own calls this thread must go on to answer.
+            scope.spawn(move || {
+                work();
+                let state = &mut *self.state.lock();
+                state.time_held +=
+                    state.working_since.take().map(|since| since.elapsed()).unwrap_or_default();
+                sys::release(listener.as_fd(), &call);
+            });
         }
     }
 
@@ -222,6 +237,7 @@ impl Tracer {
             let refused = self.is_isolated && !thread.can_reach(&address);
             add_event(&mut state.seen, TraceEvent::Connected { address: address.clone(), refused });
         }
-        state.new_address = state.addresses.insert(address.clone()).then_some(address);
+        state.work = state.on_connect.as_ref().and_then(|on_connect| on_connect(&address));
+        state.addresses.insert(address);
     }
 }

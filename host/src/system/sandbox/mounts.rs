@@ -83,6 +83,10 @@ impl Mounts {
                 scratch.join(format!("work{}", self.overlays.len())),
             );
             fs::create_dir(&upper).and_then(|()| fs::create_dir(&work))?;
+            // The overlay's top shows the mode and the owner of this folder, and PostgreSQL checks both.
+            if is_mine(folder) {
+                copy_attributes(folder, &upper)?;
+            }
             self.add([flag("--overlay-src"), folder, flag("--overlay"), &upper, &work, folder]);
             self.overlays.push((folder.to_owned(), upper));
         } else if PLAIN.contains(&kind) {
@@ -122,6 +126,17 @@ impl Mounts {
         }
         Ok(())
     }
+}
+
+fn copy_attributes(from: &Path, to: &Path) -> std::io::Result<()> {
+    let metadata = from.metadata()?;
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::{MetadataExt, chown};
+        // Root in a user namespace cannot name every owner.
+        let _ = chown(to, Some(metadata.uid()), Some(metadata.gid()));
+    }
+    fs::set_permissions(to, metadata.permissions())
 }
 
 #[cfg(target_os = "linux")]
