@@ -105,3 +105,35 @@ cases! { echoing:
     a_time_that_was_sent_is_not_the_tools("date-time", "since {{arg:value}}", "PASS", &[]);
     an_id_beside_the_echo_is("uuid", "{{arg:value}} in 9b1deb4d-3b7d-4bad-9bdd-2b0d7b3dcb6d", "WARN", &["IDEMP-003"]);
 }
+
+/// `show` works only with the id that `create_task` gave in this process.
+fn tasks() -> Server {
+    let text = |name: &str| json!({ "inputSchema": { "type": "object", "properties": { name: { "type": "string" } }, "required": [name] } });
+    Server::of([
+        reader("show", json!({ "steps": [["shell", "test -e task-{{arg:task_id}}"]] })).with(text("task_id")),
+        writer("create_task", json!({ "steps": [["shell", "touch task-t{{pid}}x$(cat /proc/sys/kernel/random/uuid | tee id)"]], "text": "Saved with ID t{{pid}}x{{file:../project/id}}" })).with(text("title")),
+    ])
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn under_isolate_a_tool_gets_the_id_that_another_made_and_the_calls_can_be_pasted() {
+    let scratch = Scratch::new();
+    let run = scratch.check(&tasks(), json!({ "stateProbe": "auto" }), &["--isolate", "--tool", "show"]);
+    let show = run.passes("show", "side-effects").tool("show");
+    assert_eq!(show["args"], json!({ "task_id": { "$setup": "/0/id" } }));
+    let entry = json!({ "name": "show", "args": show["args"], "setup": show["setup"] });
+    scratch.check(&tasks(), json!({ "probes": [entry] }), &["--tool", "show"]).passes("show", "idempotency");
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn under_isolate_a_reader_is_tried_with_each_mode() {
+    let does =
+        json!({ "when": [{ "arg": "mode", "equals": "repair", "steps": [["append", "notes.txt", "x"]] }] });
+    let schema = json!({ "inputSchema": { "type": "object", "properties": { "mode": { "enum": ["show", "repair"] } } } });
+    let (scratch, server) = (Scratch::new(), Server::of([reader("it", does).with(schema)]));
+    let audit = |flags| scratch.check(&server, json!({ "stateProbe": "auto" }), flags);
+    audit(&["--isolate"]).finds("it", "side-effects", "FAIL", &["SIDE-001"]).says("repair");
+    audit(&[]).passes("it", "side-effects");
+}

@@ -12,6 +12,8 @@ mod commands;
 mod components;
 mod concurrency;
 mod configs;
+#[cfg(target_os = "linux")]
+mod databases;
 mod failures;
 mod hooks;
 mod http;

@@ -64,6 +64,12 @@ fn take(step: &Value, scope: &Scope) -> Result<()> {
         // Connections, which stay open but for that of `send`: [verb, address].
         "connect" => HELD.lock().expect("no thread panicked").push(std::net::TcpStream::connect(text(1))?),
         "send" => std::net::TcpStream::connect(text(1))?.write_all(b"hello")?,
+        // Waits for the start of an answer: [verb, address, text].
+        "tell" => {
+            let mut stream = std::net::TcpStream::connect(text(1))?;
+            stream.write_all(text(2).as_bytes())?;
+            std::io::Read::read_exact(&mut stream, &mut [0])?;
+        }
         "send-on-held" => HELD
             .lock()
             .expect("no thread panicked")
@@ -97,6 +103,14 @@ fn take(step: &Value, scope: &Scope) -> Result<()> {
         "in-thread" => {
             let (steps, scope) = (step[1].clone(), scope.clone());
             thread::spawn(move || run(&steps, &scope));
+        }
+        "shell" => {
+            let output = Command::new("sh").args(["-c", &text(1)]).stdin(Stdio::null()).output()?;
+            output
+                .status
+                .success()
+                .then_some(())
+                .ok_or_else(|| String::from_utf8_lossy(&output.stderr).into_owned())?;
         }
         "in-child" => drop(child(&step[1], scope)?.status()?),
         "in-background" => drop(child(&step[1], scope)?.spawn()?),

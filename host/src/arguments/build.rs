@@ -26,7 +26,7 @@ pub enum Options {
     /// Those that name a path, even if they have a default.
     Paths,
     WithoutDefault,
-    /// Of any type.
+    /// Of any type, and those of the objects below too.
     All,
 }
 
@@ -34,8 +34,7 @@ impl Options {
     fn include(self, name: &str, schema: &Value) -> bool {
         let is_text = schema["type"] == "string" || schema["anyOf"][0]["type"] == "string";
         match self {
-            Self::None => false,
-            Self::All => true,
+            Self::None | Self::All => false,
             Self::Paths => is_text && names_a_path(name),
             Self::WithoutDefault => is_text && schema["default"].is_null(),
         }
@@ -62,6 +61,7 @@ pub struct Builder<'a> {
     /// Which alternative to try first wherever there is a choice.
     variant: usize,
     trusts_examples: bool,
+    fills_all: bool,
     values_left: usize,
     /// The references that are being built, by which recursion shows.
     open_references: Vec<String>,
@@ -74,6 +74,7 @@ impl<'a> Builder<'a> {
             root,
             variant,
             trusts_examples,
+            fills_all: false,
             values_left: MOST_VALUES,
             open_references: Vec::new(),
             slots: Vec::new(),
@@ -81,6 +82,7 @@ impl<'a> Builder<'a> {
     }
 
     pub fn arguments(mut self, options: Options) -> Option<(Value, Vec<Slot>)> {
+        self.fills_all = matches!(options, Options::All);
         let mut flat = flatten(self.root, self.root, DEEPEST)?;
         flat.insert("type".into(), "object".into());
         let mut names = Vec::new();
@@ -182,6 +184,16 @@ impl<'a> Builder<'a> {
                 .collect::<Vec<_>>()
         };
         let mut names = texts(keyword("required"));
+        let required = names.len();
+        names.extend(
+            keyword("properties")
+                .as_object()
+                .filter(|_| self.fills_all && at.depth <= 2)
+                .into_iter()
+                .flat_map(|known| known.keys().cloned()),
+        );
+        let optional: Vec<String> =
+            names[required..].iter().filter(|name| !names[..required].contains(name)).cloned().collect();
         // An empty map gives most tools nothing to do.
         let is_a_map = !at.pointer.is_empty()
             && self.variant == 0
@@ -209,8 +221,10 @@ impl<'a> Builder<'a> {
             let value = self.value(
                 schema,
                 At { pointer: &pointer_to(at.pointer, &name), name: &name, description: "", ..at },
-            )?;
-            members.insert(name, value);
+            );
+            if value.is_some() || !optional.contains(&name) {
+                members.insert(name, value?);
+            }
         }
         Some(members.into())
     }

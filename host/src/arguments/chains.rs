@@ -23,6 +23,10 @@ pub struct Created {
     pub reply: Value,
 }
 
+pub fn lists_things(tool: &Tool) -> bool {
+    singular_words(&tool.name).iter().any(|word| ["list", "describe"].contains(&word.as_str()))
+}
+
 struct Profile {
     tool: Tool,
     /// The words of its name, but for verbs.
@@ -130,6 +134,10 @@ impl Creators {
             related.take(CHAINS).map(|(_, other)| [&needed[..], &[*other]].concat()).collect();
         if own.verb.is_some() || !needed.is_empty() {
             chains.insert(0, needed);
+        }
+        // What it shows of the real data helps the other tools.
+        if tool.needs_arguments() && lists_things(tool) && !chains.first().is_some_and(Vec::is_empty) {
+            chains.insert(0, Vec::new());
         }
         chains.truncate(if chains.iter().any(Vec::is_empty) { CHAINS } else { CHAINS - 1 });
         chains.extend(chains.iter().all(|chain| !chain.is_empty()).then(Vec::new));

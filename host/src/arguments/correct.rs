@@ -6,7 +6,7 @@ use super::build::names_a_path;
 use super::hints::{names_a_thing, singular_words};
 use super::wording;
 use crate::model::Corrections;
-use crate::model::json::{self, pointer_to};
+use crate::model::json;
 use crate::model::text::clip;
 
 /// The most promising first.
@@ -17,30 +17,34 @@ pub fn corrected(arguments: &Value, error: &str, corrections: &Corrections) -> V
         let words = singular_words(text);
         !words.is_empty() && said.windows(words.len()).any(|some| some == words)
     };
-    let mut asked_for: Vec<_> = corrections
-        .options
-        .iter()
-        .filter(|(name, _)| arguments.get(name).is_none() && is_said(name))
-        .collect();
-    asked_for.sort_by_key(|(name, _)| error.find(name.as_str()).unwrap_or(usize::MAX));
+    let is_asked_for = |pointer: &str| arguments.pointer(pointer).is_none() && is_said(name_in(pointer));
+    let mut asked_for: Vec<_> =
+        corrections.options.iter().filter(|(pointer, _)| is_asked_for(pointer)).collect();
+    asked_for.sort_by_key(|(pointer, _)| error.find(name_in(pointer)).unwrap_or(usize::MAX));
     // It may want all of them, or either.
-    let add = |to: &Value, (name, value): &(&String, &Value)| json::with(to, &pointer_to("", name), value);
+    let add = |to: &Value, (pointer, value): &(&String, &Value)| json::with(to, pointer, value);
     let mut better: Vec<Value> = asked_for.iter().take(3).map(|option| add(arguments, option)).collect();
     better.extend(
         (asked_for.len() > 1)
             .then(|| asked_for.iter().fold(arguments.clone(), |all, option| add(&all, option))),
     );
 
-    for (name, flag) in arguments.as_object().into_iter().flatten().filter(|_| corrections.may_write) {
-        let flipped = flag.as_bool().filter(|_| is_said(name)).map(|flag| Value::from(!flag));
-        better.extend(flipped.map(|flipped| json::with(arguments, &pointer_to("", name), &flipped)));
-    }
+    // Such as `confirm`, or an `operation` that has nothing to work on.
+    let is_blamed = |pointer: &str| {
+        arguments
+            .pointer(pointer)
+            .is_some_and(|value| is_said(name_in(pointer)) || value.as_str().is_some_and(is_said))
+    };
+    let others =
+        corrections.choices.iter().filter(|(pointer, _)| corrections.may_write && is_blamed(pointer)).take(6);
+    let others: Vec<Value> = others.map(|(pointer, value)| json::with(arguments, pointer, value)).collect();
 
     // Each with its property's name.
     let mut places: Vec<(String, String, String)> = Vec::new();
     for (pointer, text) in json::strings(arguments) {
-        let name = pointer.rsplit('/').find(|step| step.parse::<usize>().is_err()).unwrap_or_default();
-        places.extend((name != "$setup").then(|| (pointer.clone(), name.into(), text)));
+        let (name, is_free) =
+            (name_in(&pointer), corrections.choices.iter().all(|(fixed, _)| *fixed != pointer));
+        places.extend((name != "$setup" && is_free).then(|| (pointer.clone(), name.into(), text)));
     }
     // What it names first is most likely at fault, above all if it quotes its value too.
     let first_named =
@@ -65,8 +69,10 @@ pub fn corrected(arguments: &Value, error: &str, corrections: &Corrections) -> V
             values.extend(wording::time_in(&error));
             values.extend(wording::choices_in(&error).into_iter().filter(|_| corrections.is_harmless));
             if corrections.is_harmless || !names_a_thing(name) {
-                let is_a_property =
-                    |word: &String| arguments.get(word).is_some() || corrections.options.contains_key(word);
+                let is_a_property = |word: &String| {
+                    arguments.get(word).is_some()
+                        || corrections.options.keys().any(|pointer| name_in(pointer) == word)
+                };
                 let is_own_word = |value: &String| value != text && value != name && !is_a_property(value);
                 values.extend(wording::examples_in(&error).into_iter().filter(is_own_word));
             }
@@ -76,7 +82,13 @@ pub fn corrected(arguments: &Value, error: &str, corrections: &Corrections) -> V
             better.extend((changed != *arguments && !better.contains(&changed)).then_some(changed));
         }
     }
+    better.extend(others.into_iter().filter(|other| other != arguments));
     better
+}
+
+/// The property's name; for an item, that of its list.
+fn name_in(pointer: &str) -> &str {
+    pointer.rsplit('/').find(|step| step.parse::<usize>().is_err()).unwrap_or_default()
 }
 
 #[cfg(test)]
@@ -87,11 +99,11 @@ mod tests {
 
     fn after(error: &str, arguments: Value, is_harmless: bool) -> Value {
         let options =
-            json!({ "tableName": "notes", "limit": 1 }).as_object().cloned().filter(|_| is_harmless);
+            json!({ "/tableName": "notes", "/limit": 1 }).as_object().cloned().filter(|_| is_harmless);
         corrected(
             &arguments,
             error,
-            &Corrections { options: options.unwrap_or_default(), is_harmless, may_write: is_harmless },
+            &Corrections { options: options.unwrap_or_default(), is_harmless, ..Corrections::default() },
         )
         .into()
     }

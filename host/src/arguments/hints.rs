@@ -101,7 +101,7 @@ impl Hints {
                 key if key == last && is_about(qualifiers) => Some(0),
                 key if identifies(key) && known.context.contains(last) => Some(2),
                 _ if identifies(last) && !qualifiers.is_empty() && known.key == qualifiers => Some(2),
-                key => (key == last && identifies(last)).then_some(3),
+                key => (key == last && (identifies(last) || qualifiers.is_empty())).then_some(3),
             }
         };
         let mut ranked: Vec<_> =

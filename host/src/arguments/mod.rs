@@ -14,7 +14,7 @@ mod wording;
 use std::time::Duration;
 
 use build::{Builder, Options, Slot};
-pub use chains::{Chain, Created, Creators};
+pub use chains::{Chain, Created, Creators, lists_things};
 pub use guess::Freedom;
 pub use hints::Hints;
 pub use samples::holds_a_stand_in;
@@ -63,6 +63,23 @@ pub async fn sample(tool: &Tool, hints: Option<&Hints>) -> Result<Value, String>
     Ok(made_up.candidates.into_iter().next().unwrap_or_default())
 }
 
+/// What `fuller` has and `plain` lacks, each after its JSON pointer.
+fn added(plain: &Value, fuller: &Value, pointer: &str) -> Vec<(String, Value)> {
+    match (plain, fuller) {
+        (Value::Null, _) => vec![(pointer.into(), fuller.clone())],
+        (_, Value::Object(members)) => members
+            .iter()
+            .flat_map(|(name, member)| added(&plain[name], member, &json::pointer_to(pointer, name)))
+            .collect(),
+        (_, Value::Array(items)) => items
+            .iter()
+            .take(1)
+            .flat_map(|item| added(&plain[0], item, &json::pointer_to(pointer, 0)))
+            .collect(),
+        _ => Vec::new(),
+    }
+}
+
 struct Schema {
     root: Value,
     validator: jsonschema::Validator,
@@ -109,26 +126,15 @@ impl Schema {
         }
 
         let optional = |fuller: Vec<Value>| {
-            let all = fuller.into_iter().take(2).filter_map(|fuller| fuller.as_object().cloned()).flatten();
-            all.filter(|(name, _)| plain.get(name).is_none()).collect::<Vec<_>>()
+            fuller.iter().take(2).flat_map(|fuller| added(&plain, fuller, "")).collect::<Vec<_>>()
         };
+        let (may_write, choices) = (freedom == Freedom::Write, variants::of(&self.root, &plain));
+        let is_tried_further = may_write && tool.claims("readOnlyHint");
+        let variants =
+            if is_tried_further { [choices.clone(), optional(with_paths)].concat() } else { Vec::new() };
         let options = optional(with_options(Options::All)).into_iter().rev().collect();
-        let mut variants = Vec::new();
-        if freedom == Freedom::Write && tool.claims("readOnlyHint") {
-            variants = variants::of(&self.root, &plain);
-            variants.extend(
-                optional(with_paths).into_iter().map(|(name, path)| (json::pointer_to("", name), path)),
-            );
-        }
-        Ok(MadeUp {
-            candidates,
-            corrections: Some(Corrections {
-                options,
-                may_write: freedom == Freedom::Write,
-                is_harmless: freedom != Freedom::None,
-            }),
-            variants,
-        })
+        let corrections = Corrections { options, choices, may_write, is_harmless: freedom != Freedom::None };
+        Ok(MadeUp { candidates, corrections: Some(corrections), variants })
     }
 
     fn build(&self, options: Options) -> Result<(Value, Vec<Slot>), String> {

@@ -10,6 +10,7 @@ use super::interrupt;
 use super::options::Options;
 use super::outcome::{Outcome, Review};
 use super::outline::Outline;
+use crate::arguments::lists_things;
 use crate::claude::RULES;
 use crate::config::{self, Loaded};
 use crate::hooks::Candidates;
@@ -110,10 +111,7 @@ fn order(tools: &[&Tool], audit: &Audit) -> Vec<usize> {
         .any(|tool| tool.needs_arguments() && audit.given_arguments(tool).is_none() && is_harmless(tool))
     {
         let creates = |tool| audit.planner.as_ref().is_some_and(|planner| planner.is_a_creator(tool));
-        let lists = |tool: &Tool| {
-            text::words_of(&tool.name).iter().any(|word| ["list", "describe"].contains(&word.as_str()))
-        };
-        let shows_data = |tool: &Tool| is_harmless(tool) && (!tool.needs_arguments() || lists(tool));
+        let shows_data = |tool: &Tool| is_harmless(tool) && (!tool.needs_arguments() || lists_things(tool));
         order.sort_by_key(|&index| (!shows_data(tools[index]), !creates(tools[index])));
     }
     order

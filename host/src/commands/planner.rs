@@ -10,7 +10,7 @@ use crate::analysis::{self, Timeline, usable};
 use crate::arguments::{self, Chain, Created, Creators, Hints, MadeUp};
 use crate::model::recording::NotCalled;
 use crate::model::setup::{self, SetupCall};
-use crate::model::{Address, Case, Context, Gap, GapKind, HookInput, Location, Tool};
+use crate::model::{Case, Context, Gap, HookInput, Location, Recording, Tool};
 use crate::runner::consent::Consent;
 use crate::runner::{Completed, First, Runner};
 
@@ -92,7 +92,7 @@ impl Planner {
                         self.hints.harvest(&tool.name, &setup::data_of(&first.call));
                     }
                 }
-                recording.refused_address().is_some() || recording.calls().any(|call| !call.was_answered())
+                missing_service(&recording).is_some() || recording.calls().any(|call| !call.was_answered())
             };
             let is_last = worked.is_some() || is_hopeless;
             self.note_creator(&tool, plan, worked);
@@ -175,16 +175,7 @@ impl Planner {
     }
 
     fn note_cut_off(&mut self, completed: &Completed, took: Duration) {
-        let is_a_service = |gap: &Gap| {
-            gap.kind == GapKind::RefusedConnection
-                && Address::parse(&gap.place).is_some_and(|address| address.is_loopback())
-        };
-        let recording = completed.recorder.lock();
-        let facts = recording
-            .refused_address()
-            .and_then(|_| analysis::analyse(&recording))
-            .filter(|facts| !facts.replied);
-        match facts.and_then(|facts| facts.observation.gaps.into_iter().find(is_a_service)) {
+        match missing_service(&completed.recorder.lock()) {
             Some(gap) => self.cut_off.push((gap, took)),
             None if completed.first.as_ref().is_some_and(|first| usable::is_usable(&first.call, false)) => {
                 self.cut_off.clear()
@@ -195,4 +186,11 @@ impl Planner {
             self.context.console.warn(&format!("the tools cannot reach their service: {gap}"));
         }
     }
+}
+
+/// Why an isolated tool gave only errors, if it could not reach a service.
+fn missing_service(recording: &Recording) -> Option<Gap> {
+    let facts =
+        recording.case.isolated.then(|| analysis::analyse(recording))?.filter(|facts| !facts.replied)?;
+    facts.observation.gaps.into_iter().find(Gap::lacks_a_service)
 }

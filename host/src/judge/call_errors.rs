@@ -4,7 +4,7 @@ use super::codes;
 use crate::analysis::usable;
 use crate::model::recording::NotCalled;
 use crate::model::report::Finding;
-use crate::model::{Call, Facts, GapKind, Outcome};
+use crate::model::{Call, Facts, Outcome};
 use crate::system::sandbox;
 
 pub fn not_called(why: &NotCalled, tool: &str) -> Finding {
@@ -56,7 +56,7 @@ fn only_errors(facts: &Facts, call: &Call) -> Option<Finding> {
     if !facts.calls.iter().any(Call::was_answered) {
         return Some(no_usable_reply(error, &case.tool.name));
     }
-    if let Some(gap) = facts.observation.gaps.iter().find(|gap| gap.kind == GapKind::RefusedConnection) {
+    if let Some(gap) = facts.observation.gaps.iter().find(|gap| gap.lacks_a_service()) {
         let finding =
             Finding::new(&codes::NO_USABLE_REPLY, format!("every call was an error, and {}", gap.cause));
         return Some(finding.with_next_step(gap.next_step()).quoting(error));

@@ -47,6 +47,12 @@ impl Gap {
         Self::new(GapKind::Unreadable, place.to_string(), format!("cannot read {place}: {error}"))
     }
 
+    /// Whether the sandbox refused a connection to its own loopback, where a service could listen.
+    pub fn lacks_a_service(&self) -> bool {
+        self.kind == GapKind::RefusedConnection
+            && Address::parse(&self.place).is_some_and(|address| address.is_loopback())
+    }
+
     /// What gets the user a verdict.
     pub fn next_step(&self) -> String {
         match (self.kind, Address::parse(&self.place)) {
@@ -57,7 +63,7 @@ impl Gap {
                     r#"name a `stateProbe` that reads what is kept there, such as ["auto", {{"builtin": "{kind}", "config": {{"url": "{kind}://USER:PASSWORD@{address}"}}}}]. There are also "{other}" and "http""#
                 )
             }
-            (GapKind::RefusedConnection, Some(address)) if address.is_loopback() => {
+            (_, Some(address)) if self.lacks_a_service() => {
                 format!(
                     r#"start what listens there inside the sandbox, with "services": [{{"command": [...], "ready": "{address}"}}]"#
                 )

@@ -62,8 +62,10 @@ pub enum Step {
 /// What an error message may change in made-up arguments.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Corrections {
-    /// A value for each optional property, in case it asks for one.
+    /// By JSON pointer, a value for each optional property, in case it asks for one.
     pub options: Map<String, Value>,
+    /// The values of each enum and boolean, after its JSON pointer.
+    pub choices: Vec<(String, Value)>,
     /// Whether a value that it names may be a real thing's.
     pub is_harmless: bool,
     /// Whether a flag such as `confirm` may be set.

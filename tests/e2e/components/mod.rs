@@ -10,6 +10,7 @@ mod loading;
 mod probes;
 mod read;
 mod suites;
+mod tcp;
 mod tools;
 
 use std::fs;

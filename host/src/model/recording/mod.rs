@@ -131,14 +131,6 @@ impl Recording {
         })
     }
 
-    /// An address at which the sandbox had nothing for the tool.
-    pub fn refused_address(&self) -> Option<&str> {
-        self.entries.iter().find_map(|entry| match entry {
-            Entry::Trace(TraceEvent::Connected { address, refused: true }) => Some(address.as_str()),
-            _ => None,
-        })
-    }
-
     /// All calls of the tool itself: not those of `setup`, or of a suite's `tools` grant.
     pub fn calls(&self) -> impl Iterator<Item = &Call> {
         self.entries.iter().filter_map(|entry| match entry {
