@@ -7,7 +7,7 @@ use serde_json::Value;
 use similar::{Algorithm, DiffTag};
 
 use super::rows;
-use crate::model::json::pointer_to;
+use crate::model::json::{parse_exactly, pointer_to};
 use crate::model::recording::{Content, Delta, Part, SnapshotSet};
 use crate::model::{Change, text};
 
@@ -103,11 +103,7 @@ impl Comparison<'_> {
 
     /// Two texts that differ, and that may be JSON.
     fn documents(&mut self, inside: &str, old: &str, new: &str) {
-        // A `Value` rounds an integer of 20 digits or more, and would hide a change in it.
-        let is_exact =
-            |text: &str| text.as_bytes().split(|byte| !byte.is_ascii_digit()).all(|digits| digits.len() < 20);
-        let parse = |text| serde_json::from_str::<Value>(text).ok().filter(|_| is_exact(text));
-        match parse(old).and_then(|old| Some((old, parse(new)?))) {
+        match parse_exactly(old).and_then(|old| Some((old, parse_exactly(new)?))) {
             Some((old, new)) => self.values(inside, Some(&old), Some(&new)),
             None => self.lines(inside, old, new),
         }
@@ -290,5 +286,7 @@ mod tests {
     fn no_change_is_lost_to_rounding_or_line_endings() {
         assert_eq!(changes("1180591620717411303425", "1180591620717411303426").len(), 1);
         assert_eq!(changes("a\nb", "a\nb\n").len(), 1);
+        let row = |last: u8| format!(r#"{{"id":1,"sum":1.00000000000000000{last}}}"#);
+        assert_eq!(described(vec![delta("t[1]", Some(&row(1)), Some(&row(2)))]).len(), 1);
     }
 }

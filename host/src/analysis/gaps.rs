@@ -33,9 +33,22 @@ pub fn coverage(timeline: &Timeline) -> (Vec<String>, Vec<Gap>) {
     }));
     // With `"stateProbe": "none"`, or a probe that failed, there is no more to say.
     if !live.is_empty() {
-        found.extend(timeline.own_events().filter_map(|event| unseen(event, &live)));
+        // A probe that failed has said so itself.
+        let has_failed =
+            found.iter().any(|gap| matches!(gap.kind, GapKind::ProbeFailed | GapKind::OnlyNoise));
+        let has_a_probe = |gap: &Gap| {
+            gap.kind == GapKind::Connection
+                && timeline.sources().any(|source| source.reads.addresses.contains(&gap.place))
+        };
+        found.extend(
+            timeline
+                .own_events()
+                .filter_map(|event| unseen(event, &live))
+                .filter(|gap| !(has_failed && has_a_probe(gap))),
+        );
         found.extend(escape_of_a_mod(timeline).filter(|_| !live.iter().any(|source| source.configured)));
         found.extend(cut_short(timeline));
+        found.extend(noisy_digests(timeline));
     }
 
     let mut gaps: Vec<Gap> = Vec::new();
@@ -71,6 +84,18 @@ fn is_all_noise(source: &SourceInfo, timeline: &Timeline) -> bool {
         value.is_some_and(|value| timeline.noise.covers_entry(&source.label, key, value))
     };
     size > 0 && moved.iter().filter(is_noise).count() >= size
+}
+
+/// A digest stands for many records, so noise in one of them hides a write to any other.
+fn noisy_digests(timeline: &Timeline) -> impl Iterator<Item = Gap> {
+    let masks = timeline.noise.confirmed().into_iter();
+    masks.filter_map(|(source, place)| {
+        let (entry, _) = place.split_once('#').filter(|_| place.ends_with("/digest"))?;
+        let cause = format!(
+            "{entry} of {source} is too large to show by record, and changes while nothing is called"
+        );
+        Some(Gap::new(GapKind::Busy, entry, cause))
+    })
 }
 
 fn unseen(event: &TraceEvent, live: &[&SourceInfo]) -> Option<Gap> {

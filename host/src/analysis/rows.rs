@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use serde_json::{Map, Value};
 
 use super::times::is_time;
+use crate::model::json::parse_exactly;
 use crate::model::recording::{Content, Delta};
 
 /// One side of a delta whose key is like `notes[7]`.
@@ -20,7 +21,7 @@ impl<'a> Row<'a> {
         let start = delta.file.as_ref().map_or(0, String::len);
         let (table, key) = delta.key.split_at(start + delta.key.get(start..)?.find('[')?);
         let key = key.strip_prefix('[')?.strip_suffix(']')?;
-        let mut columns: Map<String, Value> = serde_json::from_str(content.as_ref()?.text()?).ok()?;
+        let Value::Object(mut columns) = parse_exactly(content.as_ref()?.text()?)? else { return None };
         columns.retain(|name, value| !is_generated_id(name, value, key));
         // A table of nothing but ids is a counter.
         (!columns.is_empty()).then_some(Self { delta: index, table, columns })

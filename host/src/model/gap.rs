@@ -36,6 +36,8 @@ pub enum GapKind {
     Incomplete,
     ProbeFailed,
     OnlyNoise,
+    /// Something else writes to a store in which its writes cannot be told from the tool's.
+    Busy,
 }
 
 impl Gap {
@@ -89,6 +91,7 @@ impl Gap {
             GapKind::Unattributed => "audit this tool alone, with --tool",
             GapKind::Incomplete => "run the audit again",
             GapKind::ProbeFailed => "fix the probe, or choose another",
+            GapKind::Busy => "stop what else writes there, or audit a copy of the data",
             GapKind::OnlyNoise => "choose a probe whose answer holds still",
         }
     }

@@ -90,6 +90,22 @@ pub fn rewrite_strings(value: &mut Value, pointer: &str, rewrite: &mut impl FnMu
     }
 }
 
+/// `None` if it is not JSON. A number that a `Value` would round becomes a string, so that no change in it is lost.
+pub fn parse_exactly(text: &str) -> Option<Value> {
+    let value = serde_json::from_str(text).ok()?;
+    let is_rounded = |number: &str| {
+        number.len() > 15
+            && !number.starts_with('"')
+            && !number.parse().is_ok_and(|parsed: serde_json::Number| parsed.to_string() == number)
+    };
+    let (mut quoted, mut copied) = (String::new(), 0);
+    for span in scalars(text).filter(|span| is_rounded(&text[span.clone()])) {
+        quoted.extend([&text[copied..span.start], "\"", &text[span.clone()], "\""]);
+        copied = span.end;
+    }
+    if copied == 0 { Some(value) } else { serde_json::from_str(&(quoted + &text[copied..])).ok() }
+}
+
 /// Each string of a value, after its JSON pointer.
 pub fn strings(value: &Value) -> Vec<(String, String)> {
     let mut found = Vec::new();

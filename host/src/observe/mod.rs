@@ -5,6 +5,7 @@ mod databases;
 mod observed;
 mod observer;
 mod probes;
+mod snapshot;
 mod source;
 mod writes;
 

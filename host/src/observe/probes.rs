@@ -142,6 +142,9 @@ impl Probes {
             .map(|path| path.display().to_string())
             .chain(http.iter().chain(tcp).cloned())
             .collect();
+        let database = spec.builtin.and(config).and_then(|config| config["database"].as_str());
+        let places =
+            [places, Vec::from_iter(database.map(|name| format!("the database {name} alone")))].concat();
         let description =
             if places.is_empty() { label.clone() } else { format!("{label} ({})", text::list(&places, 3)) };
         let real = read.iter().filter_map(|path| system::resolve(&Default::default(), path));

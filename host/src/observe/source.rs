@@ -114,7 +114,13 @@ impl Watched {
         let is_optional = !self.source.info.configured && self.source.info.kind == SourceKind::Reader;
         let is_missed =
             moment == Moment::AfterCall && !matches!(self.source.request, Some(Input::Resource(_)));
-        (!is_optional || is_missed).then(|| failure(&self.source.info.label, cause))
+        let SourceInfo { label, kind, configured, reads, .. } = &self.source.info;
+        let found_at = reads.addresses.first().filter(|_| *kind == SourceKind::Probe && !configured);
+        let other_way = found_at.map(|address| {
+            format!(r#". To sign in another way, write "stateProbe": ["auto", {{"builtin": "{label}", "config": {{"url": "{label}://USER:PASSWORD@{address}"}}}}]"#)
+        });
+        (!is_optional || is_missed)
+            .then(|| failure(label, &(cause.to_owned() + &other_way.unwrap_or_default())))
     }
 }
 

@@ -38,8 +38,12 @@ impl Running {
                 bail!(UserError::new(cause, "stop that, or give the service another port"));
             }
             let process = Process::spawn_service(&service.launch)?;
-            let ready = wait_for(service, &View::default(), || process.ending(), limits).await;
-            ready.map_err(|cause| failure(&cause, &process.stderr_tail(), false))?;
+            // One that has gone into the background may answer once, before it is killed.
+            for pause in [4 * POLL, Duration::ZERO] {
+                let ready = wait_for(service, &View::default(), || process.ending(), limits).await;
+                ready.map_err(|cause| failure(&cause, &process.stderr_tail(), false))?;
+                sleep(pause).await;
+            }
             running.0.push(process);
         }
         Ok(running)

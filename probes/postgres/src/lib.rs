@@ -19,6 +19,9 @@ const BEGIN: &str = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET LOCAL 
     SET LOCAL row_security = off; SET LOCAL search_path = pg_catalog, public; SET LOCAL extra_float_digits = 3; \
     SAVEPOINT start";
 
+const LARGE_OBJECTS: &str = "SELECT 'large objects', json_build_object('count', count(*), \
+    'digest', md5(string_agg(md5(lo_get(oid)), '' ORDER BY oid))) FROM pg_largeobject_metadata";
+
 pub struct Postgres;
 
 impl Probe for Postgres {
@@ -26,11 +29,16 @@ impl Probe for Postgres {
         let mut client = Client::connect(config)?;
         client.query(BEGIN)?;
         let mut entries = entries_of(client.query(include_str!("schema.sql"))?);
-        for table in client.query(include_str!("tables.sql"))? {
-            match rows_of(&mut client, &table)? {
+        let tables = client.query(include_str!("tables.sql"))?;
+        for table in tables.iter().map(Some).chain([None]) {
+            let (place, rows) = match table {
+                Some(table) => (format!("the table {}", table[0]), rows_of(&mut client, table)?),
+                None => ("the large objects".into(), client.try_query(LARGE_OBJECTS)?),
+            };
+            match rows {
                 Ok(rows) => entries.extend(entries_of(rows)),
                 Err(why) => {
-                    gaps::report(&table[0], &format!("cannot read the table {}: {why}", table[0]));
+                    gaps::report(&place, &format!("cannot read {place}: {why}"));
                     client.query("ROLLBACK TO start")?;
                 }
             }

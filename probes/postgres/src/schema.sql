@@ -33,4 +33,3 @@ UNION ALL SELECT 'comment on ' || pg_describe_object(classoid, objoid, objsubid)
 UNION ALL SELECT 'role ' || rolname, (to_jsonb(r) - 'oid')::text FROM pg_roles r WHERE rolname !~ '^pg_'
 UNION ALL SELECT format('role %s in %s', member::regrole, roleid::regrole), 'member' FROM pg_auth_members
 UNION ALL SELECT 'database ' || datname, 'CREATE DATABASE' FROM pg_database
-UNION ALL SELECT 'large objects', count(*)::text FROM pg_largeobject_metadata

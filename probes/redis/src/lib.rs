@@ -60,8 +60,21 @@ fn writes_so_far(client: &Client) -> Result<Option<String>, Failure> {
     Ok(client.ask(command("INFO persistence", b""))?.ok().map(bytes).map(text).map(counters))
 }
 
+/// Messages that were published, and libraries of functions. An older server, or a user with few rights, has neither.
+fn beside_the_keys(client: &Client) -> Result<Vec<(String, String)>, Failure> {
+    let statistics = client.ask(command("INFO commandstats", b""))?.map(bytes).map(text).unwrap_or_default();
+    let count = |line: &str| line.split_once("publish:calls=")?.1.split(',').next()?.parse::<u64>().ok();
+    let mut entries =
+        vec![("(messages published)".into(), statistics.lines().filter_map(count).sum::<u64>().to_string())];
+    for library in client.ask(command("FUNCTION LIST WITHCODE", b""))?.map(items).unwrap_or_default() {
+        let mut fields = items(library).into_iter().map(bytes).map(text);
+        entries.extend(fields.nth(1).map(|name| format!("(library {name})")).zip(fields.next_back()));
+    }
+    Ok(entries)
+}
+
 fn read_all(client: &Client) -> Result<Seen, Failure> {
-    let mut seen = Seen::default();
+    let mut seen = Seen { entries: beside_the_keys(client)?, gaps: Vec::new() };
     for number in 0.. {
         // A cluster, or a user who may not choose, has only the first.
         if client.ask(command(&format!("SELECT {number}"), b""))?.is_err() && number > 0 {

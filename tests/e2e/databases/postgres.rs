@@ -44,6 +44,8 @@ cases! { judges:
     the_first_call_is_seen_though_it_makes_the_first_connection(
         "", r#""create table if not exists made (n int)""#, "PASS", &[], "CREATE TABLE (n integer)");
     #[ignore = "needs PostgreSQL"]
+    a_large_object(r#""select lo_create(7)""#, r#""select lo_put(7, {{call}}, 'x')""#, "FAIL", PILES_UP, "large objects");
+    #[ignore = "needs PostgreSQL"]
     an_update_in_a_large_table(MANY_NOTES, r#""update notes set hits = hits + 1 where id = 7""#, "FAIL", PILES_UP, "digest");
     #[ignore = "needs PostgreSQL"]
     a_timestamp_in_a_large_table(MANY_NOTES, r#""update notes set at = now() where id = 7""#, "WARN", &["IDEMP-006"], "mean times");

@@ -34,6 +34,8 @@ cases! { judges:
     #[ignore = "needs Redis"]
     a_stream("", "xadd events '*' k v", "FAIL", PILES_UP, "events#/value/");
     #[ignore = "needs Redis"]
+    a_published_message("", "publish jobs a", "FAIL", PILES_UP, "messages published");
+    #[ignore = "needs Redis"]
     a_set("", "sadd tags a", "PASS", &[], "tags");
     #[ignore = "needs Redis"]
     an_expiry_that_is_renewed("", "set last a ex 600", "PASS", &[], "expires");

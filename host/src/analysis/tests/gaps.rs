@@ -124,3 +124,9 @@ fn many_gaps_of_one_kind_crowd_out_no_other() {
     let kinds = gap_kinds(&reaching.quiet().call_for(Purpose::Measured, reply("ok")));
     assert_eq!((kinds.len(), kinds.last()), (6, Some(&GapKind::Incomplete)));
 }
+
+#[test]
+fn noise_in_a_digest_of_many_records_is_a_gap() {
+    let noise = Entry::Noise(vec![("postgres".into(), "notes (summary)#/digest".into())]);
+    assert_eq!(gap_kinds(&Recorded::reader().with(noise).quiet()), [GapKind::Busy]);
+}

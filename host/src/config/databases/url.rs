@@ -85,6 +85,10 @@ impl Database {
 
     /// The built-in probe for a URL that the user gave.
     pub fn named(kind: Builtin, url: &str, folder: &Path, secrets: &Secrets) -> Result<ProbeSpec, UserError> {
+        // One that is not percent-encoded may be why the URL cannot be read.
+        let credentials =
+            url.split_once("://").and_then(|(_, rest)| rest.rsplit_once('@')?.0.split_once(':'));
+        secrets.add("password", credentials.unwrap_or_default().1);
         let database = Self::of_url(url).filter(|database| database.kind == kind).ok_or_else(|| {
             let help = format!(
                 "write it as \"{}://USER:PASSWORD@HOST:PORT\", with odd characters percent-encoded",

@@ -12,7 +12,7 @@ mod sse;
 mod tap;
 mod web;
 
-use parking_lot::Mutex;
+use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
@@ -22,6 +22,7 @@ use async_trait::async_trait;
 use client::Client;
 use connect::{Connector, Era, Route};
 use link::Link;
+use parking_lot::Mutex;
 use serde_json::{Map, Value, json};
 use web::Web;
 
@@ -35,6 +36,8 @@ pub const REVISIONS: &str = "2024-11-05 to 2026-07-28";
 
 /// How often one call is continued after `input_required`.
 const CONTINUATIONS: u32 = 3;
+/// The list is read for every snapshot.
+const RESOURCE_PAGES: usize = 100;
 
 pub struct McpFactory {
     server: Server,
@@ -163,6 +166,35 @@ impl McpTarget {
         call
     }
 
+    /// All pages as one.
+    async fn list_resources(&self, deadline: Duration) -> Call {
+        let (mut resources, mut params, mut cursors) = (Vec::new(), json!({}), HashSet::new());
+        loop {
+            let call = self.request("resources/list", params, deadline).await;
+            let Some(page) = call.success().and_then(|raw| json::parse::<Value>(raw).ok()) else {
+                return call;
+            };
+            resources.extend(page["resources"].as_array().cloned().unwrap_or_default());
+            let cursor = page["nextCursor"]
+                .as_str()
+                .filter(|cursor| !cursor.is_empty() && cursors.insert((*cursor).to_owned()));
+            let outcome = match cursor {
+                None => Outcome::Replied {
+                    raw: json!({ "resources": resources }).to_string().into(),
+                    is_error: false,
+                },
+                Some(_) if cursors.len() > RESOURCE_PAGES => {
+                    Outcome::Lost(format!("it has over {RESOURCE_PAGES} pages"))
+                }
+                Some(cursor) => {
+                    params = json!({ "cursor": cursor });
+                    continue;
+                }
+            };
+            return Call { outcome, ..call };
+        }
+    }
+
     /// What to send to continue a call whose result is `input_required`, or why it ends there.
     fn continuation(&self, call: &mut Call) -> Option<Result<Map<String, Value>, &'static str>> {
         let raw = call.success().filter(|raw| self.era == Era::Discover && raw.contains("input_required"))?;
@@ -199,7 +231,7 @@ impl Caller for McpTarget {
             Input::ListResources if !self.has_resources() => {
                 Call::new(Outcome::Replied { raw: "{}".into(), is_error: false }, Duration::ZERO)
             }
-            Input::ListResources => self.request("resources/list", json!({}), deadline).await,
+            Input::ListResources => self.list_resources(deadline).await,
             Input::ListTools => self.request("tools/list", json!({}), deadline).await,
         }
     }
