@@ -11,7 +11,6 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
@@ -90,8 +89,8 @@ def is_usable(tool):
 
 
 def main(names):
-    print("| Server | Verdicts that agree | Usable reply with no arguments given | Seconds |")
-    print("|---|--:|--:|--:|")
+    print("| Server | Verdicts that agree | Usable reply with no arguments given |")
+    print("|---|--:|--:|")
     for file in sorted(HERE.glob("servers/*.json")):
         if names and file.stem not in names:
             continue
@@ -100,14 +99,12 @@ def main(names):
         wrong = [
             it["name"] for at, it in enumerate(labels) if not agrees(it["label"], audit(file, at))
         ]
-        started = time.monotonic()
         tools = audit(file)
         [package, *_] = next(iter(server["install"].values()))
         cells = [
             f"`{package}`",
             f"{len(labels) - len(wrong)} of {len(labels)}" + "".join(f", not {it}" for it in wrong),
             f"{sum(map(is_usable, tools))} of {len(tools)}",
-            f"{time.monotonic() - started:.0f}",
         ]
         print("|", " | ".join(cells), "|", flush=True)
 
