@@ -66,8 +66,9 @@ def audit(file, index=None):
 
         run(["sh", "-c", server["seedFiles"] or ":"]).check_returncode()
         if server["seedCalls"]:
-            # A reader's `setup` makes the calls, and the reader adds nothing.
-            reader = next(it for it in server["labels"] if it["label"] == "only reads")
+            # The `setup` of a call that changes nothing makes them. Without a reader, that is the last.
+            readers = [it for it in server["labels"] if it["label"] == "only reads"]
+            reader = (readers or server["labels"])[-1]
             check(entry(reader, setup=server["seedCalls"]), "-t", reader["name"], "-s", "latency")
         if index is None:
             return check([], "--isolate")

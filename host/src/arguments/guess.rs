@@ -113,6 +113,8 @@ impl Guesser<'_> {
         let mut known: Vec<Value> =
             known.into_iter().filter(|_| is_worth_knowing).filter_map(same_type).collect();
 
+        let mut wordings = vec![slot.description.clone(), self.sentence_on(&words)];
+        wordings.retain(|text| !text.is_empty());
         let mut guesses: Vec<Value> = Vec::new();
         if plain.is_string() {
             let paths = self.paths(&words, slot);
@@ -121,8 +123,7 @@ impl Guesser<'_> {
                 guesses.extend(paths.iter().map(|path| path.to_string_lossy().into()).chain(known));
                 return distinct(guesses);
             }
-            let described =
-                wording::time_in(&slot.description).or_else(|| wording::time_in(&self.sentence_on(&words)));
+            let described = wordings.iter().find_map(|text| wording::time_in(text));
             guesses.extend(
                 described.into_iter().chain(self.by_meaning(&words, &slot.description)).map(Value::from),
             );
@@ -145,8 +146,8 @@ impl Guesser<'_> {
         guesses.extend(makes_it.then(|| plain.clone()));
         guesses.extend(known);
         if plain.is_string() && (self.freedom != Freedom::None || !names_a_thing(&slot.name)) {
-            let schema = self.tool.input_schema().to_string();
-            for text in [&slot.description, &self.sentence_on(&words)] {
+            for text in &wordings {
+                let schema = self.tool.input_schema().to_string();
                 // A description also quotes the names of other properties, and their values.
                 let is_a_value = |word: &String| !schema.contains(&format!("\"{word}\""));
                 let described = wording::choices_in(text).into_iter().chain(wording::examples_in(text));

@@ -85,10 +85,19 @@ fn named_values(text: &str) -> impl Iterator<Item = (String, &str)> {
         ]
         .map(|form| Regex::new(form).unwrap())
     });
-    FORMS.iter().flat_map(move |form| form.captures_iter(text).take(100)).filter_map(|found| {
-        let name = if found[1].is_empty() || found[1].eq_ignore_ascii_case("id") { "id" } else { &found[1] };
-        Some((name.to_owned(), found.iter().skip(2).flatten().next()?.as_str()))
-    })
+    // Compiling the patterns costs as much as a quick tool's audit.
+    let may_name_one =
+        text.contains(|character: char| character.is_ascii_digit() || ":=".contains(character));
+    may_name_one
+        .then(|| FORMS.iter())
+        .into_iter()
+        .flatten()
+        .flat_map(move |form| form.captures_iter(text).take(100))
+        .filter_map(|found| {
+            let name =
+                if found[1].is_empty() || found[1].eq_ignore_ascii_case("id") { "id" } else { &found[1] };
+            Some((name.to_owned(), found.iter().skip(2).flatten().next()?.as_str()))
+        })
 }
 
 #[cfg(test)]
