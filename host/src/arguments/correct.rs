@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::build::names_a_path;
-use super::hints::{names_a_thing, singular_words};
+use super::hints::{mentions, names_a_thing, singular_words};
 use super::wording;
 use crate::model::Corrections;
 use crate::model::json;
@@ -13,10 +13,7 @@ use crate::model::text::clip;
 pub fn corrected(arguments: &Value, error: &str, corrections: &Corrections) -> Vec<Value> {
     let error = clip(error, 2000);
     let said = singular_words(&error);
-    let is_said = |text: &str| {
-        let words = singular_words(text);
-        !words.is_empty() && said.windows(words.len()).any(|some| some == words)
-    };
+    let is_said = |text: &str| mentions(&said, &singular_words(text));
     let is_asked_for = |pointer: &str| arguments.pointer(pointer).is_none() && is_said(name_in(pointer));
     let mut asked_for: Vec<_> =
         corrections.options.iter().filter(|(pointer, _)| is_asked_for(pointer)).collect();

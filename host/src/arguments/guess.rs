@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::build::{Slot, names_a_path};
-use super::hints::{Hints, IDENTIFIERS, names_a_thing, singular_words};
+use super::hints::{Hints, IDENTIFIERS, mentions, names_a_thing, singular_words};
 use super::wording;
 use crate::model::{Tool, json};
 
@@ -169,9 +169,7 @@ impl Guesser<'_> {
             }
             whole
         });
-        sentences.retain(|sentence| {
-            !words.is_empty() && singular_words(sentence).windows(words.len()).any(|some| some == words)
-        });
+        sentences.retain(|sentence| mentions(&singular_words(sentence), words));
         sentences.join("\n")
     }
 

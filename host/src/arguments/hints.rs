@@ -143,6 +143,11 @@ pub fn names_a_thing(property: &str) -> bool {
         .is_some_and(|last| manners.split_whitespace().any(|manner| manner == last))
 }
 
+/// Whether `words` hold those of `phrase` in a row.
+pub fn mentions(words: &[String], phrase: &[String]) -> bool {
+    !phrase.is_empty() && words.windows(phrase.len()).any(|some| some == phrase)
+}
+
 pub fn singular_words(name: &str) -> Vec<String> {
     let singular = |word: String| match (word.strip_suffix("ies"), word.strip_suffix('s')) {
         (Some(stem), _) => format!("{stem}y"),

@@ -66,7 +66,7 @@ impl Planner {
         } else {
             vec![Vec::new()]
         };
-        let mut last = None;
+        let (mut last, mut missing) = (None, None);
         for creators in chains {
             let mut plan = match self.plan(runner, &tool, &creators, &given).await {
                 Some(Ok(plan)) => plan,
@@ -92,7 +92,8 @@ impl Planner {
                         self.hints.harvest(&tool.name, &setup::data_of(&first.call));
                     }
                 }
-                missing_service(&recording).is_some() || recording.calls().any(|call| !call.was_answered())
+                missing = missing_service(&recording);
+                missing.is_some() || recording.calls().any(|call| !call.was_answered())
             };
             let is_last = worked.is_some() || is_hopeless;
             self.note_creator(&tool, plan, worked);
@@ -102,7 +103,7 @@ impl Planner {
             }
         }
         let completed = last.unwrap_or_else(|| runner.skip(case, NotCalled::NotNeeded));
-        self.note_cut_off(&completed, started.elapsed());
+        self.note_cut_off(&completed, missing, started.elapsed());
         completed
     }
 
@@ -174,8 +175,8 @@ impl Planner {
         }
     }
 
-    fn note_cut_off(&mut self, completed: &Completed, took: Duration) {
-        match missing_service(&completed.recorder.lock()) {
+    fn note_cut_off(&mut self, completed: &Completed, missing: Option<Gap>, took: Duration) {
+        match missing {
             Some(gap) => self.cut_off.push((gap, took)),
             None if completed.first.as_ref().is_some_and(|first| usable::is_usable(&first.call, false)) => {
                 self.cut_off.clear()
