@@ -137,3 +137,16 @@ fn under_isolate_a_reader_is_tried_with_each_mode() {
     audit(&["--isolate"]).finds("it", "side-effects", "FAIL", &["SIDE-001"]).says("repair");
     audit(&[]).passes("it", "side-effects");
 }
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn under_isolate_a_tool_that_imports_gets_a_file_of_its_kind() {
+    let schema = json!({ "inputSchema": { "type": "object", "properties": { "csv_path": { "type": "string" } }, "required": ["csv_path"] } });
+    let imports =
+        json!({ "steps": [["shell", "grep -q , {{arg:csv_path}} && cat {{arg:csv_path}} >> rows"]] });
+    let (scratch, server) = (Scratch::new(), Server::of([writer("import_rows", imports).with(schema)]));
+    let run = scratch.check(&server, json!({ "stateProbe": "auto" }), &["--isolate"]);
+    run.finds("import_rows", "idempotency", "FAIL", &["IDEMP-004"]);
+    let path = run.tool("import_rows")["args"]["csv_path"].as_str().unwrap().to_owned();
+    assert!(path.ends_with("hookproof-sample.csv") && !std::path::Path::new(&path).exists(), "{path}");
+}

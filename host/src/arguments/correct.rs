@@ -1,9 +1,12 @@
 //! Changes made-up arguments as the server's error message suggests.
 
+use std::path::Path;
+
 use serde_json::Value;
 
 use super::build::names_a_path;
 use super::hints::{mentions, names_a_thing, singular_words};
+use super::samples::{PLAIN, holds_a_stand_in};
 use super::wording;
 use crate::model::Corrections;
 use crate::model::json;
@@ -36,51 +39,109 @@ pub fn corrected(arguments: &Value, error: &str, corrections: &Corrections) -> V
         corrections.choices.iter().filter(|(pointer, _)| corrections.may_write && is_blamed(pointer)).take(6);
     let others: Vec<Value> = others.map(|(pointer, value)| json::with(arguments, pointer, value)).collect();
 
-    // Each with its property's name.
-    let mut places: Vec<(String, String, String)> = Vec::new();
-    for (pointer, text) in json::strings(arguments) {
-        let (name, is_free) =
-            (name_in(&pointer), corrections.choices.iter().all(|(fixed, _)| *fixed != pointer));
-        places.extend((name != "$setup" && is_free).then(|| (pointer.clone(), name.into(), text)));
+    let places = blamed(arguments, &error, corrections);
+    // Several hold the stand-in that it quotes. With one each, the next error tells which it means.
+    if places.len() > 1
+        && places.iter().all(|place| place.text == PLAIN && is_said(PLAIN) && !is_said(&place.name))
+    {
+        let apart = places.iter().zip('a'..='z').fold(arguments.clone(), |apart, (place, letter)| {
+            json::with(&apart, &place.pointer, &format!("{PLAIN}{letter}").into())
+        });
+        better.push(apart);
     }
-    // What it names first is most likely at fault, above all if it quotes its value too.
-    let first_named =
-        |name: &str| singular_words(name).last().and_then(|last| said.iter().position(|word| word == last));
-    let blame = |(_, name, text): &(String, String, String)| (!error.contains(text.as_str()), !is_said(name));
-    let least = places.iter().map(blame).min();
-    places.retain(|place| Some(blame(place)) == least);
-    places.sort_by_key(|(_, name, _)| first_named(name).unwrap_or(usize::MAX));
-    for (pointer, name, text) in places.iter().take(3) {
-        let mut values = Vec::new();
-        if names_a_path(name) {
-            let renamed = |ending: &str| {
-                std::path::Path::new(text).with_extension(&ending[1..]).to_string_lossy().into()
-            };
-            values.extend(
-                wording::endings_in(&error)
-                    .filter(|_| corrections.is_harmless && text.contains('.'))
-                    .take(2)
-                    .map(renamed),
-            );
-        } else {
-            values.extend(wording::time_in(&error));
-            values.extend(wording::choices_in(&error).into_iter().filter(|_| corrections.is_harmless));
-            if corrections.is_harmless || !names_a_thing(name) {
-                let is_a_property = |word: &String| {
-                    arguments.get(word).is_some()
-                        || corrections.options.keys().any(|pointer| name_in(pointer) == word)
-                };
-                let is_own_word = |value: &String| value != text && value != name && !is_a_property(value);
-                values.extend(wording::examples_in(&error).into_iter().filter(is_own_word));
-            }
-        }
-        for value in values.into_iter().take(3) {
-            let changed = json::with(arguments, pointer, &value.into());
+    for place in places.iter().take(3) {
+        for value in place.other_values(arguments, &error, corrections) {
+            let changed = json::with(arguments, &place.pointer, &value);
             better.extend((changed != *arguments && !better.contains(&changed)).then_some(changed));
         }
     }
     better.extend(others.into_iter().filter(|other| other != arguments));
     better
+}
+
+/// For an error that suggests nothing: one more option, or another choice.
+pub fn last_resorts(arguments: &Value, corrections: &Corrections) -> Vec<Value> {
+    let is_missing =
+        |(pointer, value): &(&String, &Value)| value.is_string() && arguments.pointer(pointer).is_none();
+    let is_other =
+        |(pointer, value): &(&String, &Value)| arguments.pointer(pointer).is_some_and(|now| now != *value);
+    let choices = corrections.choices.iter().map(|(pointer, value)| (pointer, value)).filter(is_other);
+    let changes = corrections.options.iter().rev().filter(is_missing).take(2).chain(choices.take(3));
+    changes
+        .filter(|_| corrections.may_write)
+        .map(|(pointer, value)| json::with(arguments, pointer, value))
+        .collect()
+}
+
+/// A free text in the arguments.
+pub struct Place {
+    pub pointer: String,
+    name: String,
+    text: String,
+}
+
+/// The texts that the error is most likely about, the likeliest first.
+pub fn blamed(arguments: &Value, error: &str, corrections: &Corrections) -> Vec<Place> {
+    let said = singular_words(error);
+    let is_said = |text: &str| mentions(&said, &singular_words(text));
+    let is_free = |pointer: &str| {
+        name_in(pointer) != "$setup" && corrections.choices.iter().all(|(fixed, _)| fixed != pointer)
+    };
+    let texts = json::strings(arguments).into_iter().filter(|(pointer, _)| is_free(pointer));
+    let mut places: Vec<Place> =
+        texts.map(|(pointer, text)| Place { name: name_in(&pointer).into(), pointer, text }).collect();
+    // A value that it quotes counts most, then a part of one, then a property's name.
+    let is_partly_quoted = |text: &str| wording::first_quote(error).is_some_and(|quote| text.contains(quote));
+    let blame = |place: &Place| {
+        (
+            !(error.contains(&place.text) && is_said(&place.text)),
+            !is_partly_quoted(&place.text),
+            !is_said(&place.name),
+        )
+    };
+    // "Available: x" names a value without blaming it.
+    let offered = wording::choices_in(error);
+    places.retain(|place| !offered.contains(&place.text));
+    let least = places.iter().map(blame).min();
+    places.retain(|place| Some(blame(place)) == least);
+    let first_named =
+        |name: &str| singular_words(name).last().and_then(|last| said.iter().position(|word| word == last));
+    places.sort_by_key(|place| first_named(&place.name).unwrap_or(usize::MAX));
+    places
+}
+
+impl Place {
+    fn other_values(&self, arguments: &Value, error: &str, corrections: &Corrections) -> Vec<Value> {
+        let Self { pointer, name, text } = self;
+        if names_a_path(name) {
+            let renamed =
+                |ending: &str| Path::new(text).with_extension(&ending[1..]).to_string_lossy().into();
+            let endings =
+                wording::endings_in(error).filter(|_| corrections.is_harmless && text.contains('.'));
+            return endings.take(2).map(renamed).collect();
+        }
+        let mut values: Vec<Value> = wording::time_in(error).into_iter().map(Value::from).collect();
+        if corrections.is_harmless {
+            let part = wording::first_quote(error).filter(|quote| text.contains(quote)).unwrap_or(text);
+            values.extend(
+                wording::choices_in(error).iter().map(|choice| text.replacen(part, choice, 1).into()),
+            );
+        }
+        let guesses =
+            corrections.guesses.iter().filter(|(at, _)| at == pointer).flat_map(|(_, guesses)| guesses);
+        values.extend(guesses.filter(|guess| **guess != *text && !holds_a_stand_in(guess)).take(2).cloned());
+        if corrections.is_harmless || !names_a_thing(name) {
+            let is_a_property = |word: &String| {
+                arguments.get(word).is_some()
+                    || corrections.options.keys().any(|pointer| name_in(pointer) == word)
+            };
+            let is_own_word =
+                |value: &String| !text.contains(value) && value != name && !is_a_property(value);
+            values.extend(wording::examples_in(error).into_iter().filter(is_own_word).map(Value::from));
+        }
+        values.truncate(4);
+        values
+    }
 }
 
 /// The property's name; for an item, that of its list.
@@ -121,6 +182,22 @@ mod tests {
             after("table_name is required for this", json!({}), true),
             json!([{ "tableName": "notes" }])
         );
+    }
+
+    #[test]
+    fn only_the_part_that_it_quotes_is_changed() {
+        let better = after(
+            "No board 'Data'. Available boards: 'Log'.",
+            json!({ "from": "Data/7", "to": "Log" }),
+            true,
+        );
+        assert_eq!(better[0], json!({ "from": "Log/7", "to": "Log" }));
+    }
+
+    #[test]
+    fn equal_stand_ins_are_told_apart() {
+        let better = after("Invalid slot 'sample'", json!({ "from": "sample", "to": "sample" }), true);
+        assert_eq!(better[0], json!({ "from": "samplea", "to": "sampleb" }));
     }
 
     #[test]

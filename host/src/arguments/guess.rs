@@ -1,13 +1,14 @@
 //! Better values for the places that a schema leaves open. The rules go by what a property and
 //! its tool are called and how they are described, never by which server it is.
 
+use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
 use super::build::{Slot, names_a_path};
 use super::hints::{Hints, IDENTIFIERS, mentions, names_a_thing, singular_words};
-use super::wording;
+use super::{files, wording};
 use crate::model::{Tool, json};
 
 const FOLDER_WORDS: [&str; 9] =
@@ -28,22 +29,24 @@ pub enum Freedom {
     Write,
 }
 
+/// The guesses for each slot, the best first, after its JSON pointer.
+pub fn for_each_slot(
+    base: &Value,
+    slots: &[Slot],
+    tool: &Tool,
+    hints: &Hints,
+    freedom: Freedom,
+) -> Vec<(String, Vec<Value>)> {
+    let guesser =
+        Guesser { tool, tool_words: singular_words(&tool.name), hints, freedom, file: OnceCell::new() };
+    let guess =
+        |slot: &Slot| Some((slot.pointer.clone(), guesser.for_slot(slot, base.pointer(&slot.pointer)?)));
+    slots.iter().take(20).filter_map(guess).collect()
+}
+
 /// `base` with the best guess in every slot, then with the next best in one slot at a time.
 pub fn variations(base: &Value, slots: &[Slot], tool: &Tool, hints: &Hints, freedom: Freedom) -> Vec<Value> {
-    let guesser = Guesser {
-        tool,
-        tool_words: singular_words(&tool.name),
-        hints,
-        freedom,
-        file: std::cell::OnceCell::new(),
-    };
-    let guesses: Vec<(&str, Vec<Value>)> = slots
-        .iter()
-        .take(20)
-        .filter_map(|slot| {
-            Some((slot.pointer.as_str(), guesser.for_slot(slot, base.pointer(&slot.pointer)?)))
-        })
-        .collect();
+    let guesses = for_each_slot(base, slots, tool, hints, freedom);
     let best = guesses
         .iter()
         .fold(base.clone(), |arguments, (pointer, values)| json::with(&arguments, pointer, &values[0]));
@@ -64,7 +67,7 @@ struct Guesser<'a> {
     tool_words: Vec<String>,
     hints: &'a Hints,
     freedom: Freedom,
-    file: std::cell::OnceCell<Option<PathBuf>>,
+    file: OnceCell<Option<PathBuf>>,
 }
 
 fn distinct(values: Vec<Value>) -> Vec<Value> {
@@ -202,8 +205,10 @@ impl Guesser<'_> {
         let new = folder.as_ref().filter(|_| self.freedom == Freedom::Write).map(|folder| {
             folder.join(if is_about_folders { "sample".into() } else { format!("sample{ending}") })
         });
+        let sample = self.sample_to_read(words, &description).zip(folder.as_ref());
         let order = match () {
             () if has_any(words, &FOLDER_WORDS) => [folder, None, None],
+            () if sample.is_some() => [sample.map(|(name, folder)| folder.join(name)), file, new],
             () if has_any(words, &NEW_PLACE_WORDS) || (self.makes() && !has_any(words, &FILE_WORDS)) => {
                 [new, file, folder]
             }
@@ -211,6 +216,20 @@ impl Guesser<'_> {
             () => [file, folder, new],
         };
         order.into_iter().flatten().collect()
+    }
+
+    /// The name of a file that a sandbox provides, if the property is one that the tool takes data from.
+    fn sample_to_read(&self, words: &[String], description: &[String]) -> Option<String> {
+        let takes_in = has_any(&self.tool_words, &["import", "upload", "load", "ingest", "attach", "insert"]);
+        let is_input = has_any(words, &["input", "source", "src"]);
+        if self.freedom != Freedom::Write || has_any(words, &NEW_PLACE_WORDS) || !(takes_in || is_input) {
+            return None;
+        }
+        let by_tool = || files::name_for(&singular_words(self.tool.description()));
+        files::name_for(words)
+            .or_else(|| files::name_for(description))
+            .or_else(|| by_tool().filter(|_| is_input))
+            .or_else(|| self.file().is_none().then(files::name_of_a_text))
     }
 
     /// Values for things that many tools take: SQL, a revision, a glob, text to find in a file.
@@ -237,6 +256,7 @@ impl Guesser<'_> {
                 head.trim().strip_prefix("ref: refs/heads/").map(String::from).into_iter().collect()
             }
             "glob" => vec!["*".into()],
+            "where" if self.freedom != Freedom::None => vec!["1=1".into()],
             _ if has_any(words, &["old", "find"]) => {
                 let text =
                     self.file().and_then(|file| std::fs::read_to_string(file).ok()).unwrap_or_default();

@@ -99,6 +99,7 @@ impl Hints {
             match known.key.last()? {
                 _ if known.key == property => Some(if is_about(tool) { 0 } else { 1 }),
                 key if key == last && is_about(qualifiers) => Some(0),
+                key if identifies(key) && known.key.starts_with(property) => Some(1),
                 key if identifies(key) && known.context.contains(last) => Some(2),
                 _ if identifies(last) && !qualifiers.is_empty() && known.key == qualifiers => Some(2),
                 key => (key == last && (identifies(last) || qualifiers.is_empty())).then_some(3),

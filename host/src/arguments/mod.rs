@@ -3,6 +3,7 @@
 mod build;
 mod chains;
 mod correct;
+pub mod files;
 mod flatten;
 mod guess;
 mod hints;
@@ -133,7 +134,11 @@ impl Schema {
         let variants =
             if is_tried_further { [choices.clone(), optional(with_paths)].concat() } else { Vec::new() };
         let options = optional(with_options(Options::All)).into_iter().rev().collect();
-        let corrections = Corrections { options, choices, may_write, is_harmless: freedom != Freedom::None };
+        let is_harmless = freedom != Freedom::None;
+        let all = self.build(Options::All).ok().filter(|_| is_harmless);
+        let guesses = all.map(|(all, slots)| guess::for_each_slot(&all, &slots, tool, hints, freedom));
+        let corrections =
+            Corrections { options, choices, guesses: guesses.unwrap_or_default(), may_write, is_harmless };
         Ok(MadeUp { candidates, corrections: Some(corrections), variants })
     }
 

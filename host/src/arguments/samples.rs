@@ -12,7 +12,7 @@ use crate::model::json::for_each_string;
 use crate::model::text::words_of;
 
 const LONGEST: usize = 10_000;
-const PLAIN: &str = "sample";
+pub const PLAIN: &str = "sample";
 const UUID: &str = "00000000-0000-4000-8000-000000000001";
 
 /// Each sample, with the formats and the last words of a property's name that call for it.
@@ -36,8 +36,11 @@ const SAMPLES: [(&str, &[&str]); 12] = [
 
 /// Whether the arguments hold a stand-in for a name or an id, as those that `init` writes may.
 pub fn holds_a_stand_in(arguments: &Value) -> bool {
+    let is_a_stand_in = |text: &str| {
+        text == UUID || text.strip_prefix(PLAIN).is_some_and(|mark| mark.len() <= 1 && mark != "s")
+    };
     let mut found = false;
-    for_each_string(arguments, "", &mut |_, text| found |= [PLAIN, UUID].contains(&text));
+    for_each_string(arguments, "", &mut |_, text| found |= is_a_stand_in(text));
     found
 }
 

@@ -4,24 +4,27 @@ use std::collections::{HashSet, VecDeque};
 
 use serde_json::Value;
 
-use super::correct::corrected;
+use super::correct::{blamed, corrected, last_resorts};
 use crate::model::Corrections;
 
-const MOST_TRIES: usize = 30;
+const MOST_TRIES: usize = 48;
 
 pub struct Search<'a> {
     corrections: Option<&'a Corrections>,
     /// Each with the number of corrections that led to it.
     queue: VecDeque<(Value, usize)>,
+    /// For when the queue is empty.
+    spare: Vec<(Value, usize)>,
     tried: Vec<(Value, usize)>,
-    errors: HashSet<String>,
+    /// Each with the places that it was about.
+    errors: HashSet<(String, Vec<String>)>,
     best: usize,
 }
 
 impl<'a> Search<'a> {
     pub fn new(candidates: &[Value], corrections: Option<&'a Corrections>) -> Self {
         let queue = candidates.iter().map(|arguments| (arguments.clone(), 0)).collect();
-        Self { corrections, queue, tried: Vec::new(), errors: HashSet::new(), best: 0 }
+        Self { corrections, queue, spare: Vec::new(), tried: Vec::new(), errors: HashSet::new(), best: 0 }
     }
 
     /// Takes in how the last set fared. With no error, the search ends.
@@ -29,15 +32,20 @@ impl<'a> Search<'a> {
         let Some((arguments, depth)) = self.tried.last() else { return };
         let Some(error) = error else {
             self.best = self.tried.len() - 1;
+            self.spare.clear();
             return self.queue.clear();
         };
+        let Some(corrections) = self.corrections else { return };
+        let places = blamed(arguments, &error, corrections).into_iter().map(|place| place.pointer);
+        let better = corrected(arguments, &error, corrections);
+        let last_resorts = last_resorts(arguments, corrections).into_iter().filter(|_| *depth > 0);
+        self.spare.extend(last_resorts.map(|other| (other, depth + 1)));
         // The same error again suggests nothing new.
-        if let Some(corrections) = self.corrections.filter(|_| self.errors.insert(error.clone())) {
+        if self.errors.insert((error, places.collect())) {
             if *depth > self.tried[self.best].1 {
                 self.best = self.tried.len() - 1;
             }
-            let better = corrected(arguments, &error, corrections).into_iter().rev();
-            better.for_each(|better| self.queue.push_front((better, depth + 1)));
+            better.into_iter().rev().for_each(|better| self.queue.push_front((better, depth + 1)));
         }
     }
 
@@ -51,8 +59,12 @@ impl Iterator for Search<'_> {
     type Item = Value;
 
     fn next(&mut self) -> Option<Value> {
-        self.queue.retain(|(new, _)| self.tried.iter().all(|(old, _)| old != new));
-        let next = self.queue.pop_front().filter(|_| self.tried.len() < MOST_TRIES)?;
+        let is_new = |(new, _): &(Value, usize)| self.tried.iter().all(|(old, _)| old != new);
+        self.queue.retain(is_new);
+        self.spare.retain(is_new);
+        // Of those that got equally far, the earliest.
+        let furthest = || self.spare.iter().rev().max_by_key(|(_, depth)| *depth).cloned();
+        let next = self.queue.pop_front().or_else(furthest).filter(|_| self.tried.len() < MOST_TRIES)?;
         self.tried.push(next.clone());
         Some(next.0)
     }

@@ -72,6 +72,12 @@ pub fn choices_in(text: &str) -> Vec<String> {
         .collect()
 }
 
+/// What stands in the text's first pair of quotes.
+pub fn first_quote(text: &str) -> Option<&str> {
+    static QUOTE: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(?-u)\B['"`]([ !#-&(-_a-~]{2,60})['"`]"#));
+    Some(QUOTE.captures(text)?.get(1)?.as_str())
+}
+
 /// The endings of files that the text names, such as `.xlsx`.
 pub fn endings_in(text: &str) -> impl Iterator<Item = &str> {
     static ENDING: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(?-u)[ ('"`*](\.[a-z][a-z0-9]{1,7})\b"#));

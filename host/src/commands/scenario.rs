@@ -4,7 +4,7 @@ use crate::arguments::{self, Chain, Freedom, Hints, MadeUp};
 use crate::config::{Config, Intent, ToolEntry};
 use crate::model::recording::NotCalled;
 use crate::model::setup::SetupCall;
-use crate::model::{Case, Expectations, HookInput, Limit, Limits, Scenario, Step, Tool};
+use crate::model::{Case, Corrections, Expectations, HookInput, Limit, Limits, Scenario, Step, Tool};
 use crate::runner::consent::Consent;
 
 const FEWEST_CALLS: u32 = 6;
@@ -45,7 +45,9 @@ impl Plan {
         let made_up = arguments::make_up(tool, with_setup.as_ref().unwrap_or(hints), freedom).await;
         let mut arguments = made_up.map_err(NotCalled::Failed)?;
         let options =
-            arguments.corrections.iter_mut().flat_map(|corrections| corrections.options.values_mut());
+            arguments.corrections.iter_mut().flat_map(|Corrections { options, guesses, .. }| {
+                options.values_mut().chain(guesses.iter_mut().flat_map(|(_, values)| values))
+            });
         arguments
             .candidates
             .iter_mut()

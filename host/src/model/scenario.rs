@@ -66,6 +66,8 @@ pub struct Corrections {
     pub options: Map<String, Value>,
     /// The values of each enum and boolean, after its JSON pointer.
     pub choices: Vec<(String, Value)>,
+    /// The values that were thought of for each open property, after its JSON pointer.
+    pub guesses: Vec<(String, Vec<Value>)>,
     /// Whether a value that it names may be a real thing's.
     pub is_harmless: bool,
     /// Whether a flag such as `confirm` may be set.
@@ -155,14 +157,20 @@ impl Case {
     }
 }
 
-impl Scenario {
+impl Step {
     /// The arguments of every call that it may make, whole or in part.
-    pub fn arguments(&self) -> impl Iterator<Item = Value> {
-        self.steps.iter().flat_map(|step| match step {
-            Step::FirstUsable(candidates, _) => candidates.clone(),
-            Step::Setup(call) => vec![call.args.clone().into()],
-            Step::Varied(arguments) | Step::Variant(_, arguments) => vec![arguments.clone()],
+    pub fn arguments(&self) -> Vec<Value> {
+        match self {
+            Self::FirstUsable(candidates, _) => candidates.clone(),
+            Self::Setup(call) => vec![call.args.clone().into()],
+            Self::Varied(arguments) | Self::Variant(_, arguments) => vec![arguments.clone()],
             _ => Vec::new(),
-        })
+        }
+    }
+}
+
+impl Scenario {
+    pub fn arguments(&self) -> impl Iterator<Item = Value> {
+        self.steps.iter().flat_map(Step::arguments)
     }
 }

@@ -63,9 +63,14 @@ pub fn data_of(call: &Call) -> Value {
     match documents.len() {
         0 => {
             let mut data = structured().and_then(|data| data.as_object().cloned()).unwrap_or_default();
+            let mut others = Map::new();
             for (name, value) in texts.iter().flat_map(|text| named_values(text)) {
-                data.entry(name).or_insert(value.into());
+                if *data.entry(&name).or_insert(value.into()) != value {
+                    others.entry(name).or_insert(value.into());
+                }
             }
+            // The second thing of a list may be in a state that the first is not in.
+            data.extend((!others.is_empty()).then(|| ("next".into(), others.into())));
             data.into()
         }
         1 => documents.remove(0),

@@ -9,7 +9,7 @@ use super::recorder::Recorder;
 use super::session::Session;
 use super::watching::Watching;
 use crate::analysis::{Timeline, usable};
-use crate::arguments::Search;
+use crate::arguments::{Search, files};
 use crate::model::recording::{Entry, Moment, NotCalled, Purpose};
 use crate::model::setup::{self, SetupCall};
 use crate::model::{Call, Corrections, Input, Step, json};
@@ -70,6 +70,10 @@ impl<'a> Sequence<'a> {
         if let Err(error) = self.session.revive().await {
             return self.recorder.push(Entry::NotCalled(NotCalled::Failed(format!("{error:#}"))));
         }
+        if let Err(error) = self.place_sample_files(steps).await {
+            let why = format!("a sample file cannot be put in the sandbox: {error}");
+            return self.recorder.push(Entry::NotCalled(NotCalled::Failed(why)));
+        }
         for (index, step) in steps.iter().enumerate() {
             let goes_on = match step {
                 Step::Setup(call) => self.setup(call).await,
@@ -102,7 +106,19 @@ impl<'a> Sequence<'a> {
         false
     }
 
-    async fn setup(&mut self, planned: &SetupCall) -> bool {
+    async fn place_sample_files(&mut self, steps: &[Step]) -> std::io::Result<()> {
+        let is_isolated = self.session.environment.sandbox.is_some();
+        let arguments = steps.iter().filter(|_| is_isolated).flat_map(Step::arguments);
+        for (path, content) in arguments.flat_map(|arguments| files::named_in(&arguments)).collect::<Vec<_>>()
+        {
+            self.begin_setup().await;
+            self.session.is_used = true;
+            self.session.environment.put_in_sandbox(&path, content)?;
+        }
+        Ok(())
+    }
+
+    async fn begin_setup(&mut self) {
         if self.pending_before_setup.is_none() {
             self.session.setup_replies.clear();
             let moment = if self.session.is_new { Moment::Start } else { Moment::Late };
@@ -110,6 +126,10 @@ impl<'a> Sequence<'a> {
             self.session.snapshot(self.recorder, moment, Ask::Files).await;
             self.pending_before_setup = Some(self.session.pending);
         }
+    }
+
+    async fn setup(&mut self, planned: &SetupCall) -> bool {
+        self.begin_setup().await;
         let input = match self.session.resolved(&planned.args.clone().into()) {
             Ok(arguments) => Input::tool(&planned.tool, &arguments),
             Err(why) => return self.give_up(why),

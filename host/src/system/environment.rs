@@ -1,8 +1,8 @@
 //! Where one target's processes run: on the machine itself or in a sandbox, traced or not.
 
 use std::fs::File;
-use std::io;
-use std::path::PathBuf;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -71,6 +71,17 @@ impl Environment {
                 .insert(self.processes.lock().hold_sandbox(!sandbox.services.list.is_empty())?)
                 .0
                 .clone()),
+        }
+    }
+
+    /// Makes a file that only the sandbox has, unless one is there.
+    pub fn put_in_sandbox(&self, path: &Path, content: &[u8]) -> io::Result<()> {
+        let view = self.view()?;
+        // A link must be followed as the sandbox sees it, or it could lead out.
+        let inside = super::resolve(&view, path).filter(|_| view.root.is_some());
+        match File::create_new(view.locate(&inside.ok_or(io::ErrorKind::NotFound)?)) {
+            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => Ok(()),
+            file => file?.write_all(content),
         }
     }
 
