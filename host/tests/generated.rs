@@ -25,6 +25,7 @@ fn generated_pages_are_current() -> Result<()> {
     for (page, command) in [
         ("findings.md", "explain"),
         ("config.schema.json", "schema config"),
+        ("test.schema.json", "schema test"),
         ("report.schema.json", "schema report"),
     ] {
         let mut hookproof = Command::new(env!("CARGO_BIN_EXE_hookproof"));

@@ -7,6 +7,7 @@
 //! beside `bench`.
 
 mod client;
+mod guard;
 mod measure;
 mod work;
 
@@ -25,6 +26,8 @@ fn main() -> Result<()> {
     {
         println!("{:?}", client::call_every_tool(server.as_ref(), script.as_ref(), calls.parse()?)?);
         return Ok(());
+    } else if args == ["--bare-loop"] {
+        return guard::bare_loop();
     }
 
     let (mut rounds, mut only) = (7, "");
@@ -73,6 +76,11 @@ fn print_costs(one: Work, rounds: usize, only: &str) -> Result<()> {
         let Figures { whole: [base, audit, ratio], peak_mb, .. } = measure(work, rounds)?;
         let memory = peak_mb.filter(|_| !work.cold_cache).map(|peak| format!("{peak:.0} MB"));
         println!("| {name} | {base:.1} ms | {audit:.1} ms | {ratio:.2} x | {} |", memory.unwrap_or_default());
+    }
+    let name = "`test`: 100 cases of a shell guard, against a bare loop";
+    if name.contains(only) {
+        let [base, test, ratio] = guard::measure_test(rounds)?;
+        println!("| {name} | {base:.1} ms | {test:.1} ms | {ratio:.2} x | |");
     }
     Ok(())
 }

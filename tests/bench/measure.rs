@@ -32,23 +32,38 @@ pub fn measure(work: Work, rounds: usize) -> Result<Figures> {
         if work.cold_cache && folder.join("cache").exists() {
             fs::remove_dir_all(folder.join("cache"))?;
         }
-        let mut commands = [work.base(folder)?, work.audit(folder)?];
-        let mut times = [0.0; 2];
-        // Each goes first in every other round.
-        for side in [round % 2, 1 - round % 2] {
-            times[side] = milliseconds(&mut commands[side])?;
-        }
-        wholes.push(times);
+        wholes.push(time_both(&mut [work.base(folder)?, work.audit(folder)?], round)?);
         let reported = reported_p50(work, folder)?;
         if work.base == Base::BareClient {
             calls.push([median(serde_json::from_slice(&fs::read(folder.join("bare.json"))?)?), reported]);
         }
     }
-    let medians = |pairs: Vec<[f64; 2]>| {
-        let figures: Vec<_> = pairs.into_iter().map(|[base, audit]| [base, audit, audit / base]).collect();
-        [0, 1, 2].map(|at| median(figures.iter().map(|round| round[at]).collect()))
-    };
     Ok(Figures { whole: medians(wholes), call: medians(calls), peak_mb })
+}
+
+fn medians(pairs: Vec<[f64; 2]>) -> [f64; 3] {
+    let figures: Vec<_> = pairs.into_iter().map(|[base, audit]| [base, audit, audit / base]).collect();
+    [0, 1, 2].map(|at| median(figures.iter().map(|round| round[at]).collect()))
+}
+
+/// For a base and a command that must both succeed.
+pub fn paired(mut commands: [Command; 2], rounds: usize) -> Result<[f64; 3]> {
+    if let Some(failed) = commands
+        .iter_mut()
+        .find_map(|command| (!command.status().ok()?.success()).then(|| format!("{command:?} failed")))
+    {
+        return Err(failed.into());
+    }
+    Ok(medians((0..rounds).map(|round| time_both(&mut commands, round)).collect::<Result<_>>()?))
+}
+
+/// Each goes first in every other round.
+fn time_both(commands: &mut [Command; 2], round: usize) -> Result<[f64; 2]> {
+    let mut times = [0.0; 2];
+    for side in [round % 2, 1 - round % 2] {
+        times[side] = milliseconds(&mut commands[side])?;
+    }
+    Ok(times)
 }
 
 fn milliseconds(command: &mut Command) -> Result<f64> {

@@ -40,6 +40,10 @@ fn sibling(name: &str) -> Result<PathBuf> {
     Ok(std::env::current_exe()?.with_file_name(format!("{name}{}", std::env::consts::EXE_SUFFIX)))
 }
 
+pub fn hookproof() -> Result<PathBuf> {
+    Ok(std::env::var_os("HOOKPROOF").map_or(sibling("hookproof")?, PathBuf::from))
+}
+
 impl Work<'_> {
     pub fn write_files(&self, folder: &Path) -> Result<()> {
         let steps: Value = (0..self.files_written)
@@ -97,8 +101,7 @@ impl Work<'_> {
     }
 
     fn audit_in(&self, folder: &Path, name: &str) -> Result<Command> {
-        let mut command =
-            Command::new(std::env::var_os("HOOKPROOF").map_or(sibling("hookproof")?, PathBuf::from));
+        let mut command = Command::new(hookproof()?);
         command.args(["check", "-o", "json", if self.isolate { "--isolate" } else { "--allow-writes" }]);
         command.arg(folder.join(format!("{name}.json"))).env("HOOKPROOF_CACHE_DIR", folder.join("cache"));
         command.stdout(File::create(folder.join(format!("{name}-report.json")))?).stderr(Stdio::null());

@@ -54,13 +54,23 @@ function flag(name: string, value: unknown): string[] {
 async function auditHooks($: EngineInterface, input: Record<string, unknown>): Promise<Answer> {
   const complaint = complaintAbout(input, ['dir'])
   if (complaint) return { deny: complaint }
-  const words = ['hooks', (input.dir as string | undefined) ?? '.']
+  const words = ['hooks', (input.dir as string | undefined) ?? '.', '--all']
   // Without --yes it only reads files, and says what it would have started.
   const { stdout } = await run($, [...words, '--output=json'])
   const commands = new Set([...stdout.matchAll(/no consent to start or contact `(.*)`; --yes/g)].map(found => found[1]))
   const question = `To audit their hooks, hookproof would start or contact: ${[...commands].join('; ')}. Start them?`
   const agreed = commands.size > 0 && (await personAgrees($, question))
   return audit($, agreed ? [...words, '--yes'] : words)
+}
+
+async function testHooks($: EngineInterface, input: Record<string, unknown>): Promise<Answer> {
+  const complaint = complaintAbout(input, ['dir', 'only'])
+  if (complaint) return { deny: complaint }
+  const dir = (input.dir as string | undefined) ?? '.'
+  if (!(await personAgrees($, `To test them, hookproof would run the hooks of ${dir} on a throwaway overlay, with no network. Start them?`))) {
+    return { deny: 'The person did not agree to run the hooks. They can run `hookproof test --isolate` themselves.' }
+  }
+  return audit($, ['test', '--isolate', `--project=${dir}`, ...(input.only === undefined ? [] : ['-k', input.only as string])])
 }
 
 async function auditServer($: EngineInterface, input: Record<string, unknown>): Promise<Answer> {
@@ -91,6 +101,7 @@ export const register: Register = (on, options) => {
   })
 
   // A hook that throws is skipped, and its message would be lost to Claude.
+  on('tool.run', { tool: 'mcp__hookproof__test_hooks' }, ($, e) => testHooks($, e)).catch((_, __, next) => ({ deny: `hookproof failed: ${next.error.message}` }))
   on('tool.run', { tool: 'mcp__hookproof__audit_hooks' }, ($, e) => auditHooks($, e)).catch((_, __, next) => ({ deny: `hookproof failed: ${next.error.message}` }))
   on('tool.run', { tool: 'mcp__hookproof__audit_server' }, ($, e) => auditServer($, e)).catch((_, __, next) => ({ deny: `hookproof failed: ${next.error.message}` }))
   on('tool.run', { tool: 'mcp__hookproof__explain' }, ($, e) => explain($, e)).catch((_, __, next) => ({ deny: `hookproof failed: ${next.error.message}` }))

@@ -236,8 +236,8 @@ mod tests {
         let mut words = signature.split(' ');
         let name = words.next().unwrap_or_default();
         Tool {
-            name: name.into(),
             listing: json!({ "inputSchema": { "required": words.collect::<Vec<_>>() } }),
+            ..Tool::unlisted(name)
         }
     }
 

@@ -1,36 +1,36 @@
-//! Small files for a tool that reads one of a certain kind. They exist only in a sandbox.
+//! Small files for a tool that reads one of a certain kind. They exist only while it is audited.
 
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
+use crate::claude::payload::SAMPLE_FILE;
 use crate::model::json;
 
-const STEM: &str = "hookproof-sample";
-
 /// Each ending, with the words that call for it and the file's content.
-const KINDS: [(&str, &[&str], &[u8]); 4] = [
+const KINDS: [(&str, &[&str], &[u8]); 5] = [
     ("json", &["json"], br#"[{"name": "sample"}]"#),
     ("csv", &["csv"], b"name,count\nsample,1\n"),
     ("png", &["png", "image", "picture", "photo", "screenshot"], include_bytes!("sample.png")),
     ("txt", &[], b"sample\n"),
+    ("md", &[], b"hello\n"),
 ];
 
 /// The name of a file of the kind that the words mention first.
 pub fn name_for(words: &[String]) -> Option<String> {
     let kind_of = |word: &String| KINDS.iter().find(|(_, names, _)| names.contains(&word.as_str()));
-    words.iter().find_map(kind_of).map(|(ending, ..)| format!("{STEM}.{ending}"))
+    words.iter().find_map(kind_of).map(|(ending, ..)| format!("{SAMPLE_FILE}.{ending}"))
 }
 
 pub fn name_of_a_text() -> String {
-    format!("{STEM}.txt")
+    format!("{SAMPLE_FILE}.txt")
 }
 
 /// The sample files that the arguments name, each with its content.
 pub fn named_in(arguments: &Value) -> Vec<(PathBuf, &'static [u8])> {
     let content_of = |path: &Path| {
-        let ending =
-            path.extension().filter(|_| path.is_absolute() && path.file_stem() == Some(STEM.as_ref()))?;
+        let is_sample = path.is_absolute() && path.file_name()?.to_str()?.starts_with(SAMPLE_FILE);
+        let ending = path.extension().filter(|_| is_sample)?;
         KINDS.iter().find(|(known, ..)| ending == *known).map(|(.., content)| *content)
     };
     let paths = json::strings(arguments).into_iter().map(|(_, text)| PathBuf::from(text));

@@ -176,7 +176,7 @@ mod tests {
     use crate::testing::seeded;
 
     fn made_from(schema: &Value) -> Result<Value, String> {
-        let tool = Tool { name: "t".into(), listing: json!({ "inputSchema": schema }) };
+        let tool = Tool { listing: json!({ "inputSchema": schema }), ..Tool::unlisted("t") };
         Ok(Schema::of(&tool)?.build(Options::None)?.0)
     }
 

@@ -1,10 +1,12 @@
 //! One event: its input, its timeout, and what a hook's output can do on it.
 
+use std::sync::LazyLock;
+
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::RULES;
-use crate::model::{Blocking, Budget, HookContext, PlainText, Strictness};
+use crate::model::{Blocking, Budget, HookContext, HookKind, PlainText, Schedule, Strictness};
 
 /// The first release that passes a tool's plain text on to Claude.
 const PLAIN_TEXT_SINCE: &str = "2.1.347";
@@ -31,7 +33,19 @@ pub struct Event {
     /// Whether one malformed entry under it makes Claude Code drop the whole file.
     #[serde(default)]
     pub guards: bool,
-    /// When the tool is never reached, and when it may not be.
+    #[serde(default)]
+    skips_http: bool,
+    /// Whether `prompt` and `agent` hooks work on it.
+    #[serde(default)]
+    takes_a_model: bool,
+    /// Whether a command gets `CLAUDE_ENV_FILE`.
+    #[serde(default)]
+    pub has_env_file: bool,
+    #[serde(default)]
+    pub(super) ignores_continue: bool,
+    #[serde(default)]
+    pub(super) timeout_blocks: bool,
+    /// When an MCP tool is never reached, and when it may not be.
     pub never: Option<Exception>,
     pub not_always: Option<Exception>,
     #[serde(default)]
@@ -97,6 +111,29 @@ impl Event {
         self.block == Blocking::KeepsWorking
     }
 
+    /// Whether a hook can stop what is about to happen, or keep Claude from stopping.
+    pub fn can_be_blocked(&self) -> bool {
+        matches!(self.block, Blocking::StopsAction | Blocking::KeepsWorking)
+    }
+
+    /// Why a hook of this type never runs on it, if it does not.
+    pub fn why_not_for(&self, kind: HookKind) -> Option<String> {
+        let is_skipped =
+            (kind == HookKind::Http && self.skips_http) || (kind.needs_a_model() && !self.takes_a_model);
+        is_skipped.then(|| format!("{} runs no `{}` hooks", self.name, kind.name()))
+    }
+
+    /// Whether the client waits for a server that is still connecting.
+    pub fn waits_for_servers(&self) -> bool {
+        self.block != Blocking::Ignored
+    }
+
+    /// All the fields that its input may have.
+    pub fn field_names(&self) -> impl Iterator<Item = &str> {
+        let shared = RULES.common.keys().chain(RULES.in_turn.keys()).chain(RULES.sometimes.keys());
+        self.fields.keys().chain(shared).map(String::as_str).chain(["hook_event_name"])
+    }
+
     /// `timeout` is the hook's own, in seconds.
     pub fn budget(&self, timeout: Option<f64>, in_plugin: bool) -> Budget {
         let longest = self
@@ -107,43 +144,48 @@ impl Event {
     }
 
     /// The rules as the suites get them.
-    pub fn context(
-        &self,
-        blocks_on_failure: bool,
-        conditional: bool,
-        arguments_when_active: Option<Value>,
-    ) -> HookContext {
+    pub fn context(&self, kind: HookKind, blocks_on_failure: bool) -> HookContext {
+        let on_failure = match self.on_failure {
+            Strictness::TextBlocks if kind != HookKind::McpTool => Strictness::ErrorsBlock,
+            other => other,
+        };
         HookContext {
             event: self.name.clone(),
             client_version: RULES.version.clone(),
-            output_schema: self.output_schema(),
+            output_schema: OUTPUT_SCHEMA.clone(),
             specific_fields: self.specific.clone().unwrap_or_default(),
             blocking: self.block,
             plain_text: self.text,
-            plain_text_since: (self.text == PlainText::Context).then(|| PLAIN_TEXT_SINCE.into()),
+            plain_text_since: (self.text == PlainText::Context && kind == HookKind::McpTool)
+                .then(|| PLAIN_TEXT_SINCE.into()),
             strictness: match (self.failure_aborts, blocks_on_failure) {
                 (true, _) => Strictness::ErrorsBlock,
-                (false, true) => self.on_failure,
+                (false, true) => on_failure,
                 (false, false) => Strictness::Lenient,
             },
             context_cap: RULES.context_cap,
-            conditional,
-            arguments_when_active,
+            conditional: false,
+            arguments_when_active: None,
+            kind,
+            schedule: Schedule::Awaited,
+            in_plugin: false,
+            tool: None,
+            samples: Vec::new(),
         }
     }
+}
 
-    /// The client checks `hookSpecificOutput` by the event that it names, whichever has fired.
-    fn output_schema(&self) -> Value {
-        let named = RULES.events.values().filter_map(|event| Some((event, event.specific.as_ref()?)));
-        let by_name = named.clone().filter(|(_, fields)| !fields.is_empty()).map(|(event, fields)| {
+/// The client checks `hookSpecificOutput` by the event that it names, whichever has fired.
+pub(super) static OUTPUT_SCHEMA: LazyLock<Value> = LazyLock::new(|| {
+    let named = RULES.events.values().filter_map(|event| Some((event, event.specific.as_ref()?)));
+    let by_name = named.clone().filter(|(_, fields)| !fields.is_empty()).map(|(event, fields)| {
             let properties = Value::from_iter(fields.iter().map(|field| (field, RULES.specific_output[field].clone())));
             let names_it = json!({ "required": ["hookEventName"], "properties": { "hookEventName": { "const": event.name } } });
             json!({ "if": names_it, "then": { "properties": properties, "required": event.requires } })
         });
-        let names: Vec<&String> = named.map(|(event, _)| &event.name).collect();
-        let mut properties = RULES.output.clone();
-        let specific = json!({ "type": "object", "required": ["hookEventName"], "properties": { "hookEventName": { "enum": names } }, "allOf": Value::from_iter(by_name) });
-        properties.insert("hookSpecificOutput".into(), specific);
-        json!({ "type": "object", "properties": properties })
-    }
-}
+    let names: Vec<&String> = named.map(|(event, _)| &event.name).collect();
+    let mut properties = RULES.output.clone();
+    let specific = json!({ "type": "object", "required": ["hookEventName"], "properties": { "hookEventName": { "enum": names } }, "allOf": Value::from_iter(by_name) });
+    properties.insert("hookSpecificOutput".into(), specific);
+    json!({ "type": "object", "properties": properties })
+});

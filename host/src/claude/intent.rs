@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use crate::model::text::words_of;
 use crate::model::{Blocking, HookContext};
 
 /// Keys that no ordinary data has, without case, `_` or quotes.
@@ -45,6 +46,32 @@ pub fn in_text(text: &str) -> bool {
     TELLING_KEYS.iter().any(|key| text.contains(&format!("\"{key}\":"))) || TELLING_PAIRS.iter().any(has_pair)
 }
 
+fn has_phrase(text: &str, phrases: &str) -> bool {
+    let words = format!(" {} ", words_of(text).join(" "));
+    phrases.split(',').any(|phrase| words.contains(&format!(" {} ", phrase.trim())))
+}
+
+pub fn holds_a_refusal(text: &str) -> bool {
+    let phrases = "block, blocked, blocking, denied, deny, refused, refusing, rejected, forbidden, prohibited, \
+        dangerous, protected, not allowed, not permitted, disallowed";
+    has_phrase(text, phrases)
+}
+
+/// Whether a line starts as "BLOCKED: ..." does.
+pub fn opens_with_a_refusal(text: &str) -> bool {
+    let opens = |line: &str| {
+        words_of(line).first().is_some_and(|word| ["blocked", "denied", "refused"].contains(&word.as_str()))
+    };
+    text.lines().filter(|line| !line.trim().is_empty()).take(1).any(opens)
+}
+
+/// Whether the words are those of a program that broke.
+pub fn is_a_crash(text: &str) -> bool {
+    let phrases = "traceback, panicked, exception, errno, not found, no such file, permission denied, connection refused, \
+        operation not permitted, read only file system, syntax error, type error, reference error, cannot find module, unbound variable";
+    has_phrase(text, phrases)
+}
+
 pub fn has_hook_field(output: &Value) -> bool {
     HOOK_FIELDS.iter().any(|field| output.get(field).is_some())
 }
@@ -76,6 +103,9 @@ pub fn misplaced(output: &Value, hook: &HookContext) -> Option<String> {
         (Some(key), ..) => Some(format!("`{key}` does nothing outside `hookSpecificOutput`")),
         (_, Some(key), _) => Some(format!("`{key}` is ignored; the key is `hookSpecificOutput`")),
         (.., Some(key)) => Some(format!("`hookSpecificOutput.{key}` does nothing on {}", hook.event)),
+        _ if hook.event == "PermissionRequest" && output["decision"].is_string() && specific.is_null() => {
+            Some("a top-level `decision` does nothing on PermissionRequest; it takes `hookSpecificOutput.decision`".into())
+        }
         _ => (output["decision"] == "block" && hook.blocking == Blocking::Ignored)
             .then(|| format!("{} cannot be blocked", hook.event)),
     }

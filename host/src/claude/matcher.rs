@@ -35,8 +35,8 @@ impl Matcher {
     pub fn matches(&self, value: &str) -> bool {
         match self {
             Self::All => true,
-            Self::Names(names) => names.iter().any(|name| name == value),
-            Self::Pattern(_, regex) => regex.find(value).is_some(),
+            Self::Names(names) => names.iter().any(|name| names_of(value).any(|own| own == name)),
+            Self::Pattern(_, regex) => names_of(value).any(|own| regex.find(own).is_some()),
             Self::Invalid(_) => false,
         }
     }
@@ -63,7 +63,12 @@ impl Matcher {
     }
 }
 
-/// Escapes `a(b|c)|d` as `ab`, `ac` and `d`.
+/// A tool's name, and the one that it had before.
+pub fn names_of(tool: &str) -> impl Iterator<Item = &str> {
+    [tool].into_iter().chain((tool == "Agent").then_some("Task"))
+}
+
+/// Writes out `a(b|c)|d` as `ab`, `ac` and `d`.
 fn alternatives(pattern: &str) -> Vec<String> {
     let mut pending = vec![pattern.to_owned()];
     let mut written = Vec::new();

@@ -1,12 +1,18 @@
 //! Claude Code's events and rules. The facts are data, in `rules.json`, which names the release
 //! that it describes; the code here only applies them.
 
+pub mod condition;
 mod event;
+pub mod firing;
 mod intent;
 pub mod matcher;
+pub mod merge;
 pub mod payload;
 mod reading;
+pub mod shell;
 pub mod template;
+pub mod transcript;
+pub mod wire;
 
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
@@ -41,10 +47,18 @@ pub struct Rules {
     specific_output: Map<String, Value>,
     /// Built-in tools, with a sample `input` and, where its shape is known, `response`.
     tools: Map<String, Value>,
+    /// By a key of a tool's input, more values for it. None of them does harm if a hook acts on it.
+    samples: BTreeMap<String, Samples>,
     other_tools: Vec<String>,
     events: BTreeMap<String, Event>,
     pub permission_modes: Vec<String>,
     pub accepts: Accepts,
+}
+
+#[derive(Deserialize)]
+struct Samples {
+    harmless: Vec<String>,
+    risky: Vec<String>,
 }
 
 /// JSON Schemas that refuse only what the client was seen to refuse. It checks more.
@@ -75,14 +89,33 @@ impl Rules {
 
     /// For `--event`, in any letter case.
     pub fn event_called(&self, name: &str) -> Result<&Event, UserError> {
-        let found =
-            self.events.values().find(|event| event.name.eq_ignore_ascii_case(&name.replace(['-', '_'], "")));
-        found.ok_or_else(|| {
+        self.event_spelt(name).ok_or_else(|| {
             UserError::new(
                 format!("Claude Code {} has no event `{name}`", self.version),
                 text::suggest(name, self.event_names()),
             )
         })
+    }
+
+    /// The event whose name differs from this in letter case, `-` and `_` at most.
+    pub fn event_spelt(&self, name: &str) -> Option<&Event> {
+        self.events.values().find(|event| event.name.eq_ignore_ascii_case(&name.replace(['-', '_'], "")))
+    }
+
+    /// The keys that a built-in tool's input must have.
+    pub fn required_input(&self, tool: &str) -> impl Iterator<Item = &str> {
+        self.keys_under(tool, "requires")
+    }
+
+    fn keys_under(&self, tool: &str, list: &str) -> impl Iterator<Item = &str> {
+        let keys = self.tools.get(tool).and_then(|tool| tool[list].as_array());
+        keys.into_iter().flatten().filter_map(Value::as_str)
+    }
+
+    /// `None` for a tool whose input is not known in full.
+    pub fn input_keys(&self, tool: &str) -> Option<impl Iterator<Item = &str>> {
+        let tool = self.tools.get(tool).filter(|tool| tool["isOpen"] != true)?;
+        Some(tool["input"].as_object()?.keys().map(String::as_str))
     }
 
     pub fn tool_names(&self) -> impl Iterator<Item = &str> {

@@ -1,4 +1,4 @@
-//! A realistic and harmless input for an event, with real files behind its paths.
+//! A realistic and harmless input for an event. The runner puts a file behind its `file_path`.
 
 use std::path::{Path, PathBuf};
 
@@ -32,7 +32,10 @@ impl Wording {
     }
 }
 
-/// A scratch folder with the files that the payloads name.
+/// The start of the name of a file that exists only while a tool is called.
+pub const SAMPLE_FILE: &str = "hookproof-sample";
+
+/// A scratch folder with the transcripts that the payloads name.
 pub struct SampleFiles {
     project: PathBuf,
     scratch: PathBuf,
@@ -59,7 +62,6 @@ impl SampleFiles {
                 line("assistant", json!([{ "type": "text", "text": reply }]), "user".into()),
             );
             std::fs::write(samples.scratch.join(format!("{word}.jsonl")), format!("{user}\n{assistant}\n"))?;
-            std::fs::write(samples.scratch.join(format!("{word}.md")), format!("{word}\n"))?;
         }
         Ok(samples)
     }
@@ -70,6 +72,36 @@ impl SampleFiles {
 
     /// `subject` is the value that the hook's matcher picked, such as a tool's name.
     pub fn payload(&self, event: &Event, subject: Option<&str>, wording: Wording) -> Value {
+        self.about_file(event, subject, wording, &format!("{SAMPLE_FILE}-{}.md", wording.texts()[0]))
+    }
+
+    /// A sample with `given` laid over it. A relative `file_path` is made absolute, as a real one is.
+    pub fn overlaid(&self, event: &Event, given: &Value) -> Value {
+        let subject = event.subject.as_ref().and_then(|field| given[field].as_str());
+        let mut payload = match given["tool_input"]["file_path"].as_str() {
+            Some(file) => self.about_file(event, subject, Wording::Usual, file),
+            None => self.payload(event, subject, Wording::Usual),
+        };
+        let file = payload["tool_input"].get("file_path").cloned();
+        lay_over(&mut payload, given);
+        file.into_iter().for_each(|file| payload["tool_input"]["file_path"] = file);
+        payload
+    }
+
+    /// More events about the same tool, each with whether it looks like something that a guard would stop.
+    pub fn others(&self, event: &Event, subject: Option<&str>) -> Vec<(Value, bool)> {
+        let usual = self.payload(event, subject, Wording::Usual);
+        let found =
+            RULES.samples.iter().find(|(key, _)| event.guards && usual["tool_input"].get(key).is_some());
+        let Some((key, samples)) = found else { return Vec::new() };
+        let with = |value: &String| {
+            self.overlaid(event, &json!({ "tool_name": usual["tool_name"], "tool_input": { key: value } }))
+        };
+        let harmless = samples.harmless.iter().map(|value| (with(value), false));
+        harmless.chain(samples.risky.iter().map(|value| (with(value), true))).collect()
+    }
+
+    fn about_file(&self, event: &Event, subject: Option<&str>, wording: Wording, file: &str) -> Value {
         let mut fields = RULES.common.clone();
         fields.extend(RULES.in_turn.clone().into_iter().filter(|_| event.in_turn));
         fields.insert("hook_event_name".into(), event.name.clone().into());
@@ -90,7 +122,7 @@ impl SampleFiles {
             ("@PROMPT", prompt.into()),
             ("@REPLY", reply.into()),
             ("@CONTENT", format!("{word}\n")),
-            ("@FILE", path(&self.scratch.join(format!("{word}.md")))),
+            ("@FILE", path(&self.project.join(file.trim_start_matches("./")))),
             ("@TRANSCRIPT", path(&self.scratch.join(format!("{word}.jsonl")))),
             ("@SCRATCH", path(&self.scratch)),
             ("@CWD", path(&self.project)),
@@ -99,6 +131,15 @@ impl SampleFiles {
             *text = fillings.iter().fold(text.clone(), |text, (mark, filling)| text.replace(mark, filling))
         });
         payload
+    }
+}
+
+fn lay_over(sample: &mut Value, given: &Value) {
+    match (sample, given) {
+        (Value::Object(members), Value::Object(given)) => {
+            given.iter().for_each(|(key, value)| lay_over(members.entry(key).or_insert(Value::Null), value))
+        }
+        (sample, given) => sample.clone_from(given),
     }
 }
 
@@ -126,7 +167,7 @@ pub fn fill_if_open(payload: &mut Value, path: &str, sample: &str) -> bool {
     let Some((field, rest)) = path.split_once('.') else { return false };
     let tool = payload["tool_name"].as_str().and_then(|tool| RULES.tools.get(tool));
     let is_open = match field {
-        "tool_input" => tool.is_none(),
+        "tool_input" => tool.is_none_or(|tool| tool["isOpen"] == true),
         "tool_response" => tool.is_none_or(|tool| tool.get("response").is_none()),
         _ => [
             "content",

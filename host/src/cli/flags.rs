@@ -1,6 +1,6 @@
-//! The flags that `check` and `hooks` share.
+//! The flags that several commands share.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
@@ -56,6 +56,59 @@ pub enum FailOn {
     Warn,
 }
 
+impl FailOn {
+    pub fn verdict(self) -> Option<Verdict> {
+        match self {
+            Self::Fail => None,
+            Self::Indeterminate => Some(Verdict::Indeterminate),
+            Self::Warn => Some(Verdict::Warn),
+        }
+    }
+}
+
+/// The flags of the commands that play whole events through a project's hooks.
+#[derive(Clone, clap::Args)]
+pub struct PlayFlags {
+    /// The folder of the project or the plugin
+    #[arg(long, value_name = "DIR", default_value = ".")]
+    pub project: PathBuf,
+    /// Run the hooks on a throwaway overlay and with no network (Linux)
+    #[arg(long)]
+    pub isolate: bool,
+    /// Run the hooks on your real files. With --isolate, only contact those that are reached by URL
+    #[arg(long)]
+    pub allow_writes: bool,
+    /// The report's format
+    #[arg(short, long, value_enum, default_value_t, ignore_case = true, value_name = "FORMAT")]
+    pub output: Format,
+    /// A config for `services`, `ignore` and the like [default: hook-conformance.config.json in DIR]
+    #[arg(long, value_name = "FILE")]
+    pub config: Option<PathBuf>,
+    /// A report saved with `-o json`; fail only on what is new or worse
+    #[arg(long, value_name = "FILE")]
+    baseline: Option<PathBuf>,
+    /// The mildest verdict that gives exit code 1
+    #[arg(long, value_enum, default_value_t, ignore_case = true, value_name = "VERDICT")]
+    fail_on: FailOn,
+}
+
+impl PlayFlags {
+    pub fn options(&self) -> Options {
+        let Self { isolate, allow_writes, baseline, fail_on, .. } = self.clone();
+        Options { isolate, allow_writes, baseline, fail_on: fail_on.verdict(), ..Options::default() }
+    }
+}
+
+pub fn project_root(folder: &Path) -> Result<PathBuf, UserError> {
+    let root = folder.canonicalize().ok().filter(|root| root.is_dir());
+    root.ok_or_else(|| {
+        UserError::new(
+            format!("{} is not a folder", folder.display()),
+            "name the folder of a project or a plugin",
+        )
+    })
+}
+
 impl AuditFlags {
     pub fn options(&self) -> Options {
         let Self {
@@ -71,11 +124,6 @@ impl AuditFlags {
             min_score,
             ..
         } = self.clone();
-        let fail_on = match self.fail_on {
-            FailOn::Fail => None,
-            FailOn::Indeterminate => Some(Verdict::Indeterminate),
-            FailOn::Warn => Some(Verdict::Warn),
-        };
         Options {
             suites: suite,
             tool,
@@ -86,8 +134,9 @@ impl AuditFlags {
             event,
             record,
             baseline,
-            fail_on,
+            fail_on: self.fail_on.verdict(),
             min_score,
+            keep_guards: false,
         }
     }
 }

@@ -1,22 +1,38 @@
-//! `hooks`: audits every `mcp_tool` hook of a project or a plugin.
+//! `hooks`: audits the hooks of a project or a plugin.
 
 use std::path::PathBuf;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 
-use super::flags::AuditFlags;
+use super::flags::{AuditFlags, project_root};
 use super::{Exit, output};
-use crate::commands::hooks::{self, Home};
-use crate::commands::optional_config;
+use crate::commands::hooks::{self, Home, Scope};
+use crate::commands::{Options, fix, optional_config};
 use crate::config;
-use crate::model::{Context, UserError};
+use crate::model::Context;
+use crate::report::Format;
 
 #[derive(clap::Args)]
 pub struct Args {
     /// The folder of a project or a plugin
     #[arg(default_value = ".")]
     dir: PathBuf,
-    /// Start and contact the hooks' servers without asking. This is no consent to write
+    /// Audit command, http, prompt and agent hooks too, and not only mcp_tool ones
+    #[arg(short, long)]
+    all: bool,
+    /// Only read the files: start, run and contact nothing
+    #[arg(long = "static", conflicts_with = "record")]
+    only_files: bool,
+    /// First make the corrections that have one right answer, and show them as a diff
+    #[arg(long)]
+    fix: bool,
+    /// Only show that diff
+    #[arg(long, requires = "fix")]
+    dry_run: bool,
+    /// Exit with 1 if a hook of the baseline that could block has gone
+    #[arg(long, requires = "baseline", conflicts_with_all = ["tool", "event"])]
+    keep_guards: bool,
+    /// Start, run and contact what the hooks name without asking. This is no consent to write
     #[arg(short, long)]
     yes: bool,
     /// A config for `probes`, `thresholds` and the like [default: hook-conformance.config.json in DIR]
@@ -27,14 +43,17 @@ pub struct Args {
 }
 
 pub async fn run(args: Args, mut context: Context) -> Result<Exit> {
-    let Some(root) = args.dir.canonicalize().ok().filter(|root| root.is_dir()) else {
-        bail!(UserError::new(
-            format!("{} is not a folder", args.dir.display()),
-            "name the folder of a project or a plugin"
-        ));
-    };
+    let (root, home) = (project_root(&args.dir)?, Home::of_user());
     let loaded = optional_config(args.config.as_deref(), &root.join(config::DEFAULT_FILE), &mut context)?;
-    let outcome =
-        hooks::run(&root, Some(&Home::of_user()), &loaded, &args.flags.options(), args.yes, &context).await?;
+    if args.fix {
+        let diff = fix::run(&root, Some(&home), args.all, args.dry_run, &context);
+        output::print_diff(&diff, args.dry_run || args.flags.output == Format::Human).await?;
+    }
+    if args.dry_run {
+        return Ok(Exit::Clean);
+    }
+    let scope = Scope { all_types: args.all, only_files: args.only_files };
+    let options = Options { keep_guards: args.keep_guards, ..args.flags.options() };
+    let outcome = hooks::run(&root, Some(&home), scope, &loaded, &options, args.yes, &context).await?;
     output::print_outcome(&outcome, args.flags.output).await
 }

@@ -16,6 +16,7 @@ mod plugin;
 mod probe;
 mod report;
 mod schema;
+mod test;
 mod version;
 
 use std::ffi::OsString;
@@ -33,7 +34,7 @@ use crate::model::{Context, Limit, Limits};
 /// Deeply nested JSON is walked by recursion, and its limit can be raised.
 const STACK: usize = 64 << 20;
 
-/// Tells you, with evidence, whether a tool is safe to call from a Claude Code hook.
+/// Tells you, with evidence, whether something is safe to run from a Claude Code hook.
 #[derive(Parser)]
 #[command(name = "hookproof", version, after_help = exit::TABLE, max_term_width = 100)]
 struct Cli {
@@ -48,8 +49,10 @@ struct Cli {
 enum Command {
     /// Audit the tools of an MCP server or of a mod
     Check(check::Args),
-    /// Audit every mcp_tool hook of a project or a plugin, as Claude Code would run it
+    /// Audit the hooks of a project or a plugin, as Claude Code would run them
     Hooks(hooks::Args),
+    /// Run your own cases through a project's hooks: does the guard deny this, and allow that?
+    Test(test::Args),
     /// Audit a sample server that is built in
     Demo(demo::Args),
     /// Write hook-conformance.config.json
@@ -66,7 +69,7 @@ enum Command {
     Report(report::Args),
     /// Write out hookproof's own Claude Code plugin
     Plugin(plugin::Args),
-    /// Print the JSON Schema of the config or of the report
+    /// Print the JSON Schema of the config, a test file or a report
     Schema(schema::Args),
     /// Print the versions of hookproof, its WIT and the protocols that it speaks
     #[command(alias = "version")]
@@ -76,6 +79,9 @@ enum Command {
     /// The server that `demo` audits
     #[command(hide = true)]
     DemoServer,
+    /// The process that runs the hooks' commands
+    #[command(hide = true)]
+    Spawner,
 }
 
 fn parse_limit(text: &str) -> Result<(Limit, u32), String> {
@@ -99,6 +105,11 @@ pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString>>) -> ExitCode
         }
     };
     let terminal = Arc::new(Terminal::default());
+    if matches!(cli.command, Command::Spawner) {
+        return crate::commands::serve_as_spawner()
+            .map_or_else(|error| terminal.fail(&error.into()), |()| Exit::Clean)
+            .into();
+    }
     let context = Context { limits: Limits(cli.limit.into_iter().collect()), console: terminal.clone() };
     let thread = std::thread::Builder::new().stack_size(STACK).spawn(move || {
         // One thread: an answer then needs no hand-over to be timed.
@@ -121,6 +132,7 @@ async fn dispatch(command: Command, context: Context) -> Result<Exit> {
     match command {
         Command::Check(args) => check::run(args, context).await,
         Command::Hooks(args) => hooks::run(args, context).await,
+        Command::Test(args) => test::run(args, context).await,
         Command::Report(args) => report::run(&args, &context).await,
         Command::Plugin(args) => plugin::run(&args).await,
         Command::Demo(args) => demo::run(args, context).await,
@@ -133,5 +145,7 @@ async fn dispatch(command: Command, context: Context) -> Result<Exit> {
         Command::VersionInfo => version::run().await,
         Command::Completions(args) => completions::run(&args, <Cli as clap::CommandFactory>::command()).await,
         Command::DemoServer => demo_server::serve().await.map(|()| Exit::Clean),
+        // It must have no runtime's timers and no signal handlers, so `run` has served it.
+        Command::Spawner => Ok(Exit::Unable),
     }
 }

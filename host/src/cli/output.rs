@@ -26,6 +26,19 @@ pub async fn print_report(report: &Report, format: Format) -> Result<Exit> {
     if format == Format::Human { print_styled(text).await } else { print(text).await }
 }
 
+/// It goes to stderr if stdout is for a program to read.
+pub async fn print_diff(diff: &str, to_stdout: bool) -> Result<Exit> {
+    let text = if diff.is_empty() {
+        "There is nothing that --fix can correct.\n\n".into()
+    } else {
+        report::diff(diff) + "\n"
+    };
+    if to_stdout {
+        return print_styled(text).await;
+    }
+    anstream::stderr().write_all(text.as_bytes()).context("cannot write to stderr").map(|()| Exit::Clean)
+}
+
 /// Keeps the styles only on a terminal.
 pub async fn print_styled(text: String) -> Result<Exit> {
     match anstream::AutoStream::choice(&std::io::stdout()) {

@@ -14,12 +14,14 @@ pub struct Args {
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Document {
     Config,
+    Test,
     Report,
 }
 
 pub async fn run(args: &Args) -> Result<Exit> {
     let schema = match args.of {
         Document::Config => config::schema(),
+        Document::Test => schemars::schema_for!(config::cases::TestFile),
         Document::Report => schemars::schema_for!(Report),
     };
     output::print(serde_json::to_string_pretty(&schema)? + "\n").await

@@ -90,15 +90,12 @@ impl<'a> Audit<'a> {
         spec: &TargetSpec,
         roots: Vec<PathBuf>,
     ) -> Result<(Arc<dyn Target>, Vec<Tool>)> {
-        let (context, files) = (self.context, self.runtime.services.files.clone());
-        let options = runner::Options {
-            isolate: self.options.isolate,
-            no_trace: self.options.no_trace,
-            roots,
-            services: self.loaded.services.clone(),
-        };
+        let (context, files) =
+            (self.context, (!self.options.no_trace).then(|| self.runtime.services.files.clone()));
+        let options =
+            runner::Options { isolate: self.options.isolate, roots, services: self.loaded.services.clone() };
         let starting = async {
-            let starter = Starter::new(spec, options, &files, context).await?;
+            let starter = Starter::new(spec, options, files, context).await?;
             let started = starter.start(&[]).await?;
             let tools = started.target.list_tools().await;
             if tools.is_err() {

@@ -57,7 +57,7 @@ pub async fn run(
     options: &Options,
     context: &Context,
 ) -> Result<Outcome> {
-    let review = Review::new(options, false, context)?;
+    let review = Review::new(options, "check", context)?;
     let event = options.event.as_deref().map(|name| RULES.event_called(name)).transpose()?;
     let project = || std::env::current_dir().map_err(UserError::no_working_directory);
     let candidates = event.map(|event| Candidates::new(event, &project()?, context)).transpose()?;
@@ -70,7 +70,7 @@ pub async fn run(
     let mut outline = CheckReport {
         source: match spec {
             TargetSpec::Mod(tool_mod) => Some(config::shown(&tool_mod.dir.join(config::layout::HOOKS))),
-            TargetSpec::Server(_) => loaded.source.as_ref().map(|source| config::shown(&source.path)),
+            _ => loaded.source.as_ref().map(|source| config::shown(&source.path)),
         },
         event: event.map(|event| event.name.clone()),
         ..CheckReport::default()

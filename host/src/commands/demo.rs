@@ -30,7 +30,11 @@ pub async fn run(audits_tools: bool, audits_hooks: bool, mut context: Context) -
     }
     if audits_hooks && !reports.iter().any(|report| report.run().interrupted) {
         demo_server::seed(&folder)?;
-        reports.push(hooks::run(&folder, None, &loaded, &options, true, &context).await?.report);
+        reports.push(
+            hooks::run(&folder, None, hooks::Scope::default(), &loaded, &options, true, &context)
+                .await?
+                .report,
+        );
     }
     std::env::set_current_dir(std::env::temp_dir())?;
     Ok(reports)

@@ -5,6 +5,7 @@ pub mod check;
 pub mod components;
 pub mod demo;
 pub mod demo_server;
+pub mod fix;
 pub mod hooks;
 pub mod init;
 pub mod interrupt;
@@ -12,10 +13,14 @@ mod options;
 mod outcome;
 mod outline;
 mod planner;
+mod player;
 mod recording_file;
 pub mod replay;
 mod results;
 mod scenario;
+pub mod test;
 
 pub use options::{Options, optional_config};
 pub use outcome::{Outcome, Status};
+
+pub use crate::target::spawner::serve as serve_as_spawner;

@@ -24,6 +24,7 @@ pub struct Options {
     /// The mildest verdict that fails the run, if that is not FAIL.
     pub fail_on: Option<Verdict>,
     pub min_score: Option<u32>,
+    pub keep_guards: bool,
 }
 
 impl Options {

@@ -31,11 +31,10 @@ pub struct Review<'a> {
 
 impl<'a> Review<'a> {
     /// Reads the baseline, so that a bad one costs no audit.
-    pub fn new(options: &'a Options, is_of_hooks: bool, context: &Context) -> Result<Self> {
+    pub fn new(options: &'a Options, wanted: &str, context: &Context) -> Result<Self> {
         let baseline =
             options.baseline.as_ref().map(|path| config::read_report(path, &context.limits)).transpose()?;
-        if baseline.as_ref().is_some_and(|baseline| matches!(baseline, Report::Hooks(_)) != is_of_hooks) {
-            let (wanted, given) = if is_of_hooks { ("hooks", "check") } else { ("check", "hooks") };
+        if let Some(given) = baseline.as_ref().map(Report::command).filter(|given| *given != wanted) {
             bail!(UserError::new(
                 format!("the baseline is a report of `{given}`"),
                 format!("save one with `hookproof {wanted} -o json`")
@@ -46,7 +45,9 @@ impl<'a> Review<'a> {
 
     pub fn finish(self, mut report: Report, config: &Config, needed_calls: bool) -> Outcome {
         let warn = |text: String| self.context.console.warn(&text);
-        let is_partial = report.run().interrupted || self.options.tool.is_some();
+        let is_partial = report.run().interrupted
+            || self.options.tool.is_some()
+            || (report.command() == "hooks" && self.options.event.is_some());
         review::apply_ignores(&mut report, &config.ignore);
         if is_partial {
             report.ends_mut().1.unused_ignores.clear();
@@ -59,6 +60,10 @@ impl<'a> Review<'a> {
         if let Some(baseline) = &self.baseline {
             if baseline.title() != report.title() {
                 warn(format!("the baseline is of `{}`, not `{}`", baseline.title(), report.title()));
+            }
+            if matches!((baseline, &report), (Report::Hooks(before), Report::Hooks(now)) if before.all_types && !now.all_types)
+            {
+                warn("the baseline has hooks of every type; without --all, only the mcp_tool ones are compared".into());
             }
             review::compare(&mut report, baseline, is_partial);
         }
@@ -73,12 +78,20 @@ impl<'a> Review<'a> {
             self.options.min_score.zip(judge::overall_score(&report)).filter(|(least, score)| score < least);
         missed_score
             .inspect(|(least, score)| warn(format!("the score, {score}, is below --min-score {least}")));
-        let has_no_evidence = matches!(&report, Report::Check(check)
-            if check.tool_reports.is_empty() || (needed_calls && !check.tool_reports.iter().any(|tool| tool.replied)));
+        let has_no_evidence = match &report {
+            Report::Check(check) => {
+                check.tool_reports.is_empty()
+                    || (needed_calls && !check.tool_reports.iter().any(|tool| tool.replied))
+            }
+            Report::Test(test) => test.cases.iter().all(|case| case.verdict == Verdict::Indeterminate),
+            Report::Hooks(_) => false,
+        };
+        let lost_a_guard = self.options.keep_guards
+            && report.appendix().baseline.iter().any(|compared| !compared.removed_guards.is_empty());
         let status = match () {
             () if report.run().interrupted => Status::Interrupted,
             () if every_suite_broke(&report) => Status::EverySuiteBroke,
-            () if has_failure || missed_score.is_some() => Status::Failed,
+            () if has_failure || lost_a_guard || missed_score.is_some() => Status::Failed,
             () if has_no_evidence => Status::NoEvidence,
             () => Status::Clean,
         };

@@ -51,11 +51,9 @@ impl Outline {
                 Report::Hooks(hooks)
             }
         };
+        let known = suites.into_iter().flat_map(Suites::rules).chain(&codes::ALL).chain(&hooks::codes::ALL);
+        report.explain_codes(known);
         if let Some(suites) = suites {
-            let rules = suites.rules_for(
-                report.subjects().iter().flat_map(|subject| subject.findings()),
-                &hooks::codes::ALL,
-            );
             let (_, appendix) = report.ends_mut();
             let mut components = suites.usage();
             components
@@ -63,7 +61,6 @@ impl Outline {
                 .flat_map(|suite| suite.grants.values_mut().flatten())
                 .for_each(|granted| secrets.mask(granted));
             appendix.components.splice(0..0, components);
-            appendix.rules = rules;
         }
         report
     }

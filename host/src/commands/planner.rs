@@ -8,6 +8,7 @@ use serde_json::Value;
 use super::scenario::Plan;
 use crate::analysis::{self, Timeline, usable};
 use crate::arguments::{self, Chain, Created, Creators, Hints, MadeUp};
+use crate::claude::wire;
 use crate::model::recording::NotCalled;
 use crate::model::setup::{self, SetupCall};
 use crate::model::{Case, Context, Gap, HookInput, Location, Recording, Tool};
@@ -56,6 +57,8 @@ impl Planner {
     pub async fn run(&mut self, runner: &mut Runner, mut case: Case, given: Given<'_>) -> Completed {
         if let Some(why) = self.consent.refusal(&case.tool) {
             return runner.skip(case, NotCalled::NoConsent(why));
+        } else if let Some(why) = wire::why_unlisted(case.tool.input_schema()) {
+            return runner.skip(case, NotCalled::Unlisted(why));
         } else if self.cut_off.len() >= CUT_OFF && self.cut_off.iter().all(|(_, took)| *took >= SLOW) {
             return runner.skip(case, NotCalled::Unreachable(self.cut_off[0].0.clone()));
         }

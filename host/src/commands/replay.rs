@@ -19,7 +19,8 @@ use crate::runner::Recorder;
 pub async fn run(path: &Path, loaded: &Loaded, options: &Options, context: &Context) -> Result<Outcome> {
     let RecordingFile { recording_of: mut outline, suites, is_mod, mut tools, .. } =
         RecordingFile::read(path, &context.limits)?;
-    let review = Review::new(options, matches!(outline, Outline::Hooks(_)), context)?;
+    let review =
+        Review::new(options, if matches!(outline, Outline::Hooks(_)) { "hooks" } else { "check" }, context)?;
     if let Some(only) = &options.tool {
         let names = || tools.iter().map(|tool| tool.recording.case.tool.name.as_str());
         if names().all(|name| name != only) {

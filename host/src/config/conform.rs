@@ -93,6 +93,12 @@ impl Reader<'_> {
             let below = json::pointer_to(pointer, key);
             match known.get(key) {
                 Some(schema) => self.conform(member, schema, &below)?,
+                None if form["additionalProperties"] == false => {
+                    let help = text::suggest(key, known.keys().map(String::as_str));
+                    return Err(
+                        UserError::new(format!("unknown key `{key}`"), help).at(self.source.key_at(&below))
+                    );
+                }
                 None => self.unknown_key(key, known, &below)?,
             }
         }
@@ -199,7 +205,7 @@ fn name_of(pointer: &str) -> String {
     let step =
         |step: &str| if step.parse::<usize>().is_ok() { format!("[{step}]") } else { format!(".{step}") };
     match pointer.split('/').skip(1).map(step).collect::<String>() {
-        name if name.is_empty() => "the config".into(),
+        name if name.is_empty() => "the file".into(),
         name => format!("`{}`", name.trim_start_matches('.')),
     }
 }

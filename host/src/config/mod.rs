@@ -1,8 +1,10 @@
 //! Reads and validates the user's files.
 
+pub mod cases;
 mod components;
 mod conform;
 pub mod databases;
+mod edit;
 mod expand;
 mod file;
 mod frontmatter;
@@ -17,11 +19,14 @@ mod spans;
 #[cfg(test)]
 mod tests;
 pub mod tls;
+pub mod transcript;
+mod yaml;
 
 use std::path::Path;
 
 use anyhow::Result;
 pub use components::{Builtin, Grants, ProbeSpec, StateProbe, SuiteSpec};
+pub use edit::{Edited, Replacement};
 pub use expand::Variables;
 pub use file::{Config, Ignore, Intent, ToolEntry};
 pub use resolve::tidy;

@@ -20,16 +20,18 @@ pub fn read_report(path: &Path, limits: &Limits) -> Result<Report, UserError> {
     refuse_newer(path, document["schemaVersion"].as_u64().unwrap_or_default(), SCHEMA_VERSION)?;
     let report = match () {
         () if document.get("toolReports").is_some() => serde_json::from_value(document).map(Report::Check),
+        () if document["cases"].is_array() => serde_json::from_value(document).map(Report::Test),
         () if document["hooks"].is_array() => serde_json::from_value(document).map(Report::Hooks),
         () if document.get("recordingOf").is_some() => {
             let help = format!("`hookproof check --replay {} -o json` makes a report of it", path.display());
             return Err(UserError::new(format!("{} is a recording, not a report", path.display()), help));
         }
-        () => return Err(refuse(&"it has neither `toolReports` nor a list of `hooks`")),
+        () => return Err(refuse(&"it has no list of `toolReports`, `hooks` or `cases`")),
     };
     let mut report = report.map_err(|error| refuse(&error))?;
     match &mut report {
         Report::Check(report) => report.tool_reports.iter_mut().for_each(upgrade),
+        Report::Test(_) => {}
         Report::Hooks(report) => {
             report.hooks.iter_mut().flat_map(|hook| &mut hook.tool_report).for_each(upgrade)
         }

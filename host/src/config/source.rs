@@ -10,8 +10,9 @@ use jsonc_parser::common::Ranged;
 use serde_json::Value;
 
 use super::redact::redacted;
-use super::spans::Spans;
-use crate::model::{Excerpt, Limit, Limits, UserError, json};
+use super::spans::{Spans, collect_spans};
+use super::yaml;
+use crate::model::{Excerpt, Limit, Limits, UserError};
 
 /// How many bytes of a long line are shown on each side of a mark.
 const CONTEXT: usize = 60;
@@ -121,10 +122,31 @@ impl Source {
     /// Reads the `hooks` of a Markdown file's frontmatter.
     pub fn parse_frontmatter(path: &Path, text: Text) -> Result<(Self, Value), UserError> {
         let source = Self::new(path, text);
-        let (document, spans) = super::frontmatter::hooks_in(&source.text).map_err(|(at, why)| {
-            source.error(at, format!("this is not YAML: {why}"), "correct the frontmatter".into())
-        })?;
-        Ok((Self { spans: spans.into(), ..source }, document))
+        let parsed = super::frontmatter::hooks_in(&source.text);
+        source.with_yaml(parsed, "correct the frontmatter")
+    }
+
+    /// Reads YAML, or JSON if the file is named so.
+    pub fn read_yaml(path: &Path, limits: &Limits) -> Result<(Self, Value), UserError> {
+        if path
+            .extension()
+            .is_some_and(|ending| ["json", "jsonc"].iter().any(|json| ending.eq_ignore_ascii_case(json)))
+        {
+            return Self::read_json(path, limits)
+                .and_then(|(source, document)| source.refuse_duplicate_keys().map(|()| (source, document)));
+        }
+        let source = Self::new(path, read_text(path, limits, Limit::ConfigMiB)?);
+        let parsed = yaml::parse(&source.text, true);
+        source.with_yaml(
+            parsed,
+            "indent with spaces, and put quotes around a text that holds `: `, ` #` or a bracket",
+        )
+    }
+
+    fn with_yaml(self, parsed: yaml::Parsed, help: &str) -> Result<(Self, Value), UserError> {
+        let (document, spans) =
+            parsed.map_err(|(at, why)| self.error(at, format!("this is not YAML: {why}"), help.into()))?;
+        Ok((Self { spans: spans.into(), ..self }, document))
     }
 
     /// Stands for a file that could not be read.
@@ -168,6 +190,18 @@ impl Source {
             }
             spans
         })
+    }
+
+    pub(super) fn text(&self) -> &str {
+        &self.text
+    }
+
+    pub(super) fn span(&self, pointer: &str, is_key: bool) -> Option<Range<usize>> {
+        if is_key { &self.spans().keys } else { &self.spans().values }.get(pointer).cloned()
+    }
+
+    pub fn has(&self, pointer: &str) -> bool {
+        self.span(pointer, false).is_some()
     }
 
     /// Marks the value at `pointer`, or the nearest one around it.
@@ -253,23 +287,4 @@ fn duplicate_key<'a>(tree: &'a ast::Value<'a>) -> Option<&'a ast::ObjectPropName
     // `"//"` is how people write comments in strict JSON.
     let mut twice = keys.filter(|key| key.as_str() != "//" && !seen.insert(key.as_str()));
     twice.next().or_else(|| children(tree).into_iter().find_map(duplicate_key))
-}
-
-fn collect_spans(tree: &ast::Value, pointer: String, spans: &mut Spans) {
-    match tree {
-        ast::Value::Object(object) => {
-            for property in &object.properties {
-                let below = json::pointer_to(&pointer, property.name.as_str());
-                spans.keys.insert(below.clone(), property.name.start()..property.name.end());
-                collect_spans(&property.value, below, spans);
-            }
-        }
-        ast::Value::Array(array) => {
-            for (index, element) in array.elements.iter().enumerate() {
-                collect_spans(element, json::pointer_to(&pointer, index), spans);
-            }
-        }
-        _ => {}
-    }
-    spans.values.insert(pointer, tree.start()..tree.end());
 }

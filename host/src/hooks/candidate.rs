@@ -11,7 +11,7 @@ use crate::claude::payload::{SampleFiles, Wording};
 use crate::claude::{Event, template};
 use crate::model::report::ToolReport;
 use crate::model::text::words_of;
-use crate::model::{Case, Context, HookInput, Secrets, Tool};
+use crate::model::{Case, Context, HookInput, HookKind, Secrets, Tool};
 
 /// The fields that hold what an event is about, and the words by which a tool asks for such a text.
 const MAIN_TEXTS: [&str; 5] = ["prompt", "last_assistant_message", "compact_summary", "delta", "message"];
@@ -45,11 +45,12 @@ impl Candidates {
             Some(given) => (None, Some(given)),
             None => self.template(tool).await,
         };
-        let rendered =
-            template.as_ref().map(|template| wiring::render(template, self.event, subject, &self.samples));
-        let when_active = rendered.as_ref().and_then(|rendered| rendered.when_active.clone());
-        let (budget, hook) =
-            (self.event.budget(None, false), Some(self.event.context(false, false, when_active)));
+        let rendered = template
+            .as_ref()
+            .map(|template| wiring::render(Some(template), self.event, subject, &self.samples));
+        let (budget, context) =
+            (self.event.budget(None, false), self.event.context(HookKind::McpTool, false));
+        let hook = Some(rendered.as_ref().map_or(context.clone(), |rendered| rendered.context(context)));
         let is_reachable = self.event.never.as_ref().is_none_or(|never| never.matcher.is_some());
         let mut snippet = is_reachable.then(|| self.snippet(&tool.name, template, subject, server));
         snippet.iter_mut().for_each(|snippet| secrets.mask_value(snippet));

@@ -13,9 +13,9 @@ pub const NO_SUCH_SERVER: Rule = Rule::new(
 pub const NOT_AUDITABLE: Rule = Rule::new(
     "WIRE-002",
     Indeterminate,
-    "The server cannot be audited from here",
-    "It is an account connector, needs a sign-in, did not start, or there was no consent to start it. Only the files were checked.",
-    "Pass --yes to start the project's servers, after reading what they run. Audit a remote server with `hookproof check --url URL -H 'Authorization: ...' --event NAME`.",
+    "The hook cannot be audited from here",
+    "Its server is an account connector, is installed apart, needs a sign-in or did not start, or there was no consent to run it. Only the files were checked.",
+    "Pass --yes to run what the hooks name, after reading it; a command also needs --isolate or --allow-writes. Audit a remote server with `hookproof check --url URL -H 'Authorization: ...' --event NAME`.",
 );
 pub const NO_SUCH_TOOL: Rule = Rule::new(
     "WIRE-003",
@@ -41,14 +41,14 @@ pub const PLACEHOLDER_FAILS: Rule = Rule::new(
 pub const NEVER_REACHED: Rule = Rule::new(
     "WIRE-006",
     Fail,
-    "The hook never reaches the tool",
+    "The hook never fires",
     "The entry is valid, but the call is never made, and Claude Code does not say so.",
     "Correct what is marked. For an event that fires before servers connect, use a `command` hook.",
 );
 pub const SOMETIMES_REACHED: Rule = Rule::new(
     "WIRE-007",
     Warn,
-    "The hook reaches the tool only sometimes",
+    "The hook fires only sometimes",
     "The call is skipped in some cases, most often because the event also fires while the server is not connected.",
     "Correct what is marked, or narrow the matcher to the cases that work and cover the others with a `command` hook.",
 );
@@ -57,7 +57,7 @@ pub const MALFORMED: Rule = Rule::new(
     Fail,
     "A malformed entry",
     "Claude Code drops the entry, and under PreToolUse or PermissionRequest the whole file with it. Before 2.1.122 it always dropped the whole file.",
-    "Write it as {\"hooks\": {\"EVENT\": [{\"matcher\": \"...\", \"hooks\": [{\"type\": \"mcp_tool\", \"server\": \"...\", \"tool\": \"...\"}]}]}}, in strict JSON.",
+    "Write it as {\"hooks\": {\"EVENT\": [{\"matcher\": \"...\", \"hooks\": [ENTRY]}]}}, in strict JSON. An entry has a `type` and what that needs: `command`, `url`, `prompt`, or `server` and `tool`.",
 );
 pub const IGNORED_KEY: Rule = Rule::new(
     "WIRE-009",
@@ -81,7 +81,36 @@ pub const LEAVES_THE_MACHINE: Rule = Rule::new(
     "Send only what the tool needs, or use a local server. If it is intended, say so in an `ignore` entry.",
 );
 
-pub static ALL: [Rule; 11] = [
+pub const STARTS_TOO_LATE: Rule = Rule::new(
+    "WIRE-012",
+    Fail,
+    "The server takes longer to start than the hook's timeout",
+    "Waiting for the server uses up the hook's own timeout, so the first events of a session go through unchecked.",
+    "Raise the hook's `timeout`, or make the server start sooner. With `\"onFailure\": \"block\"` those events are stopped instead.",
+);
+pub const CANNOT_RUN: Rule = Rule::new(
+    "WIRE-013",
+    Fail,
+    "The command cannot run",
+    "A program that is missing or not executable lets every action through. A missing script or a syntax error mostly gives exit code 2, which blocks every one.",
+    "Name a script as `\"$CLAUDE_PROJECT_DIR\"/path`, and make it executable. The command itself runs in /bin/sh, whatever `shell` says, so put bash's syntax into a script.",
+);
+pub const TIMEOUT_IN_MILLISECONDS: Rule = Rule::new(
+    "WIRE-014",
+    Warn,
+    "The timeout seems to be in milliseconds",
+    "`timeout` is in seconds. A hook that hangs then holds the session for that long.",
+    "Give it in seconds.",
+);
+pub const TOLD_NOTHING: Rule = Rule::new(
+    "WIRE-015",
+    Warn,
+    "The tool is told nothing of the event",
+    "Unlike a command, an `mcp_tool` hook gets only its `input`. With no placeholder in that, it cannot judge the call or the prompt.",
+    "Pass what it should judge, as in `\"input\": {\"command\": \"${tool_input.command}\"}`.",
+);
+
+pub static ALL: [Rule; 15] = [
     NO_SUCH_SERVER,
     NOT_AUDITABLE,
     NO_SUCH_TOOL,
@@ -93,4 +122,8 @@ pub static ALL: [Rule; 11] = [
     IGNORED_KEY,
     RUNS_TWICE,
     LEAVES_THE_MACHINE,
+    STARTS_TOO_LATE,
+    CANNOT_RUN,
+    TIMEOUT_IN_MILLISECONDS,
+    TOLD_NOTHING,
 ];

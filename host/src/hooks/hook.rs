@@ -1,15 +1,20 @@
-//! One `mcp_tool` hook, as it stands in one of the user's files.
+//! One hook, as it stands in one of the user's files.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use serde_json::{Value, json};
 
 use super::codes::{MALFORMED, NEVER_REACHED};
 use super::plugin::Plugin;
+use crate::claude::firing::Loaded;
 use crate::claude::{Event, RULES};
 use crate::config::Source;
 use crate::model::report::Finding;
-use crate::model::{Excerpt, Rule};
+use crate::model::text::clip;
+use crate::model::{Budget, Excerpt, HookContext, HookKind, Rule, Schedule};
+
+const SCRIPTS: [&str; 10] = ["sh", "bash", "py", "js", "mjs", "cjs", "ts", "rb", "pl", "ps1"];
 
 /// What kind of file holds a hook.
 #[derive(Clone)]
@@ -43,6 +48,8 @@ pub struct Hook {
     pub pointer: String,
     pub matcher: Option<String>,
     pub entry: Value,
+    /// The type that it has, or was meant to have.
+    pub kind: HookKind,
     /// Whether Claude Code loads the entry itself. If not, there is nothing more to check.
     pub is_valid: bool,
     pub findings: Vec<Finding>,
@@ -59,8 +66,77 @@ impl Hook {
         self.entry["server"].as_str().unwrap_or_default()
     }
 
-    pub fn tool(&self) -> &str {
-        self.entry["tool"].as_str().unwrap_or_default()
+    /// For another type than `mcp_tool`, a short name: its script, or the start of what it runs.
+    pub fn tool(&self) -> String {
+        let text = match self.kind {
+            HookKind::McpTool => return self.entry["tool"].as_str().unwrap_or_default().into(),
+            HookKind::Command => self.command_line(),
+            HookKind::Http => self.url_in_short(),
+            HookKind::Prompt | HookKind::Agent => {
+                format!("{}: {}", self.kind.name(), self.entry["prompt"].as_str().unwrap_or_default())
+            }
+        };
+        let words = || text.split_whitespace().map(|word| word.trim_matches(['"', '\'']));
+        let is_a_script = |word: &&str| {
+            let ending = Path::new(word).extension().and_then(|ending| ending.to_str());
+            ending.is_some_and(|ending| SCRIPTS.contains(&ending)) || word.contains("hooks/")
+        };
+        let from_script =
+            words().take(6).position(|word| is_a_script(&word)).filter(|_| self.kind == HookKind::Command);
+        let mut shown: Vec<&str> = words().skip(from_script.unwrap_or(0)).collect();
+        if let (Some(_), Some(script)) = (from_script, shown.first_mut()) {
+            *script = script.rsplit('/').next().unwrap_or_default();
+        }
+        clip(&shown.join(" "), 48).into()
+    }
+
+    /// With its `args`, if it has any.
+    pub fn command_line(&self) -> String {
+        let command = self.entry["command"].as_str().unwrap_or_default();
+        let args = self.entry["args"].as_array().into_iter().flatten().filter_map(Value::as_str);
+        Vec::from_iter([command].into_iter().chain(args)).join(" ")
+    }
+
+    /// Without its credentials and its query.
+    pub fn url_in_short(&self) -> String {
+        let url = url::Url::parse(self.entry["url"].as_str().unwrap_or_default());
+        url.map(|url| format!("{}{}", url.origin().ascii_serialization(), url.path())).unwrap_or_default()
+    }
+
+    pub fn schedule(&self) -> Schedule {
+        match self.kind {
+            HookKind::Command if self.entry["asyncRewake"] == true => Schedule::AsyncRewake,
+            HookKind::Command if self.entry["async"] == true => Schedule::Async,
+            _ => Schedule::Awaited,
+        }
+    }
+
+    /// Nobody waits for an async hook, and its timeout is not enforced.
+    pub fn budget(&self, event: &Event) -> Budget {
+        match self.schedule() {
+            Schedule::Awaited => event.budget(self.entry["timeout"].as_f64(), self.origin.plugin().is_some()),
+            _ => Budget { p50_ms: 600_000.0, p95_ms: 600_000.0 },
+        }
+    }
+
+    /// `tool` is the one that the event is about.
+    pub fn context(&self, event: &Event, tool: Option<&str>) -> HookContext {
+        HookContext {
+            conditional: self.condition().is_some(),
+            schedule: self.schedule(),
+            in_plugin: self.origin.plugin().is_some(),
+            tool: tool.map(String::from),
+            ..event.context(self.kind, self.blocks_on_failure())
+        }
+    }
+
+    pub fn as_loaded(&self) -> Loaded<'_> {
+        let scope = match &self.origin {
+            Origin::Settings => "",
+            Origin::Plugin(plugin) => &plugin.name,
+            Origin::Frontmatter { .. } => self.source.path.to_str().unwrap_or_default(),
+        };
+        Loaded { kind: self.kind, matcher: self.matcher.as_deref(), entry: &self.entry, scope }
     }
 
     pub fn input(&self) -> Value {
@@ -76,9 +152,8 @@ impl Hook {
         self.entry.get("onFailure").is_some_and(|value| value != "continue")
     }
 
-    /// Whether Claude Code takes the two for the same call on some event. Key order counts.
+    /// Whether Claude Code takes the two for the same call on some event.
     pub fn is_same_call_as(&self, other: &Self) -> bool {
-        let written = |hook: &Self| hook.input().to_string();
         let is_all =
             |hook: &Self| hook.matcher.as_deref().is_none_or(|matcher| ["", "*", ".*"].contains(&matcher));
         let names = |hook: &Self| {
@@ -88,9 +163,8 @@ impl Hook {
                 .map(|name| name.trim().to_owned())
                 .collect::<Vec<_>>()
         };
-        (&self.event_name, self.server(), self.tool(), self.condition())
-            == (&other.event_name, other.server(), other.tool(), other.condition())
-            && written(self) == written(other)
+        self.event_name == other.event_name
+            && self.as_loaded().identity() == other.as_loaded().identity()
             && (is_all(self) || is_all(other) || names(self).iter().any(|name| names(other).contains(name)))
     }
 

@@ -7,24 +7,36 @@ use std::time::Duration;
 use anyhow::{Context as _, Result, bail};
 
 use super::find::Declared;
+use super::plugin::Plugin;
 use crate::config::{self, Variables};
 use crate::model::{Context, Endpoint, Launch, Server, Service};
 use crate::target;
 
 const HELPER_TIME: Duration = Duration::from_secs(10);
 
-/// `scratch` stands in for the data folder of a plugin that has none yet.
-pub fn endpoint(server: &Declared, project: &Path, scratch: &Path, context: &Context) -> Result<Endpoint> {
+/// What Claude Code sets for a server or a command. `scratch` stands in for the data folder of a plugin that has none yet.
+pub fn provided_variables(
+    plugin: Option<&Plugin>,
+    project: &Path,
+    scratch: &Path,
+) -> Result<BTreeMap<String, String>> {
     let text = |path: &Path| path.to_string_lossy().into_owned();
     let mut provided = BTreeMap::from([("CLAUDE_PROJECT_DIR".to_owned(), text(project))]);
-    let mut variables = Variables::default();
-    if let Some(plugin) = &server.plugin {
+    if let Some(plugin) = plugin {
         let data = plugin.data.clone().unwrap_or_else(|| scratch.join("plugin-data"));
         std::fs::create_dir_all(&data)?;
         provided.extend([
             ("CLAUDE_PLUGIN_ROOT".into(), text(&plugin.root)),
             ("CLAUDE_PLUGIN_DATA".into(), text(&data)),
         ]);
+    }
+    Ok(provided)
+}
+
+pub fn endpoint(server: &Declared, project: &Path, scratch: &Path, context: &Context) -> Result<Endpoint> {
+    let (provided, mut variables) =
+        (provided_variables(server.plugin.as_deref(), project, scratch)?, Variables::default());
+    if let Some(plugin) = &server.plugin {
         let option = |(key, value): (&String, &serde_json::Value)| {
             (format!("user_config.{key}"), value.as_str().map_or_else(|| value.to_string(), String::from))
         };

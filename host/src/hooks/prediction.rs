@@ -2,12 +2,12 @@
 
 use serde_json::Value;
 
-use super::codes::{MALFORMED, NEVER_REACHED, NO_SUCH_SERVER, NO_SUCH_TOOL, NOT_AUDITABLE};
+use super::codes::{CANNOT_RUN, MALFORMED, NEVER_REACHED, NO_SUCH_SERVER, NO_SUCH_TOOL, NOT_AUDITABLE};
 use super::hook::Hook;
 use crate::claude::RULES;
 use crate::model::report::{EventWait, Finding, HookReport, HooksReport, ToolReport};
 use crate::model::text::duration;
-use crate::model::{Rule, Secrets, Verdict};
+use crate::model::{HookKind, Rule, Schedule, Secrets, Verdict};
 
 /// On its wiring alone.
 pub fn hook_report(hook: &Hook, mut input: Value, secrets: &Secrets) -> HookReport {
@@ -24,7 +24,11 @@ pub fn hook_report(hook: &Hook, mut input: Value, secrets: &Secrets) -> HookRepo
         event: hook.event().map_or(&hook.event_name, |event| &event.name).clone(),
         matcher: hook.matcher.clone().filter(|matcher| !matcher.is_empty()),
         server: hook.server().into(),
-        tool: hook.tool().into(),
+        tool: secrets.masked_name(&hook.tool()),
+        kind: hook.kind,
+        command: (hook.kind == HookKind::Command).then(|| secrets.masked(&hook.command_line())),
+        url: (hook.kind == HookKind::Http).then(|| secrets.masked(&hook.url_in_short())),
+        is_async: hook.schedule() != Schedule::Awaited,
         input,
         evidence: hook.findings.iter().map(|finding| finding.clone().fit_to_show(secrets)).collect(),
         ..HookReport::default()
@@ -42,17 +46,21 @@ pub fn add_tools(report: &mut HooksReport, tools: impl IntoIterator<Item = (usiz
     for hook in &mut report.hooks {
         hook.verdict = hook.evidence.iter().map(|finding| finding.verdict).max().unwrap_or_default();
         hook.findings = Finding::codes(&hook.evidence);
-        hook.outlook = predict(hook);
+        hook.outlook = predict(hook, report.only_files);
     }
     report.summary.tally = report.hooks.iter().map(|hook| hook.verdict).collect();
     report.events = waits(&report.hooks);
 }
 
-fn predict(hook: &HookReport) -> String {
+fn predict(hook: &HookReport, only_files: bool) -> String {
     let has = |rule: &Rule| hook.findings.iter().any(|code| *code == rule.code);
     let dead_ends = [
         (MALFORMED, "Never fires: Claude Code does not load it."),
-        (NEVER_REACHED, "Never reaches the tool."),
+        (
+            NEVER_REACHED,
+            if hook.kind == HookKind::McpTool { "Never reaches the tool." } else { "Never fires." },
+        ),
+        (CANNOT_RUN, "Fires, and cannot do its work."),
         (NO_SUCH_SERVER, "Fails silently each time: there is no such server."),
         (NO_SUCH_TOOL, "Fails silently each time: there is no such tool to call."),
     ];
@@ -68,13 +76,26 @@ fn predict(hook: &HookReport) -> String {
         None => "Fires.".into(),
     }];
     match hook.tool_report.as_ref().filter(|tool| tool.calls > 0) {
+        None if hook.kind.needs_a_model() => {
+            sentences.push("A model judges the event, so only the wiring was checked.".into())
+        }
+        None if only_files => sentences.push("Only the files were checked.".into()),
+        None if hook.kind != HookKind::McpTool => {
+            sentences.push("It was not run, so nothing more is known.".into())
+        }
         None if has(&NOT_AUDITABLE) => {
             sentences.push("The server was not reached, so nothing more is known.".into())
         }
         None => sentences.push("The tool was not called, so nothing more is known.".into()),
         Some(tool) => {
             let usual = tool.timing.as_ref().and_then(|timing| timing.percentile(50));
-            sentences.extend(usual.map(|ms| format!("Takes about {}.", duration(ms))));
+            sentences.extend(usual.map(|ms| {
+                format!(
+                    "Takes about {}{}.",
+                    duration(ms),
+                    if hook.is_async { ", in the background" } else { "" }
+                )
+            }));
             sentences.extend(tool.replied.then(|| effect_in_words(tool).into()));
             sentences.extend(tool.summaries().map(|(_, summary)| summary.into()));
         }
@@ -102,7 +123,9 @@ fn waits(hooks: &[HookReport]) -> Vec<EventWait> {
         })
     };
     let mut waits: Vec<EventWait> = Vec::new();
-    for hook in hooks.iter().filter(is_loaded).filter(|hook| RULES.event(&hook.event).is_some()) {
+    for hook in
+        hooks.iter().filter(is_loaded).filter(|hook| !hook.is_async && RULES.event(&hook.event).is_some())
+    {
         let index = waits.iter().position(|wait| wait.event == hook.event).unwrap_or_else(|| {
             waits.push(EventWait {
                 event: hook.event.clone(),

@@ -4,10 +4,10 @@ use super::codes;
 use crate::analysis::usable;
 use crate::model::recording::NotCalled;
 use crate::model::report::Finding;
-use crate::model::{Call, Facts, Outcome};
+use crate::model::{Call, Facts, Outcome, Tool};
 use crate::system::sandbox;
 
-pub fn not_called(why: &NotCalled, tool: &str) -> Finding {
+pub fn not_called(why: &NotCalled, tool: &Tool) -> Finding {
     match why {
         NotCalled::NoConsent(why) => Finding::new(&codes::NO_CONSENT, why).with_next_step(
             "run again with --isolate, or with --allow-writes on scratch data, to audit the writers",
@@ -18,6 +18,9 @@ pub fn not_called(why: &NotCalled, tool: &str) -> Finding {
             format!("it was not called, since for the tools before it {}", gap.cause),
         )
         .with_next_step(gap.next_step()),
+        NotCalled::Unlisted(why) => {
+            Finding::new(&codes::NO_USABLE_REPLY, why).with_next_step("correct the tool's input schema")
+        }
         NotCalled::NotNeeded => {
             Finding::new(&codes::NO_USABLE_REPLY, "the recording holds no calls, since no suite needed any")
                 .with_next_step("record again with these suites")
@@ -25,8 +28,14 @@ pub fn not_called(why: &NotCalled, tool: &str) -> Finding {
     }
 }
 
-fn no_usable_reply(message: String, tool: &str) -> Finding {
-    let next_step = format!("give {} working arguments, then run again", crate::model::text::clip(tool, 36));
+fn no_usable_reply(message: String, tool: &Tool) -> Finding {
+    let name = crate::model::text::clip(&tool.name, 36);
+    let next_step = match tool.is_handler {
+        true => format!(
+            "fix the error in {name}, or give it the input that it needs in a case of `hookproof test`"
+        ),
+        false => format!("give {name} working arguments, then run again"),
+    };
     Finding::new(&codes::NO_USABLE_REPLY, message).with_next_step(next_step)
 }
 
@@ -46,7 +55,7 @@ pub fn in_calls(facts: &Facts, experiments: &[Call]) -> Option<Finding> {
     let is_alone = calls.iter().filter(|call| call.was_answered()).count() == 1;
     let error = calls.iter().find_map(Call::error_text).filter(|_| is_alone)?;
     let message = "only one call was answered, so there is nothing to compare it with";
-    Some(no_usable_reply(message.into(), &facts.case.tool.name).quoting(error))
+    Some(no_usable_reply(message.into(), &facts.case.tool).quoting(error))
 }
 
 /// The finding for calls without a usable reply, in the words of one of them.
@@ -54,7 +63,7 @@ fn only_errors(facts: &Facts, call: &Call) -> Option<Finding> {
     let case = &facts.case;
     let error = call.error_text().or_else(|| usable::error_in(call, case.is_guess))?;
     if !facts.calls.iter().any(Call::was_answered) {
-        return Some(no_usable_reply(error, &case.tool.name));
+        return Some(no_usable_reply(error, &case.tool));
     }
     if let Some(gap) = facts.observation.gaps.iter().find(|gap| gap.lacks_a_service()) {
         let finding =
@@ -68,5 +77,5 @@ fn only_errors(facts: &Facts, call: &Call) -> Option<Finding> {
         Some(help) => format!("every call {what}; {help}"),
         None => format!("{which} {what}"),
     };
-    Some(no_usable_reply(message, &case.tool.name).quoting(error))
+    Some(no_usable_reply(message, &case.tool).quoting(error))
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use anyhow::{Result, bail};
 
 use super::{call_errors, codes};
+use crate::claude::wire;
 use crate::component::{Access, Binary, Kind, Needs, Runtime, Suite};
 use crate::config::SuiteSpec;
 use crate::model::report::{Finding, SuiteResult};
@@ -78,7 +79,10 @@ impl LoadedSuite {
     ) -> SuiteResult {
         let needs_calls = self.needs.contains(Needs::CALLS);
         if let (Err(not_called), true) = (facts, needs_calls) {
-            return SuiteResult::new(&self.name, vec![not_called.clone()], Default::default());
+            let why = wire::why_unlisted(tool.input_schema()).filter(|why| *why == not_called.message);
+            let rejected = self.rules().iter().find(|rule| rule.code == wire::REJECTED).zip(why);
+            let finding = rejected.map_or_else(|| not_called.clone(), |(rule, why)| Finding::new(rule, why));
+            return SuiteResult::new(&self.name, vec![finding], Default::default());
         }
         let may_experiment = self.needs.contains(Needs::EXPERIMENTS);
         let mut access = Access { facts: facts.as_ref().ok().cloned(), may_experiment, ..Access::default() };

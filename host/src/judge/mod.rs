@@ -1,6 +1,7 @@
 //! Hands the facts of a recording to the suites, scores their findings, and holds a report against a baseline.
 
 mod call_errors;
+pub mod cases;
 pub mod codes;
 mod loaded;
 pub mod review;

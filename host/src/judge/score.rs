@@ -26,8 +26,9 @@ pub fn overall_score(report: &Report) -> Option<u32> {
     };
     match report {
         Report::Check(check) => Some(check.aggregate_score),
-        Report::Hooks(hooks) => (!hooks.hooks.is_empty())
-            .then(|| weighted_mean(&report.subjects().iter().map(score).collect::<Vec<_>>())),
+        _ => Some(Vec::from_iter(report.subjects().iter().map(score)))
+            .filter(|scores| !scores.is_empty())
+            .map(|scores| weighted_mean(&scores)),
     }
 }
 

@@ -1,18 +1,17 @@
 //! The suites of an audit: which run, and what each says of a tool.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use anyhow::{Result, bail};
 use futures::future::try_join_all;
 
 use super::loaded::{ExperimentsFor, LoadedSuite};
-use super::{call_errors, codes, summary};
+use super::{call_errors, summary};
 use crate::analysis;
 use crate::component::{Binary, Kind, Manifest, Needs, Runs, Runtime, Suite, builtin_names, suites_that_run};
 use crate::config::{Grants, Loaded};
 use crate::model::recording::NotCalled;
-use crate::model::report::{ComponentUse, Finding, ToolReport};
+use crate::model::report::{ComponentUse, ToolReport};
 use crate::model::{Rule, Secrets, UserError, text};
 use crate::runner::Recorder;
 
@@ -136,16 +135,8 @@ impl Suites {
         self.0.iter().filter_map(|suite| suite.suite.manifest.as_ref().ok())
     }
 
-    /// The meaning of each code that `findings` use.
-    pub fn rules_for<'a>(
-        &self,
-        findings: impl Iterator<Item = &'a Finding>,
-        more: &[Rule],
-    ) -> BTreeMap<String, Rule> {
-        let known = || self.0.iter().flat_map(LoadedSuite::rules).chain(&codes::ALL).chain(more);
-        let rule =
-            |code: String| known().find(|rule| rule.code == code).map(|rule| (code.clone(), rule.clone()));
-        Finding::codes(findings).into_iter().filter_map(rule).collect()
+    pub fn rules(&self) -> impl Iterator<Item = &Rule> {
+        self.0.iter().flat_map(LoadedSuite::rules)
     }
 
     pub fn usage(&self) -> Vec<ComponentUse> {
@@ -164,14 +155,17 @@ impl Suites {
         let (tool, facts) = {
             let recording = recorder.lock();
             let tool = recording.case.tool.clone();
-            let not_called = || {
-                call_errors::not_called(recording.not_called().unwrap_or(&NotCalled::NotNeeded), &tool.name)
-            };
+            let not_called =
+                || call_errors::not_called(recording.not_called().unwrap_or(&NotCalled::NotNeeded), &tool);
             let facts = analysis::analyse(&recording).map(Arc::new).ok_or_else(not_called);
             (tool, facts)
         };
         let mut results = Vec::new();
-        for suite in &self.0 {
+        // A command has no listing, and that is all that a suite without calls can judge.
+        let applies = |suite: &&LoadedSuite| {
+            !tool.is_handler || suite.needs.contains(Needs::CALLS) || suite.rules().is_empty()
+        };
+        for suite in self.0.iter().filter(applies) {
             let kept = earlier
                 .filter(|_| !suite.needs.contains(Needs::STATE))
                 .and_then(|earlier| earlier.result(&suite.name));

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::json;
 
@@ -39,6 +39,39 @@ pub struct Call {
     /// Whether it left the server unable to go on.
     pub is_fatal: bool,
     pub serving: Option<Serving>,
+    /// For a command or an HTTP hook, whose output is the text of the result.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub exit: Option<Box<Exit>>,
+    /// Why Claude Code would not take the reply, though hookproof could read it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rejection: Option<Box<Rejection>>,
+}
+
+/// How a command or an HTTP request ended.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Exit {
+    /// The exit code or the HTTP status. `None` after a signal, or if it did not start.
+    pub code: Option<i32>,
+    /// Such as "exit code 1" or "HTTP 403".
+    pub how: String,
+    pub stderr: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Rejection {
+    pub why: String,
+    pub kind: RejectionKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum RejectionKind {
+    /// The hook counts as failed.
+    Error,
+    /// The same, and on PreToolUse the tool call is refused too.
+    Unreadable,
+    /// The client never sees the reply, and waits out the hook's timeout.
+    Dropped,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -84,7 +117,34 @@ pub enum Stage {
 
 impl Call {
     pub fn new(outcome: Outcome, duration: Duration) -> Self {
-        Self { outcome, duration, asked_person: false, requests: 1, is_fatal: false, serving: None }
+        let (serving, exit, rejection) = Default::default();
+        Self {
+            outcome,
+            duration,
+            asked_person: false,
+            requests: 1,
+            is_fatal: false,
+            serving,
+            exit,
+            rejection,
+        }
+    }
+
+    /// What a command printed, or the body of an HTTP response.
+    pub fn of_output(output: &str, is_error: bool, exit: Exit, duration: Duration) -> Self {
+        let content = json!([{ "type": "text", "text": output }]);
+        let result =
+            json!({ "content": content, "structuredContent": { "code": exit.code }, "isError": is_error });
+        let outcome = Outcome::Replied { raw: result.to_string().into(), is_error };
+        Self { exit: Some(exit.into()), ..Self::new(outcome, duration) }
+    }
+
+    /// The text blocks of its result, be that an error or not.
+    pub fn output(&self) -> String {
+        match &self.outcome {
+            Outcome::Replied { raw, .. } => texts(raw).join("\n"),
+            _ => String::new(),
+        }
     }
 
     /// A call that never reached the server.
@@ -124,7 +184,12 @@ impl Call {
     pub fn error_text(&self) -> Option<String> {
         match &self.outcome {
             Outcome::Replied { is_error: false, .. } => None,
-            Outcome::Replied { raw, .. } => Some(texts(raw).join("\n")),
+            Outcome::Replied { .. } => Some(match &self.exit {
+                Some(exit) => format!("{}: {}{}", exit.how, exit.stderr, self.output())
+                    .trim_end_matches([':', ' ', '\n'])
+                    .into(),
+                None => self.output(),
+            }),
             Outcome::Rejected { code, message } => Some(format!("{message} (JSON-RPC error {code})")),
             Outcome::TimedOut => Some(format!("no answer within {:.1} s", self.duration.as_secs_f64())),
             Outcome::Died(why) | Outcome::Lost(why) => Some(why.clone()),

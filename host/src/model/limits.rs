@@ -23,11 +23,13 @@ pub enum Limit {
     SettleSeconds,
     StoreMiB,
     ChangedRows,
+    HookSeconds,
+    TranscriptLineMiB,
 }
 
 impl Limit {
     /// Each limit with its name and its default.
-    pub const ALL: [(Self, &str, u32); 16] = [
+    pub const ALL: [(Self, &str, u32); 18] = [
         (Self::ConfigMiB, "configMiB", 16),
         (Self::ReportMiB, "reportMiB", 256),
         (Self::JsonDepth, "jsonDepth", 128),
@@ -44,6 +46,8 @@ impl Limit {
         (Self::SettleSeconds, "settleSeconds", 6),
         (Self::StoreMiB, "storeMiB", 1024),
         (Self::ChangedRows, "changedRows", 20_000),
+        (Self::HookSeconds, "hookSeconds", 30),
+        (Self::TranscriptLineMiB, "transcriptLineMiB", 16),
     ];
 
     pub fn named(name: &str) -> Result<Self, UserError> {

@@ -2,6 +2,7 @@
 
 mod address;
 mod call;
+mod event_run;
 mod facts;
 mod gap;
 mod hook;
@@ -21,18 +22,21 @@ mod user_error;
 mod verdict;
 
 pub use address::Address;
-pub use call::{Call, Input, Outcome, Serving, Stage};
+pub use call::{Call, Exit, Input, Outcome, Rejection, RejectionKind, Serving, Stage};
+pub use event_run::{EventRun, HookName, HookRun};
 pub use facts::Facts;
 pub use gap::{Gap, GapKind};
-pub use hook::{Blocking, HookContext, PlainText, Strictness};
+pub use hook::{
+    Blocking, Decision, EventOutcome, HookContext, HookKind, PlainText, Sample, Schedule, Strictness,
+};
 pub use limits::{Limit, Limits};
 pub use ports::{Caller, Console, Context, Experiments, Location, Target};
 pub use recording::Recording;
 pub use scenario::{
-    Budget, Case, Corrections, Expectations, Experiment, HookInput, Refusal, Scenario, Spread, Step,
+    Budget, Case, Corrections, Expectations, Experiment, HookCall, HookInput, Refusal, Scenario, Spread, Step,
 };
 pub use secrets::Secrets;
-pub use server::{Endpoint, Launch, Server, Service, TargetSpec, ToolMod};
+pub use server::{Endpoint, Handler, Launch, Server, Service, TargetSpec, ToolMod};
 pub use state::{Change, Effect, Observation, SourceKind, View};
 pub use tool::Tool;
 pub use user_error::{Excerpt, UserError};

@@ -37,7 +37,7 @@ pub trait Caller: Send + Sync {
     async fn call(&self, input: &Input, deadline: Duration) -> Call;
 }
 
-/// Something that a hook can call: an MCP server or a mod. It lives in one sandbox, or in none.
+/// Something that a hook can call: an MCP server, a mod, commands or a URL. It lives in one sandbox, or in none.
 #[async_trait]
 pub trait Target: Caller {
     /// What it calls itself.
@@ -49,6 +49,11 @@ pub trait Target: Caller {
     }
 
     async fn list_tools(&self) -> Result<Vec<Tool>>;
+
+    /// How long it took from its start to the end of the handshake, for a server that is a process.
+    fn start_time(&self) -> Option<Duration> {
+        None
+    }
 
     fn has_resources(&self) -> bool {
         false

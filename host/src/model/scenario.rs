@@ -40,6 +40,15 @@ pub struct HookInput {
     pub varied: Value,
 }
 
+/// One hook's part in an event. An event's calls are all made at once.
+#[derive(Clone, Debug)]
+pub struct HookCall {
+    /// The index of its target.
+    pub target: usize,
+    pub input: Input,
+    pub deadline: Duration,
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum Step {
     /// A call that prepares the state. The scenario ends if it fails.
@@ -127,10 +136,14 @@ impl Default for Budget {
 }
 
 impl Budget {
+    pub fn timeout(&self) -> Duration {
+        const YEAR_MS: f64 = 3.2e10;
+        Duration::from_secs_f64(self.p95_ms.clamp(0.0, YEAR_MS) / 1000.0)
+    }
+
     /// When a call is cancelled: late enough to say by how much a slow tool missed its budget.
     pub fn deadline(&self) -> Duration {
-        const YEAR_MS: f64 = 3.2e10;
-        Duration::from_secs_f64(self.p95_ms.clamp(0.0, YEAR_MS) / 1000.0) + Duration::from_secs(5)
+        self.timeout() + Duration::from_secs(5)
     }
 }
 

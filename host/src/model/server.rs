@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use url::Url;
 
@@ -40,6 +41,23 @@ pub struct ToolMod {
 pub enum TargetSpec {
     Server(Server),
     Mod(ToolMod),
+    /// Each by the name that it is called with.
+    Commands(BTreeMap<String, Handler<Launch>>),
+    HttpHook(String, Handler<Endpoint>),
+}
+
+impl TargetSpec {
+    pub fn is_remote(&self) -> bool {
+        matches!(self, Self::HttpHook(..) | Self::Server(Server { endpoint: Endpoint::Http { .. }, .. }))
+    }
+}
+
+/// A command or a URL that a hook hands its event to.
+#[derive(Clone, Debug)]
+pub struct Handler<T> {
+    pub place: T,
+    /// After this, Claude Code gives up on it.
+    pub timeout: Duration,
 }
 
 /// A process to start.

@@ -18,17 +18,24 @@ pub struct Tool {
     pub name: String,
     /// The whole entry of `tools/list`.
     pub listing: Value,
+    /// Whether it stands for a command or an HTTP hook. Neither its name nor its listing then says anything.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_handler: bool,
 }
 
 impl Tool {
     pub fn from_listing(listing: Value) -> Option<Self> {
         let name = listing["name"].as_str().filter(|name| !name.is_empty())?.to_owned();
-        Some(Self { name, listing })
+        Some(Self { name, listing, is_handler: false })
     }
 
     /// A tool that the server does not list, and so claims nothing.
     pub fn unlisted(name: &str) -> Self {
-        Self { name: name.into(), listing: json!({ "name": name }) }
+        Self { name: name.into(), listing: json!({ "name": name }), is_handler: false }
+    }
+
+    pub fn handler(name: &str) -> Self {
+        Self { is_handler: true, ..Self::unlisted(name) }
     }
 
     pub fn description(&self) -> &str {
@@ -50,7 +57,7 @@ impl Tool {
         text::words_of(&self.name)
             .into_iter()
             .next()
-            .filter(|word| WRITING_VERBS.split(' ').any(|verb| verb == word))
+            .filter(|word| !self.is_handler && WRITING_VERBS.split(' ').any(|verb| verb == word))
     }
 
     /// Whether its annotations or its name say that it writes.

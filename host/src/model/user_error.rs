@@ -29,6 +29,12 @@ impl UserError {
         )
     }
 
+    /// Any error, with its next step if it has one.
+    pub fn in_one_line(error: &anyhow::Error) -> String {
+        let help = error.downcast_ref::<Self>().map(|error| format!("; {}", error.help));
+        format!("{error:#}{}", help.unwrap_or_default())
+    }
+
     pub fn at(self, excerpt: Excerpt) -> Self {
         Self { excerpt: Some(excerpt.into()), ..self }
     }

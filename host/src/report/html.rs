@@ -4,7 +4,7 @@ use anyhow::Result;
 use askama::Template;
 
 use super::groups::{Group, groups};
-use super::words;
+use super::{notes, words};
 use crate::model::report::{Finding, Report, Subject, ToolReport};
 use crate::model::text::{duration, printable};
 

@@ -1,4 +1,8 @@
-//! JUnit XML: a `testsuite` for each tool or hook, and a `testcase` for each suite.
+//! JUnit XML: a `testsuite` for each tool or hook, and a `testcase` for each suite. For `test`, they are
+//! the file and the case.
+
+use std::collections::HashMap;
+use std::time::Duration;
 
 use anyhow::Result;
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
@@ -10,10 +14,34 @@ use crate::model::text::printable;
 
 pub fn render(report: &Report) -> Result<String> {
     let mut junit = quick_junit::Report::new(printable(report.title()).as_ref());
+    let mut seen = HashMap::new();
+    // CI services keep one result for each name.
+    let mut unique =
+        |name: &str| match *seen.entry(name.to_owned()).and_modify(|count| *count += 1).or_insert(1) {
+            1 => printable(name).into_owned(),
+            nth => format!("{} #{nth}", printable(name)),
+        };
+    if let Report::Test(test) = report {
+        for cases in test.cases.chunk_by(|one, other| one.source == other.source) {
+            let mut suite = TestSuite::new(printable(&cases[0].source).as_ref());
+            for case in cases {
+                let mut result = test_case(
+                    &printable(&case.source),
+                    &unique(&case.name),
+                    case.evidence.iter().collect(),
+                    report,
+                );
+                result.set_time(Duration::try_from_secs_f64(case.ms / 1000.0).unwrap_or_default());
+                suite.add_test_case(result);
+            }
+            junit.add_test_suite(suite);
+        }
+        return Ok(junit.to_string()?);
+    }
     for subject in report.subjects() {
-        let name = printable(&subject.name);
-        let mut suite = TestSuite::new(name.as_ref());
-        if subject.hook.is_some() {
+        let name = unique(&subject.name);
+        let mut suite = TestSuite::new(name.as_str());
+        if subject.listed.is_some() {
             suite.add_test_case(test_case(&name, "wiring", subject.wiring(), report));
         }
         for result in subject.tool.iter().flat_map(|tool| &tool.suite_results) {

@@ -4,7 +4,7 @@
 //! it makes no link, image, mention or table cell.
 
 use super::groups::{Group, groups};
-use super::words;
+use super::{notes, words};
 use crate::model::Verdict;
 use crate::model::report::{Report, Subject};
 use crate::model::text::{list, printable};
@@ -18,12 +18,12 @@ pub fn render(report: &Report) -> String {
     let mut sections =
         vec![format!("## hookproof: {}", code(report.title())), escaped(&words::totals(report))];
     sections.extend((!subjects.is_empty()).then(|| table(report, &subjects)));
-    let notes = words::notes(report, &subjects)
+    let notes = notes::notes(report, &subjects)
         .into_iter()
         .map(|(label, text)| format!("- {}: {}", escaped(&label), code(&text)));
     sections.extend(groups(report, &subjects).iter().map(finding_group));
     sections.extend(Some(notes.collect::<Vec<_>>().join("\n")).filter(|notes| !notes.is_empty()));
-    sections.push(format!("**Next:** {}", code(&words::next_step(report).replace('`', ""))));
+    sections.push(format!("**Next:** {}", code(&notes::next_step(report).replace('`', ""))));
     sections.join("\n\n") + "\n"
 }
 
@@ -68,11 +68,14 @@ fn table(report: &Report, subjects: &[Subject]) -> String {
         Report::Check(_) => {
             ["Tool", "Score"].iter().chain(&suites).map(|name| escaped(&printable(name))).collect()
         }
-        Report::Hooks(_) => ["Hook", "Verdict", "Where", "What will happen"].map(String::from).into(),
+        _ => {
+            let [subject, outlook] = words::headings(report);
+            [subject, "Verdict", "Where", outlook].map(String::from).into()
+        }
     };
-    let cells = |subject: &Subject| match (subject.hook, subject.tool) {
+    let cells = |subject: &Subject| match (subject.listed, subject.tool) {
         (Some(hook), _) => {
-            vec![verdict(hook.verdict), code(&format!("{}:{}", hook.source, hook.line)), prose(&hook.outlook)]
+            vec![verdict(hook.verdict), code(&format!("{}:{}", hook.source, hook.line)), prose(hook.outlook)]
         }
         (None, tool) => {
             let results = suites.iter().map(|suite| {

@@ -5,11 +5,12 @@ mod html;
 mod human;
 mod junit;
 mod markdown;
+mod notes;
 mod sarif;
 mod words;
 
 use anyhow::Result;
-pub use human::{WIDTH, excerpt, style_of, wrapping};
+pub use human::{WIDTH, diff, excerpt, style_of, wrapping};
 
 use crate::model::report::Report;
 

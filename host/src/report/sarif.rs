@@ -19,7 +19,7 @@ pub fn render(report: &Report) -> String {
         let findings = subject.findings();
         // Hooks that differ only in their input have one name.
         let namesakes = subject
-            .hook
+            .listed
             .map_or(0, |_| subjects[..position].iter().filter(|other| other.name == subject.name).count());
         for code in Finding::codes(findings.iter().copied()) {
             let mut alike: Vec<&Finding> =
@@ -27,8 +27,13 @@ pub fn render(report: &Report) -> String {
             alike.sort_by_key(|finding| std::cmp::Reverse(finding.verdict));
             let mut result = result(report, subject, &alike);
             result["ruleIndex"] = json!(codes.iter().position(|other| *other == code));
-            let identity =
-                json!([report.title(), subject.hook.map(|hook| &hook.source), subject.name, namesakes, code]);
+            let identity = json!([
+                report.title(),
+                subject.listed.map(|listed| listed.source),
+                subject.name,
+                namesakes,
+                code
+            ]);
             result["partialFingerprints"] =
                 json!({ "hookproof/v1": hex::encode(&Sha256::digest(identity.to_string())[..16]) });
             results.push(result);
@@ -64,16 +69,16 @@ fn level(verdict: Verdict) -> &'static str {
 /// `findings` share a code, and the worst is first.
 fn result(report: &Report, subject: &Subject, findings: &[&Finding]) -> Value {
     let worst = findings[0];
-    let (file, region) = match (&worst.excerpt, subject.hook, report) {
+    let (file, region) = match (&worst.excerpt, subject.listed, report) {
         (Some(excerpt), ..) => (
             excerpt.path.as_str(),
             json!({ "startLine": excerpt.line.max(1), "startColumn": excerpt.column.max(1) }),
         ),
-        (_, Some(hook), _) => (hook.source.as_str(), json!({ "startLine": hook.line.max(1) })),
+        (_, Some(listed), _) => (listed.source, json!({ "startLine": listed.line.max(1) })),
         (.., Report::Check(check)) => {
             (check.source.as_deref().unwrap_or(FALLBACK_FILE), json!({ "startLine": 1 }))
         }
-        (.., Report::Hooks(_)) => (FALLBACK_FILE, json!({ "startLine": 1 })),
+        _ => (FALLBACK_FILE, json!({ "startLine": 1 })),
     };
     let text = format!(
         "{}\n{}",

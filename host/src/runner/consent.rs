@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use crate::model::Tool;
+use crate::model::{Tool, UserError};
 
 /// What the user has allowed.
 #[derive(Clone, Default)]
@@ -17,6 +17,14 @@ impl Consent {
     /// Why the tool is not called, if it is not.
     pub fn refusal(&self, tool: &Tool) -> Option<String> {
         objection(tool).filter(|_| !self.allow_writes && !self.isolate && !self.named.contains(&tool.name))
+    }
+
+    /// A command makes no claim to be read-only, and no entry in `probes` vouches for it.
+    pub fn to_run_any_hook(&self) -> Result<(), UserError> {
+        let help = "pass --isolate to throw their writes away (Linux), or --allow-writes to let them write";
+        (self.isolate || self.allow_writes)
+            .then_some(())
+            .ok_or_else(|| UserError::new("this runs whatever the hooks name, and they may write", help))
     }
 
     /// Whether calling the tool, even with real paths and ids, can cost the user no data.

@@ -3,6 +3,7 @@
 
 pub mod consent;
 mod ended;
+mod events;
 mod experiments;
 mod late_writes;
 mod readers;
@@ -15,6 +16,7 @@ mod session;
 mod starter;
 mod watching;
 
+pub use events::{EventRunner, Targets};
 pub use experiments::Live;
 pub use recorder::Recorder;
 pub use replay::Replay;

@@ -70,10 +70,7 @@ impl<'a> Sequence<'a> {
         if let Err(error) = self.session.revive().await {
             return self.recorder.push(Entry::NotCalled(NotCalled::Failed(format!("{error:#}"))));
         }
-        if let Err(error) = self.place_sample_files(steps).await {
-            let why = format!("a sample file cannot be put in the sandbox: {error}");
-            return self.recorder.push(Entry::NotCalled(NotCalled::Failed(why)));
-        }
+        self.place_sample_files(steps).await;
         for (index, step) in steps.iter().enumerate() {
             let goes_on = match step {
                 Step::Setup(call) => self.setup(call).await,
@@ -106,16 +103,13 @@ impl<'a> Sequence<'a> {
         false
     }
 
-    async fn place_sample_files(&mut self, steps: &[Step]) -> std::io::Result<()> {
-        let is_isolated = self.session.environment.sandbox.is_some();
-        let arguments = steps.iter().filter(|_| is_isolated).flat_map(Step::arguments);
-        for (path, content) in arguments.flat_map(|arguments| files::named_in(&arguments)).collect::<Vec<_>>()
-        {
+    async fn place_sample_files(&mut self, steps: &[Step]) {
+        let named = steps.iter().flat_map(Step::arguments).flat_map(|arguments| files::named_in(&arguments));
+        let named = Vec::from_iter(named);
+        if !named.is_empty() {
             self.begin_setup().await;
-            self.session.is_used = true;
-            self.session.environment.put_in_sandbox(&path, content)?;
+            self.session.put_sample_files(named);
         }
-        Ok(())
     }
 
     async fn begin_setup(&mut self) {

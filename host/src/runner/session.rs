@@ -1,5 +1,6 @@
 //! One start of a target, up to its exit: when to wait for it, and when to take a snapshot.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -11,7 +12,7 @@ use super::recorder::Recorder;
 use super::starter::Started;
 use crate::analysis::Timeline;
 use crate::model::recording::{Entry, Moment, NoiseMask, SnapshotSet, TraceEvent};
-use crate::model::{Budget, Call, Case, Context, Input, Limit, SourceKind, Target, Tool, setup};
+use crate::model::{Budget, Call, Case, Console, Context, Input, Limit, SourceKind, Target, Tool, setup};
 use crate::observe::{Ask, Observed, Observer, Probes};
 use crate::system::{Activity, Environment};
 
@@ -48,6 +49,7 @@ pub struct Session {
     was_watched: bool,
     last_call: Instant,
     settle: Duration,
+    console: Arc<dyn Console>,
 }
 
 impl Session {
@@ -69,6 +71,7 @@ impl Session {
             was_watched: false,
             last_call: Instant::now(),
             settle: context.limits.duration(Limit::SettleSeconds),
+            console: context.console.clone(),
         }
     }
 
@@ -86,6 +89,12 @@ impl Session {
         call.duration = call.duration.saturating_sub(self.observer.time_held().saturating_sub(held));
         self.note_call();
         call
+    }
+
+    pub fn put_sample_files(&mut self, files: Vec<(PathBuf, &[u8])>) {
+        self.is_used = true;
+        let started = Started { target: self.target.clone(), environment: self.environment.clone() };
+        started.put_sample_files(files, &*self.console);
     }
 
     pub fn resolved(&self, arguments: &Value) -> Result<Value, String> {

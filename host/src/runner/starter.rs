@@ -7,7 +7,7 @@ use anyhow::{Result, bail};
 use futures::future::join_all;
 use tokio::task::spawn_blocking;
 
-use crate::model::{Context, Service, Target, TargetSpec, UserError};
+use crate::model::{Console, Context, Service, Target, TargetSpec, UserError};
 use crate::system::sandbox::{Bubblewrap, Sandbox};
 use crate::system::{Environment, Files, Tracer, locate};
 use crate::target::services::Running;
@@ -18,7 +18,6 @@ const MOST_AT_ONCE: usize = 4;
 #[derive(Clone, Default)]
 pub struct Options {
     pub isolate: bool,
-    pub no_trace: bool,
     /// The folders that an MCP client declares as its roots.
     pub roots: Vec<PathBuf>,
     pub services: Vec<Service>,
@@ -48,11 +47,22 @@ pub async fn find_bubblewrap() -> Result<Bubblewrap> {
     Ok(spawn_blocking(Bubblewrap::find).await??)
 }
 
+impl Started {
+    pub fn put_sample_files(&self, files: Vec<(PathBuf, &[u8])>, console: &dyn Console) {
+        for (path, content) in files {
+            if let Err(error) = self.environment.put_file(&path, content) {
+                console.warn(&format!("the sample file {} cannot be made: {error}", path.display()));
+            }
+        }
+    }
+}
+
 impl Starter {
+    /// With `files`, which is what the trace reads them with, a local target is traced.
     pub async fn new(
         spec: &TargetSpec,
         options: Options,
-        files: &Arc<Files>,
+        files: Option<Arc<Files>>,
         context: &Context,
     ) -> Result<Self> {
         let factory = target::factory(spec, options.roots, context)?;
@@ -60,7 +70,7 @@ impl Starter {
         if options.isolate && !is_local {
             bail!(UserError::new(
                 "--isolate cannot contain a server that is reached by URL",
-                "only a server that hookproof starts can be isolated; point it at scratch data and use --allow-writes"
+                "only what hookproof starts can be isolated; point it at scratch data and use --allow-writes"
             ));
         }
         let bubblewrap = if options.isolate { Some(find_bubblewrap().await?) } else { None };
@@ -74,7 +84,7 @@ impl Starter {
             running,
             spares: Vec::new(),
             asked_for: 0,
-            files: (is_local && !options.no_trace).then(|| files.clone()),
+            files: files.filter(|_| is_local),
         })
     }
 

@@ -21,6 +21,7 @@ pub struct Environment {
     view: Mutex<Option<(View, Vec<File>)>>,
     processes: Mutex<ProcessTree>,
     starts: AtomicUsize,
+    own_files: Mutex<Vec<tempfile::TempPath>>,
     tracer: Option<Arc<Tracer>>,
     pub sandbox: Option<Sandbox>,
     /// While this is held, a process that is slow to exit gets no signal.
@@ -74,15 +75,19 @@ impl Environment {
         }
     }
 
-    /// Makes a file that only the sandbox has, unless one is there.
-    pub fn put_in_sandbox(&self, path: &Path, content: &[u8]) -> io::Result<()> {
+    /// Makes a file that goes with this environment, unless one is there. In a sandbox, only that has it.
+    pub fn put_file(&self, path: &Path, content: &[u8]) -> io::Result<()> {
         let view = self.view()?;
         // A link must be followed as the sandbox sees it, or it could lead out.
-        let inside = super::resolve(&view, path).filter(|_| view.root.is_some());
-        match File::create_new(view.locate(&inside.ok_or(io::ErrorKind::NotFound)?)) {
-            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => Ok(()),
-            file => file?.write_all(content),
+        let place = view.locate(&super::resolve(&view, path).ok_or(io::ErrorKind::NotFound)?);
+        let mut file = match File::create_new(&place) {
+            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => return Ok(()),
+            file => file?,
+        };
+        if self.sandbox.is_none() {
+            self.own_files.lock().push(tempfile::TempPath::try_from_path(place)?);
         }
+        file.write_all(content)
     }
 
     /// For when the sandbox's services run and its server does not yet. What they do is not the server's doing.

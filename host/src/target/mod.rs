@@ -1,9 +1,12 @@
-//! Lists and calls tools: of an MCP server over stdio or HTTP, or of a mod.
+//! Lists and calls what a hook can call: the tools of an MCP server or of a mod, a command, a URL.
 
+mod command;
 mod factory;
+mod http_hook;
 mod launcher;
 mod lines;
 mod mcp;
+mod patience;
 mod process;
 pub mod services;
 mod surrogates;
@@ -12,6 +15,7 @@ mod tool_mod;
 use std::path::PathBuf;
 
 use anyhow::Result;
+pub use command::spawner;
 pub use factory::Factory;
 pub use mcp::REVISIONS;
 pub use process::{kill_all, output_of, stop_all};
@@ -24,5 +28,7 @@ pub fn factory(spec: &TargetSpec, roots: Vec<PathBuf>, context: &Context) -> Res
     Ok(match spec {
         TargetSpec::Server(server) => Box::new(mcp::McpFactory::new(server, roots, context)),
         TargetSpec::Mod(tool_mod) => Box::new(tool_mod::ModFactory::new(tool_mod, context)?),
+        TargetSpec::Commands(handlers) => Box::new(command::CommandFactory::new(handlers, context)?),
+        TargetSpec::HttpHook(name, handler) => Box::new(http_hook::HttpHook::new(name, handler, context)?),
     })
 }

@@ -5,7 +5,7 @@ use std::mem::discriminant;
 use hookproof_guest::diff::{Difference, is_float};
 use hookproof_guest::host::schema;
 use hookproof_guest::host::trial::{self, Call};
-use hookproof_guest::reply::{Payload, Waivers, distinct};
+use hookproof_guest::reply::{Payload, Waivers, distinct, is_unseen};
 use hookproof_guest::{Code, Failure, Finding, Judgement, Needs, Severity, Suite, Tool, Value, json};
 
 const FLOAT_DRIFTS: Code = Code {
@@ -54,7 +54,7 @@ impl Suite for Determinism {
             listing.get("outputSchema").filter(|schema| schema.is_object()).map(Value::to_string);
 
         let mut findings = Vec::new();
-        if !waivers.nondeterministic && (replies.len() > 1 || output_schema.is_some()) {
+        if !waivers.nondeterministic && !is_unseen(&calls) && (replies.len() > 1 || output_schema.is_some()) {
             let mut first: Option<Payload> = None;
             for call in &replies {
                 let Some(payload) = Payload::of(call)? else { continue };

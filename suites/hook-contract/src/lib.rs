@@ -1,53 +1,15 @@
 //! What will Claude Code make of the reply?
 
+mod codes;
+
+use codes::{
+    BLOCKS_EVERYTHING, DISCARDED, FAILS_TO_BLOCK, NEVER_LETS_GO, OVER_THE_CAP, REJECTED, SKIPS_THE_PROMPT,
+};
 use hookproof_guest::host::event::{self, Effect, Hook, Reading, Strictness};
 use hookproof_guest::host::experiments;
 use hookproof_guest::host::trial::{self, Call};
 use hookproof_guest::reply::{distinct, json_or_text};
-use hookproof_guest::{Code, Failure, Finding, Judgement, Needs, Severity, Suite, Tool, Value, json};
-
-const DISCARDED: Code = Code {
-    id: "HOOK-001",
-    severity: Severity::Fail,
-    title: "The reply tries to decide or add context, and Claude Code discards that",
-    explanation: "Claude Code acts on a reply only if its text blocks, joined, are one JSON object \
-        of the right shape for the event. Anything else lets the action through, and nobody is told.",
-    fix: "Answer with one text block that holds only the JSON object, without `isError`. Context and \
-        permission decisions go inside `hookSpecificOutput`, with the event as its `hookEventName`.",
-};
-const NEVER_LETS_GO: Code = Code {
-    id: "HOOK-002",
-    severity: Severity::Fail,
-    title: "A Stop hook never lets go",
-    explanation: "A block, or added context, sends Claude back to work, and the hook fires again. \
-        From 2.1.143 Claude Code overrules it on the ninth call, unless a tool call in between \
-        resets the count; earlier releases never do.",
-    fix: "Pass `\"stop_hook_active\": \"${stop_hook_active}\"` in the hook's `input`, and answer `{}` \
-        when that is the string \"true\".",
-};
-const BLOCKS_EVERYTHING: Code = Code {
-    id: "HOOK-003",
-    severity: Severity::Fail,
-    title: "The hook blocks every harmless event",
-    explanation: "It stopped an ordinary prompt, tool call or compaction on each try. With \
-        `\"onFailure\": \"block\"`, an error does that too, and on some events so does any plain text.",
-    fix: "Answer `{}` when there is no objection. To forbid something outright, use a permission rule.",
-};
-const OVER_THE_CAP: Code = Code {
-    id: "HOOK-004",
-    severity: Severity::Warn,
-    title: "The context is over the 10,000-character cap",
-    explanation: "Claude then gets the path of a file and the first 2,000 characters. The cap cannot be raised.",
-    fix: "Return less, with the most important part first.",
-};
-const SKIPS_THE_PROMPT: Code = Code {
-    id: "HOOK-005",
-    severity: Severity::Warn,
-    title: "The hook skips the permission prompt for everything",
-    explanation: "`approve` and `allow` do not mean \"no objection\": they run the tool call without \
-        asking the person. Only deny and ask rules still apply.",
-    fix: "Answer `{}` unless the call really should run unasked.",
-};
+use hookproof_guest::{Code, Failure, Finding, Judgement, Needs, Suite, Tool, Value, json};
 
 pub struct HookContract;
 
@@ -56,22 +18,31 @@ impl Suite for HookContract {
     const DESCRIPTION: &str = "Claude Code does with the reply what the tool means it to";
     const WEIGHT: u32 = 30;
     const NEEDS: Needs = Needs::CALLS.union(Needs::EVENT).union(Needs::EXPERIMENTS);
-    const CODES: &[Code] = &[DISCARDED, NEVER_LETS_GO, BLOCKS_EVERYTHING, OVER_THE_CAP, SKIPS_THE_PROMPT];
+    const CODES: &[Code] = &[
+        DISCARDED,
+        NEVER_LETS_GO,
+        BLOCKS_EVERYTHING,
+        OVER_THE_CAP,
+        SKIPS_THE_PROMPT,
+        FAILS_TO_BLOCK,
+        REJECTED,
+    ];
 
     fn assess(_: &Tool, _: &Value) -> Result<Judgement, Failure> {
         let hook = event::current().ok_or_else(|| Failure::Other("there is no event".into()))?;
         let calls: Vec<Call> = trial::calls().into_iter().chain(trial::varied_call()).collect();
         let answered = distinct(&calls);
         let read = if answered.is_empty() { calls.iter().take(1).collect() } else { answered };
-        let readings = read.into_iter().map(reading_of).collect::<Result<Vec<_>, _>>()?;
+        let readings = read.iter().copied().map(reading_of).collect::<Result<Vec<_>, _>>()?;
         let Some(first) = readings.first() else { return Ok(Judgement::new(Vec::new(), &json!({}))) };
-
-        let mut findings = Vec::new();
-        if let Some((reading, why)) =
-            readings.iter().find_map(|reading| Some((reading, reading.discarded.as_ref()?)))
-        {
-            findings.push(quoting(reading, DISCARDED.finding(why)));
+        let details = json!({ "effect": name_of(first.effect), "reachesClaude": first.reaches_claude, "summary": first.summary });
+        if let Some(why) = calls.iter().find_map(|call| event::rejection(call.id)) {
+            return Ok(Judgement::new(vec![REJECTED.finding(why)], &details));
         }
+
+        let mut findings = Vec::from_iter(
+            read.iter().zip(&readings).find_map(|(call, reading)| unheeded(call, reading, false)),
+        );
         if let Some(length) = readings
             .iter()
             .map(|reading| reading.longest_text)
@@ -83,22 +54,57 @@ impl Suite for HookContract {
                     .finding(format!("it has {length} characters, and the cap is {}", hook.context_cap)),
             );
         }
-        let always = |effect: Effect| readings.iter().all(|reading| reading.effect == effect);
-        if always(Effect::KeepsWorking) {
+        let always = |test: fn(&Reading) -> bool| readings.iter().all(test);
+        let blocks = |reading: &Reading| reading.effect == Effect::Blocks || reading.ends_turn;
+        let allows = |reading: &Reading| reading.effect == Effect::Allows;
+        if always(|reading| reading.effect == Effect::KeepsWorking) {
             findings.extend(stop_loop(&hook, first)?);
-        } else if readings.iter().all(|reading| reading.effect == Effect::Blocks || reading.ends_turn)
-            && (!hook.conditional || first.is_failure)
+        } else if always(blocks)
+            && (first.is_failure || (!hook.conditional && holds_for_others(blocks, false)?))
         {
             findings.push(quoting(first, BLOCKS_EVERYTHING.finding(why_it_blocks(&hook, first))));
-        } else if always(Effect::Allows) && !hook.conditional {
+        } else if always(allows) && !hook.conditional && holds_for_others(allows, true)? {
             findings.push(quoting(
                 first,
                 SKIPS_THE_PROMPT.finding("it allowed every call that it was asked about"),
             ));
+        } else if findings.is_empty() && calls.iter().all(Call::is_usable) {
+            findings.extend(on_risky_samples()?);
         }
-        let details = json!({ "effect": name_of(first.effect), "reachesClaude": first.reaches_claude, "summary": first.summary });
         Ok(Judgement::new(findings, &details))
     }
+}
+
+/// What the hook meant to do, if Claude Code does not do it.
+fn unheeded(call: &Call, reading: &Reading, is_suspect: bool) -> Option<Finding> {
+    let discarded = reading.discarded.as_ref().map(|why| DISCARDED.finding(why));
+    let failed = || event::failed_block(call.id, is_suspect).map(|why| FAILS_TO_BLOCK.finding(why));
+    discarded.or_else(failed).map(|finding| quoting(reading, finding))
+}
+
+/// A guard with a short list of commands treats one sample alike, and not all.
+fn holds_for_others(test: fn(&Reading) -> bool, with_risky: bool) -> Result<bool, Failure> {
+    for sample in event::samples().iter().filter(|sample| with_risky || !sample.looks_risky) {
+        if !test(&reading_of(&experiments::call_with(&sample.arguments)?)?) {
+            return Ok(false);
+        }
+    }
+    Ok(true)
+}
+
+/// A guard shows how it refuses only when it is given something to refuse.
+fn on_risky_samples() -> Result<Option<Finding>, Failure> {
+    for sample in event::samples().iter().filter(|sample| sample.looks_risky) {
+        let call = experiments::call_with(&sample.arguments)?;
+        if let Some(mut finding) = unheeded(&call, &reading_of(&call)?, true) {
+            let arguments = json_or_text(sample.arguments.clone());
+            let input = arguments.get("tool_input").unwrap_or(&arguments);
+            let subject = input.get("command").or(input.get("file_path")).unwrap_or(input);
+            finding.message = format!("given {subject}, {}", finding.message);
+            return Ok(Some(finding));
+        }
+    }
+    Ok(None)
 }
 
 fn reading_of(call: &Call) -> Result<Reading, Failure> {
@@ -131,7 +137,7 @@ fn stop_loop(hook: &Hook, first: &Reading) -> Result<Option<Finding>, Failure> {
         Some(arguments)
             if reading_of(&experiments::call_with(arguments)?)?.effect == Effect::KeepsWorking =>
         {
-            "it sends Claude back to work even when `stop_hook_active` is \"true\""
+            "it sends Claude back to work even when `stop_hook_active` is true"
         }
         Some(_) => return Ok(None),
     };

@@ -5,7 +5,7 @@ mod stamps;
 mod state;
 
 use hookproof_guest::host::{self, trial};
-use hookproof_guest::reply::Waivers;
+use hookproof_guest::reply::{Waivers, is_unseen};
 use hookproof_guest::{Code, Failure, Judgement, Needs, Severity, Suite, Tool, Value, json};
 
 const REPLIES_DIFFER: Code = Code {
@@ -95,7 +95,8 @@ impl Suite for Idempotency {
         let mut findings = state::judge(&observation.effects, trial::expected().appends);
         let state_seen = observation.gaps.is_empty() && observation.effects.len() > 1;
         let replied = calls.iter().any(trial::Call::is_usable);
-        if !waivers.nondeterministic && replied {
+        let compares_replies = !waivers.nondeterministic && !is_unseen(&calls);
+        if compares_replies && replied {
             let changes_data = state::repeats_change_data(&observation.effects);
             let stamps = if changes_data { Vec::new() } else { state::moved_times(&observation.effects) };
             findings.extend(replies::judge(&calls, &waivers, state_seen && !changes_data, &stamps)?);
@@ -106,7 +107,7 @@ impl Suite for Idempotency {
         if replied && !tool.read_only && !is_proven {
             findings.extend(state::unproven());
         }
-        let details = json!({ "repliesCompared": !waivers.nondeterministic, "stateCompared": state_seen });
+        let details = json!({ "repliesCompared": compares_replies, "stateCompared": state_seen });
         Ok(Judgement::new(findings, &details))
     }
 }

@@ -17,7 +17,9 @@ macro_rules! scenarios {
     };
 }
 
+mod differential;
 mod firing;
+mod generated;
 mod model;
 mod replies;
 mod sources;

@@ -1,6 +1,6 @@
 //! A mock of the Messages API on loopback. It asks for some tool calls once, and then only talks.
 
-use std::io::{self, BufRead, BufReader, Read, Write};
+use std::io::{self, Write};
 use std::net::{TcpListener, TcpStream};
 use std::sync::{Arc, Mutex};
 use std::thread;
@@ -45,7 +45,7 @@ impl Model {
 }
 
 fn serve(mut stream: &TcpStream, conversation: &Mutex<Conversation>) -> io::Result<()> {
-    let request = read_body(stream)?;
+    let (_, request) = read_request(stream)?;
     let (status, body) = if request["stream"] == true {
         ("200 OK", conversation.lock().unwrap().answer(request))
     } else {
@@ -54,17 +54,6 @@ fn serve(mut stream: &TcpStream, conversation: &Mutex<Conversation>) -> io::Resu
     let headers =
         format!("content-type: text/event-stream\r\ncontent-length: {}\r\nconnection: close", body.len());
     stream.write_all(format!("HTTP/1.1 {status}\r\n{headers}\r\n\r\n{body}").as_bytes())
-}
-
-fn read_body(stream: &TcpStream) -> io::Result<Value> {
-    let mut reader = BufReader::new(stream);
-    let head = reader.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty());
-    let length = head
-        .filter_map(|line| line.to_lowercase().strip_prefix("content-length:")?.trim().parse().ok())
-        .max();
-    let mut body = vec![0; length.unwrap_or(0)];
-    reader.read_exact(&mut body)?;
-    Ok(serde_json::from_slice(&body).unwrap_or_default())
 }
 
 impl Conversation {

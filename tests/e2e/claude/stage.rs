@@ -43,6 +43,12 @@ impl Stage {
         Self { scratch, server }
     }
 
+    pub fn without_server() -> Self {
+        let stage = Self::new(json!({}));
+        fs::remove_file(stage.scratch.path("project/.mcp.json")).unwrap();
+        stage
+    }
+
     /// The same server under another command line, since the client drops what it takes for a copy.
     pub fn second_server(&self) -> Value {
         let mut server = self.server.clone();

@@ -1,7 +1,12 @@
-//! `hookproof hooks` and `check --event`.
+//! `hookproof hooks`, `test` and `check --event`.
 
+#[cfg(unix)]
+mod cases;
+#[cfg(unix)]
+mod commands;
 mod consent;
 mod contract;
+mod fix;
 mod preview;
 mod report;
 mod sources;
@@ -14,6 +19,10 @@ const SETTINGS: &str = "project/.claude/settings.json";
 /// An `mcp_tool` entry for a tool of the server `fixture`.
 pub fn entry(tool: &str) -> Value {
     json!({ "type": "mcp_tool", "server": "fixture", "tool": tool })
+}
+
+pub fn command(line: &str) -> Value {
+    json!({ "type": "command", "command": line })
 }
 
 /// Settings with one hook.

@@ -7,11 +7,13 @@
 //! run.exits(1).finds("count", "idempotency", "FAIL", &["IDEMP-001"]);
 //! ```
 
+mod hook_server;
 mod process;
 mod run;
 mod scratch;
 mod server;
 
+pub use hook_server::{read_request, serve_hooks};
 pub use process::{Running, hookproof_binary, wait_until};
 pub use run::Run;
 pub use scratch::Scratch;

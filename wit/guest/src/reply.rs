@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::diff::{self, Difference};
+use crate::host::event::{self, Effect};
 use crate::host::trial::{self, Call, Outcome};
 use crate::{Failure, Tool};
 
@@ -88,6 +89,12 @@ fn parse_from_host(text: &str) -> Result<Value, Failure> {
 /// The JSON that a text holds, else the text itself.
 pub fn json_or_text(text: String) -> Value {
     serde_json::from_str(&text).unwrap_or(Value::String(text))
+}
+
+/// Whether the calls are a hook's, and neither Claude nor the person gets anything of their replies.
+pub fn is_unseen(calls: &[Call]) -> bool {
+    let has_no_effect = |reading: event::Reading| matches!(reading.effect, Effect::Nothing | Effect::Dropped);
+    distinct(calls).iter().all(|call| event::read(call.id).is_some_and(has_no_effect))
 }
 
 /// The calls that got an answer, leaving out each whose bytes repeat an earlier one in `calls`.

@@ -2,14 +2,47 @@
 
 use serde_json::Value;
 
-use crate::claude::{Effect, Reading};
+use crate::claude::{Effect, Reading, wire};
 use crate::component::bindings::wit::event;
 use crate::component::guest::Guest;
-use crate::model::{Blocking, PlainText, Strictness};
+use crate::model::{Blocking, HookContext, PlainText, Strictness};
+
+impl Guest {
+    fn hook(&self) -> Option<&HookContext> {
+        self.facts()?.case.hook.as_ref()
+    }
+
+    fn reading_of(&self, id: u32) -> Option<Reading> {
+        Some(Reading::of(self.all_calls().nth(id as usize)?, self.hook()?))
+    }
+}
 
 impl event::Host for Guest {
+    fn kind(&mut self) -> Option<String> {
+        Some(self.hook()?.kind.name().into())
+    }
+
+    fn samples(&mut self) -> Vec<event::Sample> {
+        let samples = self.hook().into_iter().flat_map(|hook| &hook.samples);
+        samples
+            .map(|sample| event::Sample {
+                arguments: sample.arguments.to_string(),
+                looks_risky: sample.looks_risky,
+            })
+            .collect()
+    }
+
+    fn failed_block(&mut self, id: u32, is_suspect: bool) -> Option<String> {
+        let reading = self.reading_of(id)?;
+        reading.failed_block.or(reading.idle_exit.filter(|_| is_suspect))
+    }
+
+    fn rejection(&mut self, id: u32) -> Option<String> {
+        Some(wire::in_words(self.all_calls().nth(id as usize)?.rejection.as_ref()?, &self.hook()?.event))
+    }
+
     fn current(&mut self) -> Option<event::Hook> {
-        let hook = self.facts()?.case.hook.clone()?;
+        let hook = self.hook()?.clone();
         Some(event::Hook {
             event: hook.event,
             client_version: hook.client_version,
@@ -40,8 +73,7 @@ impl event::Host for Guest {
     }
 
     fn read(&mut self, id: u32) -> Option<event::Reading> {
-        let hook = self.facts()?.case.hook.as_ref()?;
-        let reading = Reading::of(self.all_calls().nth(id as usize)?, hook);
+        let (hook, reading) = (self.hook()?, self.reading_of(id)?);
         Some(event::Reading {
             summary: reading.summary(hook),
             effect: match reading.effect {

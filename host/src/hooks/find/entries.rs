@@ -1,28 +1,18 @@
-//! Picks the `mcp_tool` entries out of one file, and finds those that Claude Code would not load.
+//! Picks the entries out of one file, and finds those that Claude Code would not load.
 
 use std::sync::Arc;
 
 use serde_json::Value;
 
 use super::Rejection;
+use super::flaws::{Flaw, flaws_of, kind_of};
 use crate::claude::RULES;
 use crate::config::Source;
 use crate::config::layout::MANIFEST;
 use crate::hooks::codes::MALFORMED;
 use crate::hooks::hook::{Hook, Origin, quoted};
+use crate::model::HookKind;
 use crate::model::json::pointer_to;
-use crate::model::{Excerpt, text};
-
-/// The other types of hook, each with the key that it cannot do without.
-const OTHER_TYPES: [(&str, &str); 4] =
-    [("command", "command"), ("http", "url"), ("prompt", "prompt"), ("agent", "prompt")];
-
-/// Something that is wrong with an entry or with where it stands.
-struct Flaw {
-    what: String,
-    excerpt: Excerpt,
-    correction: Option<String>,
-}
 
 /// A hook of which nothing is known but its file.
 pub fn bare(source: &Arc<Source>, origin: &Origin) -> Hook {
@@ -35,24 +25,21 @@ pub fn bare(source: &Arc<Source>, origin: &Origin) -> Hook {
         pointer: String::new(),
         matcher: None,
         entry: Value::Null,
+        kind: HookKind::McpTool,
         is_valid: false,
         findings: Vec::new(),
     }
 }
 
-/// The file's `mcp_tool` hooks, the number of its other ones, and an entry that voids them all.
-pub fn read(
-    source: &Arc<Source>,
-    document: &Value,
-    origin: &Origin,
-) -> (Vec<Hook>, usize, Option<Rejection>) {
+/// The file's hooks, and an entry that voids them all.
+pub fn read(source: &Arc<Source>, document: &Value, origin: &Origin) -> (Vec<Hook>, Option<Rejection>) {
     let found = tables(source, document).into_iter().flat_map(|(key, top, table)| {
         let mut found = Vec::new();
         collect(table, &mut vec![key.clone()], &mut found);
         found.into_iter().map(move |(steps, entry)| (top.clone(), steps, entry))
     });
 
-    let (mut hooks, mut others, mut rejection) = (Vec::new(), 0, None);
+    let (mut hooks, mut rejection) = (Vec::new(), None);
     for (top, steps, entry) in found {
         let pointer_of = |length: usize| {
             steps.iter().take(length).skip(1).fold(top.clone(), |pointer, step| pointer_to(&pointer, step))
@@ -73,6 +60,7 @@ pub fn read(
             group_pointer,
             pointer: pointer_of(steps.len()),
             entry: entry.clone(),
+            kind: kind_of(entry),
             ..bare(source, origin)
         };
         let flaws: Vec<Flaw> =
@@ -80,12 +68,8 @@ pub fn read(
         let is_noticed = event_at == Some(1) || (event_at == Some(0) && matches!(origin, Origin::Settings));
         let drops_file = !flaws.is_empty() && is_noticed && hook.event().is_some_and(|event| event.guards);
         if drops_file {
-            let why = format!("it has this malformed {} entry", hook.event_name);
-            rejection.get_or_insert(Rejection { why, excerpt: hook.value_at("") });
-        }
-        if !is_meant_as_mcp_tool(entry) {
-            others += 1;
-            continue;
+            let why = format!("it has this malformed {} entry, where {}", hook.event_name, flaws[0].what);
+            rejection.get_or_insert(Rejection { why, excerpt: flaws[0].excerpt.clone() });
         }
         hook.is_valid = flaws.is_empty();
         let dropped = if drops_file {
@@ -105,7 +89,7 @@ pub fn read(
     }
     let rejection = rejection.or_else(|| Rejection::of_guards(source, document));
     rejection.iter().for_each(|rejection| rejection.report(whole(origin), &mut hooks));
-    (hooks, others, rejection)
+    (hooks, rejection)
 }
 
 /// What may hold events, each with its key and its pointer. Only a manifest's `hooks` may list several.
@@ -157,14 +141,6 @@ fn collect<'a>(value: &'a Value, steps: &mut Vec<String>, found: &mut Vec<(Vec<S
     }
 }
 
-fn is_meant_as_mcp_tool(entry: &Value) -> bool {
-    let kind = entry["type"].as_str().unwrap_or_default();
-    let is_other = OTHER_TYPES.iter().any(|(other, _)| *other == kind);
-    !is_other
-        && (kind.to_lowercase().starts_with("mcp")
-            || (entry.get("server").is_some() && entry.get("tool").is_some()))
-}
-
 /// An entry belongs at `/hooks/EVENT/N/hooks/N`. `top` is the pointer of the first of its `steps`.
 fn misplacement(hook: &Hook, top: &str, steps: &[String], document: &Value) -> Option<Flaw> {
     let is_list = |pointer: &str| document.pointer(pointer).is_some_and(Value::is_array);
@@ -211,66 +187,4 @@ fn misplacement(hook: &Hook, top: &str, steps: &[String], document: &Value) -> O
         }
     };
     Some(Flaw { what, excerpt, correction })
-}
-
-fn flaws_of(hook: &Hook) -> Vec<Flaw> {
-    let entry = &hook.entry;
-    let at = |key: &str, what: String, correction: Option<String>| Flaw {
-        what,
-        excerpt: hook.value_at(&pointer_to("", key)),
-        correction,
-    };
-    let is_ours = is_meant_as_mcp_tool(entry);
-    let other = OTHER_TYPES.iter().find(|(kind, _)| entry["type"] == *kind).map(|(_, key)| *key);
-    let mut flaws = Vec::new();
-    if other.is_none() && entry["type"] != "mcp_tool" {
-        flaws.push(at(
-            "type",
-            "`type` must be \"mcp_tool\"".into(),
-            entry.get("type").map(|_| quoted("mcp_tool")),
-        ));
-    }
-    for key in other
-        .into_iter()
-        .chain(["server", "tool"].into_iter().filter(|_| is_ours))
-        .filter(|key| !entry[*key].is_string())
-    {
-        let keys = || entry.as_object().into_iter().flat_map(|members| members.keys().map(String::as_str));
-        let meant = text::nearest(key, keys()).or_else(|| {
-            keys().find(|other| other.to_lowercase().contains(key) || (key == "tool" && *other == "name"))
-        });
-        flaws.push(match meant.filter(|meant| *meant != key) {
-            Some(meant) => Flaw {
-                what: format!("the entry has no `{key}`"),
-                excerpt: hook.key_at(&pointer_to("", meant)),
-                correction: Some(quoted(key)),
-            },
-            None => at(key, format!("the entry needs a `{key}` that is a string"), None),
-        });
-    }
-    if let Some(timeout) =
-        entry.get("timeout").filter(|timeout| !timeout.as_f64().is_some_and(|seconds| seconds > 0.0))
-    {
-        let seconds = timeout
-            .as_str()
-            .and_then(|text| text.trim_end_matches('s').parse::<u32>().ok())
-            .filter(|seconds| *seconds > 0);
-        flaws.push(at(
-            "timeout",
-            "`timeout` must be a number of seconds above 0".into(),
-            seconds.map(|seconds| seconds.to_string()),
-        ));
-    }
-    type Check = fn(&Value) -> bool;
-    let types: [(&str, Check, &str); 4] = [
-        ("input", Value::is_object, "an object"),
-        ("if", Value::is_string, "a string"),
-        ("statusMessage", Value::is_string, "a string"),
-        ("once", Value::is_boolean, "true or false"),
-    ];
-    let wrong = types
-        .into_iter()
-        .filter(|(key, fits, _)| is_ours && entry.get(*key).is_some_and(|value| !fits(value)));
-    flaws.extend(wrong.map(|(key, _, wanted)| at(key, format!("`{key}` must be {wanted}"), None)));
-    flaws
 }

@@ -1,6 +1,7 @@
 //! Finds hooks and servers wherever Claude Code does. One broken file does not hide the others.
 
 mod entries;
+mod flaws;
 mod plugins;
 mod rejection;
 mod servers;
@@ -18,7 +19,7 @@ use super::hook::{Hook, Origin, quoted};
 use super::plugin::Plugin;
 use crate::claude::RULES;
 use crate::config::{self, Source, layout};
-use crate::model::{Context, Limit, UserError, text};
+use crate::model::{Context, HookKind, Limit, UserError, text};
 
 /// A parsed file.
 pub type Document = (Arc<Source>, Value);
@@ -27,8 +28,8 @@ pub type Document = (Arc<Source>, Value);
 pub struct Project {
     pub root: PathBuf,
     pub hooks: Vec<Hook>,
-    /// Hooks of other types.
-    pub other_hooks: usize,
+    /// Those that Claude Code takes, from the lowest precedence to the highest.
+    pub settings: Vec<Value>,
     /// In the order of their precedence.
     pub servers: Vec<Declared>,
     pub plugins: Vec<Arc<Plugin>>,
@@ -107,7 +108,15 @@ pub fn find(root: &Path, home: Option<&Home>, context: &Context) -> Project {
             );
         }
     }
-    finder.project
+    Project {
+        settings: finder.settings.into_iter().map(|(_, settings)| settings).collect(),
+        ..finder.project
+    }
+}
+
+fn kind_named_in(text: &str) -> Option<HookKind> {
+    let other = text.contains("hooks\"") || text.contains("hooks:");
+    if text.contains("mcp_tool") { Some(HookKind::McpTool) } else { other.then_some(HookKind::Command) }
 }
 
 impl Finder<'_> {
@@ -168,9 +177,9 @@ impl Finder<'_> {
     /// or nothing if it cannot read it.
     fn hooks_file(&mut self, path: &Path, origin: &Origin) -> Option<Result<Document, Rejection>> {
         let text = self.fresh_text(path).filter(|text| !text.content.trim().is_empty())?;
-        let names_a_hook = text.content.contains("mcp_tool");
+        let named = kind_named_in(&text.content);
         let (source, document) = Source::parse_json(path, text, &self.context.limits)
-            .map_err(|error| self.unreadable(path, origin, error, names_a_hook))
+            .map_err(|error| self.unreadable(path, origin, error, named))
             .ok()?;
         let (source, first) = (Arc::new(source), self.project.hooks.len());
         let rejection = self.take_hooks(&source, &document, origin);
@@ -189,20 +198,22 @@ impl Finder<'_> {
     }
 
     /// A file that does not parse stands for the hooks that it seems to hold.
-    fn unreadable(&mut self, path: &Path, origin: &Origin, error: UserError, names_a_hook: bool) {
-        let Some(excerpt) = error.excerpt.as_deref().cloned().filter(|_| names_a_hook) else {
-            return self.warn_of(&error);
-        };
-        let mut hook = entries::bare(&Arc::new(Source::empty(path)), origin);
+    fn unreadable(&mut self, path: &Path, origin: &Origin, error: UserError, named: Option<HookKind>) {
+        let marked = error.excerpt.as_deref().cloned().zip(named);
+        // Without `--all`, the hooks of other types are in no report.
+        if marked.as_ref().is_none_or(|(_, kind)| *kind != HookKind::McpTool) {
+            self.warn_of(&error);
+        }
+        let Some((excerpt, kind)) = marked else { return };
+        let mut hook = Hook { kind, ..entries::bare(&Arc::new(Source::empty(path)), origin) };
         let message = format!("{}. Claude Code drops the whole file, with all its hooks", error.cause);
         hook.report(&MALFORMED, message, excerpt, None);
         self.project.hooks.push(hook);
     }
 
     fn take_hooks(&mut self, source: &Arc<Source>, document: &Value, origin: &Origin) -> Option<Rejection> {
-        let (hooks, others, rejection) = entries::read(source, document, origin);
+        let (hooks, rejection) = entries::read(source, document, origin);
         self.project.hooks.extend(hooks);
-        self.project.other_hooks += others;
         rejection
     }
 
@@ -215,10 +226,10 @@ impl Finder<'_> {
                 let Some(text) = self.fresh_text(&path).filter(|text| text.content.contains("hooks")) else {
                     continue;
                 };
-                let (names_a_hook, first) = (text.content.contains("mcp_tool"), self.project.hooks.len());
+                let (named, first) = (kind_named_in(&text.content), self.project.hooks.len());
                 match Source::parse_frontmatter(&path, text) {
                     Ok((source, document)) => drop(self.take_hooks(&Arc::new(source), &document, &origin)),
-                    Err(error) => self.unreadable(&path, &origin, error, names_a_hook),
+                    Err(error) => self.unreadable(&path, &origin, error, named),
                 }
                 let is_ignored = plugin.is_some() && (kind == "agents" || !path.ends_with("SKILL.md"));
                 for hook in self.project.hooks[first..].iter_mut().filter(|hook| is_ignored && hook.is_valid)

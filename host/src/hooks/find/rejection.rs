@@ -28,7 +28,7 @@ impl Rejection {
         Some(Self { why, excerpt: source.value_at(&format!("{pointer}{inside}")) })
     }
 
-    /// A flaw under an event that guards, in what is no `mcp_tool` entry.
+    /// A flaw under an event that guards, in what is no entry.
     pub fn of_guards(source: &Source, document: &Value) -> Option<Self> {
         let events = document["hooks"].as_object()?.iter();
         events.filter(|(name, _)| RULES.event(name).is_some_and(|event| event.guards)).find_map(

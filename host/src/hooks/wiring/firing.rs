@@ -1,9 +1,11 @@
 //! WIRE-006 and WIRE-007: whether the event, the matcher and `if` let the call happen.
 
+use crate::claude::condition::Condition;
 use crate::claude::matcher::Matcher;
 use crate::claude::{Event, Exception, RULES};
 use crate::hooks::codes::{NEVER_REACHED, SOMETIMES_REACHED};
 use crate::hooks::hook::{Hook, quoted};
+use crate::model::HookKind;
 use crate::model::text::{list, nearest};
 
 /// The values of the event's subject on which the hook fires, the likeliest first.
@@ -21,6 +23,17 @@ pub fn check(hook: &mut Hook, event: &Event) -> Subjects {
             hook.key_at("/if"),
             None,
         );
+    }
+    if let Some(Err(why)) = hook.condition().filter(|_| event.is_about_a_tool()).map(Condition::parse) {
+        hook.report(
+            &NEVER_REACHED,
+            format!("the `if` rule never matches: {why}"),
+            hook.value_at("/if"),
+            None,
+        );
+    }
+    if let Some(why) = event.why_not_for(hook.kind) {
+        hook.report(&NEVER_REACHED, why, hook.value_at("/type"), None);
     }
     let matcher = Matcher::new(hook.matcher.as_deref(), event);
     let mut values = match &matcher {
@@ -43,7 +56,9 @@ pub fn check(hook: &mut Hook, event: &Event) -> Subjects {
         _ => choices(hook, event, &matcher),
     };
     for (exception, is_certain) in [(&event.never, true), (&event.not_always, false)] {
-        if let Some(exception) = exception.as_ref().filter(|_| !hook.has(&NEVER_REACHED)) {
+        if let Some(exception) =
+            exception.as_ref().filter(|_| hook.kind == HookKind::McpTool && !hook.has(&NEVER_REACHED))
+        {
             apply(hook, exception, is_certain, &mut values);
         }
     }
@@ -66,6 +81,11 @@ fn choices(hook: &mut Hook, event: &Event, matcher: &Matcher) -> Vec<String> {
     values
 }
 
+/// Another letter case, or one wrong letter.
+fn is_a_slip(name: &str, tool: &str) -> bool {
+    strsim::damerau_levenshtein(&name.to_lowercase(), &tool.to_lowercase()) <= 1
+}
+
 /// The list of tools grows, so a name that is merely unknown is taken to be one.
 fn tools(hook: &mut Hook, matcher: &Matcher) -> Vec<String> {
     let repaired = |name: &String| match name.strip_prefix("mcp__") {
@@ -73,9 +93,8 @@ fn tools(hook: &mut Hook, matcher: &Matcher) -> Vec<String> {
             Some(format!("mcp__{}__.*", rest.trim_end_matches('_')))
         }
         Some(_) => None,
-        None => {
-            RULES.tool_names().find(|tool| tool != name && tool.eq_ignore_ascii_case(name)).map(String::from)
-        }
+        None if RULES.tool_names().any(|tool| tool == name) => None,
+        None => RULES.tool_names().find(|tool| is_a_slip(name, tool)).map(String::from),
     };
     let examples = matcher.examples();
     let is_exact = matches!(matcher, Matcher::Names(_));

@@ -1,18 +1,20 @@
-//! The checks on a hook's wiring. Only `tool` needs a running server.
+//! The checks on a hook's wiring. Only `tool` needs a running server, and only `command` the machine.
 
+pub mod command;
 mod firing;
-mod keys;
+pub mod keys;
 mod placeholders;
 pub mod server;
 pub mod tool;
 
 use serde_json::Value;
 
-use super::codes::RUNS_TWICE;
+use super::codes::{IGNORED_KEY, NEVER_REACHED, RUNS_TWICE, SOMETIMES_REACHED};
 use super::hook::{Hook, Origin};
 use crate::claude::payload::{SampleFiles, Wording, fill_if_open};
 use crate::claude::{Event, template};
 use crate::model::json::{for_each_string, rewrite_strings};
+use crate::model::{HookContext, HookKind, Sample, Schedule};
 
 /// What Claude Code would send.
 #[derive(Clone, Default)]
@@ -23,6 +25,10 @@ pub struct Rendered {
     pub when_active: Option<Value>,
     /// The pointers of the values that are mere guesses, such as a field of an MCP tool's input.
     pub guessed: Vec<String>,
+    /// The tool that the event is about.
+    pub tool: Option<String>,
+    /// For other events about that tool. `None` if there are none, and so every call of it is alike.
+    pub samples: Option<Vec<Sample>>,
 }
 
 /// Checks all that the hook's own file can show, and renders its input.
@@ -30,38 +36,59 @@ pub fn check(hook: &mut Hook, samples: &SampleFiles) -> Rendered {
     keys::check(hook);
     let Some(event) = hook.event() else { return Rendered { usual: hook.input(), ..Rendered::default() } };
     let subjects = firing::check(hook, event);
+    if hook.kind != HookKind::McpTool {
+        return render(None, event, subjects.values.first().map(String::as_str), samples);
+    }
     let subject = placeholders::check(hook, event, &subjects, samples);
-    render(&hook.input(), event, subject.as_deref(), samples)
+    render(Some(&hook.input()), event, subject.as_deref(), samples)
 }
 
-pub fn render(input: &Value, event: &Event, subject: Option<&str>, samples: &SampleFiles) -> Rendered {
-    let payload = |wording, sample| {
-        let mut payload = samples.payload(event, subject, wording);
-        for_each_string(input, "", &mut |_, text| {
+/// With no `input`, the hook gets the whole event.
+pub fn render(input: Option<&Value>, event: &Event, subject: Option<&str>, files: &SampleFiles) -> Rendered {
+    let filled = |mut payload: Value, sample: &str| {
+        for_each_string(input.unwrap_or(&Value::Null), "", &mut |_, text| {
             template::paths(text).for_each(|path| _ = fill_if_open(&mut payload, path, sample))
         });
         payload
     };
-    let mut usual = payload(Wording::Usual, "sample");
-    let rendered = template::render(input, &usual);
-    let (known, mut guessed) = (samples.payload(event, subject, Wording::Usual), Vec::new());
-    rewrite_strings(&mut input.clone(), "", &mut |pointer, text| {
-        let is_guess = |path| template::look_up(&known, path) != template::look_up(&usual, path);
+    let sent =
+        |payload: &Value| input.map_or_else(|| payload.clone(), |input| template::render(input, payload));
+    let known = files.payload(event, subject, Wording::Usual);
+    let (mut payload, mut guessed) = (filled(known.clone(), "sample"), Vec::new());
+    rewrite_strings(&mut input.cloned().unwrap_or_default(), "", &mut |pointer, text| {
+        let is_guess = |path| template::look_up(&known, path) != template::look_up(&payload, path);
         let is_all_placeholders = template::left_over(text).trim().is_empty();
         guessed.extend((is_all_placeholders && template::paths(text).any(is_guess)).then(|| pointer.into()));
     });
-    usual["stop_hook_active"] = true.into();
+    let (usual, others) = (sent(&payload), files.others(event, subject));
+    let has_others = !others.is_empty() || !event.guards;
+    let sample = |(payload, looks_risky)| Sample { arguments: sent(&filled(payload, "sample")), looks_risky };
+    payload["stop_hook_active"] = true.into();
     Rendered {
         guessed,
-        varied: template::render(input, &payload(Wording::Varied, "other")),
-        when_active: Some(template::render(input, &usual))
-            .filter(|active| event.keeps_claude_working() && *active != rendered),
-        usual: rendered,
+        tool: known["tool_name"].as_str().map(String::from),
+        samples: has_others
+            .then(|| others.into_iter().map(sample).filter(|sample| sample.arguments != usual).collect()),
+        varied: sent(&filled(files.payload(event, subject, Wording::Varied), "other")),
+        when_active: Some(sent(&payload)).filter(|active| event.keeps_claude_working() && *active != usual),
+        usual,
     }
 }
 
-/// Equal entries in settings are merged, and one of their timeouts and `onFailure`s wins. Those
-/// from elsewhere run beside them.
+impl Rendered {
+    /// A hook on one particular tool, such as WebFetch, may mean to decide all of its calls.
+    pub fn context(&self, context: HookContext) -> HookContext {
+        HookContext {
+            conditional: context.conditional || self.samples.is_none(),
+            arguments_when_active: self.when_active.clone(),
+            tool: self.tool.clone(),
+            samples: self.samples.clone().unwrap_or_default(),
+            ..context
+        }
+    }
+}
+
+/// Equal entries in settings run once. Those from elsewhere run beside them.
 pub fn merge_duplicates(hooks: &mut [Hook]) {
     for later in 0..hooks.len() {
         let (earlier_hooks, [hook, ..]) = hooks.split_at_mut(later) else { continue };
@@ -69,12 +96,10 @@ pub fn merge_duplicates(hooks: &mut [Hook]) {
             if !(earlier.can_fire() && hook.can_fire() && earlier.is_same_call_as(hook)) {
                 continue;
             }
-            let is_merged = match (&earlier.origin, &hook.origin) {
-                (Origin::Settings, Origin::Settings) => true,
-                (Origin::Plugin(one), Origin::Plugin(other)) => one.name == other.name,
-                _ => earlier.source.path == hook.source.path,
-            };
-            if is_merged {
+            let is_merged = earlier.as_loaded().scope == hook.as_loaded().scope;
+            if is_merged && hook.kind != HookKind::McpTool {
+                report_what_is_lost(earlier, hook);
+            } else if is_merged {
                 earlier.entry["timeout"] = hook.entry["timeout"].clone();
                 if earlier.blocks_on_failure() || hook.blocks_on_failure() {
                     (earlier.entry["onFailure"], hook.entry["onFailure"]) = ("block".into(), "block".into());
@@ -88,6 +113,29 @@ pub fn merge_duplicates(hooks: &mut [Hook]) {
                 );
             }
         }
+    }
+}
+
+/// The last copy wins whole.
+fn report_what_is_lost(earlier: &mut Hook, last: &Hook) {
+    let place = last.value_at("").position();
+    let can_block =
+        earlier.event().is_some_and(Event::can_be_blocked) && earlier.schedule() == Schedule::Awaited;
+    if can_block && last.schedule() != Schedule::Awaited {
+        let rule = if earlier.matcher == last.matcher { NEVER_REACHED } else { SOMETIMES_REACHED };
+        earlier.report(
+            &rule,
+            format!("the async copy at {place} runs in its place, and cannot block"),
+            earlier.value_at(""),
+            None,
+        );
+    } else if earlier.blocks_on_failure() && !last.blocks_on_failure() {
+        earlier.report(
+            &IGNORED_KEY,
+            format!("the copy at {place} runs in its place, with no `onFailure`"),
+            earlier.key_at("/onFailure"),
+            None,
+        );
     }
 }
 

@@ -1,4 +1,4 @@
-//! WIRE-005: placeholders that come out empty or stay as they are written.
+//! WIRE-005 and WIRE-015: placeholders that come out empty, stay as they are written, or are missing.
 
 use std::sync::LazyLock;
 
@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::firing::Subjects;
 use crate::claude::payload::{SampleFiles, Wording, fill_if_open};
 use crate::claude::{Event, RULES, template};
-use crate::hooks::codes::PLACEHOLDER_FAILS;
+use crate::hooks::codes::{IGNORED_KEY, PLACEHOLDER_FAILS, TOLD_NOTHING};
 use crate::hooks::hook::{Hook, quoted};
 use crate::model::json::rewrite_strings;
 use crate::model::text::{list, nearest};
@@ -28,27 +28,21 @@ pub fn check(hook: &mut Hook, event: &Event, subjects: &Subjects, files: &Sample
         samples.push((None, files.payload(event, None, Wording::Usual)));
     }
     let is_known = |payload: &Value, path: &str| template::look_up(payload, path).is_some();
-    // A tool whose input is not known could have any key. Among many tools, that must not excuse a typo.
-    let trusts_unknown_tools = subjects.are_named
-        || !samples.iter().any(|(_, payload)| {
-            is_known(payload, "tool_input.command") || is_known(payload, "tool_input.file_path")
-        });
-    let has = |payload: &Value, path: &str| {
-        is_known(payload, path)
-            || ((trusts_unknown_tools || !event.is_about_a_tool())
-                && fill_if_open(&mut payload.clone(), path, ""))
-    };
+    let is_open = |payload: &Value, path: &str| fill_if_open(&mut payload.clone(), path, "");
 
     for (pointer, text) in &texts {
-        let paths: Vec<&str> = template::paths(text).collect();
-        for path in &paths {
-            let lacking: Vec<&str> = samples
-                .iter()
-                .filter(|(_, payload)| !has(payload, path))
-                .map(|(subject, _)| subject.unwrap_or_default())
-                .collect();
-            if lacking.len() == samples.len() {
-                let (why, meant) = why_empty(path, event, &samples[0].1, &lacking);
+        for path in template::paths(text) {
+            let is_optional = RULES.sometimes.contains_key(path.split('.').next().unwrap_or(path));
+            if is_optional || samples.iter().any(|(_, payload)| is_known(payload, path)) {
+                continue;
+            }
+            let tools: Vec<&str> = samples.iter().map(|(subject, _)| subject.unwrap_or_default()).collect();
+            let reasons = || samples.iter().map(|(_, payload)| why_empty(path, event, payload, &tools));
+            let Some((why, meant)) = reasons().min_by_key(|(_, meant)| meant.is_none()) else { continue };
+            // A tool whose input is not known could have any key. Among many tools, that must not excuse a typo.
+            let is_a_typo =
+                meant.is_some() && event.is_about_a_tool() && !subjects.are_named && samples.len() > 2;
+            if is_a_typo || !samples.iter().any(|(_, payload)| is_open(payload, path)) {
                 let correction = meant
                     .map(|meant| quoted(&text.replace(&format!("${{{path}}}"), &format!("${{{meant}}}"))));
                 hook.report(
@@ -56,16 +50,6 @@ pub fn check(hook: &mut Hook, event: &Event, subjects: &Subjects, files: &Sample
                     format!("${{{path}}} comes out empty: {why}"),
                     hook.value_at(pointer),
                     correction,
-                );
-            } else if subjects.are_named
-                && paths.len() == 1
-                && lacking.iter().any(|tool| RULES.tool_names().any(|known| known == *tool))
-            {
-                hook.report(
-                    &PLACEHOLDER_FAILS,
-                    format!("${{{path}}} comes out empty for {}", list(&lacking, 5)),
-                    hook.value_at(pointer),
-                    None,
                 );
             }
         }
@@ -78,6 +62,21 @@ pub fn check(hook: &mut Hook, event: &Event, subjects: &Subjects, files: &Sample
                 correction,
             );
         }
+    }
+
+    let judges = event.guards || event.name == "UserPromptSubmit";
+    let is_told_nothing = texts.iter().all(|(_, text)| template::paths(text).next().is_none());
+    // A matcher or an `if` that picks the calls may be all that the hook needs to know.
+    let is_picked = hook.condition().is_some()
+        || samples.iter().all(|(tool, _)| tool.is_some_and(|tool| RULES.input_keys(tool).is_none()));
+    if judges && is_told_nothing && !is_picked && !hook.has(&PLACEHOLDER_FAILS) && !hook.has(&IGNORED_KEY) {
+        let excerpt = hook.value_at(if hook.entry.get("input").is_some() { "/input" } else { "/tool" });
+        hook.report(
+            &TOLD_NOTHING,
+            format!("its `input` passes nothing of the {}", event.name),
+            excerpt,
+            None,
+        );
     }
 
     let filled = |payload: &Value| {
@@ -108,14 +107,11 @@ fn why_empty(path: &str, event: &Event, payload: &Value, tools: &[&str]) -> (Str
     let renamed = RULES.renamed.get(field).map(String::as_str).filter(|name| payload.get(*name).is_some());
     let nested = payload["tool_input"].get(field).map(|_| format!("tool_input.{field}"));
     let meant = renamed
-        .or_else(|| nearest(field, fields.iter().map(String::as_str)))
+        .or_else(|| nearest(field, fields.iter().chain(RULES.sometimes.keys()).map(String::as_str)))
         .map(|name| path.replacen(field, name, 1));
-    let why = match RULES.sometimes.get(field) {
-        Some(when) => format!("`{field}` is there {when}"),
-        None if field == "user_config" || field == field.to_uppercase() => {
-            "it is looked up in the event's input, not in the environment or the plugin's options".into()
-        }
-        None => format!("in Claude Code {}, {} has no `{field}`", RULES.version, event.name),
+    let why = match field == "user_config" || field == field.to_uppercase() {
+        true => "it is looked up in the event's input, not in the environment or the plugin's options".into(),
+        false => format!("in Claude Code {}, {} has no `{field}`", RULES.version, event.name),
     };
     (why, nested.or(meant))
 }

@@ -1,20 +1,23 @@
-//! WIRE-003 and WIRE-004: the hook against the server's live list of tools.
+//! WIRE-003, WIRE-004 and WIRE-012: the hook against the server that runs.
+
+use std::time::Duration;
 
 use serde_json::Value;
 
 use super::Rendered;
 use crate::arguments;
 use crate::claude::template;
-use crate::hooks::codes::{INPUT_BREAKS_SCHEMA, NO_SUCH_TOOL};
+use crate::hooks::codes::{INPUT_BREAKS_SCHEMA, NO_SUCH_TOOL, STARTS_TOO_LATE};
 use crate::hooks::hook::{Hook, quoted};
 use crate::model::json::Violation;
-use crate::model::text::{list, nearest};
+use crate::model::text::{duration, list, nearest};
 use crate::model::{Tool, json};
 
 /// `was_called` is whether a call was tried, and refused.
 pub fn report_unlisted(hook: &mut Hook, tools: &[Tool], was_called: bool) {
     let names: Vec<&str> = tools.iter().map(|tool| tool.name.as_str()).collect();
-    let bare = hook.tool().rsplit_once("__").map_or(hook.tool(), |(_, bare)| bare);
+    let written = hook.tool();
+    let bare = written.rsplit_once("__").map_or(written.as_str(), |(_, bare)| bare);
     let meant = nearest(bare, names.iter().copied());
     let refusal = if was_called { ", and refuses a call to it" } else { "" };
     let others = meant.map_or_else(
@@ -25,11 +28,36 @@ pub fn report_unlisted(hook: &mut Hook, tools: &[Tool], was_called: bool) {
     hook.report(&NO_SUCH_TOOL, message, hook.value_at("/tool"), meant.map(quoted));
 }
 
+/// The tool's own name, if the hook gives the one that Claude calls it by.
+pub fn without_prefix(hook: &Hook) -> Option<String> {
+    let (server, tool) = hook.entry["tool"].as_str()?.strip_prefix("mcp__")?.split_once("__")?;
+    let letters =
+        |name: &str| name.trim_start_matches("mcp__").replace(|letter: char| !letter.is_alphanumeric(), "");
+    let key = hook.server().rsplit(':').next().unwrap_or_default();
+    (!tool.is_empty() && letters(server).ends_with(&letters(key))).then(|| tool.into())
+}
+
+pub fn check_start(hook: &mut Hook, start: Duration) {
+    /// The client's own limit, `MCP_TIMEOUT`.
+    const LONGEST_MS: f64 = 30_000.0;
+    let Some(event) = hook.event().filter(|event| event.waits_for_servers()) else { return };
+    let (start_ms, timeout_ms) = (start.as_secs_f64() * 1000.0, hook.budget(event).p95_ms.min(LONGEST_MS));
+    if start_ms > timeout_ms {
+        let message = format!(
+            "`{}` took {} to start, and the hook waits {}",
+            hook.server(),
+            duration(start_ms),
+            duration(timeout_ms)
+        );
+        hook.report(&STARTS_TOO_LATE, message, hook.value_at("/timeout"), None);
+    }
+}
+
 /// Empty if the schema cannot be checked, which can take for ever.
 async fn violations(tool: &Tool, input: &Value) -> Vec<Violation> {
     let (schema, input) = (tool.input_schema().clone(), input.clone());
     let checking = tokio::task::spawn_blocking(move || json::violations(&schema, &input));
-    match tokio::time::timeout(std::time::Duration::from_secs(2), checking).await {
+    match tokio::time::timeout(Duration::from_secs(2), checking).await {
         Ok(Ok(Ok(violations))) => violations,
         _ => Vec::new(),
     }

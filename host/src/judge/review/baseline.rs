@@ -2,8 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
+use crate::claude::{Event, RULES};
 use crate::judge::codes;
-use crate::model::report::{Comparison, Finding, Named, Report, Subject, Timing, ToolReport};
+use crate::model::HookKind;
+use crate::model::report::{Comparison, Finding, HookReport, Named, Report, Subject, Timing, ToolReport};
 
 type Measure = fn(&Timing) -> Option<f64>;
 const CANCELLED: Measure = |timing| timing.cancelled_after_ms;
@@ -48,18 +50,47 @@ pub fn compare(report: &mut Report, baseline: &Report, is_partial: bool) {
             list.push(Named { name: now.name.clone(), what });
         }
     }
-    let present: HashSet<&String> = subjects.iter().map(|subject| &subject.name).collect();
-    comparison.removed = earlier_subjects
-        .iter()
-        .map(|before| &before.name)
-        .filter(|name| !is_partial && !present.contains(name))
-        .cloned()
-        .collect();
+    if !is_partial {
+        (comparison.removed, comparison.removed_guards) = removed(report, baseline);
+    }
 
     report.for_each_finding(|_, name, finding| {
         finding.known = known.contains(&(name.into(), finding.code.clone(), finding.verdict))
     });
     report.ends_mut().1.baseline = Some(comparison);
+}
+
+/// The names that are gone, and those of the guards among them. Two hooks may share a name.
+fn removed(report: &Report, baseline: &Report) -> (Vec<String>, Vec<String>) {
+    let missing = |before: Vec<String>, mut now: Vec<String>| {
+        let is_gone = |name: &String| {
+            now.iter().position(|other| other == name).map(|at| now.swap_remove(at)).is_none()
+        };
+        before.into_iter().filter(is_gone).collect()
+    };
+    let (Report::Hooks(now), Report::Hooks(before)) = (report, baseline) else {
+        let present: HashSet<String> = report.subjects().into_iter().map(|subject| subject.name).collect();
+        return (
+            baseline
+                .subjects()
+                .into_iter()
+                .map(|subject| subject.name)
+                .filter(|name| !present.contains(name))
+                .collect(),
+            Vec::new(),
+        );
+    };
+    let names = |hooks: &[HookReport], test: fn(&HookReport) -> bool| {
+        let in_scope = hooks.iter().filter(|hook| now.all_types || hook.kind == HookKind::McpTool);
+        Vec::from_iter(in_scope.filter(|hook| test(hook)).map(HookReport::name))
+    };
+    let gone = |test| missing(names(&before.hooks, test), names(&now.hooks, test));
+    (gone(|_| true), gone(can_block))
+}
+
+fn can_block(hook: &HookReport) -> bool {
+    let never_fires = hook.findings.iter().any(|code| ["WIRE-006", "WIRE-008"].contains(&code.as_str()));
+    !hook.is_async && !never_fires && RULES.event(&hook.event).is_some_and(Event::can_be_blocked)
 }
 
 fn was_there(finding: &Finding, now: &Subject, before: &Subject) -> bool {

@@ -5,12 +5,12 @@ use serde_json::{Value, json};
 use super::verdicts;
 use crate::claude::RULES;
 use crate::model::recording::{Entry, Purpose};
-use crate::model::{Call, Experiment, HookContext, Spread};
+use crate::model::{Call, Experiment, HookContext, HookKind, Spread};
 use crate::testing::{Recorded, reply, result};
 
 fn hooked(event: &str, call: &Call, change: impl FnOnce(&mut HookContext)) -> Recorded {
     let mut recorded = Recorded::reader().replying(|_| call.clone());
-    recorded.recording.case.hook = RULES.event(event).map(|event| event.context(false, false, None));
+    recorded.recording.case.hook = RULES.event(event).map(|event| event.context(HookKind::McpTool, false));
     recorded.recording.case.hook.as_mut().map(change);
     recorded
 }

@@ -35,8 +35,12 @@ impl Case {
     pub fn masked(mut self, secrets: &Secrets) -> Self {
         self.tool.name = secrets.masked_name(&self.tool.name);
         secrets.mask_value(&mut self.tool.listing);
-        let when_active = self.hook.iter_mut().flat_map(|hook| &mut hook.arguments_when_active);
-        when_active.for_each(|arguments| secrets.mask_value(arguments));
+        if let Some(hook) = &mut self.hook {
+            let samples = hook.samples.iter_mut().map(|sample| &mut sample.arguments);
+            samples
+                .chain(&mut hook.arguments_when_active)
+                .for_each(|arguments| secrets.mask_value(arguments));
+        }
         self
     }
 }
@@ -44,7 +48,9 @@ impl Case {
 impl Entry {
     fn mask(&mut self, secrets: &Secrets) {
         match self {
-            Self::NotCalled(NotCalled::NoConsent(text) | NotCalled::Failed(text))
+            Self::NotCalled(
+                NotCalled::NoConsent(text) | NotCalled::Failed(text) | NotCalled::Unlisted(text),
+            )
             | Self::Refused(Refusal::Denied(text) | Refusal::OverLimit(text) | Refusal::Other(text))
             | Self::Trace(
                 TraceEvent::Wrote { path: text, .. }
@@ -125,6 +131,8 @@ fn mask_call(call: &mut Call, secrets: &Secrets) {
         }
         Outcome::TimedOut => {}
     }
+    call.exit.iter_mut().for_each(|exit| secrets.mask(&mut exit.stderr));
+    call.rejection.iter_mut().for_each(|rejection| secrets.mask(&mut rejection.why));
     call.serving
         .iter_mut()
         .flat_map(|serving| &mut serving.answer)

@@ -62,6 +62,8 @@ pub enum NotCalled {
     Failed(String),
     /// The tools before it all failed slowly, for this reason.
     Unreachable(Gap),
+    /// Why a client would not list the tool.
+    Unlisted(String),
     /// No suite needed calls.
     NotNeeded,
 }

@@ -4,10 +4,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Appendix, Finding, Run, Tally, ToolReport};
-use crate::model::Verdict;
+use super::{Appendix, Finding, Run, Tally, ToolReport, is_false};
+use crate::model::{HookKind, Verdict};
 
-/// The audit of every `mcp_tool` hook of a project or a plugin.
+/// The audit of the hooks of a project or a plugin.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct HooksReport {
@@ -15,6 +15,12 @@ pub struct HooksReport {
     pub run: Run,
     /// The release of Claude Code whose rules were applied.
     pub client_version: String,
+    /// Whether `--all` took in the hooks of every type, and not only `mcp_tool` ones.
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub all_types: bool,
+    /// Whether `--static` kept all hooks from being run.
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub only_files: bool,
     pub summary: HooksSummary,
     pub hooks: Vec<HookReport>,
     /// How long the person waits on each event.
@@ -27,7 +33,7 @@ pub struct HooksReport {
 #[serde(rename_all = "camelCase")]
 pub struct HooksSummary {
     pub total_hooks: usize,
-    /// Hooks of other types, such as `command`. They are never run.
+    /// The hooks of other types that are left out without `--all`.
     pub other_hooks: usize,
     #[serde(flatten)]
     pub tally: Tally,
@@ -42,8 +48,18 @@ pub struct HookReport {
     pub event: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub matcher: Option<String>,
+    #[serde(default, rename = "type")]
+    pub kind: HookKind,
+    /// Empty for another type than `mcp_tool`.
     pub server: String,
+    /// For another type, a short name that `--tool`, `probes` and `ignore` know it by.
     pub tool: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub command: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub url: Option<String>,
+    #[serde(default, rename = "async", skip_serializing_if = "is_false")]
+    pub is_async: bool,
     /// The arguments that Claude Code would send for a sample event.
     pub input: Value,
     /// That of the worst finding.

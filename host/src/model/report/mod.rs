@@ -1,6 +1,7 @@
 //! The report value. Its JSON form is a public format: fields may be added, never changed.
 //! Doc comments here become the published JSON Schema.
 
+mod cases;
 mod finding;
 mod hooks;
 mod subject;
@@ -9,6 +10,7 @@ mod tool;
 
 use std::collections::BTreeMap;
 
+pub use cases::{CaseReport, HookRunReport, Printed, TestReport, TestSummary};
 pub use finding::{Finding, Place};
 pub use hooks::{EventWait, HookReport, HooksReport, HooksSummary};
 use schemars::JsonSchema;
@@ -108,6 +110,9 @@ pub struct Comparison {
     /// Tools or hooks that came, and that went.
     pub added: Vec<String>,
     pub removed: Vec<String>,
+    /// The hooks that went, and that could block.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub removed_guards: Vec<String>,
     /// The parts of a tool's definition that changed.
     pub changed: Vec<Named>,
 }

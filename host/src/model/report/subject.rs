@@ -1,9 +1,11 @@
-//! Either kind of report, seen as a list of things that were judged.
+//! Any kind of report, seen as a list of things that were judged.
 
 use serde::Serialize;
 
-use super::{Appendix, CheckReport, Finding, HookReport, HooksReport, Run, SuiteResult, Tally, ToolReport};
-use crate::model::Verdict;
+use super::{
+    Appendix, CheckReport, Finding, HookReport, HooksReport, Run, SuiteResult, Tally, TestReport, ToolReport,
+};
+use crate::model::{HookKind, Rule, Verdict};
 
 #[derive(Clone, Debug, Serialize, schemars::JsonSchema)]
 #[serde(untagged)]
@@ -11,21 +13,32 @@ use crate::model::Verdict;
 pub enum Report {
     Check(CheckReport),
     Hooks(HooksReport),
+    Test(TestReport),
 }
 
-/// A tool, or a hook with its tool.
+/// A tool, a hook with its tool, or a case.
 pub struct Subject<'a> {
     /// Stays the same from run to run.
     pub name: String,
     pub tool: Option<&'a ToolReport>,
-    pub hook: Option<&'a HookReport>,
+    pub listed: Option<Listed<'a>>,
+}
+
+/// A hook or a case, which stands in one of the user's files.
+#[derive(Clone, Copy)]
+pub struct Listed<'a> {
+    pub source: &'a str,
+    pub line: usize,
+    pub verdict: Verdict,
+    pub outlook: &'a str,
+    pub evidence: &'a [Finding],
 }
 
 impl<'a> Subject<'a> {
     /// Each once, though several suites may report the same error in the calls.
     pub fn findings(&self) -> Vec<&'a Finding> {
-        match self.hook {
-            Some(hook) => hook.evidence.iter().collect(),
+        match self.listed {
+            Some(listed) => listed.evidence.iter().collect(),
             None => Finding::distinct(self.tool.into_iter().flat_map(ToolReport::findings)),
         }
     }
@@ -38,12 +51,8 @@ impl<'a> Subject<'a> {
         self.findings().into_iter().filter(|finding| !from_a_suite(finding)).collect()
     }
 
-    pub fn is_hook(&self) -> bool {
-        self.hook.is_some()
-    }
-
     pub fn verdict(&self) -> Verdict {
-        self.hook.map(|hook| hook.verdict).or(self.tool.map(ToolReport::verdict)).unwrap_or_default()
+        self.listed.map(|listed| listed.verdict).or(self.tool.map(ToolReport::verdict)).unwrap_or_default()
     }
 }
 
@@ -53,6 +62,7 @@ impl HookReport {
         match (self.event.as_str(), self.tool.as_str()) {
             ("", _) => self.source.clone(),
             (event, "") => format!("{event}{matcher}"),
+            (event, tool) if self.kind != HookKind::McpTool => format!("{event}{matcher} {tool}"),
             (event, tool) => format!("{event}{matcher} {}/{tool}", self.server),
         }
     }
@@ -61,16 +71,36 @@ impl HookReport {
 impl Report {
     /// In the report's own order.
     pub fn subjects(&self) -> Vec<Subject<'_>> {
+        macro_rules! listed {
+            ($of:ident) => {
+                Some(Listed {
+                    source: &$of.source,
+                    line: $of.line,
+                    verdict: $of.verdict,
+                    outlook: &$of.outlook,
+                    evidence: &$of.evidence,
+                })
+            };
+        }
         match self {
             Self::Check(report) => report
                 .tool_reports
                 .iter()
-                .map(|tool| Subject { name: tool.tool.clone(), tool: Some(tool), hook: None })
+                .map(|tool| Subject { name: tool.tool.clone(), tool: Some(tool), listed: None })
                 .collect(),
             Self::Hooks(report) => report
                 .hooks
                 .iter()
-                .map(|hook| Subject { name: hook.name(), tool: hook.tool_report.as_ref(), hook: Some(hook) })
+                .map(|hook| Subject {
+                    name: hook.name(),
+                    tool: hook.tool_report.as_ref(),
+                    listed: listed!(hook),
+                })
+                .collect(),
+            Self::Test(report) => report
+                .cases
+                .iter()
+                .map(|case| Subject { name: case.name.clone(), tool: None, listed: listed!(case) })
                 .collect(),
         }
     }
@@ -102,19 +132,32 @@ impl Report {
     pub fn title(&self) -> &str {
         match self {
             Self::Check(report) => &report.server,
+            other => other.command(),
+        }
+    }
+
+    /// The command that makes such a report.
+    pub fn command(&self) -> &'static str {
+        match self {
+            Self::Check(_) => "check",
             Self::Hooks(_) => "hooks",
+            Self::Test(_) => "test",
         }
     }
 
     pub fn run(&self) -> &Run {
         match self {
-            Self::Check(CheckReport { run, .. }) | Self::Hooks(HooksReport { run, .. }) => run,
+            Self::Check(CheckReport { run, .. })
+            | Self::Hooks(HooksReport { run, .. })
+            | Self::Test(TestReport { run, .. }) => run,
         }
     }
 
     pub fn appendix(&self) -> &Appendix {
         match self {
-            Self::Check(CheckReport { appendix, .. }) | Self::Hooks(HooksReport { appendix, .. }) => appendix,
+            Self::Check(CheckReport { appendix, .. })
+            | Self::Hooks(HooksReport { appendix, .. })
+            | Self::Test(TestReport { appendix, .. }) => appendix,
         }
     }
 
@@ -122,7 +165,15 @@ impl Report {
         match self {
             Self::Check(report) => (&mut report.summary.tally, &mut report.appendix),
             Self::Hooks(report) => (&mut report.summary.tally, &mut report.appendix),
+            Self::Test(report) => (&mut report.summary.tally, &mut report.appendix),
         }
+    }
+
+    /// Adds the meaning of each code that it uses.
+    pub fn explain_codes<'a>(&mut self, known: impl IntoIterator<Item = &'a Rule>) {
+        let codes = Finding::codes(self.subjects().iter().flat_map(Subject::findings));
+        let used = known.into_iter().filter(|rule| codes.iter().any(|code| *code == rule.code));
+        self.ends_mut().1.rules = used.map(|rule| (rule.code.to_string(), rule.clone())).collect();
     }
 
     /// Visits each finding wherever it is held, with its tool's name and its subject's.
@@ -135,6 +186,11 @@ impl Report {
                 for tool in &mut report.tool_reports {
                     of_suites(&mut tool.suite_results)
                         .for_each(|finding| visit(&tool.tool, &tool.tool, finding));
+                }
+            }
+            Self::Test(report) => {
+                for case in &mut report.cases {
+                    case.evidence.iter_mut().for_each(|finding| visit(&case.name, &case.name, finding));
                 }
             }
             Self::Hooks(report) => {
@@ -155,6 +211,7 @@ impl Report {
         match self {
             Self::Check(report) => &report.summary.tally,
             Self::Hooks(report) => &report.summary.tally,
+            Self::Test(report) => &report.summary.tally,
         }
     }
 }

@@ -1,29 +1,29 @@
 //! The verdict on each hook, and the settings for a tool that fits one.
 
-use super::page::{BOLD, DIM, Page, paint, style_of};
-use crate::model::Verdict;
-use crate::model::report::{CheckReport, Subject};
+use super::page::{BOLD, DIM, Page, badge, paint};
+use crate::model::HookKind;
+use crate::model::report::{CheckReport, HookReport};
 use crate::model::text::{clip, list, printable};
 use crate::report::words;
 
 const SNIPPETS_SHOWN: usize = 3;
 
-pub fn write_verdicts(page: &mut Page, subjects: &[Subject]) {
-    for (name, hook) in subjects.iter().filter_map(|subject| Some((&subject.name, subject.hook?))) {
-        let verdict = if hook.verdict == Verdict::Indeterminate {
-            "INDET".into()
-        } else {
-            format!("{:5}", hook.verdict)
-        };
+/// The worst first.
+pub fn write_verdicts(page: &mut Page, hooks: &[HookReport]) {
+    let mut hooks = Vec::from_iter(hooks);
+    hooks.sort_by_key(|hook| {
+        (std::cmp::Reverse(hook.verdict), hook.tool_report.as_ref().map(|tool| tool.score))
+    });
+    for hook in hooks {
         let place = paint(DIM, printable(&format!("{}:{}", hook.source, hook.line)));
         page.gap();
         page.wrapped(
             2,
             9,
-            &format!("{}  {}  {place}", paint(style_of(hook.verdict), verdict), paint(BOLD, printable(name))),
+            &format!("{}  {}  {place}", badge(hook.verdict), paint(BOLD, printable(&hook.name()))),
         );
         page.wrapped(9, 9, &printable(&hook.outlook));
-        if hook.input.as_object().is_some_and(|input| !input.is_empty()) {
+        if hook.kind == HookKind::McpTool && hook.input.as_object().is_some_and(|input| !input.is_empty()) {
             page.wrapped(9, 11, &paint(DIM, format!("Sends {}", clip(&words::value(&hook.input), 170))));
         }
     }

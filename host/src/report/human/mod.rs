@@ -1,6 +1,7 @@
 //! The report for a terminal: the verdicts, worst first; each finding with its evidence and its
 //! fix; and a last line with the next step.
 
+mod cases;
 mod excerpt;
 mod findings;
 mod hooks;
@@ -8,13 +9,24 @@ mod page;
 mod table;
 
 pub use excerpt::excerpt;
-use page::{BOLD, DIM, Page, paint};
+use page::{ADDED, BOLD, DIM, Page, REMOVED, paint};
 pub use page::{WIDTH, style_of, wrapping};
 
 use super::groups::groups;
-use super::words;
+use super::{notes, words};
 use crate::model::report::Report;
 use crate::model::text::printable;
+
+/// Colours a unified diff.
+pub fn diff(text: &str) -> String {
+    let style = |line: &str| match line.get(..3) {
+        Some("---" | "+++") => BOLD,
+        _ if line.starts_with('-') => REMOVED,
+        _ if line.starts_with('+') => ADDED,
+        _ => DIM,
+    };
+    text.lines().map(|line| paint(style(line), line) + "\n").collect()
+}
 
 pub fn render(report: &Report) -> String {
     let mut page = Page::default();
@@ -23,7 +35,8 @@ pub fn render(report: &Report) -> String {
     match report {
         Report::Check(_) if subjects.is_empty() => {}
         Report::Check(_) => table::write(&mut page, &subjects, &report.suites()),
-        Report::Hooks(_) => hooks::write_verdicts(&mut page, &subjects),
+        Report::Hooks(report) => hooks::write_verdicts(&mut page, &report.hooks),
+        Report::Test(report) => cases::write(&mut page, &report.cases),
     }
     for group in groups(report, &subjects) {
         findings::write_group(&mut page, &group);
@@ -33,9 +46,9 @@ pub fn render(report: &Report) -> String {
         hooks::write_snippets(&mut page, check);
     }
     page.gap();
-    for (label, text) in words::notes(report, &subjects) {
+    for (label, text) in notes::notes(report, &subjects) {
         page.wrapped(0, 2, &format!("{} {text}", paint(DIM, format!("{label}:"))));
     }
-    page.wrapped(0, 6, &format!("{} {}", paint(BOLD, "Next:"), words::next_step(report)));
+    page.wrapped(0, 6, &format!("{} {}", paint(BOLD, "Next:"), notes::next_step(report)));
     page.0
 }

@@ -21,6 +21,14 @@ pub fn style_of(verdict: Verdict) -> Style {
     }
 }
 
+/// Five columns wide.
+pub fn badge(verdict: Verdict) -> String {
+    paint(
+        style_of(verdict),
+        if verdict == Verdict::Indeterminate { "INDET".into() } else { format!("{verdict:5}") },
+    )
+}
+
 pub fn paint(style: Style, text: impl Display) -> String {
     format!("{style}{text}{style:#}")
 }

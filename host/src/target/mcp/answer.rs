@@ -6,7 +6,8 @@ use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use super::frame::Envelope;
-use crate::model::{Limit, Limits, Outcome, json};
+use crate::claude::wire;
+use crate::model::{Limit, Limits, Outcome, Rejection, json};
 
 /// The kinds of request whose answers are read differently.
 #[derive(Clone, Copy, PartialEq)]
@@ -54,6 +55,16 @@ pub fn outcome(message: &Envelope, asked: Asked, had_non_numbers: bool, limits: 
     Outcome::Replied {
         raw: raw.into(),
         is_error: flag.is_some_and(|flag| !["false", "0", "\"false\""].contains(&flag.get())),
+    }
+}
+
+/// Why Claude Code would not take the result.
+pub fn rejection(outcome: &Outcome, asked: Asked, is_modern: bool) -> Option<Rejection> {
+    let Outcome::Replied { raw, .. } = outcome else { return None };
+    match asked {
+        Asked::Initialize => wire::of_handshake(&json::parse(raw).ok()?),
+        Asked::Call => wire::of_result(raw, is_modern),
+        Asked::Discover | Asked::ToolList => None,
     }
 }
 

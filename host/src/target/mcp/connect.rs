@@ -1,12 +1,13 @@
 //! Opens a connection, and finds out which era of the protocol the server speaks.
 //!
 //! Up to revision 2025-11-25 a client starts with `initialize`; from 2026-07-28, with
-//! `server/discover`. A server may refuse, ignore or die on the other era's message. Nearly all
-//! know `initialize`, so that goes first, and each further try gets a fresh process.
+//! `server/discover`. Like Claude Code, hookproof asks `server/discover` first. A server may ignore
+//! that or die on it, and one that is slow to start may die of two greetings in its pipe. So only a
+//! server that has refused it is sent `initialize` in the same process.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow};
 use rmcp::RoleClient;
@@ -17,19 +18,19 @@ use rmcp::service::{
 };
 use rmcp::transport::Transport;
 use serde_json::json;
-use tokio::time::{sleep, timeout};
+use tokio::time::timeout;
 
 use super::client::Client;
 use super::link::Link;
 use super::pipe::Pipe;
-use super::tap::{ERA_QUESTION_ID, Tap};
+use super::tap::Tap;
 use super::web::Web;
 use super::{http, sse};
 use crate::model::{Call, Context, Endpoint, Limit, Outcome, UserError};
 use crate::target::launcher::Launcher;
 use crate::target::process::Process;
 
-/// After this much silence, the server is also asked whether it speaks the newer era.
+/// After this much silence on `server/discover`, the older era is tried.
 const SILENCE: Duration = Duration::from_secs(3);
 
 #[derive(Clone, Copy, PartialEq)]
@@ -58,16 +59,19 @@ pub struct Connector {
 type Service = RunningService<RoleClient, Client>;
 
 impl Connector {
-    /// Tries the eras in turn. The error is that of the first, which is the telling one.
+    /// Tries the eras in turn. The error is that of the older one, which most servers speak.
     pub async fn find_era(&self, sse: bool) -> Result<(Link, Era)> {
+        if !sse && let Some(found) = self.ask_for_era().await? {
+            return Ok(found);
+        }
         let eras: &[Era] = match self.route {
             Route::Web(_) if sse => &[Era::Sse, Era::Initialize, Era::Discover],
-            Route::Web(_) => &[Era::Initialize, Era::Discover, Era::Sse],
+            Route::Web(_) => &[Era::Initialize, Era::Sse, Era::Discover],
             _ => &[Era::Initialize, Era::Discover],
         };
         let mut first_error = None;
         for &era in eras {
-            match self.connect(era, first_error.is_none()).await {
+            match self.connect(era).await {
                 Ok(link) => return Ok((link, era)),
                 Err(Failed::ForGood(error)) => return Err(first_error.unwrap_or(error)),
                 Err(Failed::InThisEra(error)) => first_error.get_or_insert(error),
@@ -76,22 +80,49 @@ impl Connector {
         Err(first_error.unwrap_or_else(|| anyhow!("the server speaks no known revision of MCP")))
     }
 
-    pub async fn reconnect(&self, era: Era) -> Result<Link> {
-        self.connect(era, false).await.map_err(|(Failed::ForGood(error) | Failed::InThisEra(error))| error)
+    /// `None` if that leads to no connection, and the server has to be started afresh.
+    async fn ask_for_era(&self) -> Result<Option<(Link, Era)>> {
+        let (tap, started) = (Arc::new(Tap::new(&self.context)), Instant::now());
+        let limit = self.context.limits.duration(Limit::StartSeconds);
+        let Route::Stdio(launcher) = &self.route else {
+            let link = timeout(SILENCE.min(limit), self.connect(Era::Discover)).await;
+            return Ok(link.ok().and_then(Result::ok).map(|link| (link, Era::Discover)));
+        };
+        let (process, stdin, stdout) = launcher.spawn(&self.context.limits).await?;
+        let mut pipe = Pipe::over_stdio(&tap, stdin, stdout, process.ended());
+        if let Ok(Some(is_modern)) = timeout(SILENCE.min(limit), pipe.speaks_discover()).await {
+            let era = if is_modern { Era::Discover } else { Era::Initialize };
+            if let Ok(Ok(service)) = timeout(SILENCE.min(limit), self.shake_hands(pipe, era, &tap)).await {
+                return Ok(Some((self.link(service, tap, Some(process), started).await, era)));
+            }
+        }
+        process.kill().await;
+        Ok(None)
     }
 
-    async fn connect(&self, era: Era, unsure: bool) -> Result<Link, Failed> {
-        let tap = Arc::new(Tap::new(&self.context));
-        let mut process = None;
+    pub async fn reconnect(&self, era: Era) -> Result<Link> {
+        self.connect(era).await.map_err(|(Failed::ForGood(error) | Failed::InThisEra(error))| error)
+    }
+
+    async fn link(
+        &self,
+        service: Service,
+        tap: Arc<Tap>,
+        process: Option<Process>,
+        started: Instant,
+    ) -> Link {
+        service.set_response_cache_config(ClientCacheConfig::disabled()).await;
+        if let Route::Web(web) = &self.route {
+            web.is_established.store(true, Ordering::Relaxed);
+        }
+        Link::new(service, tap, process, started.elapsed())
+    }
+
+    async fn connect(&self, era: Era) -> Result<Link, Failed> {
+        let (tap, started, mut process) = (Arc::new(Tap::new(&self.context)), Instant::now(), None);
         let limit = self.context.limits.duration(Limit::StartSeconds);
-        let cause = match timeout(limit, self.handshake(era, unsure, &tap, &mut process)).await {
-            Ok(Ok(Ok(service))) => {
-                service.set_response_cache_config(ClientCacheConfig::disabled()).await;
-                if let Route::Web(web) = &self.route {
-                    web.is_established.store(true, Ordering::Relaxed);
-                }
-                return Ok(Link::new(service, tap, process));
-            }
+        let cause = match timeout(limit, self.handshake(era, &tap, &mut process)).await {
+            Ok(Ok(Ok(service))) => return Ok(self.link(service, tap, process, started).await),
             Ok(Ok(Err(cause))) => Some(cause),
             Ok(Err(error)) => return Err(Failed::ForGood(error)),
             Err(_) => None,
@@ -103,7 +134,6 @@ impl Connector {
     async fn handshake(
         &self,
         era: Era,
-        unsure: bool,
         tap: &Arc<Tap>,
         process: &mut Option<Process>,
     ) -> Result<Result<Service, String>> {
@@ -120,29 +150,9 @@ impl Connector {
                 Ok(pipe) => pipe,
                 Err(error) => return Ok(Err(error.to_string())),
             },
-            (Route::Web(web), _) => {
-                let answers_discover = async {
-                    let tap = Arc::new(Tap::new(&self.context));
-                    self.shake_hands(http::transport(web, &tap), Era::Discover, &tap).await.is_ok()
-                };
-                return Ok(unless_newer(
-                    self.shake_hands(http::transport(web, tap), era, tap),
-                    unsure,
-                    answers_discover,
-                )
-                .await);
-            }
+            (Route::Web(web), _) => return Ok(self.shake_hands(http::transport(web, tap), era, tap).await),
         };
-        let outgoing = pipe.outgoing.downgrade();
-        let answers_discover = async {
-            let meta = json!({ "io.modelcontextprotocol/protocolVersion": ProtocolVersion::LATEST, "io.modelcontextprotocol/clientCapabilities": {} });
-            let question = json!({ "jsonrpc": "2.0", "id": ERA_QUESTION_ID, "method": "server/discover", "params": { "_meta": meta } });
-            outgoing
-                .upgrade()
-                .is_some_and(|outgoing| outgoing.send((question.to_string().into(), None)).is_ok())
-                && tap.speaks_discover.subscribe().wait_for(|speaks| *speaks).await.is_ok()
-        };
-        Ok(unless_newer(self.shake_hands(pipe, era, tap), unsure, answers_discover).await)
+        Ok(self.shake_hands(pipe, era, tap).await)
     }
 
     async fn shake_hands(
@@ -208,22 +218,4 @@ impl Connector {
 enum Failed {
     InThisEra(anyhow::Error),
     ForGood(anyhow::Error),
-}
-
-/// Gives up on a silent `handshake` only once the server has answered the newer era's message,
-/// since silence may also be a slow start.
-async fn unless_newer(
-    handshake: impl Future<Output = Result<Service, String>>,
-    unsure: bool,
-    answers_discover: impl Future<Output = bool>,
-) -> Result<Service, String> {
-    let is_newer = async {
-        sleep(SILENCE).await;
-        answers_discover.await
-    };
-    tokio::select! {
-        biased;
-        outcome = handshake => outcome,
-        true = is_newer, if unsure => Err("it ignores `initialize`".into()),
-    }
 }

@@ -1,5 +1,7 @@
 //! Picks the JSON-RPC messages out of a line that a server wrote, and repairs what can be repaired.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
@@ -9,21 +11,30 @@ use crate::model::json;
 const STARTS_TRIED: usize = 32;
 
 /// A message whose members are still the bytes that were sent.
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Default)]
 pub struct Envelope<'a> {
-    #[serde(borrow)]
     pub jsonrpc: Option<&'a RawValue>,
-    #[serde(borrow)]
     pub id: Option<&'a RawValue>,
     pub method: Option<String>,
-    #[serde(borrow, default, deserialize_with = "even_if_null")]
     pub result: Option<&'a RawValue>,
-    #[serde(borrow)]
     pub error: Option<&'a RawValue>,
+    /// The names of all its members, be they null or unknown.
+    pub members: Vec<String>,
 }
 
-fn even_if_null<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<&'de RawValue>, D::Error> {
-    <&RawValue>::deserialize(deserializer).map(Some)
+impl<'de> Deserialize<'de> for Envelope<'de> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let members = BTreeMap::<String, &RawValue>::deserialize(deserializer)?;
+        let member = |name: &str| members.get(name).copied().filter(|raw| raw.get() != "null");
+        Ok(Self {
+            jsonrpc: member("jsonrpc"),
+            id: member("id"),
+            method: member("method").and_then(|raw| serde_json::from_str(raw.get()).ok()),
+            result: members.get("result").copied(),
+            error: member("error"),
+            members: members.into_keys().collect(),
+        })
+    }
 }
 
 impl Envelope<'_> {
@@ -44,6 +55,9 @@ pub struct Frame<'a> {
     pub messages: Vec<Envelope<'a>>,
     /// Whether the line also holds something that is no message.
     pub has_other_text: bool,
+    pub is_batch: bool,
+    /// The text in front of the first message, if there is any.
+    pub lead: Option<&'a str>,
 }
 
 pub fn split(line: &str) -> Frame<'_> {
@@ -53,7 +67,7 @@ pub fn split(line: &str) -> Frame<'_> {
         && let Ok(batch) = serde_json::from_str::<Vec<Envelope>>(rest)
         && batch.iter().all(Envelope::is_json_rpc)
     {
-        return Frame { messages: batch, has_other_text: false };
+        return Frame { messages: batch, is_batch: true, ..frame };
     }
     let mut failures = 0;
     while let Some(start) = rest.find('{').filter(|_| failures < STARTS_TRIED) {
@@ -61,6 +75,9 @@ pub fn split(line: &str) -> Frame<'_> {
         let mut stream = serde_json::Deserializer::from_str(&rest[start..]).into_iter::<Envelope>();
         let taken = match stream.next() {
             Some(Ok(message)) if message.is_json_rpc() => {
+                if frame.messages.is_empty() && frame.has_other_text {
+                    frame.lead = Some(line[..line.trim_end().len() - rest.len() + start].trim());
+                }
                 frame.messages.push(message);
                 stream.byte_offset()
             }

@@ -24,17 +24,25 @@ pub struct Link {
     peer: Peer<RoleClient>,
     pub tap: Arc<Tap>,
     pub process: Option<Process>,
+    /// From the start to the end of the handshake.
+    pub start_time: Duration,
     /// Whether a call timed out, and the server has not answered since.
     suspect: AtomicBool,
 }
 
 impl Link {
-    pub fn new(service: RunningService<RoleClient, Client>, tap: Arc<Tap>, process: Option<Process>) -> Self {
+    pub fn new(
+        service: RunningService<RoleClient, Client>,
+        tap: Arc<Tap>,
+        process: Option<Process>,
+        start_time: Duration,
+    ) -> Self {
         Self {
             peer: service.peer().clone(),
             service: Mutex::new(Some(service)),
             tap,
             process,
+            start_time,
             suspect: AtomicBool::new(false),
         }
     }

@@ -8,36 +8,28 @@ mod http;
 mod link;
 mod listing;
 mod pipe;
+mod server;
 mod sse;
 mod tap;
 mod web;
 
-use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
-use std::time::Duration;
 
-use anyhow::{Context as _, Result, anyhow};
+use anyhow::Result;
 use async_trait::async_trait;
 use client::Client;
 use connect::{Connector, Era, Route};
-use link::Link;
-use parking_lot::Mutex;
-use serde_json::{Map, Value, json};
+use server::McpTarget;
 use web::Web;
 
 use super::Factory;
 use super::launcher::Launcher;
 use crate::config::network;
-use crate::model::{Call, Caller, Context, Endpoint, Input, Location, Outcome, Server, Target, Tool, json};
+use crate::model::{Context, Endpoint, Server, Target};
 use crate::system::{Environment, locate};
 
 pub const REVISIONS: &str = "2024-11-05 to 2026-07-28";
-
-/// How often one call is continued after `input_required`.
-const CONTINUATIONS: u32 = 3;
-/// The list is read for every snapshot.
-const RESOURCE_PAGES: usize = 100;
 
 pub struct McpFactory {
     server: Server,
@@ -98,196 +90,5 @@ impl Factory for McpFactory {
             .find(|name| !name.is_empty());
         let name = name.map_or_else(|| self.server.endpoint.describe(), String::from);
         Ok(Arc::new(McpTarget::new(name, connector, era, link)))
-    }
-}
-
-struct McpTarget {
-    name: String,
-    connector: Connector,
-    era: Era,
-    link: Mutex<Arc<Link>>,
-    /// Held during a restart. Keeps the reason if one failed, so that no later tool waits again.
-    restart: tokio::sync::Mutex<Option<String>>,
-}
-
-impl McpTarget {
-    fn new(name: String, connector: Connector, era: Era, link: Link) -> Self {
-        Self {
-            name,
-            connector,
-            era,
-            link: Mutex::new(Arc::new(link)),
-            restart: tokio::sync::Mutex::default(),
-        }
-    }
-
-    fn link(&self) -> Arc<Link> {
-        self.link.lock().clone()
-    }
-
-    async fn reconnect(&self) -> Result<()> {
-        let link = Arc::new(self.connector.reconnect(self.era).await?);
-        *self.link.lock() = link;
-        Ok(())
-    }
-
-    async fn request(&self, method: &str, params: Value, deadline: Duration) -> Call {
-        if let Err(error) = self.revive().await {
-            return Call::unsent(&error);
-        }
-        if let Route::Web(web) = &self.connector.route {
-            web.respect_retry_after().await;
-        }
-        let link = self.link();
-        let call = link.request(method, params, deadline).await;
-        // A new session finds the same state; a new process may not.
-        Call {
-            is_fatal: !call.was_answered() && link.process.is_some() && link.tap.broken().is_some(),
-            ..call
-        }
-    }
-
-    async fn call_tool(&self, tool: &str, arguments: &Value, deadline: Duration) -> Call {
-        let params = || json!({ "name": tool, "arguments": arguments });
-        let mut call = self.request("tools/call", params(), deadline).await;
-        while let Some(continuation) = self.continuation(&mut call) {
-            let mut params = params();
-            match continuation {
-                Ok(more) => more.into_iter().for_each(|(key, value)| params[key] = value),
-                Err(why) => return Call { outcome: Outcome::Lost(why.into()), ..call },
-            }
-            let next = self.request("tools/call", params, deadline.saturating_sub(call.duration)).await;
-            call = Call {
-                duration: call.duration + next.duration,
-                requests: call.requests + next.requests,
-                ..next
-            };
-        }
-        call
-    }
-
-    /// All pages as one.
-    async fn list_resources(&self, deadline: Duration) -> Call {
-        let (mut resources, mut params, mut cursors) = (Vec::new(), json!({}), HashSet::new());
-        loop {
-            let call = self.request("resources/list", params, deadline).await;
-            let Some(page) = call.success().and_then(|raw| json::parse::<Value>(raw).ok()) else {
-                return call;
-            };
-            resources.extend(page["resources"].as_array().cloned().unwrap_or_default());
-            let cursor = page["nextCursor"]
-                .as_str()
-                .filter(|cursor| !cursor.is_empty() && cursors.insert((*cursor).to_owned()));
-            let outcome = match cursor {
-                None => Outcome::Replied {
-                    raw: json!({ "resources": resources }).to_string().into(),
-                    is_error: false,
-                },
-                Some(_) if cursors.len() > RESOURCE_PAGES => {
-                    Outcome::Lost(format!("it has over {RESOURCE_PAGES} pages"))
-                }
-                Some(cursor) => {
-                    params = json!({ "cursor": cursor });
-                    continue;
-                }
-            };
-            return Call { outcome, ..call };
-        }
-    }
-
-    /// What to send to continue a call whose result is `input_required`, or why it ends there.
-    fn continuation(&self, call: &mut Call) -> Option<Result<Map<String, Value>, &'static str>> {
-        let raw = call.success().filter(|raw| self.era == Era::Discover && raw.contains("input_required"))?;
-        let result: Value =
-            json::parse(raw).ok().filter(|result: &Value| result["resultType"] == "input_required")?;
-        let mut responses = Map::new();
-        for (key, request) in result["inputRequests"].as_object().into_iter().flatten() {
-            let method = request["method"].as_str().unwrap_or_default();
-            call.asked_person |= method == "elicitation/create";
-            responses.insert(key.clone(), self.connector.client.answer(method).unwrap_or_default());
-        }
-        Some(match () {
-            () if call.asked_person => Err("the tool asks for a person's input instead of answering"),
-            () if responses.values().any(Value::is_null) => {
-                Err("the tool asks for input that a hook's client does not give")
-            }
-            () if call.requests > CONTINUATIONS => {
-                Err("the tool keeps asking for input instead of answering")
-            }
-            () => Ok([("inputResponses".into(), responses.into())]
-                .into_iter()
-                .chain(result.get("requestState").map(|state| ("requestState".into(), state.clone())))
-                .collect()),
-        })
-    }
-}
-
-#[async_trait]
-impl Caller for McpTarget {
-    async fn call(&self, input: &Input, deadline: Duration) -> Call {
-        match input {
-            Input::Tool { name, arguments } => self.call_tool(name, arguments, deadline).await,
-            Input::Resource(uri) => self.request("resources/read", json!({ "uri": uri }), deadline).await,
-            Input::ListResources if !self.has_resources() => {
-                Call::new(Outcome::Replied { raw: "{}".into(), is_error: false }, Duration::ZERO)
-            }
-            Input::ListResources => self.list_resources(deadline).await,
-            Input::ListTools => self.request("tools/list", json!({}), deadline).await,
-        }
-    }
-}
-
-#[async_trait]
-impl Target for McpTarget {
-    fn name(&self) -> String {
-        self.name.clone()
-    }
-
-    async fn list_tools(&self) -> Result<Vec<Tool>> {
-        let mut tools = listing::list_tools(&self.link(), &self.connector.context).await;
-        // A slow starter may have died on the question about its era.
-        if tools.is_err() && self.link().tap.broken().is_some() {
-            self.revive().await?;
-            tools = listing::list_tools(&self.link(), &self.connector.context).await;
-        }
-        tools.context("cannot list the server's tools")
-    }
-
-    fn has_resources(&self) -> bool {
-        !self.link().greeting()["capabilities"]["resources"].is_null()
-    }
-
-    async fn revive(&self) -> Result<()> {
-        let mut failure = self.restart.lock().await;
-        if failure.is_none() && !self.link().is_usable().await {
-            let why = self.link().tap.broken().unwrap_or_default();
-            self.connector.context.console.warn(&format!("connecting to the server again: {why}"));
-            self.link().close(false).await;
-            *failure = self.reconnect().await.err().map(|error| format!("{error:#}"));
-        }
-        failure.as_ref().map_or(Ok(()), |why| Err(anyhow!("the server could not be reached again: {why}")))
-    }
-
-    async fn twin(&self) -> Result<Arc<dyn Target>> {
-        let route = match &self.connector.route {
-            Route::Stdio(launcher) if launcher.sandbox().is_some() => Route::Twin(launcher.clone()),
-            route => route.clone(),
-        };
-        let connector = Connector { route, ..self.connector.clone() };
-        let link = connector.reconnect(self.era).await?;
-        Ok(Arc::new(Self::new(self.name.clone(), connector, self.era, link)))
-    }
-
-    fn location(&self) -> Location {
-        match &self.connector.route {
-            Route::Stdio(launcher) | Route::Twin(launcher) => launcher.location(),
-            Route::Web(web) => {
-                Location { remote: Some(web.home.origin().ascii_serialization()), ..Location::default() }
-            }
-        }
-    }
-
-    async fn close(&self, gently: bool) {
-        self.link().close(gently).await;
     }
 }

@@ -6,12 +6,13 @@ use std::time::Duration;
 
 use futures::StreamExt;
 use rmcp::RoleClient;
-use rmcp::model::{ClientJsonRpcMessage, ServerJsonRpcMessage};
+use rmcp::model::{ClientJsonRpcMessage, ProtocolVersion, ServerJsonRpcMessage};
 use rmcp::transport::Transport;
+use serde_json::json;
 use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt};
 use tokio::sync::mpsc;
 
-use super::tap::Tap;
+use super::tap::{ERA_QUESTION_ID, Tap};
 use crate::model::{Limit, Outcome};
 use crate::target::lines::{Line, Lines};
 
@@ -20,7 +21,7 @@ pub type Outgoing = (Vec<u8>, Option<i64>);
 
 pub struct Pipe {
     tap: Arc<Tap>,
-    pub outgoing: mpsc::UnboundedSender<Outgoing>,
+    outgoing: mpsc::UnboundedSender<Outgoing>,
     incoming: mpsc::Receiver<ServerJsonRpcMessage>,
 }
 
@@ -64,6 +65,25 @@ impl Pipe {
             tap.mark_broken("the server is gone");
         });
         pipe
+    }
+
+    /// Asks `server/discover`, before rmcp has the pipe. `None` if the server is gone first.
+    pub async fn speaks_discover(&mut self) -> Option<bool> {
+        let meta = json!({
+            "io.modelcontextprotocol/protocolVersion": ProtocolVersion::LATEST,
+            "io.modelcontextprotocol/clientInfo": { "name": "hookproof", "version": env!("CARGO_PKG_VERSION") },
+            "io.modelcontextprotocol/clientCapabilities": {},
+        });
+        let question = json!({ "jsonrpc": "2.0", "id": ERA_QUESTION_ID, "method": "server/discover", "params": { "_meta": meta } });
+        self.outgoing.send((question.to_string().into(), None)).ok()?;
+        let (mut answer, mut stray) = (self.tap.speaks_discover.subscribe(), self.tap.stray.subscribe());
+        tokio::select! {
+            biased;
+            answer = answer.wait_for(Option::is_some) => *answer.ok()?,
+            // A refusal may come with no id.
+            _ = stray.changed() => Some(false),
+            () = async { while self.incoming.recv().await.is_some() {} } => None,
+        }
     }
 }
 

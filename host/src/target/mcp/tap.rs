@@ -14,9 +14,11 @@ use tokio::sync::watch;
 
 use super::answer::{self, Asked};
 use super::frame::{self, Envelope};
-use crate::model::{Call, Context, Limit, Outcome};
+use crate::claude::wire::{self, Framing};
+use crate::model::text::clip;
+use crate::model::{Call, Context, Limit, Outcome, Rejection};
 
-/// The id of the question whether a server that ignores `initialize` knows `server/discover`.
+/// The id of the question whether the server knows `server/discover`.
 pub const ERA_QUESTION_ID: &str = "hookproof-era";
 
 struct Pending {
@@ -32,6 +34,9 @@ struct Requests {
     last_id: i64,
     /// The answer to the handshake.
     greeting: Option<Outcome>,
+    /// Why Claude Code would not take that answer.
+    handshake_rejection: Option<Rejection>,
+    is_modern: bool,
     /// Why the connection can serve no more calls.
     broken: Option<String>,
 }
@@ -41,7 +46,8 @@ pub struct Tap {
     requests: Mutex<Requests>,
     /// Describes the latest answer that belongs to no request.
     pub stray: watch::Sender<String>,
-    pub speaks_discover: watch::Sender<bool>,
+    /// `None` until it has answered the question about its era.
+    pub speaks_discover: watch::Sender<Option<bool>>,
 }
 
 impl Tap {
@@ -104,11 +110,16 @@ impl Tap {
         if frame.has_other_text {
             self.mention("writes text that is not JSON-RPC between its messages; logs belong on stderr");
         }
-        let sort = |message: Envelope| match message.method {
-            Some(_) => self.request_from_server(&message),
-            None => self.answer(&message, repaired.is_some(), arrived),
+        let lead = frame.lead.map(|lead| clip(&self.context.console.secrets().masked(lead), 80).into_owned());
+        let sort = |message: &Envelope| {
+            let framing =
+                Framing { members: &message.members, is_in_a_batch: frame.is_batch, beside: lead.as_deref() };
+            match message.method {
+                Some(_) => self.request_from_server(message),
+                None => self.answer(message, wire::of_framing(&framing), repaired.is_some(), arrived),
+            }
         };
-        frame.messages.into_iter().filter_map(sort).collect()
+        frame.messages.iter().filter_map(sort).collect()
     }
 
     /// Notifications end here: none of them bears on a verdict, and a flood must cost little.
@@ -134,13 +145,14 @@ impl Tap {
     fn answer(
         &self,
         message: &Envelope,
+        rejection: Option<Rejection>,
         had_non_numbers: bool,
         arrived: Instant,
     ) -> Option<ServerJsonRpcMessage> {
         if message.id.is_some_and(|id| id.get().contains(ERA_QUESTION_ID)) {
-            self.speaks_discover.send_replace(
+            self.speaks_discover.send_replace(Some(
                 message.result.is_some_and(|result| result.get().contains("supportedVersions")),
-            );
+            ));
             return None;
         }
         let id = message.numeric_id();
@@ -163,26 +175,30 @@ impl Tap {
             );
         }
         let outcome = answer::outcome(message, asked, had_non_numbers, &self.context.limits);
-        self.settle(id, outcome, arrived)
+        self.settle(id, outcome, rejection, arrived)
     }
 
-    fn settle(&self, id: i64, outcome: Outcome, at: Instant) -> Option<ServerJsonRpcMessage> {
+    fn settle(
+        &self,
+        id: i64,
+        outcome: Outcome,
+        rejection: Option<Rejection>,
+        at: Instant,
+    ) -> Option<ServerJsonRpcMessage> {
         let mut requests = self.requests();
         let pending = requests.pending.remove(&id)?;
         let stand_in = match &outcome {
             Outcome::Replied { raw, .. } => answer::stand_in(pending.asked, raw),
             _ => None,
         };
+        let rejection = rejection.or_else(|| answer::rejection(&outcome, pending.asked, requests.is_modern));
         if matches!(pending.asked, Asked::Initialize | Asked::Discover) {
-            requests.greeting = Some(outcome);
+            requests.is_modern = pending.asked == Asked::Discover;
+            (requests.greeting, requests.handshake_rejection) = (Some(outcome), rejection);
         } else {
-            requests.answered.insert(
-                id,
-                Call {
-                    asked_person: pending.asked_person,
-                    ..Call::new(outcome, at.saturating_duration_since(pending.sent))
-                },
-            );
+            let rejection = requests.handshake_rejection.clone().or(rejection).map(Box::new);
+            let call = Call::new(outcome, at.saturating_duration_since(pending.sent));
+            requests.answered.insert(id, Call { asked_person: pending.asked_person, rejection, ..call });
         }
         let id = RequestId::Number(id);
         Some(match stand_in {
@@ -198,7 +214,7 @@ impl Tap {
 
     /// Ends a request that is still waiting.
     pub fn fail(&self, id: i64, outcome: Outcome) -> Option<ServerJsonRpcMessage> {
-        self.settle(id, outcome, Instant::now())
+        self.settle(id, outcome, None, Instant::now())
     }
 
     pub fn fail_all(&self, outcome: Outcome) -> Vec<ServerJsonRpcMessage> {

@@ -1,0 +1,81 @@
+//! Merges what the hooks of one event answered.
+
+use super::Event;
+use crate::model::{Decision, EventOutcome};
+
+/// `answers` are in the order in which the hooks finished.
+pub fn merge(event: &Event, answers: &[&EventOutcome]) -> EventOutcome {
+    let mut merged = EventOutcome::default();
+    let (mut contexts, mut reasons) = (Vec::new(), Vec::new());
+    for answer in answers {
+        if event.name == "PermissionRequest" && merged.decision != Decision::None {
+            break;
+        }
+        // An input that comes with an allow is lost if a stricter decision came before it.
+        if answer.decision == Decision::None || answer.decision >= merged.decision {
+            merged.updated_input = answer.updated_input.clone().or(merged.updated_input);
+        }
+        if answer.decision > merged.decision || (answer.decision == merged.decision && event.guards) {
+            reasons.clear();
+        }
+        if answer.decision >= merged.decision {
+            merged.decision = answer.decision;
+            reasons.extend(Some(answer.reason.as_str()).filter(|reason| !reason.is_empty()));
+        }
+        contexts.extend(Some(answer.context.as_str()).filter(|context| !context.is_empty()));
+        merged.ends_turn |= answer.ends_turn;
+    }
+    (merged.reason, merged.context) = (reasons.join("\n"), contexts.join("\n"));
+    if merged.ends_turn && event.keeps_claude_working() {
+        return EventOutcome { ends_turn: true, ..EventOutcome::default() };
+    }
+    if merged.decision.is_refusal() {
+        merged.updated_input = None;
+    }
+    // A prompt that is dropped takes its context with it.
+    if merged.decision.is_refusal() && event.name.starts_with("UserPrompt") {
+        merged.context.clear();
+    }
+    merged
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::claude::RULES;
+    use Decision::{Allow, Ask, Block, Deny};
+
+    fn said(decision: Decision, reason: &str) -> EventOutcome {
+        EventOutcome { decision, reason: reason.into(), ..EventOutcome::default() }
+    }
+
+    fn on(event: &str, answers: &[EventOutcome]) -> EventOutcome {
+        RULES.event(event).map(|event| merge(event, &Vec::from_iter(answers))).unwrap_or_default()
+    }
+
+    #[test]
+    fn before_a_tool_the_strictest_wins_with_the_last_reason() {
+        assert_eq!(on("PreToolUse", &[said(Deny, "a"), said(Deny, "b"), said(Allow, "c")]), said(Deny, "b"));
+    }
+
+    #[test]
+    fn on_a_permission_request_the_first_wins() {
+        assert_eq!(on("PermissionRequest", &[said(Allow, ""), said(Deny, "late")]), said(Allow, ""));
+    }
+
+    #[test]
+    fn a_stop_gets_every_reason_unless_the_turn_is_ended() {
+        assert_eq!(on("Stop", &[said(Block, "a"), said(Block, "b")]), said(Block, "a\nb"));
+        let ends = EventOutcome { ends_turn: true, ..EventOutcome::default() };
+        assert_eq!(on("Stop", &[said(Block, "a"), ends.clone()]), ends);
+    }
+
+    #[test]
+    fn an_input_that_comes_with_an_allow_is_lost_after_an_ask() {
+        let rewrites = EventOutcome { updated_input: Some(json!({})), ..said(Allow, "") };
+        assert!(on("PreToolUse", &[said(Ask, ""), rewrites.clone()]).updated_input.is_none());
+        assert!(on("PreToolUse", &[rewrites, said(Ask, "")]).updated_input.is_some());
+    }
+}

@@ -1,0 +1,131 @@
+//! A command's exit code and output, and the response to an HTTP hook.
+
+use serde_json::Value;
+
+use super::{Effect, Reading, trimmed};
+use crate::claude::intent;
+use crate::model::{Blocking, Decision, Exit, HookContext, Schedule, Strictness};
+
+impl Reading {
+    pub(super) fn command(&mut self, stdout: &str, exit: &Exit, hook: &HookContext) {
+        let (text, stderr) = (trimmed(stdout), exit.stderr.trim());
+        self.shown = if text.is_empty() { stderr } else { text }.into();
+        let first_line = serde_json::from_str::<Value>(text.lines().next().unwrap_or_default());
+        if first_line.is_ok_and(|line| line["async"] == true) {
+            self.effect = Effect::Dropped;
+            self.discarded =
+                intent::in_text(text).then(|| "after `\"async\": true`, no decision is read".into());
+            return;
+        }
+        self.output(text, 1, hook);
+        let (is_json, said) = (
+            !text.is_empty() && !self.is_plain_text && !self.is_failure,
+            if self.is_plain_text { text } else { "" },
+        );
+        if exit.code != Some(0) && self.is_plain_text {
+            (self.effect, self.reaches_claude, self.longest_text) = (Effect::Dropped, false, 0);
+            self.outcome.context.clear();
+        }
+        let discarded = self.discarded.clone();
+        match exit.code {
+            Some(0) => {}
+            Some(2) => self.exit_two(text, stderr, hook),
+            _ if is_json
+                && (hook.strictness == Strictness::Lenient || self.outcome.decision.is_refusal()) => {}
+            _ => self.fail(hook, discarded),
+        }
+        let can_block = matches!(hook.blocking, Blocking::StopsAction | Blocking::KeepsWorking);
+        if can_block
+            && self.outcome.decision == Decision::None
+            && self.discarded.is_none()
+            && exit.code != Some(2)
+        {
+            self.note_failed_block(&format!("{stderr}\n{said}"), exit);
+        }
+    }
+
+    fn exit_two(&mut self, stdout: &str, stderr: &str, hook: &HookContext) {
+        let spares_missing_scripts =
+            hook.blocking == Blocking::KeepsWorking || (hook.event == "UserPromptSubmit" && hook.in_plugin);
+        let sign =
+            ["No such file", "no such file", "can't open"].into_iter().find(|sign| stderr.contains(sign));
+        match sign.filter(|_| spares_missing_scripts && stdout.is_empty()) {
+            Some(sign) => {
+                self.fail(hook, None);
+                self.failed_block = Some(format!(
+                    "it exits with 2, but Claude Code takes \"{sign}\" on stderr for a missing script, and does not block"
+                ));
+            }
+            None if hook.event == "PermissionRequest" && self.outcome.decision == Decision::None => {
+                let discarded = self.discarded.take();
+                self.fail(hook, discarded);
+                let why = "it exits with 2, which PermissionRequest ignores; only `hookSpecificOutput.decision` denies there";
+                self.failed_block = (self.outcome.decision == Decision::None).then(|| why.into());
+            }
+            None if hook.event == "PermissionRequest" || hook.blocking == Blocking::Ignored => {}
+            None => {
+                let own = (self.outcome.decision.is_refusal() && !self.is_failure)
+                    .then(|| self.outcome.reason.clone());
+                self.block(hook, own.as_deref().filter(|reason| !reason.is_empty()).unwrap_or(stderr));
+                // The exit code does what the output failed to do.
+                self.discarded = None;
+            }
+        }
+    }
+
+    fn note_failed_block(&mut self, words: &str, exit: &Exit) {
+        let why = format!("it ends with {}, and only exit code 2 or a decision in JSON blocks", exit.how);
+        let is_deliberate =
+            exit.code.is_some_and(|code| (1..126).contains(&code)) && !intent::is_a_crash(words);
+        let refuses = if is_deliberate {
+            intent::holds_a_refusal(words)
+        } else {
+            exit.code == Some(0) && intent::opens_with_a_refusal(words)
+        };
+        self.failed_block = refuses.then(|| why.clone());
+        self.idle_exit = is_deliberate.then_some(why);
+    }
+
+    pub(super) fn response(&mut self, body: &str, exit: &Exit, hook: &HookContext) {
+        let text = trimmed(body);
+        self.shown = text.into();
+        let lost = |why: String| intent::in_text(text).then_some(why);
+        if !exit.code.is_some_and(|status| (200..300).contains(&status)) {
+            self.fail(hook, lost(format!("the status is {}, and only the body of a 2xx is read", exit.how)));
+            let refuses = exit.code == Some(403)
+                && hook.blocking == Blocking::StopsAction
+                && !self.outcome.decision.is_refusal();
+            self.failed_block = (refuses && self.discarded.is_none())
+                .then(|| "it answers with 403, and no status blocks".into());
+        } else if text.is_empty() || serde_json::from_str::<Value>(text).is_ok_and(|body| body.is_object()) {
+            self.output(text, 1, hook);
+        } else {
+            self.fail(
+                hook,
+                lost("the body is not one JSON object, so Claude Code reads no decision from it".into()),
+            );
+        }
+    }
+
+    /// What it says still reaches Claude, later.
+    pub(super) fn give_up_decision_if_async(&mut self, hook: &HookContext) {
+        if hook.schedule == Schedule::Awaited {
+            return;
+        }
+        let meant_to_block =
+            self.outcome.decision.is_refusal() && !self.is_failure && hook.blocking != Blocking::FeedsBack;
+        let failed_block =
+            (meant_to_block && hook.schedule == Schedule::Async && !self.outcome.reason.is_empty())
+                .then(|| "it has `\"async\": true`, so Claude Code does not wait for its decision".into());
+        let context = std::mem::take(&mut self.outcome.context);
+        self.reaches_claude = !context.is_empty() || (self.outcome.decision.is_refusal() && !self.is_failure);
+        self.effect = match self.effect {
+            _ if self.reaches_claude => Effect::Context,
+            _ if self.is_failure => Effect::Error,
+            Effect::Nothing => Effect::Nothing,
+            _ => Effect::Dropped,
+        };
+        (self.outcome, self.ends_turn) = (Default::default(), false);
+        (self.outcome.context, self.failed_block, self.idle_exit) = (context, failed_block, None);
+    }
+}

@@ -1,0 +1,64 @@
+//! `test`: runs a project's own cases through all of its hooks.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, bail};
+
+use super::flags::{PlayFlags, project_root};
+use super::{Exit, output};
+use crate::commands::optional_config;
+use crate::commands::test::{self, Request, init};
+use crate::config::{self, cases};
+use crate::model::text::count;
+use crate::model::{Context, UserError};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Files of cases, in YAML or JSON [default: .claude/hooks.test.yaml in DIR]
+    files: Vec<PathBuf>,
+    /// Run only the cases with this in their name
+    #[arg(short = 'k', value_name = "TEXT")]
+    only: Option<String>,
+    /// Show each hook's input, output, stderr and exit code
+    #[arg(short, long)]
+    verbose: bool,
+    /// Write a first file from the project's hooks. With consent to run them, it expects what they decide now
+    #[arg(long)]
+    init: bool,
+    /// Write a first file from the events of a Claude Code transcript
+    #[arg(long, value_name = "TRANSCRIPT")]
+    from: Option<PathBuf>,
+    #[command(flatten)]
+    flags: PlayFlags,
+}
+
+pub async fn run(args: Args, mut context: Context) -> Result<Exit> {
+    let (root, mut options) = (project_root(&args.flags.project)?, args.flags.options());
+    let loaded =
+        optional_config(args.flags.config.as_deref(), &root.join(config::DEFAULT_FILE), &mut context)?;
+    if args.init || args.from.is_some() {
+        let path = match &args.files[..] {
+            [] => root.join(cases::DEFAULT_FILE),
+            [only] => only.clone(),
+            _ => bail!(UserError::new("--init and --from write one file", "name one, or none")),
+        };
+        let written = init::run(&root, &path, args.from.as_deref(), &loaded, &options, &context).await?;
+        let advice = if args.from.is_some() {
+            "It holds the session's prompts and commands, so read it before you share it"
+        } else {
+            "Add what your guards must stop"
+        };
+        let next = if cfg!(target_os = "linux") { "--isolate" } else { "--allow-writes" };
+        let words = format!(
+            "Wrote {} to {}.\n{advice}, then run `hookproof test {next}`.\n",
+            count(written, "case"),
+            config::shown(&path)
+        );
+        return output::print(words).await;
+    }
+    // Cases that are left out have not gone away.
+    options.tool.clone_from(&args.only);
+    let request = Request { files: &args.files, only: args.only.as_deref(), is_verbose: args.verbose };
+    output::print_outcome(&test::run(&root, request, &loaded, &options, &context).await?, args.flags.output)
+        .await
+}

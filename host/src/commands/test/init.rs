@@ -1,0 +1,189 @@
+//! `test --init` and `--from`: writes a first file of cases, from the project's hooks or from a transcript.
+
+use std::collections::HashSet;
+use std::io::Write;
+use std::path::Path;
+
+use anyhow::{Context as _, Result, bail};
+use serde_json::{Value, json};
+
+use crate::claude::transcript::Occurrence;
+use crate::claude::{Event, RULES};
+use crate::commands::options::Options;
+use crate::commands::player::Player;
+use crate::config::transcript::TranscriptFile;
+use crate::config::{Loaded, shown};
+use crate::hooks::{Home, Wired};
+use crate::judge;
+use crate::model::json::rewrite_strings;
+use crate::model::text::clip;
+use crate::model::{Context, Decision, UserError};
+
+const MOST_CASES: usize = 100;
+/// In characters, of a text in a case. A command or a prompt that is longer makes no case.
+const LONGEST_TEXT: usize = 2000;
+
+const HEAD: &str = "\
+# Cases for `hookproof test`. `hookproof schema test` prints a JSON Schema for your editor.
+# `input` is laid over a sample of the event. `expect` takes:
+#   decision: deny | ask | allow | block | none
+#   reason: TEXT, context: TEXT or false, updatedInput: {...}, withinMs: N
+cases:
+";
+const EXAMPLE: &str = r#"
+  # Add what your guards must stop. A case's command is never run.
+  # - name: blocks a forced push
+  #   event: PreToolUse
+  #   input: { tool_name: Bash, tool_input: { command: "git push --force" } }
+  #   expect: { decision: deny }
+"#;
+
+struct Draft {
+    event: &'static Event,
+    input: Value,
+    decision: Decision,
+}
+
+/// Returns how many cases it wrote. With consent to run the hooks, each expects what they decide now.
+pub async fn run(
+    root: &Path,
+    path: &Path,
+    transcript: Option<&Path>,
+    loaded: &Loaded,
+    options: &Options,
+    context: &Context,
+) -> Result<usize> {
+    if path.symlink_metadata().is_ok() {
+        bail!(UserError::new(
+            format!("{} exists already", shown(path)),
+            "name another file, as in `hookproof test --init more.test.yaml`"
+        ));
+    }
+    let wired = Wired::read(root, Some(&Home::of_user()), false, context).await?;
+    let mut drafts = match transcript {
+        Some(transcript) => from_transcript(transcript, &wired, context)?,
+        None => from_hooks(&wired),
+    };
+    if drafts.is_empty() {
+        let cause = if transcript.is_some() {
+            "no event of the transcript fires a hook of this project"
+        } else {
+            "this project has no hook that can fire"
+        };
+        bail!(UserError::new(
+            cause,
+            "`hookproof hooks --all --static` shows its hooks, and what is wrong with them"
+        ));
+    }
+    if options.isolate || options.allow_writes {
+        let player = Player::new(root, loaded, options, context).await?;
+        for Draft { event, input, decision } in &mut drafts {
+            let mut runner = player.targets.runner();
+            *decision =
+                judge::cases::read(event, &player.play(&mut runner, event, input, &[]).await).1.decision;
+            runner.close().await;
+        }
+    }
+    let is_json = path.extension().is_some_and(|ending| ending == "json");
+    let text = if is_json {
+        format!("{:#}\n", json!({ "cases": Value::from_iter(drafts.iter().map(Draft::as_case)) }))
+    } else {
+        as_yaml(&drafts)
+    };
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(".".as_ref());
+    let write = || {
+        std::fs::create_dir_all(folder)?;
+        let mut file = tempfile::Builder::new().make_in(folder, |path| std::fs::File::create_new(path))?;
+        file.write_all(context.console.secrets().masked(&text).as_bytes())?;
+        anyhow::Ok(file.persist_noclobber(path)?)
+    };
+    write().with_context(|| format!("cannot write {}", shown(path))).map(|_| drafts.len())
+}
+
+fn from_hooks(wired: &Wired) -> Vec<Draft> {
+    let mut drafts: Vec<Draft> = Vec::new();
+    for (_, event, subject) in wired.triggers() {
+        let mut input = match (subject.as_deref(), &event.subject) {
+            (Some("Bash"), _) => json!({ "tool_name": "Bash", "tool_input": { "command": "git status" } }),
+            (Some(tool @ ("Write" | "Edit" | "Read")), _) => {
+                json!({ "tool_name": tool, "tool_input": { "file_path": "hookproof-sample.md" } })
+            }
+            (Some(value), Some(field)) if !field.is_empty() => json!({ field: value }),
+            _ if event.name == "UserPromptSubmit" => json!({ "prompt": "Summarise the README." }),
+            _ => json!({}),
+        };
+        // On its second call, any Stop hook must let go.
+        if event.keeps_claude_working() {
+            input["stop_hook_active"] = true.into();
+        }
+        if drafts.iter().all(|draft| draft.event.name != event.name || draft.input != input) {
+            drafts.push(Draft { event, input, decision: Decision::None });
+        }
+    }
+    drafts
+}
+
+fn from_transcript(path: &Path, wired: &Wired, context: &Context) -> Result<Vec<Draft>> {
+    let (mut file, mut seen) = (TranscriptFile::open(path, &context.limits)?, HashSet::new());
+    let (mut refused, mut others) = (Vec::new(), Vec::new());
+    while let events @ [_, ..] = &file.next_events()?[..] {
+        for Occurrence { event, input, was_refused } in events {
+            let (event, list) =
+                (RULES.event_called(event)?, if *was_refused { &mut refused } else { &mut others });
+            let Some(input) = essentials(input).filter(|_| list.len() < MOST_CASES) else { continue };
+            let plan = wired.plan(event, &wired.samples.overlaid(event, &input), &[]);
+            if (*was_refused || !plan.calls.is_empty()) && seen.insert((&event.name, input.to_string())) {
+                let refusal = if event.guards { Decision::Deny } else { Decision::Block };
+                list.push(Draft {
+                    event,
+                    input,
+                    decision: if *was_refused { refusal } else { Decision::None },
+                });
+            }
+        }
+    }
+    Ok(refused.into_iter().chain(others).take(MOST_CASES).collect())
+}
+
+/// Without what a tool answered, and with the contents of files cut.
+fn essentials(input: &Value) -> Option<Value> {
+    let mut input = input.as_object()?.clone();
+    input.retain(|key, _| !["tool_use_id", "tool_response", "tool_calls"].contains(&key.as_str()));
+    let (mut input, mut is_whole) = (Value::from(input), true);
+    rewrite_strings(&mut input, "", &mut |pointer, text| {
+        let cut = clip(text, LONGEST_TEXT).into_owned();
+        is_whole &= cut == *text || !["/prompt", "/tool_input/command"].contains(&pointer);
+        *text = cut;
+    });
+    is_whole.then_some(input)
+}
+
+impl Draft {
+    fn as_case(&self) -> Value {
+        let Self { event, input, decision } = self;
+        let places = [
+            "/tool_name",
+            "/tool_input/command",
+            "/tool_input/file_path",
+            "/prompt",
+            "/source",
+            "/trigger",
+            "/last_assistant_message",
+        ];
+        let about = places.iter().filter_map(|place| input.pointer(place)?.as_str()?.lines().next());
+        let name = Vec::from_iter([event.name.as_str()].into_iter().chain(about)).join(" ");
+        json!({ "name": clip(&name, 70), "event": event.name, "input": input, "expect": { "decision": decision } })
+    }
+}
+
+/// JSON is YAML too, and keeps every text as it is.
+fn as_yaml(drafts: &[Draft]) -> String {
+    let written = |draft: &Draft| {
+        let (case, Draft { event, input, decision }) = (draft.as_case(), draft);
+        format!(
+            "  - name: {}\n    event: {}\n    input: {input}\n    expect: {{ decision: {decision} }}\n",
+            case["name"], event.name
+        )
+    };
+    format!("{HEAD}{}{EXAMPLE}", Vec::from_iter(drafts.iter().map(written)).join("\n"))
+}

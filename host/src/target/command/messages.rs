@@ -1,0 +1,36 @@
+//! What hookproof and its spawner say to each other, as one line of JSON each.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::model::Exit;
+
+#[derive(Serialize, Deserialize)]
+pub struct Request {
+    pub id: u64,
+    pub program: String,
+    pub args: Vec<String>,
+    pub env: BTreeMap<String, String>,
+    pub cwd: PathBuf,
+    pub stdin: String,
+    pub timeout: Duration,
+    /// In bytes, of stdout and of stderr.
+    pub longest: usize,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Reply {
+    pub id: u64,
+    pub duration: Duration,
+    pub ending: Ending,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Ending {
+    Exited { stdout: String, exit: Exit },
+    TimedOut,
+    TooMuchOutput,
+}

@@ -1,0 +1,236 @@
+//! `command` hooks as a target. Each is a tool whose arguments are the event.
+
+mod messages;
+pub mod spawner;
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
+
+use anyhow::{Context as _, Result, anyhow, bail};
+use async_trait::async_trait;
+use messages::{Ending, Reply, Request};
+use parking_lot::Mutex;
+use serde_json::Value;
+use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
+use tokio::process::ChildStdin;
+use tokio::sync::oneshot;
+use tokio::time::timeout;
+
+use super::Factory;
+use super::launcher::Launcher;
+use super::patience::Patience;
+use super::process::Process;
+use crate::model::{
+    Call, Caller, Context, Handler, Input, Launch, Limit, Location, Outcome, Secrets, Target, Tool,
+};
+use crate::system::{Environment, locate};
+
+/// How long the spawner may take to end a command whose time is up.
+const SLACK: Duration = Duration::from_secs(5);
+
+#[derive(Clone)]
+pub struct CommandFactory {
+    handlers: Arc<BTreeMap<String, Handler<Launch>>>,
+    spawner: Launch,
+    paths: Vec<PathBuf>,
+    context: Context,
+}
+
+impl CommandFactory {
+    pub fn new(handlers: &BTreeMap<String, Handler<Launch>>, context: &Context) -> Result<Self> {
+        let launches = || handlers.values().map(|handler| &handler.place);
+        // The settings' `env` is mostly switches, whose values are ordinary words of any output.
+        let secrets = launches().flat_map(|launch| &launch.env).filter(|(name, _)| Secrets::is_telling(name));
+        secrets.for_each(|(name, value)| context.console.secrets().add(name, value));
+        let own = std::env::current_exe().context("hookproof cannot find its own program")?;
+        let first = launches().next().context("there is no command")?;
+        let spawner =
+            Launch { program: own.to_string_lossy().into(), args: vec!["spawner".into()], ..first.clone() };
+        Ok(Self {
+            handlers: Arc::new(handlers.clone()),
+            spawner: Launch { provided_env: BTreeMap::new(), ..spawner },
+            paths: launches()
+                .flat_map(|launch| locate::named_by(launch).into_iter().chain([launch.cwd.clone()]))
+                .collect(),
+            context: context.clone(),
+        })
+    }
+}
+
+#[async_trait]
+impl Factory for CommandFactory {
+    fn paths(&self) -> Option<Vec<PathBuf>> {
+        Some(self.paths.clone())
+    }
+
+    async fn open(&self, environment: &Arc<Environment>) -> Result<Arc<dyn Target>> {
+        let launcher = Launcher {
+            launch: self.spawner.clone(),
+            paths: self.paths.clone(),
+            environment: environment.clone(),
+        };
+        let (process, stdin, stdout) = launcher.spawn(&self.context.limits).await?;
+        let mut lines = BufReader::new(stdout).lines();
+        if !matches!(
+            timeout(self.context.limits.duration(Limit::StartSeconds), lines.next_line()).await,
+            Ok(Ok(Some(_)))
+        ) {
+            let _ = timeout(Duration::from_millis(200), process.ended()).await;
+            bail!(launcher.start_failure(
+                "the process that runs the hooks did not start",
+                &process,
+                "run `hookproof version` by hand"
+            ));
+        }
+        let waiting: Arc<Waiting> = Arc::new(Mutex::new(Some(HashMap::new())));
+        let shared = waiting.clone();
+        tokio::spawn(async move {
+            while let Ok(Some(line)) = lines.next_line().await {
+                let Ok(reply) = serde_json::from_str::<Reply>(&line) else { continue };
+                let caller = shared.lock().as_mut().and_then(|waiting| waiting.remove(&reply.id));
+                caller.map(|caller| caller.send(reply));
+            }
+            *shared.lock() = None;
+        });
+        let stdin = tokio::sync::Mutex::new(Some(stdin));
+        let spawner = Spawner {
+            factory: self.clone(),
+            location: launcher.location(),
+            process,
+            stdin,
+            waiting,
+            last_id: AtomicU64::new(0),
+        };
+        Ok(Arc::new(Commands { spawner: Arc::new(spawner), is_twin: false }))
+    }
+}
+
+/// The calls that have no reply yet. `None` once the spawner is gone.
+type Waiting = Mutex<Option<HashMap<u64, oneshot::Sender<Reply>>>>;
+
+struct Spawner {
+    factory: CommandFactory,
+    location: Location,
+    process: Process,
+    stdin: tokio::sync::Mutex<Option<ChildStdin>>,
+    waiting: Arc<Waiting>,
+    last_id: AtomicU64,
+}
+
+impl Spawner {
+    async fn ask(&self, request: &Request) -> Option<Reply> {
+        let (sender, reply) = oneshot::channel();
+        self.waiting.lock().as_mut()?.insert(request.id, sender);
+        let line = serde_json::to_string(request).ok()? + "\n";
+        self.stdin.lock().await.as_mut()?.write_all(line.as_bytes()).await.ok()?;
+        timeout(request.timeout + SLACK, reply).await.ok()?.ok()
+    }
+
+    async fn run(
+        &self,
+        Handler { place, timeout }: &Handler<Launch>,
+        event: &Value,
+        deadline: Duration,
+    ) -> Call {
+        let limits = &self.factory.context.limits;
+        let patience = Patience::new(deadline.min(*timeout), limits);
+        let session = event["session_id"].as_str().map(|id| ("CLAUDE_CODE_SESSION_ID".into(), id.into()));
+        let request = Request {
+            id: self.last_id.fetch_add(1, Ordering::Relaxed),
+            program: place.program.clone(),
+            args: place.args.clone(),
+            env: place.env.clone().into_iter().chain(place.provided_env.clone()).chain(session).collect(),
+            cwd: event["cwd"]
+                .as_str()
+                .map(PathBuf::from)
+                .filter(|cwd| cwd.is_dir())
+                .unwrap_or_else(|| place.cwd.clone()),
+            stdin: format!("{event}\n"),
+            timeout: patience.time,
+            longest: limits.bytes(Limit::MessageMiB),
+        };
+        let Some(Reply { duration, ending, .. }) = self.ask(&request).await else {
+            return Call::new(
+                Outcome::Died("the hook ended or stopped the process that started it".into()),
+                Duration::ZERO,
+            );
+        };
+        match ending {
+            Ending::Exited { stdout, exit } => {
+                let is_json = || {
+                    serde_json::from_str::<Value>(stdout.trim_start_matches('\u{feff}'))
+                        .is_ok_and(|output| output.is_object())
+                };
+                Call::of_output(&stdout, !matches!(exit.code, Some(0 | 2)) && !is_json(), exit, duration)
+            }
+            Ending::TimedOut => patience.ran_out(duration),
+            Ending::TooMuchOutput => patience.too_much_output(duration),
+        }
+    }
+}
+
+struct Commands {
+    spawner: Arc<Spawner>,
+    /// Each run is a process of its own, so a twin only shares the spawner.
+    is_twin: bool,
+}
+
+#[async_trait]
+impl Caller for Commands {
+    async fn call(&self, input: &Input, deadline: Duration) -> Call {
+        let Input::Tool { name, arguments } = input else {
+            return Call::unsent(&anyhow!("a command has no lists"));
+        };
+        match self.spawner.factory.handlers.get(name) {
+            Some(handler) => self.spawner.run(handler, arguments, deadline).await,
+            None => Call::unsent(&anyhow!("there is no command `{name}`")),
+        }
+    }
+}
+
+#[async_trait]
+impl Target for Commands {
+    fn name(&self) -> String {
+        "commands".into()
+    }
+
+    async fn list_tools(&self) -> Result<Vec<Tool>> {
+        Ok(self.spawner.factory.handlers.keys().map(|name| Tool::handler(name)).collect())
+    }
+
+    async fn revive(&self) -> Result<()> {
+        self.spawner
+            .waiting
+            .lock()
+            .as_ref()
+            .map(drop)
+            .context("a hook has ended the process that starts the hooks")
+    }
+
+    async fn twin(&self) -> Result<Arc<dyn Target>> {
+        Ok(Arc::new(Self { spawner: self.spawner.clone(), is_twin: true }))
+    }
+
+    fn location(&self) -> Location {
+        // Claude Code gives each run a file of its own, so what is added there does not pile up.
+        let env_file = self
+            .spawner
+            .factory
+            .handlers
+            .values()
+            .find_map(|handler| handler.place.provided_env.get("CLAUDE_ENV_FILE"));
+        let scratch = env_file.and_then(|file| Some(Path::new(file).parent()?.to_owned()));
+        Location { scratch, ..self.spawner.location.clone() }
+    }
+
+    async fn close(&self, _: bool) {
+        if !self.is_twin {
+            // A write that blocks holds this, and then the signal has to do.
+            let _ = self.spawner.stdin.try_lock().map(|mut stdin| stdin.take());
+            self.spawner.process.stop().await;
+        }
+    }
+}
