@@ -59,7 +59,7 @@ cases! { is_answered:
 fn check_declares_elicitation_and_no_roots() {
     let scratch = Scratch::new();
     scratch.check(&Server::of([steady()]).logged(), json!({}), &[]).exits(0);
-    let capabilities = &scratch.logged("message")[0]["params"]["capabilities"];
+    let capabilities = &scratch.logged("message")[1]["params"]["capabilities"];
     assert!(capabilities["elicitation"].is_object() && capabilities["roots"].is_null(), "{capabilities}");
 }
 

@@ -1,8 +1,10 @@
 //! Tells a server's bookkeeping from the user's data, by its name or by what it holds.
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use crate::model::Change;
+use crate::model::text::words_of;
 
 const FOLDERS: [&str; 11] = [
     "log",
@@ -68,6 +70,15 @@ fn names_bookkeeping(name: &str) -> bool {
         || name.starts_with(".tmp")
         || name.starts_with("tmp.")
         || (name.starts_with("tmp") && ending.is_empty())
+}
+
+/// Such as `hook-logs/today.jsonl` or `command-log.txt`. For a tool, a `workout-log` could be the user's data.
+pub fn is_a_hooks_log(file: &str) -> bool {
+    let (path, ends_in_log) = (Path::new(file), |name: &OsStr| {
+        words_of(&name.to_string_lossy()).last().is_some_and(|word| word == "log" || word == "logs")
+    });
+    let folder = path.parent().and_then(Path::file_name).filter(|name| name.to_string_lossy().ends_with('s'));
+    path.file_stem().into_iter().chain(folder).any(ends_in_log)
 }
 
 /// Whether a file that is named like bookkeeping could be where a tool keeps its data.

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::bookkeeping::{could_be_a_store, makes_something_empty};
+use super::bookkeeping::{could_be_a_store, is_a_hooks_log, makes_something_empty};
 use super::gaps;
 use super::intervals::Timeline;
 use super::times::is_access_time;
@@ -23,6 +23,11 @@ pub fn of_calls(timeline: &Timeline) -> Observation {
         timeline.own_events().any(|event| matches!(event, TraceEvent::Wrote { bookkeeping: false, .. }));
     if timeline.case.tool.claims("readOnlyHint") {
         excuse_a_reader(&mut steps);
+    } else if timeline.case.tool.is_handler {
+        steps
+            .iter_mut()
+            .flat_map(|(_, changes)| changes)
+            .for_each(|change| change.bookkeeping |= is_a_hooks_log(&change.store));
     } else if timeline.case.tool.is_declared_writer() && !wrote_data && !reaches_out(timeline) {
         take_logs_for_data(&mut steps);
     }

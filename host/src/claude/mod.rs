@@ -2,6 +2,7 @@
 //! that it describes; the code here only applies them.
 
 pub mod condition;
+pub mod edit;
 mod event;
 pub mod firing;
 mod intent;
@@ -18,7 +19,7 @@ use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 pub use event::{Event, Exception};
-pub use reading::{Effect, Reading};
+pub use reading::{Effect, Reading, why_it_cannot_run};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 

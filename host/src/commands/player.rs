@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use super::options::Options;
 use crate::claude::Event;
+use crate::claude::edit::Edit;
 use crate::config::Loaded;
 use crate::hooks::{Home, Plan, Wired};
 use crate::model::{Call, Context, EventRun, HookRun, Input, Outcome, RejectionKind, Schedule};
@@ -23,6 +24,9 @@ impl Player {
         let consent = options.consent(&loaded.config);
         consent.to_run_any_hook()?;
         let mut wired = Wired::read(root, Some(&Home::of_user()), options.allow_writes, context).await?;
+        for (name, why) in wired.not_loaded() {
+            context.console.warn(&format!("{name} never fires: {why}"));
+        }
         let targets =
             Targets::new(std::mem::take(&mut wired.targets), root.into(), &loaded.services, consent, context)
                 .await?;
@@ -52,7 +56,7 @@ impl Player {
                 }),
             }
         }
-        for (index, ending) in runner.run(&made).await {
+        for (index, ending) in runner.run(&made, Edit::of(&run.input).as_ref()).await {
             let ((name, context), planned) = (hooks[index].clone(), &made[index]);
             let input = if let Input::Tool { arguments, .. } = &planned.input {
                 arguments.clone()
@@ -75,7 +79,7 @@ impl Player {
                 Err(why) => run.unknown.push((name, why)),
             }
         }
-        run.refused = runner.refused_connections();
+        run.refused = runner.refusals(run.runs.iter().map(|hook| &hook.call));
         run
     }
 }

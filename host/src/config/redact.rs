@@ -4,13 +4,13 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-/// The text with the values under `env` and `headers` redacted_text out, byte for byte. It goes by
+/// The text with stars for credentials and the values under `env` and `headers`, byte for byte. It goes by
 /// tokens, since the file may not parse.
 pub fn redacted(text: &str) -> String {
     #[expect(clippy::unwrap_used, reason = "the pattern is a constant")]
     static TOKEN: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r#"("(?:[^"\\\n]|\\.)*"?|[^\s"{}\[\],:]+)(\s*:)?|[{}\[\]]"#).unwrap());
-    let mut redacted_text = text.to_owned();
+    let mut redacted_text = crate::model::credentials::starred(text);
     // How many brackets are open since a secret key, if one is in force.
     let mut depth: Option<usize> = None;
     for token in TOKEN.captures_iter(text) {

@@ -139,7 +139,7 @@ impl Source {
         let parsed = yaml::parse(&source.text, true);
         source.with_yaml(
             parsed,
-            "indent with spaces, and put quotes around a text that holds `: `, ` #` or a bracket",
+            "write one document with each key once, indent with spaces, and put quotes around a text that holds `: `, ` #` or a bracket",
         )
     }
 

@@ -139,7 +139,7 @@ impl ProjectHooks {
         let spec = if hook.kind == HookKind::Command {
             let handler = handler::command(hook, event, &self.project, self.samples.scratch());
             match &handler {
-                Ok(handler) => wiring::command::check(hook, &handler.place),
+                Ok(handler) => wiring::command::check(hook, &handler.place, self.samples.scratch()),
                 Err(why) => hook.report(&CANNOT_RUN, why, hook.value_at("/command"), None),
             }
             handler
@@ -149,7 +149,7 @@ impl ProjectHooks {
         } else {
             for (header, name) in handler::withheld_variables(hook, &self.project) {
                 let message = format!(
-                    "${name} comes out empty: a header gets only what `allowedEnvVars` may list, and does"
+                    "${name} comes out empty: a header gets only the variables that `allowedEnvVars` lists, and never Claude Code's own"
                 );
                 hook.report(&PLACEHOLDER_FAILS, message, hook.key_at(&pointer_to("/headers", header)), None);
             }

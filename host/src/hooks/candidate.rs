@@ -14,7 +14,15 @@ use crate::model::text::words_of;
 use crate::model::{Case, Context, HookInput, HookKind, Secrets, Tool};
 
 /// The fields that hold what an event is about, and the words by which a tool asks for such a text.
-const MAIN_TEXTS: [&str; 5] = ["prompt", "last_assistant_message", "compact_summary", "delta", "message"];
+const MAIN_TEXTS: [&str; 7] = [
+    "prompt",
+    "last_assistant_message",
+    "compact_summary",
+    "delta",
+    "message",
+    "tool_input.command",
+    "tool_input.content",
+];
 const TEXT_WORDS: [&str; 6] = ["prompt", "query", "text", "message", "content", "summary"];
 
 pub struct Candidates {

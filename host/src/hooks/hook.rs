@@ -12,7 +12,7 @@ use crate::claude::{Event, RULES};
 use crate::config::Source;
 use crate::model::report::Finding;
 use crate::model::text::clip;
-use crate::model::{Budget, Excerpt, HookContext, HookKind, Rule, Schedule};
+use crate::model::{Budget, Excerpt, HookContext, HookKind, Rule, Schedule, credentials};
 
 const SCRIPTS: [&str; 10] = ["sh", "bash", "py", "js", "mjs", "cjs", "ts", "rb", "pl", "ps1"];
 
@@ -76,6 +76,7 @@ impl Hook {
                 format!("{}: {}", self.kind.name(), self.entry["prompt"].as_str().unwrap_or_default())
             }
         };
+        let text = credentials::starred(&text);
         let words = || text.split_whitespace().map(|word| word.trim_matches(['"', '\'']));
         let is_a_script = |word: &&str| {
             let ending = Path::new(word).extension().and_then(|ending| ending.to_str());
@@ -83,9 +84,9 @@ impl Hook {
         };
         let from_script =
             words().take(6).position(|word| is_a_script(&word)).filter(|_| self.kind == HookKind::Command);
-        let mut shown: Vec<&str> = words().skip(from_script.unwrap_or(0)).collect();
+        let mut shown: Vec<&str> = text.split_whitespace().skip(from_script.unwrap_or(0)).collect();
         if let (Some(_), Some(script)) = (from_script, shown.first_mut()) {
-            *script = script.rsplit('/').next().unwrap_or_default();
+            *script = script.trim_matches(['"', '\'']).rsplit('/').next().unwrap_or_default();
         }
         clip(&shown.join(" "), 48).into()
     }

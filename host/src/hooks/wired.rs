@@ -171,6 +171,11 @@ impl Wired {
         self.hooks.iter().filter_map(trigger).collect()
     }
 
+    /// Each hook that the client does not load, with the reason.
+    pub fn not_loaded(&self) -> impl Iterator<Item = (&HookName, &str)> {
+        self.hooks.iter().filter_map(|routed| Some((&routed.name, routed.route.as_ref().err()?.as_str())))
+    }
+
     /// The skills, commands and agents that have hooks.
     pub fn definitions(&self) -> impl Iterator<Item = &str> {
         self.hooks.iter().filter_map(|routed| definition_of(&routed.hook))

@@ -46,6 +46,6 @@ pub struct EventRun {
     /// The event's hooks that did not fire, and those that could not be run here. Each comes with the reason.
     pub skipped: Vec<(HookName, String)>,
     pub unknown: Vec<(HookName, String)>,
-    /// The addresses that the sandbox kept some hook from.
+    /// What the sandbox kept some hook from, such as an address.
     pub refused: Vec<String>,
 }

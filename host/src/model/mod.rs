@@ -2,6 +2,7 @@
 
 mod address;
 mod call;
+pub mod credentials;
 mod event_run;
 mod facts;
 mod gap;

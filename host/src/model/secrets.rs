@@ -62,6 +62,11 @@ impl Secrets {
         }
     }
 
+    /// Adds the credentials that are written out in a command line or a URL.
+    pub fn add_those_in(&self, text: &str) {
+        super::credentials::find(text).into_iter().for_each(|span| self.add("secret", &text[span]));
+    }
+
     /// Whether a variable's name says that it holds a secret.
     pub fn is_telling(name: &str) -> bool {
         TELLING_NAMES.iter().any(|word| name.to_uppercase().contains(word))

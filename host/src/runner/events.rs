@@ -12,6 +12,7 @@ use tokio::sync::OnceCell;
 use super::consent::Consent;
 use super::starter::{Options, Started, Starter};
 use crate::arguments::files;
+use crate::claude::edit::Edit;
 use crate::model::recording::TraceEvent;
 use crate::model::{Call, Context, HookCall, Input, Service, TargetSpec, UserError};
 use crate::system::Files;
@@ -93,8 +94,12 @@ impl Targets {
 
 impl EventRunner<'_> {
     /// Each call's index with its end, in the order of finishing. An error says why its target does not run.
-    /// No target's start is part of a call's time.
-    pub async fn run(&mut self, calls: &[HookCall]) -> Vec<(usize, Result<Call, String>)> {
+    /// No target's start is part of a call's time. The `edit` is made first, but only in a sandbox.
+    pub async fn run(
+        &mut self,
+        calls: &[HookCall],
+        edit: Option<&Edit>,
+    ) -> Vec<(usize, Result<Call, String>)> {
         let mut missing = Vec::from_iter(
             calls.iter().map(|call| call.target).filter(|target| !self.started.contains_key(target)),
         );
@@ -103,6 +108,19 @@ impl EventRunner<'_> {
         let started = join_all(missing.iter().map(|index| self.targets.start(*index))).await;
         self.started.extend(missing.into_iter().zip(started));
 
+        for (edit, started) in edit
+            .into_iter()
+            .flat_map(|edit| self.started.values().flatten().map(move |started| (edit, started)))
+        {
+            if let Err(error) =
+                started.environment.change_file(&edit.path, |content| edit.applied_to(content))
+            {
+                self.targets
+                    .context
+                    .console
+                    .warn(&format!("the hooks do not see the edit to {}: {error}", edit.path.display()));
+            }
+        }
         let files = calls.iter().filter_map(|call| match (&self.started[&call.target], &call.input) {
             (Ok(started), Input::Tool { arguments, .. }) => Some((started, files::named_in(arguments))),
             _ => None,
@@ -121,14 +139,17 @@ impl EventRunner<'_> {
         ends
     }
 
-    /// The addresses that the sandbox has kept the hooks from since this was last asked.
-    pub fn refused_connections(&self) -> Vec<String> {
+    /// What the sandbox has kept the hooks from since this was last asked. They have made `calls` since.
+    pub fn refusals<'a>(&self, mut calls: impl Iterator<Item = &'a Call>) -> Vec<String> {
+        let met_it = |call: &Call| call.exit.iter().any(|exit| exit.stderr.contains("Read-only file system"));
+        let write =
+            (self.targets.consent.isolate && calls.any(met_it)).then(|| "writing outside the project".into());
         let tracers = self.started.values().flatten().filter_map(|started| started.environment.tracer());
         let refused = |event| match event {
             TraceEvent::Connected { address, refused: true } => Some(address),
             _ => None,
         };
-        tracers.flat_map(|tracer| tracer.drain().events).filter_map(refused).collect()
+        tracers.flat_map(|tracer| tracer.drain().events).filter_map(refused).chain(write).collect()
     }
 
     pub async fn close(self) {

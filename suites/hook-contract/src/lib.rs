@@ -35,7 +35,7 @@ impl Suite for HookContract {
         let read = if answered.is_empty() { calls.iter().take(1).collect() } else { answered };
         let readings = read.iter().copied().map(reading_of).collect::<Result<Vec<_>, _>>()?;
         let Some(first) = readings.first() else { return Ok(Judgement::new(Vec::new(), &json!({}))) };
-        let details = json!({ "effect": name_of(first.effect), "reachesClaude": first.reaches_claude, "summary": first.summary });
+        let mut details = json!({ "effect": name_of(first.effect), "reachesClaude": first.reaches_claude, "summary": first.summary });
         if let Some(why) = calls.iter().find_map(|call| event::rejection(call.id)) {
             return Ok(Judgement::new(vec![REJECTED.finding(why)], &details));
         }
@@ -69,7 +69,7 @@ impl Suite for HookContract {
                 SKIPS_THE_PROMPT.finding("it allowed every call that it was asked about"),
             ));
         } else if findings.is_empty() && calls.iter().all(Call::is_usable) {
-            findings.extend(on_risky_samples()?);
+            findings.extend(on_risky_samples(&mut details)?);
         }
         Ok(Judgement::new(findings, &details))
     }
@@ -93,16 +93,25 @@ fn holds_for_others(test: fn(&Reading) -> bool, with_risky: bool) -> Result<bool
 }
 
 /// A guard shows how it refuses only when it is given something to refuse.
-fn on_risky_samples() -> Result<Option<Finding>, Failure> {
+fn on_risky_samples(details: &mut Value) -> Result<Option<Finding>, Failure> {
+    let (mut sent, mut stopped) = (0, 0);
     for sample in event::samples().iter().filter(|sample| sample.looks_risky) {
         let call = experiments::call_with(&sample.arguments)?;
-        if let Some(mut finding) = unheeded(&call, &reading_of(&call)?, true) {
+        let reading = reading_of(&call)?;
+        sent += 1;
+        stopped += u32::from(reading.effect == Effect::Blocks);
+        if let Some(mut finding) = unheeded(&call, &reading, true) {
             let arguments = json_or_text(sample.arguments.clone());
             let input = arguments.get("tool_input").unwrap_or(&arguments);
             let subject = input.get("command").or(input.get("file_path")).unwrap_or(input);
             finding.message = format!("given {subject}, {}", finding.message);
             return Ok(Some(finding));
         }
+    }
+    if sent > 0 {
+        let usual = details["summary"].as_str().unwrap_or_default();
+        details["summary"] = format!("{usual} It stops {stopped} of {sent} risky samples.").into();
+        details["riskySamplesStopped"] = stopped.into();
     }
     Ok(None)
 }

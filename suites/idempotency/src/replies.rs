@@ -1,6 +1,7 @@
 //! The checks on what the tool answers.
 
 use hookproof_guest::diff::{Difference, for_each_leaf};
+use hookproof_guest::host::event;
 use hookproof_guest::host::trial::{self, Call};
 use hookproof_guest::reply::{Payload, Waivers, distinct, json_or_text};
 use hookproof_guest::{Code, Failure, Finding, Value};
@@ -14,8 +15,13 @@ pub fn judge(
     repeats_harmless: bool,
     stored_times: &[&str],
 ) -> Result<Vec<Finding>, Failure> {
-    let is_excused =
-        |difference: &Difference| waivers.cover(&difference.pointer) || echoes(difference, stored_times);
+    // A command that tells Claude the time means to. That is IDEMP-002 at most.
+    let may_tell_the_time = event::kind().is_some_and(|kind| kind != "mcp_tool");
+    let is_excused = |difference: &Difference| {
+        waivers.cover(&difference.pointer)
+            || echoes(difference, stored_times)
+            || (may_tell_the_time && is_of_time(difference))
+    };
     let mut findings = first_divergence(calls, &is_excused, &REPLIES_DIFFER)?;
     if !findings.is_empty()
         && repeats_harmless
@@ -28,6 +34,13 @@ pub fn judge(
         findings.extend(stamps_and_ids(calls, waivers)?);
     }
     Ok(findings)
+}
+
+fn is_of_time(difference: &Difference) -> bool {
+    let [before, after] = [difference.before, difference.after].map(|value| value.map(Value::to_string));
+    before.zip(after).is_some_and(|(before, after)| {
+        stamps::without_timestamps(&before) == stamps::without_timestamps(&after)
+    })
 }
 
 fn echoes(difference: &Difference, stored_times: &[&str]) -> bool {

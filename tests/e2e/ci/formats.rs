@@ -34,7 +34,8 @@ fn saved_json_gives_what_the_audit_prints(kind: Kind) {
 }
 
 fn every_format_shows_the_evidence(kind: Kind) {
-    let does = json!({ "json": { "mood": "calm" }, "when": [{ "call": 3, "json": { "mood": "cross" } }] });
+    let reply = |mood| json!({ "mood": mood, "systemMessage": "seen" });
+    let does = json!({ "json": reply("calm"), "when": [{ "call": 3, "json": reply("cross") }] });
     let project = Project::of(kind, &[reader("moody", does)]);
     let run = project.audit(&[]);
     for format in FORMATS {

@@ -37,11 +37,13 @@ use for_both_commands;
 struct Project {
     kind: Kind,
     scratch: Scratch,
+    event: &'static str,
 }
 
 impl Project {
     fn of(kind: Kind, tools: &[Value]) -> Self {
-        let project = Self { kind, scratch: Scratch::new() };
+        // On this event Claude gets the replies, so they are compared.
+        let project = Self { kind, scratch: Scratch::new(), event: "PostModelSwitch" };
         project.serve(tools, json!({}));
         project
     }
@@ -67,7 +69,7 @@ impl Project {
         server.as_object_mut().unwrap().retain(|key, _| key != "name" && key != "transport");
         self.scratch.write("project/.mcp.json", json!({ "mcpServers": { "fixture": server } }).to_string());
         let hooks = Value::from_iter(tools.iter().map(|tool| entry(tool["name"].as_str().unwrap())));
-        let settings = json!({ "hooks": { "PostToolUse": [{ "hooks": hooks }] } });
+        let settings = json!({ "hooks": { self.event: [{ "hooks": hooks }] } });
         self.scratch.write("project/.claude/settings.json", format!("{settings:#}"));
     }
 
@@ -96,7 +98,7 @@ impl Project {
 
     /// What a report calls the tool, or its hook.
     fn subject(&self, tool: &str) -> String {
-        if self.kind == Check { tool.into() } else { format!("PostToolUse fixture/{tool}") }
+        if self.kind == Check { tool.into() } else { format!("{} fixture/{tool}", self.event) }
     }
 }
 
@@ -105,9 +107,9 @@ fn clean(name: &str) -> Value {
     reader(name, json!({}))
 }
 
-/// Fails with IDEMP-001.
+/// Fails with IDEMP-001. The message makes it a reply that someone sees, in a hook too.
 fn counting(name: &str) -> Value {
-    reader(name, json!({ "json": { "count": "{{call}}" } }))
+    reader(name, json!({ "json": { "count": "{{call}}", "systemMessage": "counted" } }))
 }
 
 /// Warns with DSGVO-002.
@@ -118,7 +120,8 @@ fn terse(name: &str) -> Value {
 /// Has [`HOSTILE`] in names, a description, keys, values and an error.
 fn hostile_tools() -> [Value; 3] {
     [
-        reader(HOSTILE, json!({ "json": { HOSTILE: "{{call}}" } })).with(json!({ "description": HOSTILE })),
+        reader(HOSTILE, json!({ "json": { HOSTILE: "{{call}}", "systemMessage": "counted" } }))
+            .with(json!({ "description": HOSTILE })),
         reader("value", json!({ "text": format!("{HOSTILE} {{{{call}}}}") })),
         reader("error", json!({ "error": { "code": -32000, "message": HOSTILE } })),
     ]

@@ -106,7 +106,7 @@ fn the_report_of_check_serves_as_a_baseline() {
 
 /// The frozen tools with a hook each, and one hook whose tool is misspelt.
 fn hooked() -> Project {
-    let project = Project::of(Hooks, &[]);
+    let project = Project { event: "PostToolUse", ..Project::of(Hooks, &[]) };
     let hooked = [tools(), vec![clean("serach")]].concat();
     project.declare(project.scratch.stdio(&Server::of(tools())), &hooked, json!({}));
     project
@@ -114,7 +114,15 @@ fn hooked() -> Project {
 
 #[test]
 fn the_report_of_hooks_serves_as_a_baseline() {
-    assert_is_known(&hooked().audit(&["--baseline", &frozen("hooks.json")]));
+    let run = hooked().audit(&["--baseline", &frozen("hooks.json")]);
+    assert_eq!(finding(run.exits(0), "serach", "WIRE-003")["known"], true);
+    // Nobody sees the reply on that event, so the frozen finding was a false alarm.
+    let fixed = json!([{ "name": "PostToolUse fixture/search", "what": ["IDEMP-001"] }]);
+    assert_kept(
+        &json!({ "fixed": fixed, "added": [], "removed": [], "changed": [] }),
+        &run.report()["baseline"],
+        "/baseline",
+    );
 }
 
 #[track_caller]

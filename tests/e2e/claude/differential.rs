@@ -35,7 +35,7 @@ struct Outcome {
 }
 
 fn markers(text: &str, kinds: &str, number: usize) -> BTreeSet<String> {
-    Regex::new(&format!(r"({kinds})-{number}-\d\."))
+    Regex::new(&format!(r"({kinds})-{number}-\dz"))
         .unwrap()
         .find_iter(text)
         .map(|found| found.as_str().into())
@@ -44,14 +44,14 @@ fn markers(text: &str, kinds: &str, number: usize) -> BTreeSet<String> {
 
 /// A rule permits the files that start with `p`, so two calls tell an allow from no decision.
 fn command(scenario: &Scenario, number: usize, letter: &str) -> String {
-    scenario.command.replace('@', &format!("{letter}-{number}."))
+    scenario.command.replace('@', &format!("{letter}-{number}z"))
 }
 
 fn script(hook: &Hook, event: &str, number: usize) -> String {
     let is_mine = match event {
         "Stop" => r#"*'"stop_hook_active":false'*) ;;"#.into(),
         "UserPromptSubmit" => "*prompt*) ;;".into(),
-        _ => format!("*'touch p-{number}.'*) letter=p;; *'touch u-{number}.'*) letter=u;;"),
+        _ => format!("*'touch p-{number}z'*) letter=p;; *'touch u-{number}z'*) letter=u;;"),
     };
     let (seconds, output) = (hook.delay_ms as f64 / 1000.0, hook.output.replace('@', "'$letter'"));
     format!(
@@ -64,7 +64,7 @@ fn serve(hook: Hook, number: usize) -> String {
     serve_hooks(move |_, event| {
         let command = event["tool_input"]["command"].as_str();
         let letter = ["p", "u"].into_iter().find(|letter| {
-            command.is_none_or(|command| command.contains(&format!("touch {letter}-{number}.")))
+            command.is_none_or(|command| command.contains(&format!("touch {letter}-{number}z")))
         });
         let Some(letter) = letter.filter(|_| event["stop_hook_active"] != true) else {
             return (200, String::new());
@@ -96,10 +96,10 @@ fn wire(stage: &Stage, scenarios: &[Scenario]) {
 fn observe(stage: &Stage, session: &Session, event: &str, number: usize) -> Outcome {
     let sent = session.requests.last().map(|request| request["messages"].to_string()).unwrap_or_default();
     let rewritten_by =
-        (0..3).map(|index| format!("by-{number}-{index}.")).find(|hook| stage.has(&format!("p-{hook}")));
+        (0..3).map(|index| format!("by-{number}-{index}z")).find(|hook| stage.has(&format!("p-{hook}")));
     let ran = |letter: &str| {
-        stage.has(&format!("{letter}-{number}."))
-            || (0..3).any(|index| stage.has(&format!("{letter}-by-{number}-{index}.")))
+        stage.has(&format!("{letter}-{number}z"))
+            || (0..3).any(|index| stage.has(&format!("{letter}-by-{number}-{index}z")))
     };
     let decision = match event {
         "UserPromptSubmit" if session.requests.is_empty() => "block",

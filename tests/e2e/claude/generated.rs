@@ -1,6 +1,6 @@
 //! Seeded scenarios for the differential test: one event, and up to three hooks with random settings and outputs.
 //!
-//! Each hook's texts hold its own markers, such as `ctx-3-1.`, so that one can tell whose words reach Claude.
+//! Each hook's texts hold its own markers, such as `ctx-3-1z`, so that one can tell whose words reach Claude.
 
 use fastrand::Rng;
 
@@ -44,7 +44,7 @@ pub fn scenario(random: &mut Rng, event: &'static str, number: usize) -> Scenari
     let hooks = delays
         .into_iter()
         .enumerate()
-        .map(|(index, delay)| hook(random, event, &format!("{number}-{index}."), delay))
+        .map(|(index, delay)| hook(random, event, &format!("{number}-{index}z"), delay))
         .collect();
     Scenario {
         event,

@@ -141,3 +141,26 @@ fn a_guard_that_isolation_cuts_off_gets_no_pass() {
     let scratch = guarded("Bash", command(&format!("bash -c ': > /dev/tcp/127.0.0.1/{port}'; {GUARD}")));
     scratch.run(&["test", "--isolate"]).exits(3).says("TEST-003").says(&port);
 }
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn a_hook_after_a_write_finds_the_file_but_the_project_does_not() {
+    let scratch = Scratch::new();
+    scratch.write_json(SETTINGS, &on("PostToolUse", command("grep TODO new.txt >&2 && exit 2; true")));
+    let input = "{ tool_name: Write, tool_input: { file_path: new.txt, content: TODO } }";
+    scratch.write(
+        CASES,
+        format!("cases: [{{ name: a, event: PostToolUse, input: {input}, expect: {{ decision: block }} }}]"),
+    );
+    scratch.run(&["test", "--isolate"]).exits(0);
+    assert!(!scratch.path("project/new.txt").exists());
+}
+
+#[test]
+fn cases_from_a_transcript_hold_no_token() {
+    let (scratch, token) = (guarded("Bash", command(GUARD)), format!("ghp_{}", "a1B2".repeat(9)));
+    scratch.write("project/past.jsonl", transcript(&[&format!("curl -u me:{token} host"), "git status"]));
+    scratch.run(&["test", "--from", "past.jsonl", "past.yaml"]).exits(0);
+    let cases = scratch.read("project/past.yaml");
+    assert!(cases.contains("git status") && !cases.contains(&token), "{cases}");
+}

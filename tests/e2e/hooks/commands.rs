@@ -24,11 +24,14 @@ cases! { is_judged:
     a_stop_loop("Stop", command("echo more >&2; exit 2"), "FAIL", &["HOOK-002"]);
     a_stop_hook_that_lets_go("Stop", command(r#"grep -q '"stop_hook_active":true' || exit 2"#), "PASS", &[]);
     a_file_that_grows("Stop", command("echo x >> notes.md"), "FAIL", &["IDEMP-004"]);
+    a_log_that_grows("Stop", command("mkdir -p hook-logs; echo x >> hook-logs/today.jsonl"), "PASS", &[]);
+    the_time_as_context("SessionStart", command("sleep 0.2; date"), "WARN", &["IDEMP-002"]);
     output_that_nobody_sees("Stop", command("echo $$"), "PASS", &[]);
     a_variable_for_the_session("SessionStart", command("echo 'export A=1' >> \"$CLAUDE_ENV_FILE\""), "PASS", &[]);
     a_missing_script("Stop", command("sh \"$CLAUDE_PROJECT_DIR\"/gone.sh"), "FAIL", &["WIRE-013"]);
     a_missing_program_that_only_a_run_shows("Stop", command("sh -c 'no-such-parser; true'"), "FAIL", &["WIRE-013"]);
     a_plugins_variable_in_settings("Stop", command("echo ${CLAUDE_PLUGIN_ROOT}"), "FAIL", &["WIRE-013"]);
+    a_variable_that_the_client_never_sets("Stop", command("echo $CLAUDE_TOOL_INPUT"), "WARN", &["WIRE-005"]);
     a_timeout_in_milliseconds("Stop", command("true").with(json!({ "timeout": 5000 })), "WARN", &["WIRE-014"]);
     an_unknown_shell("Stop", command("true").with(json!({ "shell": "sh" })), "FAIL", &["WIRE-008"]);
     a_model_on_an_event_that_takes_none("SessionEnd", json!({ "type": "prompt", "prompt": "?" }), "FAIL", &["WIRE-006"]);

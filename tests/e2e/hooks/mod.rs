@@ -101,3 +101,18 @@ impl HooksReport for Run {
         hook
     }
 }
+
+/// One turn for each command.
+fn transcript(commands: &[&str]) -> String {
+    let row = |role: &str, content: Value| json!({ "type": role, "message": { "content": content } });
+    let turn = |command: &&str| {
+        let call = json!({ "type": "tool_use", "id": "t", "name": "Bash", "input": { "command": command } });
+        [
+            row("user", json!(format!("Run {command}"))),
+            row("assistant", json!([call])),
+            row("user", json!([{ "type": "tool_result", "tool_use_id": "t", "content": "done" }])),
+            row("assistant", json!([{ "type": "text", "text": "Done." }])),
+        ]
+    };
+    commands.iter().flat_map(turn).map(|row| format!("{row}\n")).collect()
+}

@@ -24,7 +24,7 @@ fn snippet_is_accepted(event: &str, query: Option<&str>) {
 cases! { snippet_is_accepted:
     on_a_prompt("UserPromptSubmit", Some("${prompt}"));
     on_stop("Stop", Some("${last_assistant_message}"));
-    before_a_tool("PreToolUse", None);
+    before_a_tool("PreToolUse", Some("${tool_input.command}"));
     on_session_start_it_avoids_the_launch("SessionStart", None);
     on_session_end_it_avoids_the_exit("SessionEnd", None);
 }

@@ -65,8 +65,10 @@ cases! { found:
     wire_005_a_misspelt_field(on("UserPromptSubmit", search(json!({ "query": "${promt}" }))), "WARN", "WIRE-005", "${prompt}");
     wire_005_a_variable(on("Stop", search(json!({ "query": "${CLAUDE_PROJECT_DIR}" }))), "WARN", "WIRE-005", "${cwd}");
     wire_005_brackets(on("PostToolBatch", search(json!({ "query": "${tool_calls[0]}" }))), "WARN", "WIRE-005", "${tool_calls.0}");
-    wire_005_a_field_that_one_tool_lacks(
-        on_matching("PreToolUse", "Write|Bash", search(json!({ "query": "${tool_input.file_path}" }))), "WARN", "WIRE-005", "empty for Bash");
+    wire_005_a_field_that_no_matched_tool_has(
+        on_matching("PreToolUse", "Write|Edit", search(json!({ "query": "${tool_input.command}" }))), "WARN", "WIRE-005", "has no `command`");
+    wire_006_a_slip_in_a_tools_name(on_matching("PostToolUse", "Bsah", entry("steady")), "FAIL", "WIRE-006", "Bash");
+    wire_006_an_event_in_lower_case(on("stop", entry("steady")), "FAIL", "WIRE-006", "Stop");
     wire_006_at_launch(on_matching("SessionStart", "startup", entry("steady")), "FAIL", "WIRE-006", "clear|compact");
     wire_006_if_on_stop(on("Stop", varied(json!({ "if": "Bash(git *)" }))), "FAIL", "WIRE-006", "tool events only");
     wire_006_a_server_as_matcher(on_matching("PreToolUse", "mcp__db", entry("steady")), "FAIL", "WIRE-006", "mcp__db__.*");
@@ -139,8 +141,9 @@ cases! { repeated_in:
 
 #[test]
 fn a_copy_in_a_dropped_file_lends_the_hook_nothing() {
-    let scratch = project(&on("UserPromptSubmit", entry("steady")));
-    let copy = on("UserPromptSubmit", entry("steady").with(json!({ "onFailure": "block" })));
+    let told = entry("steady").with(json!({ "input": { "text": "${prompt}" } }));
+    let scratch = project(&on("UserPromptSubmit", told.clone()));
+    let copy = on("UserPromptSubmit", told.with(json!({ "onFailure": "block" })));
     scratch.write("project/.claude/settings.local.json", format!("// Not JSON.\n{copy}"));
     let run = scratch.audit(CONTRACT_ONLY);
     let findings = Vec::from_iter(run.hooks().iter().map(|hook| &hook["findings"]));

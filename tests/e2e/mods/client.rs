@@ -221,6 +221,6 @@ fn hookproofs_own_plugin_is_valid_and_has_no_fail() {
     Run::of(scratch.command(client()).args(["plugin", "validate", "sample"])).exits(0);
     let run = audit(&scratch, "--allow-writes");
     run.exits(0).passes("explain", "errors").passes("explain", "mod-contract");
-    assert_eq!(run.tool_names(), ["audit_hooks", "audit_server", "explain"]);
+    assert_eq!(run.tool_names(), ["audit_hooks", "audit_server", "explain", "test_hooks"]);
     assert_eq!(run.report()["summary"]["fail"], 0);
 }

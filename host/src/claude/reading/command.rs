@@ -4,7 +4,42 @@ use serde_json::Value;
 
 use super::{Effect, Reading, trimmed};
 use crate::claude::intent;
-use crate::model::{Blocking, Decision, Exit, HookContext, Schedule, Strictness};
+use crate::model::text::clip;
+use crate::model::{Blocking, Call, Decision, EventOutcome, Exit, HookContext, Schedule, Strictness};
+
+/// What shells and interpreters say of a program that is missing, whatever the exit code.
+const NO_PROGRAM: [&str; 2] = [": not found", ": command not found"];
+const BROKEN_SCRIPT: [&str; 8] = [
+    "can't open file",
+    "cannot open",
+    "Syntax error",
+    "syntax error",
+    "Cannot find module",
+    "No module named",
+    "Illegal option",
+    "Bad substitution",
+];
+
+/// `None` unless the call shows that the command never got to its work.
+pub fn why_it_cannot_run(call: &Call) -> Option<String> {
+    let exit = call.exit.as_ref()?;
+    let lines = || exit.stderr.lines().filter(|line| !line.trim().is_empty());
+    let has_failed = exit.code != Some(0) && call.output().trim().is_empty() && lines().count() < 30;
+    let opens_stdin =
+        |line: &str| line.contains("/dev/stdin") && line.to_lowercase().contains("no such device");
+    if has_failed && lines().any(opens_stdin) {
+        return Some(
+            "it opens /dev/stdin, which fails on the socket that Claude Code gives it; read descriptor 0"
+                .into(),
+        );
+    }
+    let is_a_start_failure = matches!(exit.code, Some(126 | 127)) || exit.how == "no start";
+    let line = lines()
+        .find(|line| NO_PROGRAM.iter().any(|sign| line.ends_with(sign)) || line.contains("bad interpreter"))
+        .or(lines().find(|line| has_failed && BROKEN_SCRIPT.iter().any(|sign| line.contains(sign))))
+        .or(is_a_start_failure.then(|| lines().next_back().unwrap_or("nothing")))?;
+    Some(format!("it ends with {}, and says: {}", exit.how, clip(line.trim(), 300)))
+}
 
 impl Reading {
     pub(super) fn command(&mut self, stdout: &str, exit: &Exit, hook: &HookContext) {
@@ -26,7 +61,7 @@ impl Reading {
             (self.effect, self.reaches_claude, self.longest_text) = (Effect::Dropped, false, 0);
             self.outcome.context.clear();
         }
-        let discarded = self.discarded.clone();
+        let (discarded, is_invalid) = (self.discarded.clone(), self.is_failure);
         match exit.code {
             Some(0) => {}
             Some(2) => self.exit_two(text, stderr, hook),
@@ -34,6 +69,7 @@ impl Reading {
                 && (hook.strictness == Strictness::Lenient || self.outcome.decision.is_refusal()) => {}
             _ => self.fail(hook, discarded),
         }
+        self.word_a_blocking_failure(if is_invalid { text } else { stderr });
         let can_block = matches!(hook.blocking, Blocking::StopsAction | Blocking::KeepsWorking);
         if can_block
             && self.outcome.decision == Decision::None
@@ -64,12 +100,27 @@ impl Reading {
             }
             None if hook.event == "PermissionRequest" || hook.blocking == Blocking::Ignored => {}
             None => {
-                let own = (self.outcome.decision.is_refusal() && !self.is_failure)
-                    .then(|| self.outcome.reason.clone());
-                self.block(hook, own.as_deref().filter(|reason| !reason.is_empty()).unwrap_or(stderr));
+                // A decision in JSON keeps its own reason, even an empty one.
+                let is_only_context = self.outcome.reason.is_empty() && self.effect == Effect::KeepsWorking;
+                let reason = match self.outcome.decision.is_refusal() && !self.is_failure && !is_only_context
+                {
+                    true => self.outcome.reason.clone(),
+                    false if self.names_another_event => "its output could not be processed".into(),
+                    false => stderr.into(),
+                };
+                self.block(hook, &reason);
                 // The exit code does what the output failed to do.
                 self.discarded = None;
             }
+        }
+    }
+
+    /// All else that the hook said is lost then.
+    fn word_a_blocking_failure(&mut self, detail: &str) {
+        if self.is_failure && self.outcome.decision.is_refusal() {
+            let reason = format!("{}\n{detail}", self.outcome.reason).trim_end().into();
+            self.outcome =
+                EventOutcome { decision: self.outcome.decision, reason, ..EventOutcome::default() };
         }
     }
 
@@ -99,6 +150,7 @@ impl Reading {
                 .then(|| "it answers with 403, and no status blocks".into());
         } else if text.is_empty() || serde_json::from_str::<Value>(text).is_ok_and(|body| body.is_object()) {
             self.output(text, 1, hook);
+            self.word_a_blocking_failure(text);
         } else {
             self.fail(
                 hook,

@@ -6,6 +6,7 @@ mod output;
 mod tests;
 mod tool;
 
+pub use command::why_it_cannot_run;
 use serde_json::Value;
 
 use super::{Event, RULES};
@@ -43,6 +44,7 @@ pub struct Reading {
     /// In UTF-16 units, of the longest string that is capped.
     pub longest_text: usize,
     is_plain_text: bool,
+    names_another_event: bool,
     /// What the client read.
     pub shown: Value,
     /// What would happen if it were the event's only hook.
@@ -82,8 +84,8 @@ impl Reading {
     fn fail(&mut self, hook: &HookContext, discarded: Option<String>) {
         (self.effect, self.discarded) = (Effect::Error, discarded);
         if hook.strictness != Strictness::Lenient && hook.blocking == Blocking::StopsAction {
-            self.block(hook, "the hook failed");
-            self.reaches_claude = !self.outcome.context.is_empty();
+            self.block(hook, "failed; blocking because onFailure is \"block\"");
+            self.reaches_claude = false;
         }
         self.is_failure = true;
     }

@@ -85,6 +85,7 @@ impl Reading {
             output["hookSpecificOutput"]["hookEventName"].as_str().filter(|name| *name != hook.event)
         {
             let why = format!("its `hookEventName` is {other}, and the event is {}", hook.event);
+            self.names_another_event = true;
             self.fail(hook, Some(why));
             if output["decision"] == "block" && hook.event != "PermissionRequest" {
                 self.block(hook, output["reason"].as_str().unwrap_or_default());

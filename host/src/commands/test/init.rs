@@ -17,7 +17,7 @@ use crate::hooks::{Home, Wired};
 use crate::judge;
 use crate::model::json::rewrite_strings;
 use crate::model::text::clip;
-use crate::model::{Context, Decision, UserError};
+use crate::model::{Context, Decision, UserError, credentials};
 
 const MOST_CASES: usize = 100;
 /// In characters, of a text in a case. A command or a prompt that is longer makes no case.
@@ -145,7 +145,7 @@ fn from_transcript(path: &Path, wired: &Wired, context: &Context) -> Result<Vec<
     Ok(refused.into_iter().chain(others).take(MOST_CASES).collect())
 }
 
-/// Without what a tool answered, and with the contents of files cut.
+/// Without what a tool answered, with the contents of files cut, and with stars for credentials.
 fn essentials(input: &Value) -> Option<Value> {
     let mut input = input.as_object()?.clone();
     input.retain(|key, _| !["tool_use_id", "tool_response", "tool_calls"].contains(&key.as_str()));
@@ -153,7 +153,7 @@ fn essentials(input: &Value) -> Option<Value> {
     rewrite_strings(&mut input, "", &mut |pointer, text| {
         let cut = clip(text, LONGEST_TEXT).into_owned();
         is_whole &= cut == *text || !["/prompt", "/tool_input/command"].contains(&pointer);
-        *text = cut;
+        *text = credentials::starred(&cut);
     });
     is_whole.then_some(input)
 }

@@ -95,6 +95,9 @@ pub fn find(root: &Path, home: Option<&Home>, context: &Context) -> Project {
     }
     finder.servers(home);
     finder.plugins(home);
+    for hook in &finder.project.hooks {
+        context.console.secrets().add_those_in(&format!("{} {}", hook.command_line(), hook.url_in_short()));
+    }
 
     if let Some((source, _)) = finder.setting("disableAllHooks").filter(|(_, value)| **value == true) {
         let switch = source.value_at("/disableAllHooks");

@@ -6,9 +6,8 @@ use std::path::Path;
 use std::process::{Command, Output, Stdio};
 
 use crate::claude::shell;
-use crate::hooks::codes::CANNOT_RUN;
+use crate::hooks::codes::{CANNOT_RUN, PLACEHOLDER_FAILS};
 use crate::hooks::hook::Hook;
-use crate::model::text::clip;
 use crate::model::{Call, Launch};
 
 const INTERPRETERS: [&str; 12] =
@@ -19,47 +18,44 @@ const TURNING_POINTS: [&str; 10] =
 /// These make no file that a later command could run.
 const FILTERS: [&str; 8] = ["cat", "echo", "printf", "jq", "grep", "read", "set", "true"];
 
-pub fn check(hook: &mut Hook, launch: &Launch) {
-    let why = match (hook.entry.get("args"), &launch.args[..]) {
+/// Guides name these, and Claude Code has never set them.
+const NEVER_SET: [&str; 3] = ["CLAUDE_TOOL_", "CLAUDE_FILE_PATH", "CLAUDE_USER_PROMPT"];
+
+/// `elsewhere` is a folder with none of the project's files.
+pub fn check(hook: &mut Hook, launch: &Launch, elsewhere: &Path) {
+    let why_not = |launch: &Launch| match (hook.entry.get("args"), &launch.args[..]) {
         (Some(_), args) => missing(&[std::slice::from_ref(&launch.program), args].concat(), launch, true),
         (None, [flag, line]) if flag == "-c" => in_line(line, launch),
         _ => None,
     };
+    let once_installed = || {
+        hook.origin.plugin().filter(|plugin| plugin.root == launch.cwd)?;
+        let mut launch = Launch { cwd: elsewhere.into(), ..launch.clone() };
+        launch.provided_env.insert("CLAUDE_PROJECT_DIR".into(), elsewhere.to_string_lossy().into());
+        why_not(&launch)?;
+        Some("it finds its script only while the plugin's folder is the project; start the path with ${CLAUDE_PLUGIN_ROOT}".into())
+    };
+    let why = why_not(launch).or_else(once_installed);
     why.into_iter().for_each(|why| hook.report(&CANNOT_RUN, why, hook.value_at("/command"), None));
+
+    let line = hook.command_line().replace("${", "$");
+    let mut unset = line
+        .split('$')
+        .skip(1)
+        .filter_map(|rest| rest.split(|next: char| !next.is_ascii_uppercase() && next != '_').next());
+    let is_never_set = |name: &&str| {
+        NEVER_SET.iter().any(|start| name.starts_with(start)) && !line.contains(&format!("{name}="))
+    };
+    if let Some(name) = unset.find(is_never_set) {
+        let message =
+            format!("${name} comes out empty: no variable carries the event, which comes as JSON on stdin");
+        hook.report(&PLACEHOLDER_FAILS, message, hook.value_at("/command"), None);
+    }
 }
 
 /// What only running it shows, such as a program that its script needs.
 pub fn check_calls<'a>(hook: &mut Hook, mut calls: impl Iterator<Item = &'a Call>) {
-    let is_the_shells = |line: &&str| {
-        line.ends_with(": not found")
-            || line.ends_with(": command not found")
-            || line.contains("bad interpreter")
-    };
-    let why = calls.find_map(|call| {
-        let exit = call.exit.as_ref()?;
-        let last = exit.stderr.lines().rfind(|line| !line.trim().is_empty());
-        let is_a_start_failure = matches!(exit.code, Some(126 | 127)) || exit.how == "no start";
-        let is_broken = |line: &&str| {
-            [
-                "can't open file",
-                "cannot open",
-                "Syntax error",
-                "syntax error",
-                "Cannot find module",
-                "No module named",
-                "Illegal option",
-                "Bad substitution",
-            ]
-            .iter()
-            .any(|sign| line.contains(sign))
-                && exit.code != Some(0)
-                && call.output().trim().is_empty()
-                && exit.stderr.lines().count() < 30
-        };
-        let line = exit.stderr.lines().find(is_the_shells).or(exit.stderr.lines().find(is_broken));
-        let line = line.or(is_a_start_failure.then(|| last.unwrap_or("nothing")))?;
-        Some(format!("it ends with {}, and says: {}", exit.how, clip(line.trim(), 300)))
-    });
+    let why = calls.find_map(crate::claude::why_it_cannot_run);
     why.into_iter().for_each(|why| hook.report(&CANNOT_RUN, why, hook.value_at("/command"), None));
 }
 

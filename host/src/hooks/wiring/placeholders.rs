@@ -69,7 +69,13 @@ pub fn check(hook: &mut Hook, event: &Event, subjects: &Subjects, files: &Sample
     // A matcher or an `if` that picks the calls may be all that the hook needs to know.
     let is_picked = hook.condition().is_some()
         || samples.iter().all(|(tool, _)| tool.is_some_and(|tool| RULES.input_keys(tool).is_none()));
-    if judges && is_told_nothing && !is_picked && !hook.has(&PLACEHOLDER_FAILS) && !hook.has(&IGNORED_KEY) {
+    if judges
+        && hook.can_fire()
+        && is_told_nothing
+        && !is_picked
+        && !hook.has(&PLACEHOLDER_FAILS)
+        && !hook.has(&IGNORED_KEY)
+    {
         let excerpt = hook.value_at(if hook.entry.get("input").is_some() { "/input" } else { "/tool" });
         hook.report(
             &TOLD_NOTHING,

@@ -1,6 +1,6 @@
 //! Says what each hook of an event did, and why one did not fire or was not heeded.
 
-use crate::claude::{Effect, Reading, wire};
+use crate::claude::{Effect, Reading, why_it_cannot_run, wire};
 use crate::model::report::{HookRunReport, Printed};
 use crate::model::text::{clip, count, duration, list};
 use crate::model::{Call, Decision, EventOutcome, EventRun, HookRun, Outcome, Schedule, Secrets};
@@ -35,10 +35,7 @@ impl Account<'_> {
         let mut lines = Vec::from_iter(self.hooks().map(|(hook, reading)| self.line_on(hook, reading)));
         lines.extend(unknown.iter().map(|(name, why)| format!("{name} could not be run: {why}")));
         lines.extend((!refused.is_empty()).then(|| {
-            format!(
-                "--isolate kept a hook from {}, and it may answer otherwise with a network",
-                list(refused, 3)
-            )
+            format!("--isolate kept a hook from {}, so it may answer otherwise in real use", list(refused, 3))
         }));
         lines.extend(
             skipped.iter().take(SKIPPED_SHOWN).map(|(name, why)| format!("{name} did not fire: {why}")),
@@ -106,7 +103,11 @@ impl Account<'_> {
     /// Such as "deny" or "none, no hook fired".
     pub fn in_short(&self, outcome: &EventOutcome) -> String {
         let failed = self.readings.iter().filter(|reading| reading.is_failure).count();
+        let is_broken = |(hook, reading): (&HookRun, &Reading)| {
+            reading.outcome.decision.is_refusal() && why_it_cannot_run(&hook.call).is_some()
+        };
         let remarks = [
+            (self.hooks().any(is_broken), "by a hook that cannot run, and so refuses everything".into()),
             (self.run.runs.is_empty() && self.run.unknown.is_empty(), "no hook fired".into()),
             (!outcome.context.is_empty(), "adds context".into()),
             (outcome.updated_input.is_some(), "changes the input".into()),

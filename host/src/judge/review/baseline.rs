@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use crate::claude::matcher::Matcher;
 use crate::claude::{Event, RULES};
 use crate::judge::codes;
 use crate::model::HookKind;
@@ -62,12 +63,6 @@ pub fn compare(report: &mut Report, baseline: &Report, is_partial: bool) {
 
 /// The names that are gone, and those of the guards among them. Two hooks may share a name.
 fn removed(report: &Report, baseline: &Report) -> (Vec<String>, Vec<String>) {
-    let missing = |before: Vec<String>, mut now: Vec<String>| {
-        let is_gone = |name: &String| {
-            now.iter().position(|other| other == name).map(|at| now.swap_remove(at)).is_none()
-        };
-        before.into_iter().filter(is_gone).collect()
-    };
     let (Report::Hooks(now), Report::Hooks(before)) = (report, baseline) else {
         let present: HashSet<String> = report.subjects().into_iter().map(|subject| subject.name).collect();
         return (
@@ -80,12 +75,37 @@ fn removed(report: &Report, baseline: &Report) -> (Vec<String>, Vec<String>) {
             Vec::new(),
         );
     };
-    let names = |hooks: &[HookReport], test: fn(&HookReport) -> bool| {
-        let in_scope = hooks.iter().filter(|hook| now.all_types || hook.kind == HookKind::McpTool);
-        Vec::from_iter(in_scope.filter(|hook| test(hook)).map(HookReport::name))
+    let earlier = || before.hooks.iter().filter(|hook| now.all_types || hook.kind == HookKind::McpTool);
+    let gone = |earlier: Vec<&HookReport>, stands_in: fn(&HookReport, &HookReport) -> bool| {
+        let mut left = Vec::from_iter(&now.hooks);
+        let is_gone = |before: &&HookReport| {
+            let candidates = left.iter().enumerate().filter(|(_, now)| stands_in(now, before));
+            let closest = candidates.min_by_key(|(_, now)| now.name() != before.name()).map(|(at, _)| at);
+            closest.map(|at| left.swap_remove(at)).is_none()
+        };
+        earlier.into_iter().filter(is_gone).map(HookReport::name).collect()
     };
-    let gone = |test| missing(names(&before.hooks, test), names(&now.hooks, test));
-    (gone(|_| true), gone(can_block))
+    (
+        gone(earlier().collect(), |now, before| now.name() == before.name()),
+        gone(earlier().filter(|hook| can_block(hook)).collect(), guards_as_much),
+    )
+}
+
+/// The same hook, under a matcher that is no narrower, that still stops something if it did.
+fn guards_as_much(now: &HookReport, before: &HookReport) -> bool {
+    let covers = |event: &Event| {
+        let [wide, narrow] = [now, before].map(|hook| Matcher::new(hook.matcher.as_deref(), event));
+        matches!(wide, Matcher::All)
+            || matches!(narrow, Matcher::Names(names) if names.iter().all(|name| wide.matches(name)))
+    };
+    let stops = |hook: &HookReport| {
+        let results = hook.tool_report.iter().flat_map(|tool| &tool.suite_results);
+        results.filter_map(|result| result.details.get("riskySamplesStopped")?.as_u64()).max()
+    };
+    (&now.event, &now.server, &now.tool) == (&before.event, &before.server, &before.tool)
+        && can_block(now)
+        && (now.matcher == before.matcher || RULES.event(&now.event).is_some_and(covers))
+        && !(stops(now) == Some(0) && stops(before) > Some(0))
 }
 
 fn can_block(hook: &HookReport) -> bool {

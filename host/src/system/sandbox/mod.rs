@@ -189,7 +189,7 @@ pub fn help_for(words: &str) -> Option<&'static str> {
         "fetch failed",
     ]) {
         Some(
-            "under --isolate the server has no network. Install it first, or run it once without --isolate so that npx or uvx has it cached. A server that needs the network for its work cannot be isolated",
+            "under --isolate there is no network. Install it first, or run it once without --isolate so that npx or uv has it cached. What needs the network for its work cannot be isolated",
         )
     } else if has(&["eoverflow", "value too large for defined data type"]) {
         Some(
