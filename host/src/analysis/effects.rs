@@ -114,15 +114,19 @@ fn effect(calls: u32, mut changes: Vec<Change>) -> Effect {
     Effect { calls, changes, added_bytes, added_entries }
 }
 
-/// The one effect of all calls before the entry `end` and since the last reset, if there was one.
-pub fn since_reset(recording: &Recording, end: usize) -> Observation {
-    let entries = &recording.entries[..end];
+/// Those from the last reset on, or all.
+pub fn from_last_reset(entries: &[Entry]) -> &[Entry] {
     let is_reset = |pair: &[Entry]| {
         matches!(pair[0], Entry::Experiment { request: Experiment::Reset, .. })
             && !matches!(pair[1], Entry::Refused(_))
     };
-    let start = entries.windows(2).rposition(is_reset).unwrap_or(0);
-    let timeline = Timeline::new(&recording.case, &entries[start..], Timeline::of(recording).noise);
+    &entries[entries.windows(2).rposition(is_reset).unwrap_or(0)..]
+}
+
+/// The one effect of all calls before the entry `end` and since the last reset, if there was one.
+pub fn since_reset(recording: &Recording, end: usize) -> Observation {
+    let entries = from_last_reset(&recording.entries[..end]);
+    let timeline = Timeline::new(&recording.case, entries, Timeline::of(recording).noise);
     let (watched, gaps) = gaps::coverage(&timeline);
 
     let (mut net, mut positions): (Vec<Change>, _) = (Vec::new(), HashMap::new());

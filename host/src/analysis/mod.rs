@@ -11,6 +11,7 @@ mod intervals;
 pub mod late;
 mod noise;
 mod rows;
+pub mod search;
 #[cfg(test)]
 mod tests;
 mod times;
@@ -20,12 +21,13 @@ use std::collections::BTreeSet;
 
 pub use bookkeeping::is_bookkeeping;
 pub use diff::merge;
+pub use effects::from_last_reset;
 pub use intervals::Timeline;
 use serde_json::json;
 
 use crate::model::recording::{Entry, Moment, Purpose, TraceEvent};
 use crate::model::report::TraceReport;
-use crate::model::{Call, Experiment, Facts, Input, Observation, Recording, Refusal};
+use crate::model::{Call, Experiment, ExperimentResult, Facts, Input, Recording, Refusal};
 
 /// How many files, connections and programs of one tool are listed.
 const LISTED: usize = 100;
@@ -66,25 +68,25 @@ pub fn setup_changed_data(recording: &Recording) -> bool {
 }
 
 /// The outcome of the experiment that starts at the entry `index`.
-pub fn experiment(recording: &Recording, index: usize) -> Result<(Vec<Call>, Observation), Refusal> {
+pub fn experiment(recording: &Recording, index: usize) -> Result<ExperimentResult, Refusal> {
     let is_next = |entry: &Entry| matches!(entry, Entry::Experiment { .. });
     let end = recording.entries[index + 1..]
         .iter()
         .position(is_next)
         .map_or(recording.entries.len(), |at| index + 1 + at);
-    let mut calls = Vec::new();
+    let mut result = ExperimentResult::default();
     for entry in &recording.entries[index..end] {
         match entry {
             Entry::Refused(refusal) => return Err(refusal.clone()),
-            Entry::Call { purpose: Purpose::Experiment, call, .. } => calls.push(call.clone()),
+            Entry::Call { purpose: Purpose::Experiment, call, .. } => result.calls.push(call.clone()),
+            Entry::Answer(answer) => result.answer = Some(answer.clone()),
             _ => {}
         }
     }
-    let observation = match recording.entries[index] {
-        Entry::Experiment { request: Experiment::Snapshot, .. } => effects::since_reset(recording, end),
-        _ => Observation::default(),
-    };
-    Ok((calls, observation))
+    if matches!(recording.entries[index], Entry::Experiment { request: Experiment::Snapshot, .. }) {
+        result.observation = effects::since_reset(recording, end);
+    }
+    Ok(result)
 }
 
 fn trace_report(timeline: &Timeline) -> TraceReport {

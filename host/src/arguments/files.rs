@@ -8,12 +8,14 @@ use crate::claude::payload::SAMPLE_FILE;
 use crate::model::json;
 
 /// Each ending, with the words that call for it and the file's content.
-const KINDS: [(&str, &[&str], &[u8]); 5] = [
+const KINDS: [(&str, &[&str], &[u8]); 7] = [
     ("json", &["json"], br#"[{"name": "sample"}]"#),
     ("csv", &["csv"], b"name,count\nsample,1\n"),
     ("png", &["png", "image", "picture", "photo", "screenshot"], include_bytes!("sample.png")),
     ("txt", &[], b"sample\n"),
     ("md", &[], b"hello\n"),
+    ("ts", &[], b"export const sample = 1;\n"),
+    ("py", &[], b"SAMPLE = 1\n"),
 ];
 
 /// The name of a file of the kind that the words mention first.

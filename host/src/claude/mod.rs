@@ -6,6 +6,7 @@ pub mod edit;
 mod event;
 pub mod firing;
 mod intent;
+pub mod made_up_session;
 pub mod matcher;
 pub mod merge;
 pub mod payload;
@@ -13,6 +14,7 @@ mod reading;
 pub mod shell;
 pub mod template;
 pub mod transcript;
+pub mod transcript_copy;
 pub mod wire;
 
 use std::collections::BTreeMap;

@@ -70,6 +70,11 @@ impl SampleFiles {
         &self.scratch
     }
 
+    /// The `transcript_path` of every payload in the usual wording.
+    pub fn transcript(&self) -> PathBuf {
+        self.scratch.join(format!("{}.jsonl", Wording::Usual.texts()[0]))
+    }
+
     /// `subject` is the value that the hook's matcher picked, such as a tool's name.
     pub fn payload(&self, event: &Event, subject: Option<&str>, wording: Wording) -> Value {
         self.about_file(event, subject, wording, &format!("{SAMPLE_FILE}-{}.md", wording.texts()[0]))

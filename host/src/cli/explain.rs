@@ -1,6 +1,6 @@
 //! `explain`: what a code means, from the manifests of the suites.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 
@@ -8,6 +8,7 @@ use super::{Exit, output};
 use crate::commands::components::{self, Chapter};
 use crate::commands::optional_config;
 use crate::config::DEFAULT_FILE;
+use crate::judge::codes;
 use crate::model::text::{printable, suggest};
 use crate::model::{Context, UserError};
 use crate::report::{style_of, wrapping};
@@ -28,11 +29,13 @@ pub async fn run(args: Args, mut context: Context) -> Result<Exit> {
     };
 
     let has_code = |chapter: &Chapter| chapter.rules.iter().any(|rule| rule.code.eq_ignore_ascii_case(code));
-    // A broken config must not keep a built-in code from being explained.
-    if !chapters.iter().any(has_code) {
-        let loaded = optional_config(args.config.as_deref(), DEFAULT_FILE.as_ref(), &mut context)?;
-        if !loaded.config.components.is_empty() {
-            chapters.extend(components::chapters(&loaded, vec!["all".into()], &context).await?);
+    // The user's own suite may have a code that a later built-in one has too.
+    if !codes::is_reserved(code) {
+        match own_chapters(args.config.as_deref(), &mut context).await {
+            Ok(own) => _ = chapters.splice(0..0, own),
+            // A broken config must not keep a built-in code from being explained.
+            Err(_) if chapters.iter().any(has_code) => {}
+            Err(error) => return Err(error),
         }
     }
     let mut rules = chapters.iter().flat_map(|chapter| chapter.rules.iter().map(move |rule| (chapter, rule)));
@@ -51,6 +54,14 @@ pub async fn run(args: Args, mut context: Context) -> Result<Exit> {
         rule.code, rule.verdict, chapter.name
     ))
     .await
+}
+
+async fn own_chapters(config: Option<&Path>, context: &mut Context) -> Result<Vec<Chapter>> {
+    let loaded = optional_config(config, DEFAULT_FILE.as_ref(), context)?;
+    if loaded.config.components.is_empty() {
+        return Ok(Vec::new());
+    }
+    components::chapters(&loaded, vec!["all".into()], context).await
 }
 
 fn as_markdown(chapters: &[Chapter]) -> String {

@@ -16,6 +16,7 @@ mod plugin;
 mod probe;
 mod report;
 mod schema;
+mod session;
 mod test;
 mod version;
 
@@ -53,6 +54,8 @@ enum Command {
     Hooks(hooks::Args),
     /// Run your own cases through a project's hooks: does the guard deny this, and allow that?
     Test(test::Args),
+    /// Play a whole session through a project's hooks: how long do you wait, and how much context do they add?
+    Session(session::Args),
     /// Audit a sample server that is built in
     Demo(demo::Args),
     /// Write hook-conformance.config.json
@@ -133,6 +136,7 @@ async fn dispatch(command: Command, context: Context) -> Result<Exit> {
         Command::Check(args) => check::run(args, context).await,
         Command::Hooks(args) => hooks::run(args, context).await,
         Command::Test(args) => test::run(args, context).await,
+        Command::Session(args) => session::run(args, context).await,
         Command::Report(args) => report::run(&args, &context).await,
         Command::Plugin(args) => plugin::run(&args).await,
         Command::Demo(args) => demo::run(args, context).await,

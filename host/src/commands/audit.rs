@@ -115,13 +115,8 @@ impl<'a> Audit<'a> {
             filter.as_ref().is_none_or(|filter| filter.contains(&tool.name))
                 && self.options.tool.as_ref().is_none_or(|only| *only == tool.name)
         };
-        let runner = Runner::new(
-            (starter, started),
-            tools.iter().filter(is_in_scope),
-            &probes,
-            self.consent.clone(),
-            context,
-        );
+        let runner =
+            Runner::new((starter, started), (&tools, is_in_scope), &probes, self.consent.clone(), context);
         self.runner = Some(Arc::new(Mutex::new(runner)));
         Ok((target, tools))
     }

@@ -67,6 +67,11 @@ pub async fn builtin_chapters(context: &Context) -> Result<Vec<Chapter>> {
         ("calls", "The host adds these to any suite", &codes::ALL[..]),
         ("wiring", "`hookproof hooks` gives these, on how a hook is wired up", &crate::hooks::codes::ALL[..]),
         ("test", "`hookproof test` gives these, on a case", &crate::judge::cases::CODES[..]),
+        (
+            "session",
+            "`hookproof session` gives these, and those of growth, on a hook",
+            &crate::judge::session::CODES[..],
+        ),
     ];
     all.extend(of_the_host.map(|(name, what, rules)| Chapter {
         name: name.into(),

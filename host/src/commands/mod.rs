@@ -18,6 +18,7 @@ mod recording_file;
 pub mod replay;
 mod results;
 mod scenario;
+pub mod session;
 pub mod test;
 
 pub use options::{Options, optional_config};

@@ -84,6 +84,9 @@ impl<'a> Review<'a> {
                     || (needed_calls && !check.tool_reports.iter().any(|tool| tool.replied))
             }
             Report::Test(test) => test.cases.iter().all(|case| case.verdict == Verdict::Indeterminate),
+            Report::Session(session) => {
+                session.hooks.iter().all(|hook| hook.verdict == Verdict::Indeterminate)
+            }
             Report::Hooks(_) => false,
         };
         let lost_a_guard = self.options.keep_guards

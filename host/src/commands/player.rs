@@ -17,6 +17,8 @@ use crate::runner::{EventRunner, Targets};
 pub struct Player {
     pub wired: Wired,
     pub targets: Targets,
+    /// Whether a sandbox's files get each Write and Edit before its PostToolUse.
+    pub makes_edits: bool,
 }
 
 impl Player {
@@ -30,7 +32,7 @@ impl Player {
         let targets =
             Targets::new(std::mem::take(&mut wired.targets), root.into(), &loaded.services, consent, context)
                 .await?;
-        Ok(Self { wired, targets })
+        Ok(Self { wired, targets, makes_edits: true })
     }
 
     /// `given` is laid over a sample of the event.
@@ -53,10 +55,13 @@ impl Player {
                     context,
                     input: Value::Null,
                     call: Call::new(Outcome::Lost(why), Duration::ZERO),
+                    target: None,
                 }),
             }
         }
-        for (index, ending) in runner.run(&made, Edit::of(&run.input).as_ref()).await {
+        for (index, ending) in
+            runner.run(&made, Edit::of(&run.input).filter(|_| self.makes_edits).as_ref()).await
+        {
             let ((name, context), planned) = (hooks[index].clone(), &made[index]);
             let input = if let Input::Tool { arguments, .. } = &planned.input {
                 arguments.clone()
@@ -72,7 +77,7 @@ impl Player {
                     {
                         call.duration = planned.deadline;
                     }
-                    run.runs.push(HookRun { name, context, input, call });
+                    run.runs.push(HookRun { name, context, input, call, target: Some(planned.target) });
                 }
                 // It could not have decided anything.
                 Err(why) if context.schedule != Schedule::Awaited => run.skipped.push((name, why)),

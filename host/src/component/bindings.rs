@@ -8,6 +8,8 @@ wasmtime::component::bindgen!({
         "hookproof:audit/files": async,
         "hookproof:audit/http": async,
         "hookproof:audit/schema": async,
+        "hookproof:audit/series": async,
+        "hookproof:audit/server": async,
         "hookproof:audit/sqlite": async,
         "hookproof:audit/tcp": async,
         "hookproof:audit/tools": async,

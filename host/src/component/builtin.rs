@@ -8,6 +8,8 @@ pub struct Builtin {
     /// What a suite's codes start with.
     pub prefix: &'static str,
     pub runs: Runs,
+    /// Whether a user's suite may have its name or its prefix, since those were free in the first release.
+    pub gives_way: bool,
     pub bytes: &'static [u8],
 }
 
@@ -33,6 +35,7 @@ macro_rules! builtin {
             name: $name,
             prefix: $prefix,
             runs: Runs::$runs,
+            gives_way: false,
             bytes: include_bytes!(concat!("../../embedded/", $file, "-", $name, ".wasm")),
         }
     };
@@ -46,6 +49,8 @@ pub static BUILTINS: &[Builtin] = &[
     builtin!(suite "dsgvo", "DSGVO", ByDefault),
     builtin!(suite "hook-contract", "HOOK", WithAnEvent),
     builtin!(suite "concurrency", "CONC", IfNamed),
+    Builtin { gives_way: true, ..builtin!(suite "growth", "GROW", IfNamed) },
+    Builtin { gives_way: true, ..builtin!(suite "data-flow", "DATA", IfNamed) },
     builtin!(suite "errors", "ERR", WithAMod),
     builtin!(suite "mod-contract", "MOD", WithAMod),
     builtin!(probe "tool"),
@@ -62,6 +67,12 @@ pub fn builtin_names(kind: Kind) -> impl Iterator<Item = &'static str> {
 
 pub fn suites_that_run(runs: Runs) -> impl Iterator<Item = &'static str> {
     BUILTINS.iter().filter(move |builtin| builtin.runs == runs).map(|builtin| builtin.name)
+}
+
+/// Whether no suite of the user's may be called so.
+pub fn is_reserved_name(name: &str) -> bool {
+    name.eq_ignore_ascii_case("all")
+        || find(name).is_some_and(|builtin| builtin.kind == Kind::Suite && !builtin.gives_way)
 }
 
 /// In any letter case, and by its alias.

@@ -63,7 +63,12 @@ pub const ALL: &[Grant] = &[
     Grant {
         key: "tools",
         badge: "calls-tools",
-        imports: &["hookproof:audit/tools@", "hookproof:audit/experiments@"],
+        imports: &[
+            "hookproof:audit/tools@",
+            "hookproof:audit/experiments@",
+            "hookproof:audit/series@",
+            "hookproof:audit/server@",
+        ],
         items: |grants| grants.tools.clone(),
         signs: &[],
         hint: "",

@@ -12,7 +12,7 @@ use wasmtime_wasi_http::{WasiHttpCtxView, WasiHttpView};
 use super::limits::{MemoryCap, Printed, Stopwatch};
 use super::prepared::Prepared;
 use super::wasi::Wasi;
-use crate::model::{Address, Call, Caller, Experiments, Facts, Gap, Limit, Limits, View};
+use crate::model::{Address, Call, Caller, Experiments, Facts, Gap, Limit, Limits, Played, View};
 use crate::system::{Node, Stored};
 
 /// What the audit lends a component for one run. Its grants say how much of that it may use.
@@ -28,6 +28,8 @@ pub struct Access {
     pub facts: Option<Arc<Facts>>,
     pub runner: Option<Arc<dyn Experiments>>,
     pub may_experiment: bool,
+    /// In a session, it stands in for `facts`.
+    pub played: Option<Arc<Played>>,
 }
 
 /// What a run did through the host's imports.
@@ -65,6 +67,7 @@ pub struct Guest {
     pub access: Access,
     pub usage: Usage,
     pub calls_made: usize,
+    pub calls_in_series: usize,
     /// How long it has waited for files, databases and HTTP.
     pub time_reading: Duration,
     pub stopwatch: Arc<Stopwatch>,
@@ -100,6 +103,7 @@ impl Guest {
             access,
             usage: Usage::default(),
             calls_made: 0,
+            calls_in_series: 0,
             time_reading: Duration::ZERO,
             stopwatch: stopwatch.clone(),
             stdout: Printed::default(),

@@ -19,7 +19,7 @@ mod suite;
 mod wasi;
 
 pub use binary::{Binary, WIT_PACKAGE};
-pub use builtin::{BUILTINS, Runs, builtin_names, suites_that_run};
+pub use builtin::{BUILTINS, Runs, builtin_names, is_reserved_name, suites_that_run};
 pub use guest::Access;
 pub use kind::Kind;
 pub use probe::Probe;

@@ -108,6 +108,11 @@ pub struct Thresholds {
     /// The default is 60000, or the hook's timeout. A call is cancelled 5 s after it.
     #[schemars(range(min = 0.001))]
     pub latency_p95_ms: Option<f64>,
+    /// For `session`: how much context one hook may add in the mean turn. The default is 2000.
+    pub context_chars_per_turn: Option<usize>,
+    /// For `session`: how long one hook may make any turn wait. The default is 2000.
+    #[schemars(range(min = 0.001))]
+    pub wait_ms_per_turn: Option<f64>,
 }
 
 impl Thresholds {

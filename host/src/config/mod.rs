@@ -28,7 +28,7 @@ use anyhow::Result;
 pub use components::{Builtin, Grants, ProbeSpec, StateProbe, SuiteSpec};
 pub use edit::{Edited, Replacement};
 pub use expand::Variables;
-pub use file::{Config, Ignore, Intent, ToolEntry};
+pub use file::{Config, Ignore, Intent, Thresholds, ToolEntry};
 pub use resolve::tidy;
 pub use saved::{read_report, refuse_newer};
 pub use servers::{endpoint_of, http_endpoint, web_url};

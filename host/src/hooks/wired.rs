@@ -171,6 +171,11 @@ impl Wired {
         self.hooks.iter().filter_map(trigger).collect()
     }
 
+    /// All of them, in the order of their indexes.
+    pub fn names(&self) -> impl Iterator<Item = &HookName> {
+        self.hooks.iter().map(|routed| &routed.name)
+    }
+
     /// Each hook that the client does not load, with the reason.
     pub fn not_loaded(&self) -> impl Iterator<Item = (&HookName, &str)> {
         self.hooks.iter().filter_map(|routed| Some((&routed.name, routed.route.as_ref().err()?.as_str())))

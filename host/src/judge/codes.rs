@@ -46,6 +46,10 @@ pub fn is_reserved(code: &str) -> bool {
     let letters =
         code.chars().skip_while(|first| !first.is_ascii_alphabetic()).take_while(char::is_ascii_alphabetic);
     let prefix = letters.collect::<String>().to_uppercase();
-    let mut reserved = BUILTINS.iter().map(|builtin| builtin.prefix).chain(["CALL", "SUITE", "WIRE"]);
+    let mut reserved = BUILTINS
+        .iter()
+        .filter(|builtin| !builtin.gives_way)
+        .map(|builtin| builtin.prefix)
+        .chain(["CALL", "SUITE", "WIRE"]);
     !prefix.is_empty() && reserved.any(|reserved| reserved == prefix)
 }

@@ -6,7 +6,7 @@ use anyhow::{Result, bail};
 
 use super::{call_errors, codes};
 use crate::claude::wire;
-use crate::component::{Access, Binary, Kind, Needs, Runtime, Suite};
+use crate::component::{Access, Binary, Needs, Runtime, Suite, is_reserved_name};
 use crate::config::SuiteSpec;
 use crate::model::report::{Finding, SuiteResult};
 use crate::model::{Experiments, Facts, Rule, Tool, UserError};
@@ -49,9 +49,7 @@ impl LoadedSuite {
             spec.weight,
         );
         let file = spec.suite.display();
-        if Binary::builtin(&loaded.name).is_some_and(|builtin| builtin.kind() == Some(Kind::Suite))
-            || loaded.name.eq_ignore_ascii_case("all")
-        {
+        if is_reserved_name(&loaded.name) {
             bail!(UserError::new(
                 format!("{file} calls itself `{}`, which is a built-in name", loaded.name),
                 "give the suite a name of its own"

@@ -6,6 +6,7 @@ pub mod codes;
 mod loaded;
 pub mod review;
 mod score;
+pub mod session;
 mod suites;
 mod summary;
 #[cfg(test)]

@@ -6,13 +6,15 @@ use anyhow::{Result, bail};
 use futures::future::try_join_all;
 
 use super::loaded::{ExperimentsFor, LoadedSuite};
-use super::{call_errors, summary};
+use super::{call_errors, codes, summary};
 use crate::analysis;
-use crate::component::{Binary, Kind, Manifest, Needs, Runs, Runtime, Suite, builtin_names, suites_that_run};
+use crate::component::{
+    Access, Binary, Kind, Manifest, Needs, Runs, Runtime, Suite, builtin_names, suites_that_run,
+};
 use crate::config::{Grants, Loaded};
 use crate::model::recording::NotCalled;
-use crate::model::report::{ComponentUse, ToolReport};
-use crate::model::{Rule, Secrets, UserError, text};
+use crate::model::report::{ComponentUse, Finding, ToolReport};
+use crate::model::{Played, Rule, Secrets, Tool, UserError, text};
 use crate::runner::Recorder;
 
 #[derive(Clone, Default)]
@@ -73,6 +75,12 @@ impl Suites {
         let (mut suites, own) =
             futures::try_join!(try_join_all(binaries.into_iter().map(builtin)), try_join_all(own))?;
 
+        // A suite of the user's takes the place of a built-in one with its name.
+        let is_replaced = |builtin: &mut LoadedSuite| {
+            own.iter().any(|suite| suite.name.eq_ignore_ascii_case(&builtin.name))
+        };
+        let replaced = Vec::from_iter(suites.extract_if(.., is_replaced).map(|suite| suite.name));
+        other_names.extend(replaced.iter().map(String::as_str));
         if let Some(unknown) =
             other_names.iter().find(|name| !own.iter().any(|suite| suite.name.eq_ignore_ascii_case(name)))
         {
@@ -141,6 +149,19 @@ impl Suites {
 
     pub fn usage(&self) -> Vec<ComponentUse> {
         self.0.iter().map(|suite| ComponentUse { name: suite.name.clone(), ..suite.suite.usage() }).collect()
+    }
+
+    /// The findings on one hook's calls in a session.
+    pub async fn judge_played(&self, tool: &Tool, played: Played) -> Vec<Finding> {
+        let (access, mut findings) =
+            (Access { played: Some(played.into()), ..Access::default() }, Vec::new());
+        for LoadedSuite { suite, .. } in &self.0 {
+            let broke = |cause| vec![Finding::new(&codes::SUITE_FAILED, cause)];
+            findings.extend(
+                suite.assess(tool, access.clone()).await.0.map_or_else(broke, |judgement| judgement.findings),
+            );
+        }
+        findings
     }
 
     /// `earlier` is the report from before the recording was amended. That changes only the state, so the

@@ -44,6 +44,7 @@ pub fn tool_report(
             .calls()
             .map(|call| call.requests)
             .chain(calls_elsewhere)
+            .chain([recording.calls_in_series() as u32])
             .fold(0, u32::saturating_add),
         replied: facts.is_some_and(|facts| facts.replied),
         args,

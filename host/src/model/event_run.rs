@@ -36,6 +36,8 @@ pub struct HookRun {
     pub context: Arc<HookContext>,
     pub input: Value,
     pub call: Call,
+    /// The index of its target, if it has one.
+    pub target: Option<usize>,
 }
 
 #[derive(Clone, Debug, Default)]

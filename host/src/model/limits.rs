@@ -25,11 +25,12 @@ pub enum Limit {
     ChangedRows,
     HookSeconds,
     TranscriptLineMiB,
+    GrowthCalls,
 }
 
 impl Limit {
     /// Each limit with its name and its default.
-    pub const ALL: [(Self, &str, u32); 18] = [
+    pub const ALL: [(Self, &str, u32); 19] = [
         (Self::ConfigMiB, "configMiB", 16),
         (Self::ReportMiB, "reportMiB", 256),
         (Self::JsonDepth, "jsonDepth", 128),
@@ -48,6 +49,7 @@ impl Limit {
         (Self::ChangedRows, "changedRows", 20_000),
         (Self::HookSeconds, "hookSeconds", 30),
         (Self::TranscriptLineMiB, "transcriptLineMiB", 16),
+        (Self::GrowthCalls, "growthCalls", 200),
     ];
 
     pub fn named(name: &str) -> Result<Self, UserError> {

@@ -4,6 +4,7 @@ mod address;
 mod call;
 pub mod credentials;
 mod event_run;
+mod experiment;
 mod facts;
 mod gap;
 mod hook;
@@ -25,6 +26,10 @@ mod verdict;
 pub use address::Address;
 pub use call::{Call, Exit, Input, Outcome, Rejection, RejectionKind, Serving, Stage};
 pub use event_run::{EventRun, HookName, HookRun};
+pub use experiment::{
+    Answer, Experiment, ExperimentResult, Found, FoundPlace, Holding, Measurement, OtherTool, Played,
+    Refusal, Resources, Spread, Tried,
+};
 pub use facts::Facts;
 pub use gap::{Gap, GapKind};
 pub use hook::{
@@ -33,9 +38,7 @@ pub use hook::{
 pub use limits::{Limit, Limits};
 pub use ports::{Caller, Console, Context, Experiments, Location, Target};
 pub use recording::Recording;
-pub use scenario::{
-    Budget, Case, Corrections, Expectations, Experiment, HookCall, HookInput, Refusal, Scenario, Spread, Step,
-};
+pub use scenario::{Budget, Case, Corrections, Expectations, HookCall, HookInput, Scenario, Step};
 pub use secrets::Secrets;
 pub use server::{Endpoint, Handler, Launch, Server, Service, TargetSpec, ToolMod};
 pub use state::{Change, Effect, Observation, SourceKind, View};

@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::Result;
 use async_trait::async_trait;
 
-use super::{Call, Experiment, Input, Launch, Limits, Observation, Refusal, Secrets, Tool, View};
+use super::{Call, Experiment, ExperimentResult, Input, Launch, Limits, Refusal, Secrets, Tool, View};
 
 /// What every part of a run shares.
 #[derive(Clone)]
@@ -90,8 +90,7 @@ pub struct Location {
 /// Runs a suite's experiments, or looks them up in a recording.
 #[async_trait]
 pub trait Experiments: Send + Sync {
-    /// The calls that it made, and for a snapshot the effect of all calls since the last reset.
-    async fn run(&self, experiment: Experiment) -> Result<(Vec<Call>, Observation), Refusal>;
+    async fn run(&self, experiment: Experiment) -> Result<ExperimentResult, Refusal>;
 
     /// The server's view of the files, which a reset replaces.
     async fn view(&self) -> View;

@@ -83,45 +83,6 @@ pub struct Corrections {
     pub may_write: bool,
 }
 
-/// What a suite asks the runner for.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub enum Experiment {
-    /// Calls of the tool under audit, all at once.
-    Together(Vec<Value>, Spread),
-    /// A request under the suite's `tools` grant.
-    Request(Input),
-    Snapshot,
-    Reset,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub enum Spread {
-    OneConnection,
-    TwoProcesses,
-}
-
-/// Why the host did not do what a component asked.
-#[derive(Clone, Debug, PartialEq, thiserror::Error, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub enum Refusal {
-    #[error("{0}")]
-    Denied(String),
-    #[error("{0}")]
-    OverLimit(String),
-    #[error("{0}")]
-    Other(String),
-    #[error("the recording does not hold this experiment; record again with this suite")]
-    NotRecorded,
-}
-
-impl From<anyhow::Error> for Refusal {
-    fn from(error: anyhow::Error) -> Self {
-        error.downcast().unwrap_or_else(|error| Self::Other(format!("{error:#}")))
-    }
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Budget {

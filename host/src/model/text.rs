@@ -85,6 +85,14 @@ pub fn duration(ms: f64) -> String {
     }
 }
 
+/// Such as "12,500".
+pub fn grouped(number: usize) -> String {
+    match number {
+        ..1000 => number.to_string(),
+        _ => format!("{},{:03}", grouped(number / 1000), number % 1000),
+    }
+}
+
 /// Such as "1 tool" or "3 tools".
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })

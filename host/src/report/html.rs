@@ -3,8 +3,9 @@
 use anyhow::Result;
 use askama::Template;
 
+use super::facts::{Facts, facts};
 use super::groups::{Group, groups};
-use super::{notes, words};
+use super::{notes, turns, words};
 use crate::model::report::{Finding, Report, Subject, ToolReport};
 use crate::model::text::{duration, printable};
 
@@ -16,6 +17,7 @@ struct Page<'a> {
     suites: Vec<&'a str>,
     groups: Vec<Group<'a>>,
     doings: Vec<words::Doings<'a>>,
+    facts: Vec<Facts>,
     chart: Chart,
 }
 
@@ -27,6 +29,7 @@ pub fn render(report: &Report) -> Result<String> {
         suites: report.suites(),
         groups: groups(report, &subjects),
         doings: words::doings(&subjects, 100),
+        facts: facts(report, &subjects),
         chart: Chart::of(&subjects),
     };
     Ok(page.render()? + "\n")

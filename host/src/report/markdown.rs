@@ -3,10 +3,11 @@
 //! Text from a server goes only into `<code>` and `<pre>`, with its punctuation as entities. There
 //! it makes no link, image, mention or table cell.
 
+use super::facts::{Facts, facts};
 use super::groups::{Group, groups};
-use super::{notes, words};
+use super::{notes, turns, words};
 use crate::model::Verdict;
-use crate::model::report::{Report, Subject};
+use crate::model::report::{Report, SessionHook, Subject};
 use crate::model::text::{list, printable};
 
 /// A comment on a pull request holds 65,536 characters.
@@ -17,11 +18,18 @@ pub fn render(report: &Report) -> String {
     let subjects = report.subjects_worst_first();
     let mut sections =
         vec![format!("## hookproof: {}", code(report.title())), escaped(&words::totals(report))];
+    sections.extend(turns::totals(report));
     sections.extend((!subjects.is_empty()).then(|| table(report, &subjects)));
+    let chart = |chart: turns::Chart| {
+        format!("{} (the highest is {}):\n\n<pre>{}</pre>", chart.title, chart.top, chart.lines(1).concat())
+    };
+    sections.extend(turns::charts(report, 72).into_iter().map(chart));
+    sections.extend(turns::guards(report).into_iter().map(stopped));
     let notes = notes::notes(report, &subjects)
         .into_iter()
         .map(|(label, text)| format!("- {}: {}", escaped(&label), code(&text)));
     sections.extend(groups(report, &subjects).iter().map(finding_group));
+    sections.extend(facts(report, &subjects).iter().map(facts_table));
     sections.extend(Some(notes.collect::<Vec<_>>().join("\n")).filter(|notes| !notes.is_empty()));
     sections.push(format!("**Next:** {}", code(&notes::next_step(report).replace('`', ""))));
     sections.join("\n\n") + "\n"
@@ -98,6 +106,35 @@ fn table(report: &Report, subjects: &[Subject]) -> String {
         (subjects.len() > ROWS).then(|| format!("\nThe JSON report has {} more.", subjects.len() - ROWS)),
     );
     lines.join("\n")
+}
+
+fn stopped(hook: &SessionHook) -> String {
+    let lines = hook
+        .stopped
+        .iter()
+        .take(ENTRIES)
+        .map(|stopped| format!("- turn {}: {}", stopped.turn, code(&stopped.what)));
+    format!(
+        "{} would have stopped {}:\n\n{}",
+        code(&hook.full_name()),
+        hook.refusals(),
+        Vec::from_iter(lines).join("\n")
+    )
+}
+
+fn facts_table(Facts { suite, labels, rows }: &Facts) -> String {
+    let line = |first: &str, cells: &[String]| {
+        let cell = |text: &String| if text.is_empty() { String::new() } else { code(text) };
+        format!("| {first} | {} |", Vec::from_iter(cells.iter().map(cell)).join(" | "))
+    };
+    let rows =
+        Vec::from_iter(rows.iter().take(ROWS).map(|(name, texts)| line(&code(name), texts))).join("\n");
+    format!(
+        "### What {} saw\n\n{}\n|{}\n{rows}",
+        escaped(suite),
+        line("", labels),
+        "---|".repeat(labels.len() + 1)
+    )
 }
 
 fn finding_group(group: &Group) -> String {

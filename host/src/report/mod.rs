@@ -1,5 +1,6 @@
 //! One file for each format. All are made from the same report value, and none adds to it.
 
+mod facts;
 mod groups;
 mod html;
 mod human;
@@ -7,6 +8,7 @@ mod junit;
 mod markdown;
 mod notes;
 mod sarif;
+mod turns;
 mod words;
 
 use anyhow::Result;

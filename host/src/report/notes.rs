@@ -34,6 +34,12 @@ pub fn notes(report: &Report, subjects: &[Subject]) -> Vec<(String, String)> {
     notes.push(("Ignore entries that match nothing".into(), appendix.unused_ignores.clone()));
     match report {
         Report::Test(_) => {}
+        Report::Session(session) => {
+            let skipped = (session.skipped_lines > 0)
+                .then(|| format!("without {} of other types", count(session.skipped_lines, "line")));
+            let source = session.transcript.clone().unwrap_or_else(|| "a made-up session".into());
+            notes.push(("Played".into(), [source].into_iter().chain(skipped).collect()));
+        }
         Report::Check(check) => {
             notes.extend(check.about.iter().map(|fact| ("The mod".into(), vec![fact.clone()])))
         }
@@ -133,7 +139,12 @@ pub fn next_step(report: &Report) -> String {
             Report::Hooks(hooks) if hooks.only_files => {
                 "the files are sound. Without --static, the hooks are run too."
             }
-            Report::Hooks(_) | Report::Test(_) => "nothing to fix. Run this in CI to keep it so.",
+            Report::Session(session) if session.transcript.is_none() => {
+                "nothing to fix. Name a transcript to see what a real session would cost."
+            }
+            Report::Hooks(_) | Report::Test(_) | Report::Session(_) => {
+                "nothing to fix. Run this in CI to keep it so."
+            }
         }
         .into();
     };

@@ -73,13 +73,20 @@ pub fn totals(report: &Report) -> String {
             count(hooks.summary.total_hooks, if hooks.all_types { "hook" } else { "mcp_tool hook" })
         }
         Report::Test(test) => count(test.summary.total_cases, "case"),
+        Report::Session(session) => {
+            format!("{}, {}", count(session.turns, "turn"), count(session.summary.total_hooks, "hook"))
+        }
     };
     if counts.is_empty() { head } else { format!("{head} ({})", counts.join(", ")) }
 }
 
 /// For a table of hooks or cases: what each is, and what its `outlook` says.
 pub fn headings(report: &Report) -> [&'static str; 2] {
-    if matches!(report, Report::Test(_)) { ["Case", "Outcome"] } else { ["Hook", "What will happen"] }
+    match report {
+        Report::Test(_) => ["Case", "Outcome"],
+        Report::Session(_) => ["Hook", "Cost"],
+        _ => ["Hook", "What will happen"],
+    }
 }
 
 /// What one tool's calls did.

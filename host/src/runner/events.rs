@@ -14,7 +14,7 @@ use super::starter::{Options, Started, Starter};
 use crate::arguments::files;
 use crate::claude::edit::Edit;
 use crate::model::recording::TraceEvent;
-use crate::model::{Call, Context, HookCall, Input, Service, TargetSpec, UserError};
+use crate::model::{Call, Context, HookCall, Input, Limit, Resources, Service, TargetSpec, UserError};
 use crate::system::Files;
 use crate::target::services::Running;
 
@@ -150,6 +150,16 @@ impl EventRunner<'_> {
             _ => None,
         };
         tracers.flat_map(|tracer| tracer.drain().events).filter_map(refused).chain(write).collect()
+    }
+
+    /// `None` if the target has not started, or its processes cannot be seen.
+    pub fn resources(&self, target: usize) -> Option<Resources> {
+        self.started.get(&target)?.as_ref().ok()?.environment.resources()
+    }
+
+    pub async fn resources_at_rest(&self, target: usize) -> Option<Resources> {
+        let longest = self.targets.context.limits.duration(Limit::SettleSeconds);
+        self.started.get(&target)?.as_ref().ok()?.environment.resources_at_rest(longest).await
     }
 
     pub async fn close(self) {

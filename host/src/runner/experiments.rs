@@ -4,16 +4,18 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use futures::future::join_all;
-use serde_json::Value;
 use tokio::sync::Mutex;
 
 use super::run::Run;
 use super::scenarios::Runner;
 use super::session::Session;
+use super::{other_tools, restore, search, series};
 use crate::analysis;
-use crate::model::recording::{Entry, Moment, NotCalled, Purpose};
-use crate::model::{Call, Experiment, Experiments, Input, Observation, Refusal, Secrets, Spread, Step, View};
-use crate::observe::Ask;
+use crate::arguments::related;
+use crate::model::recording::{Entry, NotCalled, Purpose};
+use crate::model::{
+    Answer, Experiment, ExperimentResult, Experiments, Input, Limit, Refusal, Spread, Step, View,
+};
 
 /// The runner, as one suite sees it while it judges the run that was made last.
 pub struct Live {
@@ -24,7 +26,7 @@ pub struct Live {
 
 #[async_trait]
 impl Experiments for Live {
-    async fn run(&self, experiment: Experiment) -> Result<(Vec<Call>, Observation), Refusal> {
+    async fn run(&self, experiment: Experiment) -> Result<ExperimentResult, Refusal> {
         let mut runner = self.runner.lock().await;
         let run = runner.runs.get(self.run).cloned().ok_or_else(no_server)?;
         let index = run.recorder.lock().entries.len();
@@ -52,50 +54,57 @@ fn no_server() -> Refusal {
 
 impl Runner {
     async fn experiment(&mut self, run: &Run, experiment: Experiment) -> Result<(), Refusal> {
-        let console = self.context.console.clone();
+        if experiment == Experiment::OtherTools {
+            run.recorder.push(Entry::Answer(Answer::Tools(related(&run.scenario.case.tool, &self.tools))));
+            return Ok(());
+        } else if experiment == Experiment::Reset {
+            return self.reset(run).await;
+        } else if self.needs_a_session && self.consent.isolate {
+            // A search has ended the server.
+            self.reset(run).await?;
+        }
+        let (context, consent) = (&self.context, &self.consent);
         let session = self.sessions.last_mut().filter(|_| !self.needs_a_session).ok_or_else(no_server)?;
-        let (inputs, spread) = match experiment {
-            Experiment::Reset => return self.reset(run).await,
+        let own = |all, session: &Session| restore::inputs(all, run, session, context.console.secrets());
+        let other = |name: &str| other_tools::find(name, &self.tools, consent);
+        let answer = match experiment {
+            Experiment::Reset | Experiment::OtherTools => None,
             Experiment::Snapshot => {
-                settled_snapshot(session, run).await;
-                return Ok(());
+                session.settled_snapshot(&run.recorder).await;
+                None
             }
-            Experiment::Request(input) => (vec![input], Spread::OneConnection),
-            Experiment::Together(mut all, spread) => {
-                let first =
-                    run.first.as_ref().ok_or_else(|| Refusal::Denied("the tool was not called".into()))?;
-                let now = session.resolved(&first.as_planned).map_err(Refusal::Other)?;
-                for arguments in &mut all {
-                    restore_secrets(arguments, &first.arguments, console.secrets());
-                    renew_ids(arguments, &first.arguments, &now);
-                }
-                (all.iter().map(|arguments| Input::tool(&run.tool, arguments)).collect(), spread)
+            Experiment::Request(input) => {
+                return together(session, run, vec![input], Spread::OneConnection).await;
+            }
+            Experiment::Together(all, spread) => {
+                return together(session, run, own(all, session)?, spread).await;
+            }
+            Experiment::Series(None, _) if !consent.is_harmless(&run.scenario.case.tool) => {
+                return Err(Refusal::Denied("a series of a tool that may write needs --isolate".into()));
+            }
+            Experiment::Series(name, all) => {
+                let inputs = match name {
+                    Some(name) => other(&name)
+                        .map(|_| all.iter().map(|arguments| Input::tool(&name, arguments)).collect())?,
+                    None => own(all, session)?,
+                };
+                Some(Answer::Measurements(series::measure(session, run, inputs, context).await?))
+            }
+            Experiment::Rest => {
+                let longest = context.limits.duration(Limit::SettleSeconds);
+                Some(Answer::Resources(session.environment.resources_at_rest(longest).await))
+            }
+            Experiment::TryTool(name, known) => {
+                Some(Answer::Tried(other_tools::try_tool(session, run, other(&name)?, &known).await?))
+            }
+            Experiment::Search(texts) => {
+                let found = search::search(session, run, &texts, &context.limits).await;
+                self.needs_a_session = session.is_closed;
+                self.put_away_closed(false);
+                Some(Answer::Found(found?))
             }
         };
-        session.is_used = true;
-        session.revive().await?;
-        if session.is_new {
-            session.snapshot(&run.recorder, Moment::Start, Ask::All).await;
-        }
-        let twin = if spread == Spread::TwoProcesses { Some(session.target.twin().await?) } else { None };
-        let targets = std::iter::once(&session.target).chain(&twin).cycle();
-        let calls =
-            join_all(inputs.iter().zip(targets).map(|(input, target)| target.call(input, session.deadline)))
-                .await;
-        session.note_call();
-        let is_alive = !calls.iter().any(|call| call.is_fatal);
-        let entry = |(input, call)| Entry::Call { purpose: Purpose::Experiment, input, call };
-        run.recorder.extend(inputs.into_iter().zip(calls).map(entry));
-        // Their writes must not be taken for late ones.
-        if let Some(twin) = twin {
-            settled_snapshot(session, run).await;
-            twin.close(true).await;
-            session.observer.forget_start();
-        }
-        session.pause().await;
-        session
-            .snapshot(&run.recorder, Moment::AfterCall, if is_alive { Ask::All } else { Ask::Files })
-            .await;
+        run.recorder.extend(answer.map(Entry::Answer));
         Ok(())
     }
 
@@ -116,74 +125,28 @@ impl Runner {
     }
 }
 
-/// A timer that the server has always had is not waited for, since it would cost each snapshot that time.
-async fn settled_snapshot(session: &mut Session, run: &Run) {
-    if !session.always_pending && session.observer.is_watching() {
-        session.wait_out(1.0).await;
+async fn together(
+    session: &mut Session,
+    run: &Run,
+    inputs: Vec<Input>,
+    spread: Spread,
+) -> Result<(), Refusal> {
+    session.before_experiment(&run.recorder).await?;
+    let twin = if spread == Spread::TwoProcesses { Some(session.target.twin().await?) } else { None };
+    let targets = std::iter::once(&session.target).chain(&twin).cycle();
+    let calls =
+        join_all(inputs.iter().zip(targets).map(|(input, target)| target.call(input, session.deadline)))
+            .await;
+    session.note_call();
+    let is_alive = !calls.iter().any(|call| call.is_fatal);
+    let entry = |(input, call)| Entry::Call { purpose: Purpose::Experiment, input, call };
+    run.recorder.extend(inputs.into_iter().zip(calls).map(entry));
+    // Their writes must not be taken for late ones.
+    if let Some(twin) = twin {
+        session.settled_snapshot(&run.recorder).await;
+        twin.close(true).await;
+        session.observer.forget_start();
     }
-    session.pause().await;
-    if session.observer.is_watching() && (session.pending || session.is_opaque()) {
-        session.snapshot_once_quiet(&run.recorder, Moment::AfterCall, true).await;
-    } else {
-        session.snapshot(&run.recorder, Moment::AfterCall, Ask::All).await;
-    }
-}
-
-/// After a reset, `setup` may have handed out other ids than those that a suite builds on.
-fn renew_ids(arguments: &mut Value, old: &Value, new: &Value) {
-    match arguments {
-        _ if arguments == old => arguments.clone_from(new),
-        Value::Object(members) => {
-            members.iter_mut().for_each(|(key, member)| renew_ids(member, &old[key], &new[key]))
-        }
-        Value::Array(items) => {
-            items.iter_mut().enumerate().for_each(|(at, item)| renew_ids(item, &old[at], &new[at]))
-        }
-        _ => {}
-    }
-}
-
-/// A suite builds on arguments whose secrets are masked. The server gets them back, each in its own place.
-fn restore_secrets(arguments: &mut Value, real: &Value, secrets: &Secrets) {
-    match (arguments, real) {
-        (Value::Object(members), Value::Object(real)) => {
-            for (key, member) in members {
-                real.get(key).into_iter().for_each(|real| restore_secrets(member, real, secrets));
-            }
-        }
-        (Value::Array(items), Value::Array(real)) => {
-            items.iter_mut().zip(real).for_each(|(item, real)| restore_secrets(item, real, secrets));
-        }
-        (Value::String(text), Value::String(real)) => {
-            if let Some(masked) = secrets.masked_if_any(real) {
-                *text = text.replace(&masked, real);
-            }
-        }
-        (text, Value::Number(_))
-            if text
-                .as_str()
-                .is_some_and(|text| secrets.masked_if_any(&real.to_string()).as_deref() == Some(text)) =>
-        {
-            text.clone_from(real);
-        }
-        _ => {}
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use serde_json::json;
-
-    use super::*;
-
-    #[test]
-    fn a_secret_comes_back_only_where_it_was() {
-        let secrets = Secrets::default();
-        secrets.add("TOKEN", "s3cr3t-s3cr3t");
-        secrets.add("PIN", "4829137");
-        let real = json!({ "auth": ["Bearer s3cr3t-s3cr3t"], "pin": 4_829_137, "text": "a" });
-        let mut sent = json!({ "auth": ["Bearer ${TOKEN} 2"], "pin": "${PIN}", "text": "${TOKEN}" });
-        restore_secrets(&mut sent, &real, &secrets);
-        assert_eq!(sent, json!({ "auth": ["Bearer s3cr3t-s3cr3t 2"], "pin": 4_829_137, "text": "${TOKEN}" }));
-    }
+    session.after_experiment(&run.recorder, is_alive).await;
+    Ok(())
 }

@@ -6,7 +6,7 @@ use parking_lot::Mutex;
 use super::recorder::Recorder;
 use crate::analysis;
 use crate::model::recording::Entry;
-use crate::model::{Call, Experiment, Experiments, Observation, Refusal, View};
+use crate::model::{Experiment, ExperimentResult, Experiments, Refusal, View};
 
 /// An outcome depends on the experiments before it, so a suite must ask for its own in their order.
 pub struct Replay {
@@ -24,7 +24,7 @@ impl Replay {
 
 #[async_trait]
 impl Experiments for Replay {
-    async fn run(&self, experiment: Experiment) -> Result<(Vec<Call>, Observation), Refusal> {
+    async fn run(&self, experiment: Experiment) -> Result<ExperimentResult, Refusal> {
         let (recording, mut next) = (self.recorder.lock(), self.next.lock());
         let own = recording.entries.iter().enumerate().skip(*next).find_map(|(index, entry)| match entry {
             Entry::Experiment { suite, request } if *suite == self.suite => Some((index, request)),

@@ -30,6 +30,8 @@ pub struct Runner {
     pub(super) consent: Consent,
     pub(super) context: Context,
     cwd: Option<PathBuf>,
+    /// All that the target lists.
+    pub(super) tools: Vec<Tool>,
     pub(super) learned: Learned,
     pub(super) runs: Vec<Arc<Run>>,
     /// The last is the one in use, unless `needs_a_session`. The others wait for their late writes.
@@ -41,10 +43,10 @@ pub struct Runner {
 }
 
 impl Runner {
-    /// `tools` are those that may serve as readers, if they are fit for it.
-    pub fn new<'a>(
+    /// Only tools that are in scope may serve as readers.
+    pub fn new(
         (starter, started): (Starter, Started),
-        tools: impl Iterator<Item = &'a Tool>,
+        (tools, is_in_scope): (&[Tool], impl Fn(&&Tool) -> bool),
         probes: &Arc<Probes>,
         consent: Consent,
         context: &Context,
@@ -56,7 +58,8 @@ impl Runner {
             consent,
             context: context.clone(),
             cwd: session.observer.location().cwd.clone(),
-            learned: Learned::new(tools),
+            learned: Learned::new(tools.iter().filter(is_in_scope)),
+            tools: tools.into(),
             runs: Vec::new(),
             sessions: vec![session],
             needs_a_session: false,
@@ -193,7 +196,7 @@ impl Runner {
         Ok(())
     }
 
-    fn put_away_closed(&mut self, was_cut_short: bool) {
+    pub(super) fn put_away_closed(&mut self, was_cut_short: bool) {
         for session in self.sessions.extract_if(.., |session| session.is_closed) {
             // A run that was interrupted is in no report.
             let runs = session.served.iter().filter_map(|id| self.runs.get(*id).cloned()).collect();

@@ -193,6 +193,33 @@ impl Session {
         is_quiet
     }
 
+    /// A timer that the server has always had is not waited for, since it would cost each snapshot that time.
+    pub async fn settled_snapshot(&mut self, into: &Recorder) {
+        if !self.always_pending && self.observer.is_watching() {
+            self.wait_out(1.0).await;
+        }
+        self.pause().await;
+        if self.observer.is_watching() && (self.pending || self.is_opaque) {
+            self.snapshot_once_quiet(into, Moment::AfterCall, true).await;
+        } else {
+            self.snapshot(into, Moment::AfterCall, Ask::All).await;
+        }
+    }
+
+    pub async fn before_experiment(&mut self, into: &Recorder) -> Result<()> {
+        self.is_used = true;
+        self.revive().await?;
+        if self.is_new {
+            self.snapshot(into, Moment::Start, Ask::All).await;
+        }
+        Ok(())
+    }
+
+    pub async fn after_experiment(&mut self, into: &Recorder, is_alive: bool) {
+        self.pause().await;
+        self.snapshot(into, Moment::AfterCall, if is_alive { Ask::All } else { Ask::Files }).await;
+    }
+
     /// Whether it is too early to close it.
     pub async fn may_still_write(&mut self) -> bool {
         self.pause().await;
@@ -222,11 +249,10 @@ impl Session {
             self.snapshot(&end, Moment::Late, if pending && waits { Ask::All } else { Ask::Files }).await;
         }
         self.close(&end).await;
-        self.is_closed = true;
     }
 
     /// A sandbox's services end with it, so they are read once the server has exited, or has had its time for that.
-    async fn close(&mut self, end: &Recorder) {
+    pub async fn close(&mut self, end: &Recorder) {
         let (target, environment) = (self.target.clone(), self.environment.clone());
         let services = environment
             .sandbox
@@ -253,5 +279,6 @@ impl Session {
         if self.was_watched {
             self.snapshot(end, Moment::Exit, if services.is_some() { Ask::Files } else { Ask::Stores }).await;
         }
+        self.is_closed = true;
     }
 }

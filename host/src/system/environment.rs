@@ -13,7 +13,7 @@ use parking_lot::Mutex;
 use super::platform::{self, Connection, ProcessTree, Tracer};
 use super::sandbox::Sandbox;
 use super::seen::Activity;
-use crate::model::View;
+use crate::model::{Resources, View};
 
 #[derive(Default)]
 pub struct Environment {
@@ -133,6 +133,22 @@ impl Environment {
     /// The files that are open for writing, and the connections that lead out.
     pub fn open_handles(&self) -> io::Result<(Vec<PathBuf>, Vec<Connection>)> {
         self.processes.lock().open_handles()
+    }
+
+    /// `None` if its processes cannot be seen.
+    pub fn resources(&self) -> Option<Resources> {
+        self.processes.lock().resources()
+    }
+
+    /// Waits until nothing is pending, for `longest` at most, and samples it then.
+    pub async fn resources_at_rest(&self, longest: Duration) -> Option<Resources> {
+        let started = std::time::Instant::now();
+        while matches!(self.activity(longest), Activity::Busy | Activity::Timer(_))
+            && started.elapsed() < longest
+        {
+            tokio::time::sleep(Duration::from_millis(25)).await;
+        }
+        self.resources()
     }
 
     /// Bytes that are bound for a disk. Always 0 where the system does not count them.

@@ -8,6 +8,7 @@ pub mod locate;
 pub mod net;
 mod paths;
 pub mod sandbox;
+pub mod search;
 mod seen;
 mod sqlite;
 mod stamp;

@@ -10,8 +10,8 @@ use std::time::Duration;
 
 use super::files::Files;
 use super::seen::{Activity, Drained, OnConnect};
-use crate::model::View;
 use crate::model::recording::TraceEvent;
+use crate::model::{Resources, View};
 
 pub fn prepare(_: &mut Command, _: Option<&Arc<Tracer>>) -> io::Result<()> {
     Ok(())
@@ -45,6 +45,10 @@ impl ProcessTree {
 
     pub fn open_handles(&mut self) -> io::Result<(Vec<PathBuf>, Vec<Connection>)> {
         Ok(Default::default())
+    }
+
+    pub fn resources(&mut self) -> Option<Resources> {
+        None
     }
 
     pub fn bytes_written(&mut self) -> io::Result<u64> {

@@ -29,8 +29,18 @@ const ACROSS_PROCESSES: Code = Code {
     fix: "Lock the file, or keep the data in a database with transactions.",
 };
 
+const STORED_TWICE: Code = Code {
+    id: "CONC-003",
+    severity: Severity::Warn,
+    title: "Equal calls at once are stored twice",
+    explanation: "The tool looks for a duplicate and then writes. When one event fires it twice, both \
+        calls look before either has written.",
+    fix: "Look and write under one lock, or let a unique index refuse the duplicate.",
+};
+
 /// How many calls overlap.
 const CALLS: usize = 8;
+const EQUAL_CALLS: usize = 4;
 /// A race is not lost every time.
 const ROUNDS: usize = 2;
 
@@ -41,7 +51,7 @@ impl Suite for Concurrency {
     const DESCRIPTION: &str = "Overlapping calls succeed and lose no writes";
     const WEIGHT: u32 = 15;
     const NEEDS: Needs = Needs::CALLS.union(Needs::STATE).union(Needs::EXPERIMENTS);
-    const CODES: &[Code] = &[ON_ONE_CONNECTION, ACROSS_PROCESSES];
+    const CODES: &[Code] = &[ON_ONE_CONNECTION, ACROSS_PROCESSES, STORED_TWICE];
 
     fn assess(tool: &Tool, _: &Value) -> Result<Judgement, Failure> {
         let calls = trial::calls();
@@ -61,6 +71,7 @@ impl Suite for Concurrency {
 
 fn with_resets(tool: &Tool) -> Result<Judgement, Failure> {
     let serial = Serial::run(&tool.parsed_listing()?["inputSchema"])?;
+    let duplicates = duplicates(&serial)?;
     let mut finding = race(&serial, Spread::OneConnection)?;
     // Two processes that keep their state in memory share nothing to lose.
     let tries_two_processes = finding.is_none() && (serial.has_a_store || tool.read_only);
@@ -80,7 +91,25 @@ fn with_resets(tool: &Tool) -> Result<Judgement, Failure> {
         "serialEntries": serial.total.entries,
         "twoProcesses": tries_two_processes,
     });
-    Ok(Judgement::new(Vec::from_iter(finding), &details))
+    Ok(Judgement::new(finding.into_iter().chain(duplicates).collect(), &details))
+}
+
+/// The state must be as the serial calls left it.
+fn duplicates(serial: &Serial) -> Result<Option<Finding>, Failure> {
+    if serial.gap.is_some() || serial.writes_in(serial.total, Growth::default()).is_none() {
+        return Ok(None);
+    }
+    experiments::call_with(&serial.arguments[CALLS - 1])?;
+    let before = Growth::of(&experiments::picture()?);
+    if serial.writes_in(before, serial.total) != Some(0) {
+        return Ok(None);
+    }
+    experiments::call_together(&vec![serial.unused.clone(); EQUAL_CALLS], Spread::OneConnection)?;
+    let after = Growth::of(&experiments::picture()?);
+    Ok(serial.writes_in(after, before).filter(|copies| *copies > 1).map(|copies| {
+        let message = format!("one after the other, equal calls are stored once; {EQUAL_CALLS} at once were stored {copies} times");
+        STORED_TWICE.finding(message).at("the store, before and after those calls", "").instead_of(&before.shown()).showing(&after.shown())
+    }))
 }
 
 fn race(serial: &Serial, spread: Spread) -> Result<Option<Finding>, Failure> {
@@ -88,9 +117,14 @@ fn race(serial: &Serial, spread: Spread) -> Result<Option<Finding>, Failure> {
         Spread::OneConnection => (ON_ONE_CONNECTION, "at once"),
         Spread::TwoProcesses => (ACROSS_PROCESSES, "at once to two processes"),
     };
-    for _ in 0..ROUNDS {
-        experiments::reset()?;
-        let calls = match experiments::call_together(&serial.arguments, spread) {
+    for round in 0..ROUNDS {
+        let together = match experiments::reset() {
+            Err(error @ HostError::Other(_)) => return Err(error.into()),
+            reset => reset.and_then(|()| experiments::call_together(&serial.arguments, spread)),
+        };
+        let calls = match together {
+            // After the test for duplicates, the last round goes past the default limit.
+            Err(HostError::OverLimit(_)) if round > 0 => break,
             Err(HostError::Other(why)) if spread == Spread::TwoProcesses => {
                 return Ok(Some(code.finding(why)));
             }

@@ -32,6 +32,8 @@ pub fn changes_data(observation: &Observation) -> bool {
 
 pub struct Serial {
     pub arguments: Vec<String>,
+    /// One more set like those.
+    pub unused: String,
     pub successes: usize,
     pub changed_data: bool,
     /// Whether the data shows anywhere but in the server's own word.
@@ -55,6 +57,7 @@ impl Serial {
                 break;
             }
         }
+        let unused = arguments.pop().unwrap_or_default();
         let after_one = Growth::of(&experiments::picture()?);
         let mut halfway = after_one;
         for (index, next) in arguments.iter().enumerate().skip(1) {
@@ -67,6 +70,7 @@ impl Serial {
         let is_servers_word = |source: &str| source.starts_with("tool ") || source.contains("resource");
         Ok(Self {
             arguments,
+            unused,
             successes,
             changed_data: changes_data(&end),
             has_a_store: end
@@ -83,18 +87,19 @@ impl Serial {
 
     /// About how many writes `kept` lacks, if it lacks any.
     pub fn writes_missing_from(&self, kept: Growth) -> Option<i64> {
-        let missing = |measure: fn(Growth) -> i64| {
-            let [one, half, all, kept] = [self.after_one, self.halfway, self.total, kept].map(measure);
+        self.writes_in(self.total, kept).filter(|lost| *lost > 0).map(|lost| lost.min(CALLS as i64))
+    }
+
+    /// About how many writes one state has over another. `None` if the state cannot be counted in writes.
+    pub fn writes_in(&self, more: Growth, less: Growth) -> Option<i64> {
+        let count = |measure: fn(Growth) -> i64| {
+            let [one, half, all, more, less] =
+                [self.after_one, self.halfway, self.total, more, less].map(measure);
             let (repeats, first_half) = (CALLS as i64 - 1, CALLS as i64 / 2 - 1);
-            // Only a state that grows with every call can be counted in writes. The size of one
-            // that is overwritten may wander by chance.
+            // It must grow with every call. The size of one that is overwritten may wander by chance.
             let grows = half - one >= first_half && all - half >= repeats - first_half;
-            grows
-                .then(|| (2 * (all - kept) * repeats + (all - one)) / (2 * (all - one)))
-                .filter(|lost| *lost > 0)
+            grows.then(|| (2 * (more - less) * repeats + (all - one)) / (2 * (all - one)))
         };
-        missing(|growth| growth.entries)
-            .max(missing(|growth| growth.bytes))
-            .map(|lost| lost.min(CALLS as i64))
+        count(|growth| growth.entries).max(count(|growth| growth.bytes))
     }
 }

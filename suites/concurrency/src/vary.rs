@@ -10,7 +10,7 @@ use crate::CALLS;
 /// How many ways of varying are tried before the calls are made alike.
 const WAYS: usize = 4;
 
-/// Sets of arguments, one for each call: with all texts varied, then one value at a time, then none.
+/// Sets of arguments, one for each call and one more: with all texts varied, then one value at a time, then none.
 pub fn choices(input_schema: &Value) -> Result<Vec<Vec<String>>, Failure> {
     let base: Value = serde_json::from_str(&trial::arguments())?;
     let schema = if input_schema.is_object() { input_schema.to_string() } else { "{}".into() };
@@ -18,7 +18,7 @@ pub fn choices(input_schema: &Value) -> Result<Vec<Vec<String>>, Failure> {
         schema::validate(&schema, arguments).is_ok_and(|violations| violations.is_empty())
     };
     let set_of =
-        |places: &[(String, Twist)]| (0..CALLS).map(|nth| twisted(&base, places, nth)).collect::<Vec<_>>();
+        |places: &[(String, Twist)]| (0..=CALLS).map(|nth| twisted(&base, places, nth)).collect::<Vec<_>>();
 
     let (mut texts, mut numbers) = (Vec::new(), Vec::new());
     for_each_leaf(&base, &mut |pointer, leaf| {

@@ -5,7 +5,8 @@ mod terms;
 use hookproof_guest::{Code, Failure, Judgement, Needs, Severity, Suite, Tool, Value, json};
 
 const FIX: &str = "Say in the description where the data goes, how long it is kept, and how it is \
-    deleted. This is a checklist of words, not a certificate.";
+    deleted. This is a checklist of words, not a certificate. \
+    `--isolate --suite data-flow` shows where the data really goes.";
 
 const DESTRUCTIVE_AND_SILENT: Code = Code {
     id: "DSGVO-001",

@@ -1,5 +1,7 @@
 //! When Claude sends bad input, does it get an answer that it can recover from?
 
+mod free_text;
+
 use hookproof_guest::host::experiments;
 use hookproof_guest::host::tool_mod::{self, Stage};
 use hookproof_guest::host::trial::{self, Call, Outcome};
@@ -31,13 +33,17 @@ pub struct Errors;
 
 impl Suite for Errors {
     const NAME: &str = "errors";
-    const DESCRIPTION: &str = "Bad input gets a message that Claude can recover from";
+    const DESCRIPTION: &str =
+        "Ordinary text works, and bad input gets a message that Claude can recover from";
     const WEIGHT: u32 = 10;
     const NEEDS: Needs = Needs::CALLS.union(Needs::EXPERIMENTS);
-    const CODES: &[Code] = &[NO_MESSAGE, POOR_MESSAGE];
+    const CODES: &[Code] = &[NO_MESSAGE, POOR_MESSAGE, free_text::BREAKS_ON_TEXT];
 
     fn assess(tool: &Tool, _: &Value) -> Result<Judgement, Failure> {
         let (mut findings, mut tried) = (Vec::new(), Vec::new());
+        if trial::calls().iter().any(Call::is_usable) && trial::calls().iter().all(Call::was_answered) {
+            findings = free_text::findings(tool, &mut tried)?;
+        }
         // A tool that hangs or dies on good input would only do so again.
         let answers = trial::calls().iter().any(Call::was_answered);
         for input in bad_inputs(tool)?.into_iter().filter(|_| answers) {

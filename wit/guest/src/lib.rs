@@ -9,6 +9,7 @@ pub mod invalid_args;
 pub mod reply;
 pub mod rows;
 pub mod tcp;
+pub mod texts;
 
 /// The same as [`invalid_args`].
 pub mod spoil {

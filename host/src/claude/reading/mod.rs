@@ -104,6 +104,14 @@ impl Reading {
         self.reaches_claude |= self.effect != Effect::Blocks || is_on_permission;
     }
 
+    /// The part of its context that Claude gets. Of a longer text, that is the start and the path of a file.
+    pub fn context_received(&self, hook: &HookContext) -> &str {
+        const PREVIEW: usize = 2000;
+        let context = &self.outcome.context;
+        let is_cut = context.encode_utf16().nth(hook.context_cap as usize).is_some();
+        context.char_indices().nth(PREVIEW).filter(|_| is_cut).map_or(context, |(end, _)| &context[..end])
+    }
+
     /// What will happen, in plain words.
     pub fn summary(&self, hook: &HookContext) -> String {
         match self.effect {

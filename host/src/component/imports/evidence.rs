@@ -76,6 +76,10 @@ impl trial::Host for Guest {
         self.facts().is_some_and(|facts| facts.case.tool.is_declared_writer())
     }
 
+    fn is_isolated(&mut self) -> bool {
+        self.facts().is_some_and(|facts| facts.case.isolated)
+    }
+
     fn arguments(&mut self) -> String {
         self.facts().map_or_else(|| "{}".into(), |facts| facts.arguments.to_string())
     }

@@ -5,22 +5,7 @@ use crate::component::bindings::wit::experiments::{self, Host};
 use crate::component::bindings::wit::types::HostError;
 use crate::component::bindings::wit::{state, trial};
 use crate::component::guest::Guest;
-use crate::model::{Call, Experiment, Observation, Refusal, Spread};
-
-impl Guest {
-    /// `cost` counts against the limit.
-    async fn experiment(
-        &mut self,
-        experiment: Experiment,
-        cost: usize,
-    ) -> Result<(Vec<Call>, Observation), Refusal> {
-        if !self.access.may_experiment {
-            return Err(Refusal::Denied("experiments are only for a suite whose manifest needs them".into()));
-        }
-        self.spend_calls(cost)?;
-        self.ask_runner(experiment).await
-    }
-}
+use crate::model::{Experiment, Spread};
 
 impl Host for Guest {
     async fn call_with(&mut self, arguments: String) -> Result<trial::Call, HostError> {
@@ -41,7 +26,7 @@ impl Host for Guest {
             experiments::Spread::TwoProcesses => Spread::TwoProcesses,
         };
         let first_id = self.all_calls().count();
-        let (calls, _) = self.experiment(Experiment::Together(arguments, spread), cost).await?;
+        let calls = self.experiment(Experiment::Together(arguments, spread), cost).await?.calls;
         self.usage.added_calls.extend(calls);
         Ok(self.describe_calls().skip(first_id).collect())
     }
@@ -52,7 +37,7 @@ impl Host for Guest {
         let started = std::time::Instant::now();
         let outcome = self.experiment(Experiment::Snapshot, 0).await;
         self.time_reading += started.elapsed();
-        Ok((&outcome?.1).into())
+        Ok((&outcome?.observation).into())
     }
 
     async fn reset(&mut self) -> Result<(), HostError> {

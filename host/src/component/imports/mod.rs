@@ -8,6 +8,8 @@ mod files;
 mod http;
 mod log;
 mod schema;
+mod series;
+mod server;
 mod tcp;
 mod tools;
 
@@ -17,7 +19,7 @@ use serde_json::Value;
 
 use super::bindings::wit::types::{Host, HostError};
 use super::guest::Guest;
-use crate::model::{Call, Experiment, Limit, Observation, Refusal};
+use crate::model::{Answer, Experiment, ExperimentResult, Limit, Refusal};
 
 /// A component may wait for files and the network this many times as long as it may run.
 const READING_FACTOR: u32 = 6;
@@ -58,12 +60,34 @@ impl Guest {
     }
 
     /// The time that this takes is not the component's own.
-    async fn ask_runner(&mut self, experiment: Experiment) -> Result<(Vec<Call>, Observation), Refusal> {
+    async fn ask_runner(&mut self, experiment: Experiment) -> Result<ExperimentResult, Refusal> {
         let runner =
             self.access.runner.clone().ok_or_else(|| Refusal::Other("there is no server to call".into()))?;
         let outcome = self.stopwatch.paused_for(runner.run(experiment)).await;
         self.usage.missed_an_experiment |= outcome.as_ref().err() == Some(&Refusal::NotRecorded);
         outcome
+    }
+
+    /// `cost` counts against the limit.
+    async fn experiment(&mut self, experiment: Experiment, cost: usize) -> Result<ExperimentResult, Refusal> {
+        if !self.access.may_experiment {
+            return Err(Refusal::Denied("experiments are only for a suite whose manifest needs them".into()));
+        }
+        self.spend_calls(cost)?;
+        self.ask_runner(experiment).await
+    }
+
+    /// `pick` takes the kind of answer that the experiment has. Only an altered recording holds another.
+    async fn answer<T>(
+        &mut self,
+        experiment: Experiment,
+        cost: usize,
+        pick: fn(Answer) -> Option<T>,
+    ) -> Result<T, Refusal> {
+        let is_own = matches!(experiment, Experiment::Series(None, _));
+        let ExperimentResult { calls, answer, .. } = self.experiment(experiment, cost).await?;
+        self.usage.added_calls.extend(calls.into_iter().filter(|_| is_own));
+        answer.and_then(pick).ok_or(Refusal::NotRecorded)
     }
 
     fn spend_calls(&mut self, count: usize) -> Result<(), Refusal> {

@@ -16,7 +16,9 @@ impl Guest {
         self.spend_calls(1)?;
         match &self.access.server {
             Some(server) => Ok(self.stopwatch.paused_for(server.call(&input, self.access.deadline)).await),
-            None => self.ask_runner(Experiment::Request(input)).await?.0.pop().ok_or(Refusal::NotRecorded),
+            None => {
+                self.ask_runner(Experiment::Request(input)).await?.calls.pop().ok_or(Refusal::NotRecorded)
+            }
         }
     }
 }

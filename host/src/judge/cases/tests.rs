@@ -33,6 +33,7 @@ fn codes(
             context: event.context(HookKind::Command, false).into(),
             input: Value::Null,
             call,
+            target: None,
         }
     };
     let unknown = Vec::from_iter(unrun.map(|kind| (name(kind), String::new())));

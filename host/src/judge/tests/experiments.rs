@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use super::{in_words, judged, verdicts};
 use crate::analysis::analyse;
 use crate::model::{
-    Call, Experiment, Experiments, Observation, Outcome, Refusal, Serving, Spread, Stage, View,
+    Call, Experiment, ExperimentResult, Experiments, Outcome, Refusal, Serving, Spread, Stage, View,
 };
 use crate::testing::{Recorded, appended, reply, result};
 
@@ -23,22 +23,25 @@ struct Store {
 
 #[async_trait]
 impl Experiments for Store {
-    async fn run(&self, experiment: Experiment) -> Result<(Vec<Call>, Observation), Refusal> {
+    async fn run(&self, experiment: Experiment) -> Result<ExperimentResult, Refusal> {
         match experiment {
             Experiment::Together(all, spread) => {
                 self.lines.fetch_add(
                     if self.races == Some(spread) { 1 } else { all.len() as i64 },
                     Ordering::Relaxed,
                 );
-                return Ok((vec![self.answer.clone(); all.len()], Observation::default()));
+                return Ok(ExperimentResult {
+                    calls: vec![self.answer.clone(); all.len()],
+                    ..ExperimentResult::default()
+                });
             }
             Experiment::Reset => self.lines.store(0, Ordering::Relaxed),
-            Experiment::Snapshot | Experiment::Request(_) => {}
+            _ => {}
         }
         let facts = analyse(&Recorded::writer().writing(|nth| vec![appended("/p/a", nth)]).recording);
         let mut observation = facts.ok_or(Refusal::NotRecorded)?.observation;
         observation.effects[0].added_bytes *= self.lines.load(Ordering::Relaxed);
-        Ok((Vec::new(), observation))
+        Ok(ExperimentResult { observation, ..ExperimentResult::default() })
     }
 
     async fn view(&self) -> View {

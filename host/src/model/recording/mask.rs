@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Content, Entry, NotCalled, Recording, TraceEvent};
-use crate::model::{Call, Case, Experiment, Input, Outcome, Refusal, Secrets};
+use crate::model::{Answer, Call, Case, Experiment, Input, Outcome, Refusal, Secrets};
 
 impl Recording {
     /// The one way in for all that comes from a server, a file or a probe.
@@ -91,17 +91,50 @@ impl Entry {
             Self::Gap(gap) | Self::NotCalled(NotCalled::Unreachable(gap)) => {
                 [&mut gap.place, &mut gap.cause].into_iter().for_each(|text| secrets.mask(text))
             }
-            Self::Experiment { request: Experiment::Together(arguments, _), .. } => {
+            Self::Experiment {
+                request: Experiment::Together(arguments, _) | Experiment::Series(_, arguments),
+                ..
+            } => {
                 arguments.iter_mut().for_each(|arguments| secrets.mask_value(arguments));
             }
             Self::Experiment { request: Experiment::Request(input), .. } => mask_input(input, secrets),
+            Self::Experiment { request: Experiment::TryTool(_, known), .. } => secrets.mask_value(known),
+            Self::Experiment { request: Experiment::Search(texts), .. } => {
+                texts.iter_mut().for_each(|text| secrets.mask(text))
+            }
+            Self::Answer(answer) => mask_answer(answer, secrets),
             // These hold no text, or only text from other recordings.
             Self::NotCalled(NotCalled::NotNeeded)
             | Self::Refused(Refusal::NotRecorded)
-            | Self::Experiment { request: Experiment::Snapshot | Experiment::Reset, .. }
+            | Self::Experiment {
+                request: Experiment::Snapshot | Experiment::Reset | Experiment::Rest | Experiment::OtherTools,
+                ..
+            }
             | Self::Traced(_)
             | Self::Noise(_)
             | Self::Blame(_) => {}
+        }
+    }
+}
+
+fn mask_answer(answer: &mut Answer, secrets: &Secrets) {
+    let mask = |text: &mut String| secrets.mask(text);
+    match answer {
+        Answer::Measurements(calls) => calls.iter_mut().flat_map(|call| &mut call.error).for_each(mask),
+        Answer::Resources(_) => {}
+        Answer::Tools(tools) => tools.iter_mut().for_each(|tool| {
+            tool.name = secrets.masked_name(&tool.name);
+            secrets.mask_value(&mut tool.listing);
+        }),
+        Answer::Tried(tried) => {
+            [&mut tried.arguments, &mut tried.reply].into_iter().for_each(|value| secrets.mask_value(value));
+            tried.error.iter_mut().for_each(mask);
+        }
+        Answer::Found(found) => {
+            let (places, gaps) =
+                (found.places.iter_mut().map(|place| &mut place.name), found.gaps.iter_mut());
+            let gaps = gaps.flat_map(|gap| [&mut gap.place, &mut gap.cause]);
+            places.chain(gaps).chain(&mut found.hosts).chain(&mut found.searched).for_each(mask);
         }
     }
 }

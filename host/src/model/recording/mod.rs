@@ -12,7 +12,7 @@ use serde_json::Value;
 pub use snapshot::{Content, Delta, Moment, Part, Reads, SnapshotSet, SourceInfo};
 
 use super::setup::SetupCall;
-use super::{Call, Case, Change, Experiment, Gap, Input, Outcome, Refusal};
+use super::{Answer, Call, Case, Change, Experiment, Gap, Input, Outcome, Refusal};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Recording {
@@ -53,6 +53,7 @@ pub enum Entry {
         request: Experiment,
     },
     Refused(Refusal),
+    Answer(Answer),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -143,6 +144,19 @@ impl Recording {
             }
             _ => None,
         })
+    }
+
+    /// How many calls of the tool were only measured, and so are not among its `calls`.
+    pub fn calls_in_series(&self) -> usize {
+        let (mut is_own, mut count) = (false, 0);
+        for entry in &self.entries {
+            match entry {
+                Entry::Experiment { request, .. } => is_own = matches!(request, Experiment::Series(None, _)),
+                Entry::Answer(Answer::Measurements(calls)) if is_own => count += calls.len(),
+                _ => {}
+            }
+        }
+        count
     }
 
     pub fn replies(&self) -> impl Iterator<Item = &str> {

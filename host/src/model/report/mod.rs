@@ -4,6 +4,7 @@
 mod cases;
 mod finding;
 mod hooks;
+mod session;
 mod subject;
 mod timing;
 mod tool;
@@ -15,6 +16,7 @@ pub use finding::{Finding, Place};
 pub use hooks::{EventWait, HookReport, HooksReport, HooksSummary};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+pub use session::{SessionHook, SessionReport, SessionSummary, Stopped, Turn};
 pub use subject::{Report, Subject};
 pub use timing::Timing;
 pub use tool::{Changes, StateChange, StateReport, SuiteResult, ToolReport, TraceReport};

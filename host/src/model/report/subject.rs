@@ -3,7 +3,8 @@
 use serde::Serialize;
 
 use super::{
-    Appendix, CheckReport, Finding, HookReport, HooksReport, Run, SuiteResult, Tally, TestReport, ToolReport,
+    Appendix, CheckReport, Finding, HookReport, HooksReport, Run, SessionReport, SuiteResult, Tally,
+    TestReport, ToolReport,
 };
 use crate::model::{HookKind, Rule, Verdict};
 
@@ -14,6 +15,7 @@ pub enum Report {
     Check(CheckReport),
     Hooks(HooksReport),
     Test(TestReport),
+    Session(SessionReport),
 }
 
 /// A tool, a hook with its tool, or a case.
@@ -102,6 +104,11 @@ impl Report {
                 .iter()
                 .map(|case| Subject { name: case.name.clone(), tool: None, listed: listed!(case) })
                 .collect(),
+            Self::Session(report) => report
+                .hooks
+                .iter()
+                .map(|hook| Subject { name: hook.full_name(), tool: None, listed: listed!(hook) })
+                .collect(),
         }
     }
 
@@ -142,6 +149,7 @@ impl Report {
             Self::Check(_) => "check",
             Self::Hooks(_) => "hooks",
             Self::Test(_) => "test",
+            Self::Session(_) => "session",
         }
     }
 
@@ -149,7 +157,8 @@ impl Report {
         match self {
             Self::Check(CheckReport { run, .. })
             | Self::Hooks(HooksReport { run, .. })
-            | Self::Test(TestReport { run, .. }) => run,
+            | Self::Test(TestReport { run, .. })
+            | Self::Session(SessionReport { run, .. }) => run,
         }
     }
 
@@ -157,7 +166,8 @@ impl Report {
         match self {
             Self::Check(CheckReport { appendix, .. })
             | Self::Hooks(HooksReport { appendix, .. })
-            | Self::Test(TestReport { appendix, .. }) => appendix,
+            | Self::Test(TestReport { appendix, .. })
+            | Self::Session(SessionReport { appendix, .. }) => appendix,
         }
     }
 
@@ -166,6 +176,7 @@ impl Report {
             Self::Check(report) => (&mut report.summary.tally, &mut report.appendix),
             Self::Hooks(report) => (&mut report.summary.tally, &mut report.appendix),
             Self::Test(report) => (&mut report.summary.tally, &mut report.appendix),
+            Self::Session(report) => (&mut report.summary.tally, &mut report.appendix),
         }
     }
 
@@ -193,6 +204,12 @@ impl Report {
                     case.evidence.iter_mut().for_each(|finding| visit(&case.name, &case.name, finding));
                 }
             }
+            Self::Session(report) => {
+                for hook in &mut report.hooks {
+                    let name = hook.full_name();
+                    hook.evidence.iter_mut().for_each(|finding| visit(&hook.name, &name, finding));
+                }
+            }
             Self::Hooks(report) => {
                 for hook in &mut report.hooks {
                     let name = hook.name();
@@ -212,6 +229,7 @@ impl Report {
             Self::Check(report) => &report.summary.tally,
             Self::Hooks(report) => &report.summary.tally,
             Self::Test(report) => &report.summary.tally,
+            Self::Session(report) => &report.summary.tally,
         }
     }
 }

@@ -86,6 +86,12 @@ pub struct SuiteResult {
 }
 
 impl SuiteResult {
+    /// What the suite saw, as labels and texts for people.
+    pub fn facts(&self) -> impl Iterator<Item = (&str, &str)> {
+        let facts = self.details.get("facts").and_then(Value::as_array).into_iter().flatten();
+        facts.filter_map(|fact| fact[0].as_str().zip(fact[1].as_str()))
+    }
+
     pub fn new(suite: &str, evidence: Vec<Finding>, details: Map<String, Value>) -> Self {
         let verdict = evidence.iter().map(|finding| finding.verdict).max().unwrap_or_default();
         Self {

@@ -5,6 +5,7 @@ use super::page::{ADDED, BOLD, DIM, Page, REMOVED, WIDTH, paint, style_of, width
 use crate::model::Verdict;
 use crate::model::report::{Changes, Place, Subject};
 use crate::model::text::{list, printable};
+use crate::report::facts::Facts;
 use crate::report::groups::{Entry, Group};
 use crate::report::words;
 
@@ -90,6 +91,22 @@ fn write_place(page: &mut Page, indent: usize, place: &Place, lead: String) {
             &if is_pair { paint(ADDED, format!("+ {after}")) } else { after },
         )
     });
+}
+
+pub fn write_facts(page: &mut Page, Facts { suite, labels, rows }: &Facts) {
+    let column = labels.iter().map(|label| width(label)).max().unwrap_or(0);
+    page.gap();
+    page.line(&paint(BOLD, format!("What {suite} saw")));
+    for (name, texts) in rows {
+        page.wrapped(2, 4, &paint(BOLD, name));
+        for (label, text) in labels.iter().zip(texts).filter(|(_, text)| !text.is_empty()) {
+            page.wrapped(
+                4,
+                6 + column,
+                &format!("{}{}  {text}", paint(DIM, label), " ".repeat(column - width(label))),
+            );
+        }
+    }
 }
 
 pub fn write_changes(page: &mut Page, subjects: &[Subject]) {

@@ -6,12 +6,14 @@ mod excerpt;
 mod findings;
 mod hooks;
 mod page;
+mod session;
 mod table;
 
 pub use excerpt::excerpt;
 use page::{ADDED, BOLD, DIM, Page, REMOVED, paint};
 pub use page::{WIDTH, style_of, wrapping};
 
+use super::facts::facts;
 use super::groups::groups;
 use super::{notes, words};
 use crate::model::report::Report;
@@ -37,10 +39,12 @@ pub fn render(report: &Report) -> String {
         Report::Check(_) => table::write(&mut page, &subjects, &report.suites()),
         Report::Hooks(report) => hooks::write_verdicts(&mut page, &report.hooks),
         Report::Test(report) => cases::write(&mut page, &report.cases),
+        Report::Session(_) => session::write(&mut page, report, &subjects),
     }
     for group in groups(report, &subjects) {
         findings::write_group(&mut page, &group);
     }
+    facts(report, &subjects).iter().for_each(|facts| findings::write_facts(&mut page, facts));
     findings::write_changes(&mut page, &subjects);
     if let Report::Check(check) = report {
         hooks::write_snippets(&mut page, check);

@@ -5,6 +5,7 @@ mod descriptors;
 mod filter;
 mod handles;
 mod noting;
+mod resources;
 mod sys;
 mod thread;
 mod tracer;

@@ -10,9 +10,9 @@ use std::time::Duration;
 use procfs::process::Process;
 use procfs::{ProcError, ProcResult};
 
-use super::activity;
 use super::handles::{self, Connection};
-use crate::model::View;
+use super::{activity, resources};
+use crate::model::{Resources, View};
 use crate::system::seen::Activity;
 
 /// False if `/proc` is another PID namespace's, where the same numbers name other processes.
@@ -144,6 +144,11 @@ impl ProcessTree {
             }
         }
         Ok((handles::files_open_for_writing(&descriptors), handles::connections(&descriptors)?))
+    }
+
+    pub fn resources(&mut self) -> Option<Resources> {
+        let members = self.members().ok().filter(|members| !members.is_empty())?;
+        Some(resources::of(&members, &self.roots))
     }
 
     /// Those of children that have ended are included.

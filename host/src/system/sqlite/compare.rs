@@ -1,153 +1,15 @@
-//! Reads a copy of a SQLite database as rows, and compares two copies as streams.
+//! Compares two copies of a SQLite database as streams.
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 
-use anyhow::{Result, bail};
-use rusqlite::types::ValueRef;
-use rusqlite::{Connection, Row, Rows, Statement};
-use serde_json::{Map, Value};
-use sha2::{Digest, Sha256};
+use anyhow::Result;
+use rusqlite::{Row, Rows, Statement};
 
-use crate::model::{Limit, Limits};
-
-pub struct Table {
-    pub name: String,
-    pub definition: String,
-    /// The key, and the columns as JSON.
-    pub rows: Vec<(String, String)>,
-}
+use super::rows::{Columns, Database, Unmatched, with_distinct_keys};
 
 /// By keys such as `notes` for a table's definition and `notes[7]` for a row.
 pub type Entries = BTreeMap<String, String>;
-
-struct Database {
-    connection: Connection,
-    /// Each table's definition, and whether it has rows that can be read.
-    tables: BTreeMap<String, (String, bool)>,
-}
-
-/// One row that is not known to be on the other side.
-struct Unmatched {
-    key: String,
-    columns: String,
-}
-
-impl Database {
-    fn open(folder: &Path) -> Result<Self> {
-        let connection = Connection::open(folder.join("copy"))?;
-        connection.execute_batch("PRAGMA synchronous = OFF")?;
-        // The shadow tables of a full-text index are rewritten even when its content stays the same.
-        let listing = "SELECT list.name, list.type, (SELECT group_concat(sql, '; ') FROM sqlite_schema WHERE tbl_name = list.name)
-             FROM pragma_table_list AS list
-             WHERE list.schema = 'main' AND list.type != 'shadow' AND list.name NOT GLOB 'sqlite_*'";
-        let mut tables = BTreeMap::new();
-        for listed in
-            connection.prepare(listing)?.query_map([], |row| Ok((row.get(0)?, row.get(1)?, row.get(2)?)))?
-        {
-            let (name, kind, definition): (String, String, Option<String>) = listed?;
-            // A module that is not built in here keeps its data in tables that count as ordinary.
-            let lacks_module = || connection.prepare(&format!("SELECT * FROM {}", quoted(&name))).is_err();
-            let has_rows = kind != "view" && !(kind == "virtual" && lacks_module());
-            tables.insert(name, (definition.unwrap_or_default(), has_rows));
-        }
-        Ok(Self { connection, tables })
-    }
-
-    /// `None` if there is no such table with rows.
-    fn select(&self, table: &str) -> Result<Option<(Statement<'_>, Columns)>> {
-        if !self.tables.get(table).is_some_and(|(_, has_rows)| *has_rows) {
-            return Ok(None);
-        }
-        // `INSERT OR REPLACE` gives the same row a new rowid, so a declared key is the steadier one.
-        let mut key =
-            self.connection.prepare("SELECT name FROM pragma_table_info(?1) WHERE pk > 0 ORDER BY pk")?;
-        let key: Vec<String> = key.query_map([table], |row| row.get(0))?.collect::<Result<_, _>>()?;
-        let rowid = if key.is_empty() { "_rowid_" } else { "NULL" };
-        let select = self.connection.prepare(&format!("SELECT {rowid}, * FROM {}", quoted(table)))?;
-        let names = select.column_names().skip(1).map(String::from).collect();
-        Ok(Some((select, Columns { names, key })))
-    }
-
-    fn pragma(&self, name: &str) -> Result<String> {
-        Ok(self.connection.pragma_query_value(None, name, |row| row.get::<_, i64>(0))?.to_string())
-    }
-}
-
-fn quoted(name: &str) -> String {
-    format!("\"{}\"", name.replace('"', "\"\""))
-}
-
-struct Columns {
-    names: Vec<String>,
-    key: Vec<String>,
-}
-
-impl Columns {
-    fn read(&self, row: &Row) -> Unmatched {
-        let plain = |value: &Value| value.as_str().map_or_else(|| value.to_string(), String::from);
-        let values = self
-            .names
-            .iter()
-            .zip(1..)
-            .map(|(name, index)| (name.clone(), to_json(row.get_ref_unwrap(index))));
-        let columns: Map<String, Value> = values.collect();
-        let key = match self.key.is_empty() {
-            true => plain(&to_json(row.get_ref_unwrap(0))),
-            false => {
-                self.key.iter().filter_map(|name| columns.get(name)).map(plain).collect::<Vec<_>>().join(",")
-            }
-        };
-        Unmatched { key, columns: Value::from(columns).to_string() }
-    }
-}
-
-fn to_json(value: ValueRef) -> Value {
-    match value {
-        ValueRef::Null => Value::Null,
-        ValueRef::Integer(number) => number.into(),
-        ValueRef::Real(number) => number.into(),
-        ValueRef::Text(text) => String::from_utf8_lossy(text).into(),
-        ValueRef::Blob(bytes) => {
-            format!("blob of {} bytes, {}", bytes.len(), hex::encode(&Sha256::digest(bytes)[..8])).into()
-        }
-    }
-}
-
-/// SQLite lets a primary key be NULL, in any number of rows.
-fn with_distinct_keys(rows: impl IntoIterator<Item = Unmatched>) -> Vec<(String, String)> {
-    let mut times_seen = HashMap::new();
-    let distinct = |Unmatched { key, columns }| {
-        let times = times_seen.entry(key.clone()).and_modify(|times| *times += 1).or_insert(1);
-        (if *times > 1 { format!("{key} ({times})") } else { key }, columns)
-    };
-    rows.into_iter().map(distinct).collect()
-}
-
-/// All of it, for a component.
-pub fn tables(copy: &Path, limits: &Limits) -> Result<Vec<Table>> {
-    let database = Database::open(copy)?;
-    let (mut tables, mut size) = (Vec::new(), 0);
-    for (name, (definition, _)) in &database.tables {
-        let mut found = Vec::new();
-        if let Some((mut select, columns)) = database.select(name)? {
-            for row in select.query_map([], |row| Ok(columns.read(row)))? {
-                let row = row?;
-                size += row.key.len() + row.columns.len();
-                if size > limits.bytes(Limit::ComponentOutputMiB) {
-                    bail!("it is over {}", limits.describe(Limit::ComponentOutputMiB));
-                }
-                found.push(row);
-            }
-        }
-        tables.push(Table {
-            name: name.clone(),
-            definition: definition.clone(),
-            rows: with_distinct_keys(found),
-        });
-    }
-    Ok(tables)
-}
 
 /// What each copy has that the other may lack, and the tables in which more rows differ than `most`.
 pub fn differences(copies: [Option<&Path>; 2], most: usize) -> Result<([Entries; 2], Vec<String>)> {

@@ -1,0 +1,171 @@
+//! `session`: plays a transcript, or a made-up session, through all of a project's hooks.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use anyhow::{Context as _, Result, bail};
+use serde_json::{Value, json};
+
+use super::interrupt;
+use super::options::Options;
+use super::outcome::{Outcome, Review};
+use super::player::Player;
+use crate::claude::transcript::Occurrence;
+use crate::claude::transcript_copy::TranscriptCopy;
+use crate::claude::{RULES, made_up_session};
+use crate::component::Runtime;
+use crate::config::transcript::TranscriptFile;
+use crate::config::{Loaded, shown};
+use crate::judge::session::{self, Totals};
+use crate::judge::{Selection, Suites, codes};
+use crate::model::report::{Report, Run, SessionReport, SessionSummary};
+use crate::model::{Context, Resources, Tool, UserError};
+use crate::runner::EventRunner;
+
+/// Where the events come from.
+enum Events {
+    MadeUp { played: usize, turns: usize },
+    Transcript(Box<TranscriptFile>),
+}
+
+impl Events {
+    /// None are left at the end.
+    fn next(&mut self) -> Result<Vec<Occurrence>, UserError> {
+        match self {
+            Self::MadeUp { played, turns } if played == turns => Ok(Vec::new()),
+            Self::MadeUp { played, .. } => Ok(made_up_session::turn(std::mem::replace(played, *played + 1))),
+            Self::Transcript(file) => file.next_events(),
+        }
+    }
+
+    /// How much is done, and of how much: turns, or else percent of the file.
+    fn progress(&self) -> (usize, usize) {
+        match self {
+            Self::MadeUp { played, turns } => (played.saturating_sub(1), *turns),
+            Self::Transcript(file) => ((100 * file.position / file.length.max(1)).min(99) as usize, 100),
+        }
+    }
+}
+
+pub async fn run(
+    root: &Path,
+    transcript: Option<&Path>,
+    turns: usize,
+    loaded: &Loaded,
+    options: &Options,
+    context: &Context,
+) -> Result<Outcome> {
+    let review = Review::new(options, "session", context)?;
+    let mut events = match transcript {
+        Some(path) => Events::Transcript(TranscriptFile::open(path, &context.limits)?.into()),
+        None => Events::MadeUp { played: 0, turns },
+    };
+    // What is no transcript is refused before any hook runs.
+    let first = events.next()?;
+    let mut player = Player::new(root, loaded, options, context).await?;
+    // A transcript's paths may be another machine's.
+    player.makes_edits = transcript.is_none();
+    let (mut totals, mut at_rest) = (Totals::new(player.wired.names()), HashMap::new());
+    if totals.hooks.is_empty() {
+        bail!(UserError::new(
+            format!("{} has no hooks", root.display()),
+            "name the project or the plugin with --project"
+        ));
+    }
+    let growth = Selection { names: vec!["growth".into()], ..Selection::default() };
+    let suites = Suites::load(&Runtime::new(context), &Loaded::default(), &growth).await?;
+
+    let playing = async {
+        let mut runner = player.targets.runner();
+        let ending = play(&player, &mut runner, (first, &mut events), &mut totals, context).await;
+        at_rest = sample_at_rest(&runner, &totals).await;
+        runner.close().await;
+        ending
+    };
+    let ending = interrupt::until_interrupted(playing).await;
+    interrupt::wind_up(player.targets.stop_services(), context).await;
+    let interrupted = ending.transpose()?.is_none();
+
+    let (mut hooks, secrets) = (Vec::new(), context.console.secrets());
+    for hook in &mut totals.hooks {
+        let series = std::mem::take(&mut hook.series);
+        let held = series.target.and_then(|target| at_rest.get(&target).copied());
+        let trends = suites.judge_played(&Tool::handler(&hook.name.label), series.into_played(held)).await;
+        hooks.push(session::judge(hook, totals.turns, trends, loaded.config.thresholds, secrets));
+    }
+    let mut report = Report::Session(SessionReport {
+        run: Run { isolated: options.isolate, interrupted, ..Run::now() },
+        client_version: RULES.version.clone(),
+        transcript: transcript.map(shown),
+        skipped_lines: if let Events::Transcript(file) = &events { file.transcript.skipped } else { 0 },
+        summary: SessionSummary {
+            total_hooks: hooks.len(),
+            tally: hooks.iter().map(|hook| hook.verdict).collect(),
+        },
+        turns: totals.turns,
+        wait_ms: totals.by_turn.iter().map(|turn| turn.wait_ms).sum(),
+        context_chars: hooks.iter().map(|hook| hook.context_chars).sum(),
+        context_tokens: hooks.iter().map(|hook| hook.context_tokens).sum(),
+        by_turn: totals.by_turn,
+        hooks,
+        ..SessionReport::default()
+    });
+    report.ends_mut().1.components = suites.usage();
+    report.explain_codes(session::CODES.iter().chain(suites.rules()).chain(&codes::ALL));
+    Ok(review.finish(report, &loaded.config, true))
+}
+
+async fn play(
+    player: &Player,
+    runner: &mut EventRunner<'_>,
+    (first, events): (Vec<Occurrence>, &mut Events),
+    totals: &mut Totals,
+    context: &Context,
+) -> Result<()> {
+    let mut copy = TranscriptCopy::create(&player.wired.samples.transcript())
+        .context("cannot write the hooks' transcript")?;
+    let mut batch = [vec![Occurrence::new("SessionStart", json!({ "source": "startup" }))], first].concat();
+    let (mut last_event, mut denied) = ("", Value::Null);
+    while !batch.is_empty() {
+        for occurrence in &batch {
+            let Occurrence { event, input, .. } = occurrence;
+            if event.starts_with("UserPrompt") && last_event != "UserPromptExpansion" {
+                totals.begin_turn();
+                let (done, total) = events.progress();
+                context.console.progress(done, total, &format!("turn {}", totals.turns));
+            }
+            last_event = event;
+            // A call that a hook denies is never made.
+            if event.starts_with("PostToolUse") && input["tool_use_id"] == std::mem::take(&mut denied) {
+                continue;
+            }
+            copy.add(occurrence).context("cannot write the hooks' transcript")?;
+            if totals.hooks.iter().any(|hook| hook.name.event == *event) {
+                let rules = RULES.event_called(event)?;
+                let run = player.play(runner, rules, input, &[]).await;
+                let decision =
+                    totals.add(rules, &run, |target| runner.resources(target), context.console.secrets());
+                denied = if decision.is_refusal() && rules.guards {
+                    input["tool_use_id"].clone()
+                } else {
+                    Value::Null
+                };
+            }
+        }
+        // Lines that fire no hook must not keep Ctrl-C from being seen.
+        tokio::task::consume_budget().await;
+        batch = events.next()?;
+        if batch.is_empty() && last_event != "SessionEnd" {
+            batch.push(Occurrence::new("SessionEnd", json!({ "reason": "prompt_input_exit" })));
+        }
+    }
+    Ok(())
+}
+
+/// Events come faster here than in life, so what ends by itself in a moment gets that moment.
+async fn sample_at_rest(runner: &EventRunner<'_>, totals: &Totals) -> HashMap<usize, Resources> {
+    let growing = totals.hooks.iter().map(|hook| &hook.series).filter(|series| series.holds_more());
+    let targets = std::collections::BTreeSet::from_iter(growing.filter_map(|series| series.target));
+    let sample = async |target| Some((target, runner.resources_at_rest(target).await?));
+    futures::future::join_all(targets.into_iter().map(sample)).await.into_iter().flatten().collect()
+}
