@@ -99,11 +99,21 @@ fn attempt(
     let reply = trial::read_reply(call.id).unwrap_or_default();
     // A reply with no digit holds no id.
     let has_id = call.error_text().contains(|character: char| character.is_ascii_digit());
-    let known = if has_id { json!({}) } else { entry_with_marker(others, marker)? };
+    let mut known = if has_id { json!({}) } else { entry_with_marker(others, marker)? };
+    // A part of an entry, such as an observation, is named by its text.
+    let (thing, sent) =
+        (wording::thing(&deleter.name).unwrap_or_default(), serde_json::from_str::<Value>(&arguments)?);
+    known[&thing] =
+        first.pointers.first().and_then(|pointer| sent.pointer(pointer)).cloned().unwrap_or_default();
     let before = changes()?;
     let tried = server::try_tool(&deleter.name, &known.to_string())?;
-    let is_aimed =
-        tried.error.is_none() && names_one_of(&tried.arguments, &[&arguments, &reply, &known.to_string()])?;
+    let by_text = Texts::of(serde_json::from_str(&tried.arguments)?, &Value::Null)
+        .places
+        .iter()
+        .any(|place| place.word == thing);
+    let is_aimed = tried.error.is_none()
+        && (tried.arguments.contains(&marker.parts[1]) || !by_text)
+        && names_one_of(&tried.arguments, &[&arguments, &reply, &known.to_string()])?;
     // One that keeps the deletion in memory changes no file, but does not find the thing a second time.
     let hit_it = is_aimed
         && (changes()? != before || {

@@ -20,7 +20,7 @@ pub fn deletes(name: &str) -> bool {
 }
 
 /// What a tool acts on: `memory` for both `save_memory` and `delete_memory_by_id`.
-fn thing(name: &str) -> Option<String> {
+pub fn thing(name: &str) -> Option<String> {
     let words = words(name).into_iter().take_while(|word| !is_among(word, PREPOSITIONS));
     words.filter(|word| !is_among(word, DELETING) && !is_among(word, OTHER_VERBS)).last()
 }

@@ -23,7 +23,7 @@ pub struct Filler {
     filled: u32,
     /// The reader's calls with new words, and with its usual arguments. Each has the number `filled`.
     pub varied: Vec<Measurement>,
-    usual: Vec<Measurement>,
+    pub usual: Vec<Measurement>,
 }
 
 impl Filler {

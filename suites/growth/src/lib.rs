@@ -81,7 +81,7 @@ fn measure(tool: &Tool) -> Result<Judgement, Failure> {
             Some(mut filler) => {
                 findings.extend(filler.findings(&mut caller)?);
                 doubts.extend(too_many_errors(&filler.varied));
-                let measured = first_and_last(&filler.varied, &Measure::OF_A_CALL[..2]);
+                let measured = [first_and_last(&filler.varied, &[Measure::Time]), first_and_last(&filler.usual, &[Measure::Reply])].join(", ");
                 facts.push(json!(["as the store fills", format!("{measured}; filled by {}", filler.names())]));
             }
             None if trial::is_isolated() => doubts.push(SLOWS_DOWN.finding(format!(
@@ -121,7 +121,9 @@ fn first_and_last(calls: &[Measurement], measures: &[Measure]) -> String {
         let [first, last] =
             [&points[..sixth], &points[points.len() - sixth..]].map(|some| measure.shown(level(some).1));
         Some(if first == last {
-            format!("{} {first}", measure.label())
+            // The sandbox's own processes are among those that are counted.
+            let is_a_count = matches!(measure, Measure::Files | Measure::Processes);
+            format!("{} {}", measure.label(), if is_a_count { "steady" } else { &first })
         } else {
             format!("{} {first} → {last}", measure.label())
         })

@@ -228,7 +228,12 @@ fn added_bytes(recorded: Recorded) -> Result<i64, Refusal> {
     let index = recorded.recording.entries.len();
     let recorded =
         asking(recorded, Experiment::Snapshot).snapshot(Moment::AfterCall, vec![appended("/p/a.txt", 7)]);
-    Ok(experiment(&recorded.recording, index)?.observation.effects.iter().map(|effect| effect.added_bytes).sum())
+    Ok(experiment(&recorded.recording, index)?
+        .observation
+        .effects
+        .iter()
+        .map(|effect| effect.added_bytes)
+        .sum())
 }
 
 #[test]

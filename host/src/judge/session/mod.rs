@@ -34,7 +34,10 @@ fn costs(hook: &HookTotals, turns: usize, thresholds: Thresholds) -> Vec<Finding
     });
     let same = hook.repeats.most(turns).filter(|(length, ..)| *length >= SHORTEST_REPEAT).map(
         |(length, start, times)| {
-            let message = format!("the same {} characters came in {times} of {turns} turns", grouped(length));
+            let message = format!(
+                "{} characters came in over half of the {turns} turns, and this part in {times}",
+                grouped(length)
+            );
             Finding::new(&SAME_CONTEXT, message).quoting(credentials::starred(start))
         },
     );
