@@ -26,8 +26,10 @@ fn main() -> Result<()> {
     {
         println!("{:?}", client::call_every_tool(server.as_ref(), script.as_ref(), calls.parse()?)?);
         return Ok(());
-    } else if args == ["--bare-loop"] {
-        return guard::bare_loop();
+    } else if let [flag, count] = &args[..]
+        && flag == "--bare-loop"
+    {
+        return guard::bare_loop(count.parse()?);
     }
 
     let (mut rounds, mut only) = (7, "");
@@ -77,10 +79,21 @@ fn print_costs(one: Work, rounds: usize, only: &str) -> Result<()> {
         let memory = peak_mb.filter(|_| !work.cold_cache).map(|peak| format!("{peak:.0} MB"));
         println!("| {name} | {base:.1} ms | {audit:.1} ms | {ratio:.2} x | {} |", memory.unwrap_or_default());
     }
-    let name = "`test`: 100 cases of a shell guard, against a bare loop";
-    if name.contains(only) {
-        let [base, test, ratio] = guard::measure_test(rounds)?;
-        println!("| {name} | {base:.1} ms | {test:.1} ms | {ratio:.2} x | |");
+    let guarded: [(_, &[&str], _); 2] = [
+        (
+            "`test`: 100 cases of a shell guard, against a bare loop",
+            &["test", "--allow-writes"],
+            guard::CASES,
+        ),
+        ("`session`: 500 turns of that guard, against a bare loop", &guard::SESSION, guard::TURNS),
+    ];
+    for (name, command, count) in guarded.into_iter().filter(|(name, ..)| name.contains(only)) {
+        let [base, own, ratio] = guard::measure(command, count, rounds)?;
+        println!("| {name} | {base:.1} ms | {own:.1} ms | {ratio:.2} x | |");
+    }
+    let name = "`session`: a transcript of 500 MB";
+    if let Some(peak) = name.contains(only).then(guard::memory_on_a_long_transcript).transpose()?.flatten() {
+        println!("| {name} | | | | {peak:.0} MB |");
     }
     Ok(())
 }

@@ -79,7 +79,7 @@ fn milliseconds(command: &mut Command) -> Result<f64> {
 }
 
 /// The high-water mark of the process's own memory, from a second run so that the cache is warm.
-fn peak_megabytes(command: &mut Command) -> Result<Option<f64>> {
+pub fn peak_megabytes(command: &mut Command) -> Result<Option<f64>> {
     milliseconds(command)?;
     let mut process = command.spawn()?;
     let mut peak = None;

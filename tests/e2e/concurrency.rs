@@ -5,9 +5,7 @@ use crate::support::*;
 fn audit(steps: Value, flag: &str) -> Run {
     let scratch = Scratch::new();
     scratch.write("state/notes.txt", "");
-    let schema =
-        json!({ "type": "object", "properties": { "text": { "type": "string" } }, "required": ["text"] });
-    let jot = writer("jot", json!({ "steps": steps })).with(json!({ "inputSchema": schema }));
+    let jot = taking_text(writer("jot", json!({ "steps": steps })));
     scratch.check(&Server::of([jot]), json!({ "stateProbe": "auto" }), &["--suite", "concurrency", flag])
 }
 
@@ -41,6 +39,14 @@ cases! { judges:
     #[cfg(target_os = "linux")]
     #[ignore = "needs bubblewrap"]
     atomic_appends_pass(atomic_append(), "--isolate", "PASS", &[]);
+    #[cfg(target_os = "linux")]
+    #[ignore = "needs bubblewrap"]
+    conc_003_equal_calls_all_find_no_duplicate(
+        json!([["append-if-new", "notes.txt", "{{arg:text}}\n", 150]]), "--isolate", "WARN", &["CONC-003"]);
+    #[cfg(target_os = "linux")]
+    #[ignore = "needs bubblewrap"]
+    a_lock_keeps_one_of_equal_calls(
+        json!([["in-turn", [["append-if-new", "notes.txt", "{{arg:text}}\n", 5]]]]), "--isolate", "PASS", &[]);
     a_race_is_never_passed_unseen(unguarded_append(), "--allow-writes", "INDETERMINATE", &["CONC-001"]);
 }
 

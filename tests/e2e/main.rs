@@ -13,8 +13,12 @@ mod components;
 mod concurrency;
 mod configs;
 #[cfg(target_os = "linux")]
+mod data_flow;
+#[cfg(target_os = "linux")]
 mod databases;
 mod failures;
+#[cfg(target_os = "linux")]
+mod growth;
 mod hooks;
 mod http;
 mod isolate;

@@ -59,6 +59,13 @@ fn take(step: &Value, scope: &Scope) -> Result<()> {
             replace(&file(), &(before + &text(2)))?;
         }
         "append-remembered" => remembered().iter().try_for_each(|text| append(&file(), text))?,
+        "leak" => std::mem::forget(std::hint::black_box(vec![1_u8; number(1) as usize])),
+        // Looks for the line, waits, and only then appends it.
+        "append-if-new" => {
+            let is_new = !fs::read_to_string(file()).unwrap_or_default().contains(&text(2));
+            thread::sleep(Duration::from_millis(number(3)));
+            is_new.then(|| append(&file(), &text(2))).transpose()?;
+        }
         "remember" => MEMORY.lock().expect("no thread panicked").push(text(1)),
 
         // Connections, which stay open but for that of `send`: [verb, address].

@@ -25,3 +25,4 @@ mod replies;
 mod sources;
 mod stage;
 mod substitution;
+mod transcript;

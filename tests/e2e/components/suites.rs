@@ -101,6 +101,18 @@ cases! { refused:
 }
 
 #[test]
+fn a_prefix_that_was_free_in_the_first_release_still_is() {
+    let scratch = Scratch::new();
+    let suite = altered(&scratch, SUITE, "PUPPET-001", "GROW-00001");
+    judge(&scratch, json!({ "suite": suite, "config": told("find", "") }), &[]).finds(
+        "steady",
+        SUITE_NAME,
+        "FAIL",
+        &["GROW-00001"],
+    );
+}
+
+#[test]
 fn one_suite_cannot_be_listed_twice() {
     let config = json!({ "components": [{ "suite": SUITE }, { "suite": SUITE }] });
     Scratch::new().check(&Server::of([steady()]), config, &[]).exits(2).says("share a name or a code");

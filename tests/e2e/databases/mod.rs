@@ -1,5 +1,6 @@
 //! State in PostgreSQL and Redis, and `services`. The programs of both must be on PATH.
 
+mod data_flow;
 mod postgres;
 mod redis;
 mod services;

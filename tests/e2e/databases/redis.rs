@@ -2,7 +2,7 @@
 
 use super::*;
 
-fn database() -> Database {
+pub fn database() -> Database {
     let (scratch, port) = (Scratch::new(), free_port());
     let data = scratch.path("state").display().to_string();
     let command = ["redis-server", "--requirepass", PASSWORD, "--dir", &data, "--port", &port.to_string()]

@@ -9,6 +9,8 @@ mod contract;
 mod fix;
 mod preview;
 mod report;
+#[cfg(unix)]
+mod session;
 mod sources;
 mod wiring;
 

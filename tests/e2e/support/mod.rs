@@ -18,7 +18,7 @@ pub use process::{Running, hookproof_binary, wait_until};
 pub use run::Run;
 pub use scratch::Scratch;
 pub use serde_json::{Value, json};
-pub use server::{FIXTURE_SERVER, Listening, Server, With, reader, steady, writer};
+pub use server::{FIXTURE_SERVER, Listening, Server, With, reader, steady, taking_text, writer};
 
 /// One test for each row, so that rows run in parallel and fail by name.
 macro_rules! cases {

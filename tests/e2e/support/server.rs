@@ -31,6 +31,11 @@ pub fn reader(name: &str, does: Value) -> Value {
     writer(name, does).with(json!({ "annotations": { "readOnlyHint": true } }))
 }
 
+/// The same tool with one required argument, `text`.
+pub fn taking_text(tool: Value) -> Value {
+    tool.with(json!({ "inputSchema": { "type": "object", "properties": { "text": { "type": "string" } }, "required": ["text"] } }))
+}
+
 /// A reader called `steady` that has no fault.
 pub fn steady() -> Value {
     reader("steady", json!({}))

@@ -1,6 +1,7 @@
 //! The built-in suites, as components, on small recordings.
 
 mod experiments;
+mod growth;
 mod hook_contract;
 mod replies;
 mod state;
