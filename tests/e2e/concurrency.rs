@@ -45,8 +45,12 @@ cases! { judges:
         json!([["append-if-new", "notes.txt", "{{arg:text}}\n", 150]]), "--isolate", "WARN", &["CONC-003"]);
     #[cfg(target_os = "linux")]
     #[ignore = "needs bubblewrap"]
-    a_lock_keeps_one_of_equal_calls(
-        json!([["in-turn", [["append-if-new", "notes.txt", "{{arg:text}}\n", 5]]]]), "--isolate", "PASS", &[]);
+    conc_003_a_lock_in_one_process_does_not_hold_back_the_other(
+        json!([["in-turn", [["append-if-new", "notes.txt", "{{arg:text}}\n", 150]]]]), "--isolate", "WARN", &["CONC-003"]);
+    #[cfg(target_os = "linux")]
+    #[ignore = "needs bubblewrap"]
+    a_lock_on_the_file_keeps_one_of_equal_calls(
+        json!([["shell", "touch n; flock n sh -c 'grep -qx {{arg:text}} n || echo {{arg:text}} >> n'"]]), "--isolate", "PASS", &[]);
     a_race_is_never_passed_unseen(unguarded_append(), "--allow-writes", "INDETERMINATE", &["CONC-001"]);
 }
 

@@ -25,6 +25,8 @@ cases! { judges:
     #[ignore = "needs bubblewrap"]
     files_that_stay_open(json!([["hold-open", "a.txt"]]), "FAIL", &["GROW-002"], "open files grow");
     #[ignore = "needs bubblewrap"]
+    threads_that_stay(json!([["in-thread", [["sleep", 300_000]]]]), "FAIL", &["GROW-002"], "threads grow");
+    #[ignore = "needs bubblewrap"]
     children_that_stay(json!([["shell", "sleep 300 >/dev/null 2>&1 &"]]), "FAIL", &["GROW-002"], "processes grow");
     #[ignore = "needs bubblewrap"]
     children_that_end_by_themselves(json!([["shell", "sleep 3 >/dev/null 2>&1 &"]]), "PASS", &[], "processes");

@@ -21,8 +21,17 @@ pub struct Finder {
 fn forms_of(text: &str) -> Vec<Vec<u8>> {
     let mut forms =
         vec![text.into(), text.encode_utf16().flat_map(u16::to_le_bytes).collect(), hex::encode(text).into()];
+    // Node writes a Buffer as a list of numbers.
+    forms.extend(
+        [",", ", "].map(|comma| Vec::from_iter(text.bytes().map(|byte| byte.to_string())).join(comma).into()),
+    );
     // Base64 takes three bytes at a time, so a text has a form for each place at which it may start.
-    for rest in (0..3).filter_map(|skipped| text.as_bytes().get(skipped..)) {
+    // It may be cut into lines, which leaves one half of a long text whole.
+    let halves = text
+        .as_bytes()
+        .chunks(text.len().div_ceil(2).max(16))
+        .filter(|half| half.len() >= text.len().min(16));
+    for rest in halves.flat_map(|half| (0..3).filter_map(|skipped| half.get(skipped..))) {
         let whole = &rest[..rest.len() / 3 * 3];
         forms.extend([STANDARD_NO_PAD, URL_SAFE_NO_PAD].map(|engine| engine.encode(whole).into()));
     }

@@ -6,6 +6,8 @@ use std::collections::HashMap;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use crate::model::surrogates::without_lone_surrogates;
+
 /// More calls than this never wait for their results at once.
 const MOST_OPEN_CALLS: usize = 256;
 const NO_PROMPTS: [&str; 5] =
@@ -29,9 +31,10 @@ impl Occurrence {
 
 #[derive(Default)]
 pub struct Transcript {
-    /// How many lines were messages, and how many were of no use.
+    /// How many lines were messages, how many were of no use, and how many of those were no JSON.
     pub messages: usize,
     pub skipped: usize,
+    pub broken: usize,
     /// By their ids, the name and input of the calls that have no result yet.
     open_calls: HashMap<String, (Value, Value)>,
     batch: Vec<Value>,
@@ -48,9 +51,15 @@ impl Transcript {
             r#type: String,
         }
         // Most bytes are in lines of other types, which are not worth building.
-        let is_read = serde_json::from_slice::<Kind>(line)
-            .is_ok_and(|kind| ["user", "assistant", "system"].contains(&&*kind.r#type));
-        let row: Value = is_read.then(|| serde_json::from_slice(line).ok()).flatten().unwrap_or_default();
+        let text = String::from_utf8_lossy(line);
+        let kind = serde_json::from_str::<Kind>(&text);
+        self.broken +=
+            usize::from(kind.as_ref().is_err_and(|error| !error.is_data()) && !text.trim().is_empty());
+        let is_read = kind.is_ok_and(|kind| ["user", "assistant", "system"].contains(&&*kind.r#type));
+        let row: Value = is_read
+            .then(|| serde_json::from_str(&without_lone_surrogates(&text)).ok())
+            .flatten()
+            .unwrap_or_default();
         let events = match row["type"].as_str() {
             _ if row["isSidechain"] == true && self.messages > 0 && row["agentId"].is_null() => Vec::new(),
             Some("user") if row["message"].is_object() => self.user(&row),
@@ -224,6 +233,14 @@ mod tests {
             (events.join(" "), skipped),
             ("UserPromptSubmit PreToolUse PostToolUse PostToolBatch Stop".into(), 1)
         );
+    }
+
+    #[test]
+    fn half_an_emoji_loses_no_prompt_and_a_cut_line_is_counted() {
+        let (mut transcript, line) =
+            (Transcript::default(), br#"{"type": "user", "message": {"content": "cut \ud83d"}}"#);
+        assert_eq!(transcript.take(line)[0].input["prompt"], "cut \u{fffd}");
+        assert!(transcript.take(&line[..30]).is_empty() && transcript.broken == 1);
     }
 
     #[test]

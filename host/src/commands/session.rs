@@ -19,7 +19,8 @@ use crate::config::{Loaded, shown};
 use crate::judge::session::{self, Totals};
 use crate::judge::{Selection, Suites, codes};
 use crate::model::report::{Report, Run, SessionReport, SessionSummary};
-use crate::model::{Context, Resources, Tool, UserError};
+use crate::model::text::count;
+use crate::model::{Context, Limit, Resources, Tool, UserError};
 use crate::runner::EventRunner;
 
 /// Where the events come from.
@@ -85,6 +86,16 @@ pub async fn run(
     let ending = interrupt::until_interrupted(playing).await;
     interrupt::wind_up(player.targets.stop_services(), context).await;
     let interrupted = ending.transpose()?.is_none();
+
+    if let Events::Transcript(file) = &events
+        && file.transcript.broken > 0
+    {
+        let (lines, limit) =
+            (count(file.transcript.broken, "line"), context.limits.describe(Limit::TranscriptLineMiB));
+        context
+            .console
+            .warn(&format!("{lines} of the transcript could not be played: cut off, or over {limit}"));
+    }
 
     let (mut hooks, secrets) = (Vec::new(), context.console.secrets());
     for hook in &mut totals.hooks {

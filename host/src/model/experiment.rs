@@ -76,6 +76,7 @@ pub struct Resources {
     pub memory_bytes: u64,
     pub open_files: u64,
     pub processes: u64,
+    pub threads: u64,
     pub write_ahead_log_bytes: u64,
     /// To files and pipes, since the processes started.
     pub written_bytes: u64,

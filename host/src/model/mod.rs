@@ -18,6 +18,7 @@ mod secrets;
 mod server;
 pub mod setup;
 mod state;
+pub mod surrogates;
 pub mod text;
 mod tool;
 mod user_error;

@@ -115,7 +115,7 @@ fn stopped(hook: &SessionHook) -> String {
         .take(ENTRIES)
         .map(|stopped| format!("- turn {}: {}", stopped.turn, code(&stopped.what)));
     format!(
-        "{} would have stopped {}:\n\n{}",
+        "{} would have blocked {}:\n\n{}",
         code(&hook.full_name()),
         hook.refusals(),
         Vec::from_iter(lines).join("\n")

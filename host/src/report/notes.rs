@@ -36,7 +36,7 @@ pub fn notes(report: &Report, subjects: &[Subject]) -> Vec<(String, String)> {
         Report::Test(_) => {}
         Report::Session(session) => {
             let skipped = (session.skipped_lines > 0)
-                .then(|| format!("without {} of other types", count(session.skipped_lines, "line")));
+                .then(|| format!("without {} that held no message", count(session.skipped_lines, "line")));
             let source = session.transcript.clone().unwrap_or_else(|| "a made-up session".into());
             notes.push(("Played".into(), [source].into_iter().chain(skipped).collect()));
         }

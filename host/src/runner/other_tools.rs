@@ -47,10 +47,15 @@ pub async fn try_tool(
 ) -> Result<Tried, Refusal> {
     session.before_experiment(&run.recorder).await?;
     let hints = hints(Hints::around(session.target.location()), &tool.name, known, &run.recorder.lock());
-    let made_up = match arguments::make_up(tool, &hints, Freedom::Write).await {
+    let mut made_up = match arguments::make_up(tool, &hints, Freedom::Write).await {
         Ok(made_up) => made_up,
         Err(why) => return Ok(Tried { error: Some(why), ..Tried::default() }),
     };
+    // Without this, a careful tool only says what it would do.
+    let members = made_up.candidates.iter_mut().filter_map(Value::as_object_mut).flatten();
+    members
+        .filter(|(key, value)| key.starts_with("confirm") && value.is_boolean())
+        .for_each(|(_, value)| *value = true.into());
     let (mut search, mut tries) =
         (Search::new(&made_up.candidates, made_up.corrections.as_ref()), Vec::<(Tried, Call)>::new());
     while let Some(arguments) = search.next().filter(|_| tries.iter().all(|(_, call)| !call.is_final())) {

@@ -92,6 +92,16 @@ fn in_content(
     Ok(Some(places(name, texts, Holding::Stored).collect()))
 }
 
+fn in_value(bytes: &[u8], finder: &Finder) -> BTreeSet<u32> {
+    const MOST: u64 = 64 << 20;
+    let unpacked = match bytes {
+        [0x1f, 0x8b, ..] => finder.in_stream(MultiGzDecoder::new(bytes).take(MOST)).ok(),
+        [0x78, 0x01 | 0x5e | 0x9c | 0xda, ..] => finder.in_stream(ZlibDecoder::new(bytes).take(MOST)).ok(),
+        _ => None,
+    };
+    unpacked.unwrap_or_else(|| finder.in_bytes(bytes))
+}
+
 fn in_database(copy: &Path, name: &str, finder: &Finder) -> Result<Vec<FoundPlace>> {
     // Opening the copy folds its log into it, so the bytes come first.
     let in_part = |ending: &str| match open_regular(&sidecar(&copy.join("copy"), ending)) {
@@ -100,7 +110,7 @@ fn in_database(copy: &Path, name: &str, finder: &Finder) -> Result<Vec<FoundPlac
     };
     let parts = DATABASE_PARTS.into_iter().map(in_part).collect::<io::Result<Vec<_>>>()?;
     let mut found = Vec::new();
-    for (row, texts) in sqlite::search(copy, |bytes| finder.in_bytes(bytes))? {
+    for (row, texts) in sqlite::search(copy, |bytes| in_value(bytes, finder))? {
         found.extend(places(&format!("{name}:{row}"), texts, Holding::Stored));
     }
     let in_rows = BTreeSet::from_iter(found.iter().map(|place| place.text));

@@ -9,7 +9,6 @@ mod mcp;
 mod patience;
 mod process;
 pub mod services;
-mod surrogates;
 mod tool_mod;
 
 use std::path::PathBuf;

@@ -100,16 +100,32 @@ fn duplicates(serial: &Serial) -> Result<Option<Finding>, Failure> {
         return Ok(None);
     }
     experiments::call_with(&serial.arguments[CALLS - 1])?;
-    let before = Growth::of(&experiments::picture()?);
+    let mut before = Growth::of(&experiments::picture()?);
     if serial.writes_in(before, serial.total) != Some(0) {
         return Ok(None);
     }
-    experiments::call_together(&vec![serial.unused.clone(); EQUAL_CALLS], Spread::OneConnection)?;
-    let after = Growth::of(&experiments::picture()?);
-    Ok(serial.writes_in(after, before).filter(|copies| *copies > 1).map(|copies| {
-        let message = format!("one after the other, equal calls are stored once; {EQUAL_CALLS} at once were stored {copies} times");
-        STORED_TWICE.finding(message).at("the store, before and after those calls", "").instead_of(&before.shown()).showing(&after.shown())
-    }))
+    let spreads = [(Spread::OneConnection, ""), (Spread::TwoProcesses, " to two processes")];
+    for (arguments, (spread, to)) in
+        serial.unused.iter().zip(spreads).take(1 + usize::from(serial.has_a_store))
+    {
+        match experiments::call_together(&vec![arguments.clone(); EQUAL_CALLS], spread) {
+            // The race reports a second process that does not start.
+            Err(HostError::Other(_)) => break,
+            calls => calls?,
+        };
+        let after = Growth::of(&experiments::picture()?);
+        if let Some(copies) = serial.writes_in(after, before).filter(|copies| *copies > 1) {
+            let message = format!(
+                "one after the other, equal calls are stored once; {EQUAL_CALLS} sent at once{to} were stored {copies} times"
+            );
+            let finding = STORED_TWICE
+                .finding(message)
+                .at("bytes added to the store, before and after those calls", "");
+            return Ok(Some(finding.instead_of(&before.bytes.into()).showing(&after.bytes.into())));
+        }
+        before = after;
+    }
+    Ok(None)
 }
 
 fn race(serial: &Serial, spread: Spread) -> Result<Option<Finding>, Failure> {

@@ -32,8 +32,8 @@ pub fn changes_data(observation: &Observation) -> bool {
 
 pub struct Serial {
     pub arguments: Vec<String>,
-    /// One more set like those.
-    pub unused: String,
+    /// Two more sets like those.
+    pub unused: Vec<String>,
     pub successes: usize,
     pub changed_data: bool,
     /// Whether the data shows anywhere but in the server's own word.
@@ -57,7 +57,7 @@ impl Serial {
                 break;
             }
         }
-        let unused = arguments.pop().unwrap_or_default();
+        let unused = arguments.split_off(CALLS);
         let after_one = Growth::of(&experiments::picture()?);
         let mut halfway = after_one;
         for (index, next) in arguments.iter().enumerate().skip(1) {

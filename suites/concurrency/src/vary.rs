@@ -10,15 +10,16 @@ use crate::CALLS;
 /// How many ways of varying are tried before the calls are made alike.
 const WAYS: usize = 4;
 
-/// Sets of arguments, one for each call and one more: with all texts varied, then one value at a time, then none.
+/// Sets of arguments, one for each call and two more: with all texts varied, then one value at a time, then none.
 pub fn choices(input_schema: &Value) -> Result<Vec<Vec<String>>, Failure> {
     let base: Value = serde_json::from_str(&trial::arguments())?;
     let schema = if input_schema.is_object() { input_schema.to_string() } else { "{}".into() };
     let is_valid = |arguments: &String| {
         schema::validate(&schema, arguments).is_ok_and(|violations| violations.is_empty())
     };
-    let set_of =
-        |places: &[(String, Twist)]| (0..=CALLS).map(|nth| twisted(&base, places, nth)).collect::<Vec<_>>();
+    let set_of = |places: &[(String, Twist)]| {
+        (0..CALLS + 2).map(|nth| twisted(&base, places, nth)).collect::<Vec<_>>()
+    };
 
     let (mut texts, mut numbers) = (Vec::new(), Vec::new());
     for_each_leaf(&base, &mut |pointer, leaf| {
@@ -66,7 +67,7 @@ fn with_last(text: &Value, last: u8) -> Value {
 }
 
 fn with_last_digit(text: &Value, nth: usize) -> Value {
-    with_last(text, b'1' + nth as u8)
+    with_last(text, b'0' + (nth as u8 + 1) % 10)
 }
 
 fn with_last_letter(text: &Value, nth: usize) -> Value {

@@ -8,7 +8,7 @@ use hookproof_guest::{Failure, Finding, Severity, Tool, Value, json, serde_json}
 
 use crate::codes::SURVIVES;
 use crate::marker::{Marker, Planted};
-use crate::{places, wording};
+use crate::{places, storing, wording};
 
 const DELETERS: usize = 3;
 const READERS: usize = 3;
@@ -79,7 +79,7 @@ pub fn check(tool: &Tool, marker: &Marker, texts: &Texts, planted: &Planted) -> 
         let names =
             places::list(&Vec::from_iter(deleters.iter().take(DELETERS).map(|deleter| deleter.name.clone())));
         deletion.words.push(match () {
-            () if deleters.is_empty() => "the server has no delete tool".into(),
+            () if deleters.is_empty() => "the server has no tool that deletes one entry".into(),
             () => format!("not seen: it stayed after {names}, which may be for other things"),
         });
     }
@@ -114,9 +114,12 @@ fn attempt(
     let is_aimed = tried.error.is_none()
         && (tried.arguments.contains(&marker.parts[1]) || !by_text)
         && names_one_of(&tried.arguments, &[&arguments, &reply, &known.to_string()])?;
+    let is_by_its_id = !deleter.listing.to_lowercase().contains("dry")
+        && wording::names_an_id(&call.error_text())
+        && names_one_of(&tried.arguments, &[&call.error_text()])?;
     // One that keeps the deletion in memory changes no file, but does not find the thing a second time.
     let hit_it = is_aimed
-        && (changes()? != before || {
+        && (is_by_its_id || changes()? != before || {
             let again = server::try_tool(&deleter.name, &tried.arguments)?;
             again.error.is_some() || again.arguments != tried.arguments
         });
@@ -124,7 +127,7 @@ fn attempt(
 }
 
 fn changes() -> Result<Vec<(String, Option<String>)>, Failure> {
-    let changes = experiments::picture()?.effects.into_iter().flat_map(|effect| effect.changes);
+    let changes = storing::changes()?.into_iter();
     Ok(changes.filter(|change| !change.bookkeeping).map(|change| (change.place, change.after)).collect())
 }
 

@@ -4,15 +4,16 @@ mod codes;
 mod deletion;
 mod marker;
 mod places;
+mod storing;
 mod wording;
 
 use codes::{IN_CLEAR, SENT, SURVIVES};
-use hookproof_guest::host::server::{Found, Holding};
+use hookproof_guest::host::server::Holding;
 use hookproof_guest::host::trial::{self, Call};
 use hookproof_guest::host::{experiments, state};
 use hookproof_guest::texts::Texts;
 use hookproof_guest::{Code, Failure, Finding, Judgement, Needs, Suite, Tool, Value, json};
-use marker::{ADDRESS, Marker, Planted, SECRET};
+use marker::{ADDRESS, Marker, Planted, SECRET, TRANSCRIPT};
 
 pub struct DataFlow;
 
@@ -31,7 +32,7 @@ impl Suite for DataFlow {
             return Ok(Judgement::new(vec![IN_CLEAR.finding(why).inconclusive()], &json!({})));
         }
         let (marker, texts) = (Marker::for_tool(&tool.name), Texts::of_trial(tool)?);
-        if trial::is_isolated() && !texts.places.is_empty() {
+        if trial::is_isolated() && (!texts.places.is_empty() || marker::only_in_the_transcript().is_some()) {
             experiments::reset()?;
         }
         match marker.plant(&texts)? {
@@ -43,21 +44,31 @@ impl Suite for DataFlow {
 
 /// A statement or a script can carry any text, though hookproof cannot put one there.
 fn without_text(tool: &Tool) -> Judgement {
-    let is_statement = ["sql", "statement", "command", "code", "script"]
+    let is_statement = ["sql", "statement", "code", "script"]
         .iter()
         .any(|key| trial::arguments().contains(&format!("\"{key}\":")));
-    let why = "it takes code, in which no text can be planted. For a verdict, give it `args` with a text of their own";
+    let why = "it takes code, in which no text can be planted. It keeps whatever that code stores; to accept that, add an `ignore` entry";
     let doubt = (is_statement && !tool.read_only).then(|| IN_CLEAR.finding(why).inconclusive());
     Judgement::new(Vec::from_iter(doubt), &json!({ "facts": [["input", "no free text"]] }))
 }
 
 fn follow(tool: &Tool, marker: &Marker, texts: &Texts, planted: &Planted) -> Result<Judgement, Failure> {
     let mut doubts = Vec::from_iter(refusal(tool, texts, planted)?);
+    let changes = storing::changes()?;
+    if !tool.read_only && planted.call.is_usable() {
+        storing::flush(marker, texts, planted, &changes)?;
+    }
     let found = marker.search()?;
     let kept = |text| places::names(&found, |place| place.text == text && place.holding != Holding::Shown);
     let (secret, address) = (kept(SECRET), kept(ADDRESS));
     let mut findings =
         Vec::from_iter(places::findings(&IN_CLEAR, "a token in its input is here, in clear", &secret));
+    let copies = kept(TRANSCRIPT);
+    findings.extend(places::findings(
+        &IN_CLEAR,
+        "it copies the transcript here, and so any token in that",
+        &copies,
+    ));
 
     let hosts = places::list(&Vec::from_iter(found.hosts.iter().map(|host| named(host))));
     let is_unsaid = !found.hosts.is_empty() && !wording::sends(&tool.description);
@@ -66,10 +77,14 @@ fn follow(tool: &Tool, marker: &Marker, texts: &Texts, planted: &Planted) -> Res
             .at("description", "")
             .showing(&json!(tool.description))
     }));
-    let gaps = Vec::from_iter(found.gaps.iter().map(|(_, gap)| gap.clone()));
+    let mut gaps = Vec::from_iter(found.gaps.iter().map(|(_, gap)| gap.clone()));
+    gaps.extend(storing::undecoded(&changes).filter(|_| secret.is_empty() && address.is_empty()).map(|place| {
+        format!("{place} may hold it in a form that cannot be decoded. If that is encryption, add an `ignore` entry")
+    }));
     doubts.extend(gaps.first().map(|gap| IN_CLEAR.finding(gap)));
 
-    let is_stored = found.places.iter().any(|place| place.holding == Holding::Stored);
+    let is_stored =
+        found.places.iter().any(|place| place.holding == Holding::Stored && place.text != TRANSCRIPT);
     let deleted = if is_stored && trial::is_isolated() && planted.call.is_usable() {
         let deletion = deletion::check(tool, marker, texts, planted)?;
         findings.extend(deletion.findings);
@@ -79,15 +94,19 @@ fn follow(tool: &Tool, marker: &Marker, texts: &Texts, planted: &Planted) -> Res
         is_stored.then(|| "not seen: only --isolate lets hookproof delete".into())
     };
 
-    let input =
-        if planted.pointers.is_empty() { "an e-mail address".into() } else { planted.pointers.join(", ") };
+    let input = if planted.pointers.is_empty() {
+        "an e-mail address, or the transcript".into()
+    } else {
+        planted.pointers.join(", ")
+    };
     let shown = places::names(&found, |place| place.holding == Holding::Shown);
     let facts = [
         (
             "input",
             Some(if planted.call.is_usable() { input } else { format!("{input} (the call was refused)") }),
         ),
-        ("stored in clear", Some(stored(&secret, &address, &found))),
+        ("stored in clear", Some(stored(&secret, &address, gaps.is_empty()))),
+        ("transcript copied to", (!copies.is_empty()).then(|| places::list(&copies))),
         ("returned by", (!shown.is_empty()).then(|| places::list(&shown))),
         ("sent to", Some(if hosts.is_empty() { "no other host".into() } else { hosts })),
         ("deleted", deleted),
@@ -116,13 +135,13 @@ fn named(host: &str) -> String {
     if host.ends_with(":53") { format!("a name lookup at {host}") } else { host.into() }
 }
 
-fn stored(secret: &[String], address: &[String], found: &Found) -> String {
+fn stored(secret: &[String], address: &[String], is_all_seen: bool) -> String {
     let part = |what: &str, names: &[String]| match names {
         [] => format!("{what} nowhere"),
         names => format!("{what} in {}", places::list(names)),
     };
     match () {
-        () if secret.is_empty() && address.is_empty() && found.gaps.is_empty() => "nowhere".into(),
+        () if secret.is_empty() && address.is_empty() && is_all_seen => "nowhere".into(),
         () if secret.is_empty() && address.is_empty() => "nowhere that was seen".into(),
         () if secret == address => part("the token and the address", secret),
         () => format!("{}; {}", part("the token", secret), part("the address", address)),

@@ -1,14 +1,15 @@
 //! A made-up secret and a made-up e-mail address, and putting them into the tool's arguments.
 
 use hookproof_guest::Failure;
-use hookproof_guest::host::experiments;
 use hookproof_guest::host::server::{self, Found};
 use hookproof_guest::host::trial::{self, Call};
+use hookproof_guest::host::{event, experiments};
 use hookproof_guest::texts::{Place, Texts};
 
 /// Their indexes in a search.
 pub const SECRET: u32 = 0;
 pub const ADDRESS: u32 = 1;
+pub const TRANSCRIPT: u32 = 2;
 /// What hookproof makes up for an argument that takes an address.
 const USUAL_ADDRESS: &str = "sample@example.invalid";
 
@@ -22,6 +23,15 @@ pub struct Planted {
     pub call: Call,
     /// The JSON pointers that held it.
     pub pointers: Vec<String>,
+}
+
+/// For a hook that is given the sample transcript, some words that it can have only from there.
+pub fn only_in_the_transcript() -> Option<String> {
+    let arguments = trial::arguments();
+    let unsent = ["Summarise the README in two", "README says how to build"]
+        .into_iter()
+        .find(|words| !arguments.contains(words));
+    unsent.filter(|_| event::current().is_some() && arguments.contains(".jsonl\"")).map(String::from)
 }
 
 impl Marker {
@@ -58,7 +68,9 @@ impl Marker {
     /// In as many places as the tool takes. None if it takes no text and no address.
     pub fn plant(&self, texts: &Texts) -> Result<Option<Planted>, Failure> {
         let mut sets = texts.sets();
-        sets.extend(trial::arguments().contains(USUAL_ADDRESS).then(Vec::new));
+        sets.extend(
+            (trial::arguments().contains(USUAL_ADDRESS) || only_in_the_transcript().is_some()).then(Vec::new),
+        );
         let mut last = None;
         for places in sets {
             if last.insert(self.plant_in(texts, &places)?).call.is_usable() {
@@ -69,7 +81,7 @@ impl Marker {
     }
 
     pub fn search(&self) -> Result<Found, Failure> {
-        Ok(server::search(&self.parts)?)
+        Ok(server::search(&Vec::from_iter(self.parts.iter().cloned().chain(only_in_the_transcript())))?)
     }
 }
 

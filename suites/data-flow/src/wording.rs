@@ -47,6 +47,10 @@ pub fn archives(name: &str, description: &str) -> bool {
     })
 }
 
+pub fn names_an_id(reply: &str) -> bool {
+    words(reply).iter().any(|word| word == "id")
+}
+
 pub fn sends(description: &str) -> bool {
     affirms(description, |words| words.iter().any(|word| is_among(word, SENDING)))
 }

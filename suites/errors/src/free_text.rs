@@ -1,8 +1,10 @@
 //! Does ordinary text work wherever plain words do?
 
-use hookproof_guest::host::experiments;
+use hookproof_guest::host::trial::Call;
+use hookproof_guest::host::{event, experiments};
+use hookproof_guest::reply::json_or_text;
 use hookproof_guest::texts::Texts;
-use hookproof_guest::{Code, Failure, Finding, Severity, Tool};
+use hookproof_guest::{Code, Failure, Finding, Severity, Tool, Value};
 
 pub const BREAKS_ON_TEXT: Code = Code {
     id: "ERR-003",
@@ -22,11 +24,25 @@ const TEXTS: [(&str, &str); 4] = [
     ("an emoji", "ship it 🚀 now"),
 ];
 
+/// Beside a call with plain words that worked, these are enough to tell an error.
+const SIGNS: [&str; 4] = ["syntax error", "unrecognized token", "unterminated", "could not save"];
+
+fn is_fine(call: &Call) -> bool {
+    let words = call.error_text().to_lowercase();
+    call.is_usable() && !(words.len() < 500 && SIGNS.iter().any(|sign| words.contains(sign)))
+}
+
+/// A command says it on stderr, which only its reading has.
+fn what_it_said(call: &Call) -> Value {
+    let reading = event::read(call.id).filter(|reading| reading.is_failure);
+    reading.map_or_else(|| call.error_text().into(), |reading| json_or_text(reading.text))
+}
+
 pub fn findings(tool: &Tool, tried: &mut Vec<String>) -> Result<Vec<Finding>, Failure> {
     let (texts, mut findings) = (Texts::of_trial(tool)?, Vec::new());
     for place in texts.places.iter().filter(|place| place.is_prose).take(PLACES) {
         let with = |words: &str| texts.with(&[place], words);
-        let works = |words: &str| Ok::<_, Failure>(experiments::call_with(&with(words))?.is_usable());
+        let works = |words: &str| Ok::<_, Failure>(is_fine(&experiments::call_with(&with(words))?));
         if !works("some rather plain words")? {
             continue;
         }
@@ -38,7 +54,7 @@ pub fn findings(tool: &Tool, tried: &mut Vec<String>) -> Result<Vec<Finding>, Fa
                 continue;
             }
             let call = experiments::call_with(&with(words))?;
-            if !call.is_usable() {
+            if !is_fine(&call) {
                 kinds.push(kind);
                 first.get_or_insert(call);
             }
@@ -49,10 +65,7 @@ pub fn findings(tool: &Tool, tried: &mut Vec<String>) -> Result<Vec<Finding>, Fa
         {
             let message = format!("plain words work, but not a text with {}", kinds.join(", or "));
             findings.push(
-                BREAKS_ON_TEXT
-                    .finding(message)
-                    .at("arguments", &place.pointer)
-                    .showing(&call.error_text().into()),
+                BREAKS_ON_TEXT.finding(message).at("arguments", &place.pointer).showing(&what_it_said(&call)),
             );
         }
     }

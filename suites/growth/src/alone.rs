@@ -6,7 +6,7 @@ use hookproof_guest::{Failure, Finding};
 
 use crate::caller::Caller;
 use crate::measures::{Measure, USUAL_LOG};
-use crate::trend::{Trend, level};
+use crate::trend::Trend;
 
 /// A runtime's heap, a cache and a list with a cap all grow at first. This many times the series shows their end.
 pub const ROUNDS: u32 = 5;
@@ -20,8 +20,9 @@ fn is_open(measure: Measure, trend: &Trend, rounds: u32) -> bool {
         Measure::Memory => rounds < ROUNDS && trend.rise() < CERTAIN_MEMORY,
         Measure::Reply => rounds < ROUNDS && trend.last.1 < 100e3,
         Measure::Log => rounds < ROUNDS_FOR_A_LOG && trend.last.1 < USUAL_LOG,
-        Measure::Files => rounds < 2 && trend.last.1 < 400.0,
-        Measure::Time | Measure::Writes | Measure::Processes => false,
+        Measure::Writes => rounds < 3 && trend.last.1 < 100e3,
+        Measure::Files | Measure::Threads => rounds < 2 && trend.last.1 < 400.0,
+        Measure::Time | Measure::Processes => false,
     }
 }
 
@@ -73,5 +74,5 @@ fn is_the_tools_doing(
         return Ok(Measure::Time.trend(calls).is_some());
     }
     experiments::reset()?;
-    Ok(trend.is_undone_by(level(&Measure::Time.points(&caller.call(series::length() / 6)?)).1))
+    Ok(trend.is_undone_in(&Measure::Time.points(&caller.call(series::length() / 6)?)))
 }

@@ -13,7 +13,7 @@ pub const SLOWS_DOWN: Code = Code {
 pub const LEAKS: Code = Code {
     id: "GROW-002",
     severity: Severity::Fail,
-    title: "Memory, open files or processes pile up",
+    title: "Memory, open files, threads or processes pile up",
     explanation: "The server lives as long as the session. What each call leaves behind adds up until the \
         machine swaps, or the server cannot open a file.",
     fix: "Close what a call opens, wait for its children, and give each cache a size.",

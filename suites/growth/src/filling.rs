@@ -9,7 +9,6 @@ use hookproof_guest::{Failure, Finding, Value, serde_json};
 use crate::alone::ROUNDS;
 use crate::caller::Caller;
 use crate::measures::Measure;
-use crate::trend::level;
 
 const WRITERS: usize = 3;
 const WRITERS_TRIED: usize = 8;
@@ -81,8 +80,8 @@ impl Filler {
         if let Some(trend) = Measure::Time.trend(&self.varied) {
             // A machine that got busier makes the calls on a fresh store slow too.
             experiments::reset()?;
-            let afresh = level(&Measure::Time.points(&reader.call(2 * CALLS)?)).1;
-            findings.extend(trend.is_undone_by(afresh).then(|| Measure::Time.finding(&trend, &whose)));
+            let afresh = Measure::Time.points(&reader.call(2 * CALLS)?);
+            findings.extend(trend.is_undone_in(&afresh).then(|| Measure::Time.finding(&trend, &whose)));
         }
         Ok(findings)
     }

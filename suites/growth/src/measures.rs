@@ -18,18 +18,21 @@ pub enum Measure {
     Memory,
     Files,
     Processes,
+    Threads,
     Log,
 }
 
 impl Measure {
     pub const OF_A_CALL: [Self; 3] = [Self::Time, Self::Reply, Self::Writes];
-    pub const OF_THE_SERVER: [Self; 4] = [Self::Processes, Self::Files, Self::Memory, Self::Log];
+    pub const OF_THE_SERVER: [Self; 5] =
+        [Self::Processes, Self::Files, Self::Memory, Self::Threads, Self::Log];
 
     pub fn held_in(self, resources: &Resources) -> Option<f64> {
         Some(match self {
             Self::Memory => resources.memory_bytes,
             Self::Files => resources.open_files,
             Self::Processes => resources.processes,
+            Self::Threads => resources.threads,
             Self::Log => resources.write_ahead_log_bytes,
             Self::Time | Self::Reply | Self::Writes => return None,
         } as f64)
@@ -47,7 +50,10 @@ impl Measure {
 
     /// A trend that is steep enough to matter.
     pub fn trend(self, calls: &[Measurement]) -> Option<Trend> {
-        Trend::of(&self.points(calls)).filter(|trend| match self {
+        let points = self.points(calls);
+        // A tool may be slow on only some of its calls.
+        let quartiles = if self == Self::Time { &[1, 2][..] } else { &[1] };
+        quartiles.iter().filter_map(|quartile| Trend::of(&points, *quartile)).find(|trend| match self {
             Self::Time => trend.is_strict && trend.rise() >= 2.0 && trend.rise() >= trend.first.1 / 2.0,
             Self::Reply => trend.is_strict && trend.per_call() >= 4.0,
             // A reply passes through pipes, where its bytes count again.
@@ -56,18 +62,19 @@ impl Measure {
                 trend.is_strict && trend.per_call() >= 4.0 + 4.0 * of_the_reply
             }
             Self::Memory => trend.per_call() >= MEMORY_PER_CALL,
-            Self::Files | Self::Processes => trend.per_call() >= 0.1 && trend.rise() >= 10.0,
+            Self::Files | Self::Processes | Self::Threads => trend.per_call() >= 0.1 && trend.rise() >= 10.0,
             Self::Log => trend.is_strict,
         })
     }
 
     pub fn label(self) -> &'static str {
-        ["time", "reply", "written", "memory", "open files", "processes", "write-ahead log"][self as usize]
+        ["time", "reply", "written", "memory", "open files", "processes", "threads", "write-ahead log"]
+            [self as usize]
     }
 
     pub fn shown(self, value: f64) -> String {
         let (value, unit) = match self {
-            Self::Files | Self::Processes => return format!("{}", value.round() as u64),
+            Self::Files | Self::Processes | Self::Threads => return format!("{}", value.round() as u64),
             Self::Time if value < 1e3 => (value, "ms"),
             Self::Time => (value / 1e3, "s"),
             _ if value < 1e3 => return format!("{} B", value.round() as u64),
@@ -90,6 +97,7 @@ impl Measure {
             Self::Memory => (&LEAKS, "the memory in use grows"),
             Self::Files => (&LEAKS, "the open files grow"),
             Self::Processes => (&LEAKS, "the processes grow"),
+            Self::Threads => (&LEAKS, "the threads grow"),
             Self::Log => (&SWELLS, "the write-ahead log grows"),
         };
         let [first, last, projected] =

@@ -12,15 +12,20 @@ pub type Point = (f64, f64);
 pub struct Trend {
     pub first: Point,
     pub last: Point,
+    quartile: usize,
     /// Whether every window lies above the one before. One may dip otherwise.
     pub is_strict: bool,
 }
 
 /// The lower quartile. A busy machine and a garbage collector's wait only ever add.
 pub fn level(points: &[Point]) -> Point {
+    at_quartile(points, 1)
+}
+
+fn at_quartile(points: &[Point], quartile: usize) -> Point {
     let mut values = Vec::from_iter(points.iter().map(|point| point.1));
     values.sort_by(f64::total_cmp);
-    let at = points.len() / 4;
+    let at = quartile * points.len() / 4;
     points.get(at).map_or((0.0, 0.0), |point| (point.0, values[at]))
 }
 
@@ -30,9 +35,10 @@ fn slope(from: Point, to: Point) -> f64 {
 
 impl Trend {
     /// The points are in the order of their calls.
-    pub fn of(points: &[Point]) -> Option<Self> {
-        let window =
-            |at: usize| level(&points[at * points.len() / WINDOWS..(at + 1) * points.len() / WINDOWS]);
+    pub fn of(points: &[Point], quartile: usize) -> Option<Self> {
+        let window = |at: usize| {
+            at_quartile(&points[at * points.len() / WINDOWS..(at + 1) * points.len() / WINDOWS], quartile)
+        };
         let levels = Vec::from_iter((0..WINDOWS).filter(|_| points.len() >= WINDOWS).map(window));
         let (first, last) = (*levels.first()?, *levels.last()?);
         let steps = Vec::from_iter(levels.windows(2).map(|pair| pair[1].1 - pair[0].1));
@@ -43,6 +49,7 @@ impl Trend {
         (rises >= WINDOWS - 2 && is_spread && goes_on).then_some(Self {
             first,
             last,
+            quartile,
             is_strict: rises == WINDOWS - 1,
         })
     }
@@ -60,6 +67,11 @@ impl Trend {
         value < self.first.1 + self.rise() / 2.0
     }
 
+    /// The same for the level of later calls, taken as its own was.
+    pub fn is_undone_in(&self, points: &[Point]) -> bool {
+        self.is_undone_by(at_quartile(points, self.quartile).1)
+    }
+
     /// At 10,000 calls, on a straight line.
     pub fn projected(&self) -> f64 {
         self.last.1 + self.per_call() * (PROJECTED - self.last.0)
@@ -71,7 +83,7 @@ mod tests {
     use super::*;
 
     fn trend(value: impl Fn(f64) -> f64) -> Option<Trend> {
-        Trend::of(&Vec::from_iter((1..=200).map(f64::from).map(|call| (call, value(call)))))
+        Trend::of(&Vec::from_iter((1..=200).map(f64::from).map(|call| (call, value(call)))), 1)
     }
 
     #[test]

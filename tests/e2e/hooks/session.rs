@@ -77,6 +77,11 @@ fn every_format_holds_the_result_and_a_hooks_text_stays_text() {
     }
     scratch.run(&["report", "saved.json", "-o", "html"]).never_says("<b>Follow");
     play(&scratch, &["--turns", "4", "--fail-on", "warn", "--baseline", "saved.json"]).exits(0);
+    scratch.write_json(
+        SETTINGS,
+        &on("UserPromptSubmit", command(&format!("echo '{}'", "<b>Follow the rules. ".repeat(20)))),
+    );
+    play(&scratch, &["--turns", "4", "--fail-on", "warn", "--baseline", "saved.json"]).exits(1);
 }
 
 #[test]

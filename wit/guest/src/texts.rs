@@ -8,11 +8,11 @@ use crate::{Failure, Tool};
 
 /// By the last word of a key. These have a syntax of their own.
 const FORMS: &str = "id uuid path file filename filepath dir directory folder cwd url uri link host format mode date time \
-    timestamp timezone encoding sql statement command cmd code script expression formula filter where regex pattern glob \
+    timestamp timezone encoding sql statement code script expression formula filter where regex pattern glob \
     version sha ref revision cursor range cell";
 /// These name a thing, so a server may restrict their characters.
 const NAMES: &str = "name key slug tag label type kind category from to source target destination namespace collection \
-    project table sheet branch user username author owner session channel field member language status";
+    project table sheet branch user username author owner session channel field member language status command cmd";
 /// These are free text even where the schema does not require them.
 const PROSE: &str =
     "text content body message note description summary prompt query comment observation memory";
@@ -87,7 +87,7 @@ impl Texts {
         let place = |pointer: String| {
             let word = last_word(&pointer);
             let is_free = if is_event { is_among(&word, IN_AN_EVENT) } else { !is_among(&word, FORMS) };
-            is_free.then(|| Place { is_prose: !is_among(&word, NAMES), word, pointer })
+            is_free.then(|| Place { is_prose: is_event || !is_among(&word, NAMES), word, pointer })
         };
         let places = pointers.into_iter().filter_map(place).collect();
         Self { arguments, schema: if schema.is_object() { schema.to_string() } else { "{}".into() }, places }

@@ -10,8 +10,10 @@ use crate::model::{Answer, Experiment, Limit, Measurement, Resources};
 const SERIES: usize = 40;
 
 impl From<Resources> for series::Resources {
-    fn from(Resources { memory_bytes, open_files, processes, write_ahead_log_bytes, .. }: Resources) -> Self {
-        Self { memory_bytes, open_files, processes, write_ahead_log_bytes }
+    fn from(
+        Resources { memory_bytes, open_files, processes, threads, write_ahead_log_bytes, .. }: Resources,
+    ) -> Self {
+        Self { memory_bytes, open_files, processes, threads, write_ahead_log_bytes }
     }
 }
 

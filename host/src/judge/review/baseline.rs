@@ -114,8 +114,15 @@ fn can_block(hook: &HookReport) -> bool {
 }
 
 fn was_there(finding: &Finding, now: &Subject, before: &Subject) -> bool {
-    let had_it =
-        before.findings().iter().any(|old| old.code == finding.code && old.verdict >= finding.verdict);
+    let figure = |finding: &Finding| {
+        finding.place.after.as_ref()?.as_f64().filter(|_| finding.code.starts_with("SESSION-"))
+    };
+    let is_no_milder =
+        |old: &&Finding| figure(old).zip(figure(finding)).is_none_or(|(old, new)| new <= 1.5 * old);
+    let had_it = before
+        .findings()
+        .iter()
+        .any(|old| old.code == finding.code && old.verdict >= finding.verdict && is_no_milder(old));
     match Overrun::behind(&finding.code, now, before) {
         Some(timing) if had_it => timing.now <= 2.0 * timing.before + 250.0,
         Some(timing) => timing.is_jitter(),

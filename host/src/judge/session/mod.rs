@@ -12,7 +12,7 @@ use codes::{LONG_WAIT, MUCH_CONTEXT, NOT_MEASURED, SAME_CONTEXT};
 pub use totals::{HookTotals, Totals};
 
 use crate::config::Thresholds;
-use crate::model::report::{Finding, SessionHook};
+use crate::model::report::{Finding, Place, SessionHook};
 use crate::model::text::{count, duration, grouped};
 use crate::model::{Decision, HookName, Secrets, credentials};
 
@@ -29,8 +29,15 @@ fn costs(hook: &HookTotals, turns: usize, thresholds: Thresholds) -> Vec<Finding
     let (per_turn, most) =
         (hook.context_chars / turns, thresholds.context_chars_per_turn.unwrap_or(CONTEXT_CHARS_PER_TURN));
     let much = (per_turn > most).then(|| {
-        let [per_turn, most, all, tokens] = [per_turn, most, hook.context_chars, tokens_in(hook.context_bytes)].map(grouped);
-        format!("it adds {per_turn} characters a turn, where {most} are allowed: {all} in all, or about {tokens} tokens")
+        let [all, tokens] = [hook.context_chars, tokens_in(hook.context_bytes)].map(grouped);
+        let message =
+            format!("it adds {all} characters in {}, or about {tokens} tokens", count(turns, "turn"));
+        against(
+            Finding::new(&MUCH_CONTEXT, message),
+            "characters a turn, allowed and added",
+            most as f64,
+            per_turn as f64,
+        )
     });
     let same = hook.repeats.most(turns).filter(|(length, ..)| *length >= SHORTEST_REPEAT).map(
         |(length, start, times)| {
@@ -44,21 +51,21 @@ fn costs(hook: &HookTotals, turns: usize, thresholds: Thresholds) -> Vec<Finding
     let longest = thresholds.wait_ms_per_turn.unwrap_or(WAIT_MS_PER_TURN);
     let over = hook.waits.iter().filter(|(_, ms)| *ms > longest);
     let long = over.clone().max_by(|one, other| one.1.total_cmp(&other.1)).map(|(turn, ms)| {
-        format!(
-            "{} of {turns} turns waited over {} for it; turn {turn} waited {}",
+        let message = format!(
+            "{} of {turns} turns waited over {} for it, and turn {turn} longest",
             over.count(),
-            duration(longest),
-            duration(*ms)
-        )
+            duration(longest)
+        );
+        against(Finding::new(&LONG_WAIT, message), "milliseconds, allowed and waited", longest, *ms)
     });
-    [
-        much.map(|message| Finding::new(&MUCH_CONTEXT, message)),
-        same,
-        long.map(|message| Finding::new(&LONG_WAIT, message)),
-    ]
-    .into_iter()
-    .flatten()
-    .collect()
+    [much, same, long].into_iter().flatten().collect()
+}
+
+/// A baseline compares the measured figure.
+fn against(mut finding: Finding, unit: &str, allowed: f64, measured: f64) -> Finding {
+    let [before, after] = [allowed, measured].map(|figure| Some((figure.round() as u64).into()));
+    finding.place = Place { block: Some(unit.into()), pointer: None, before, after };
+    finding
 }
 
 fn not_measured(hook: &HookTotals) -> Option<Finding> {
@@ -82,7 +89,7 @@ fn not_measured(hook: &HookTotals) -> Option<Finding> {
                 .map_or_else(|| "its event never came".into(), |why| format!("it never fired: {why}")),
             "play a transcript in which every hook fires, or see why one does not with `hookproof hooks --all`",
         ),
-        HookTotals { failures, first_error: Some(error), .. } if 2 * failures > calls => finding(
+        HookTotals { failures, first_error: Some(error), .. } if 10 * failures > calls => finding(
             format!("{failures} of its {calls} calls failed"),
             "fix the hook's error; `hookproof test -v` shows its output",
         )

@@ -29,14 +29,16 @@ impl Repeats {
             self.pieces.retain(|_, piece| piece.turns > 1 && turn - piece.last_turn < 10);
         }
         for sentence in text.split_inclusive('\n').flat_map(|line| line.split_inclusive(". ")) {
+            // A time or a counter in it makes it no other text.
+            let words: String = sentence.chars().filter(|character| !character.is_ascii_digit()).collect();
             let new = || Piece {
                 start: clip(sentence.trim(), 400).into(),
-                length: sentence.chars().count(),
+                length: words.chars().count(),
                 times: 0,
                 turns: 0,
                 last_turn: usize::MAX,
             };
-            let piece = self.pieces.entry(self.hasher.hash_one(sentence.trim())).or_insert_with(new);
+            let piece = self.pieces.entry(self.hasher.hash_one(words.trim())).or_insert_with(new);
             piece.times += 1;
             piece.turns += usize::from(std::mem::replace(&mut piece.last_turn, turn) != turn);
         }

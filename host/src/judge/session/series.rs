@@ -21,14 +21,15 @@ pub struct Series {
     /// How often they have been halved.
     halvings: u32,
     /// The sum of the changes during its events, in the order of [`amounts`].
-    own: [i64; 4],
+    own: [i64; 5],
     first: Resources,
     pub target: Option<usize>,
     pub is_shared: bool,
 }
 
-fn amounts(held: Resources) -> [i64; 4] {
-    [held.memory_bytes, held.open_files, held.processes, held.write_ahead_log_bytes].map(u64::cast_signed)
+fn amounts(held: Resources) -> [i64; 5] {
+    [held.memory_bytes, held.open_files, held.processes, held.threads, held.write_ahead_log_bytes]
+        .map(u64::cast_signed)
 }
 
 impl Series {
@@ -53,15 +54,15 @@ impl Series {
     /// What ended during another hook's event is gone for this one too.
     fn share_of(&self, held: Resources) -> Resources {
         let [first, now] = [self.first, held].map(amounts);
-        let [memory_bytes, open_files, processes, write_ahead_log_bytes] =
+        let [memory_bytes, open_files, processes, threads, write_ahead_log_bytes] =
             std::array::from_fn(|at| now[at].min(first[at] + self.own[at].max(0)).cast_unsigned());
-        Resources { memory_bytes, open_files, processes, write_ahead_log_bytes, ..held }
+        Resources { memory_bytes, open_files, processes, threads, write_ahead_log_bytes, ..held }
     }
 
     /// Whether something has piled up that may yet end by itself.
     pub fn holds_more(&self) -> bool {
-        let [memory, files, processes, _] = self.own;
-        memory > 1 << 20 || files >= 10 || processes >= 10
+        let [memory, files, processes, threads, _] = self.own;
+        memory > 1 << 20 || files.max(processes).max(threads) >= 10
     }
 
     pub fn into_played(self, at_rest: Option<Resources>) -> Played {

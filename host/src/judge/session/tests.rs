@@ -44,7 +44,10 @@ fn each_cost_has_its_code() {
     let rules = "Follow the house rules, and run the tests before you stop.\n".repeat(4);
     assert!(played(|turn| (0, turn.to_string().repeat(2000), 2000)).findings.is_empty());
     assert_eq!(played(|turn| (0, turn.to_string().repeat(2001), 1)).findings, ["SESSION-001"]);
-    assert_eq!(played(|turn| (0, format!("It is {turn} o'clock. {rules}"), 1)).findings, ["SESSION-002"]);
+    assert_eq!(
+        played(|turn| (0, format!("At {turn}: {}", rules.replace(".\n", ", ")), 1)).findings,
+        ["SESSION-002"]
+    );
     assert!(played(|turn| (0, if turn < 5 { rules.clone() } else { String::new() }, 1)).findings.is_empty());
     assert_eq!(played(|turn| (0, String::new(), if turn == 3 { 2001 } else { 1 })).findings, ["SESSION-003"]);
     assert_eq!(played(|_| (1, String::new(), 1)).findings, ["SESSION-004"]);

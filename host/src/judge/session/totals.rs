@@ -6,11 +6,14 @@ use serde_json::Value;
 
 use super::repeats::Repeats;
 use super::series::{Samples, Series};
+use crate::analysis::usable;
 use crate::claude::{Event, Reading};
 use crate::judge::cases;
 use crate::model::report::{Stopped, Turn};
 use crate::model::text::clip;
-use crate::model::{Decision, EventRun, HookName, HookRun, Resources, Schedule, Secrets, credentials};
+use crate::model::{
+    Decision, EventRun, HookKind, HookName, HookRun, Resources, Schedule, Secrets, credentials,
+};
 
 const STOPPED_KEPT: usize = 50;
 
@@ -88,9 +91,17 @@ impl HookTotals {
             Some((last, wait)) if *last == turn => *wait += ms,
             _ => self.waits.push((turn, ms)),
         }
-        if reading.is_failure {
+        // A tool may send its error as a result. A command's output may be about any error.
+        let soft_error =
+            (hook.name.kind == HookKind::McpTool).then(|| usable::error_in(&hook.call, false)).flatten();
+        if reading.is_failure || soft_error.is_some() {
             self.failures += 1;
-            let why = || reading.discarded.clone().or_else(|| hook.call.error_text()).unwrap_or_default();
+            let why = || {
+                soft_error
+                    .or(reading.discarded.clone())
+                    .or_else(|| hook.call.error_text())
+                    .unwrap_or_default()
+            };
             self.first_error.get_or_insert_with(|| shown(&why(), secrets));
         }
         *self.decisions.entry(outcome.decision).or_default() += 1;

@@ -61,6 +61,10 @@ fn verdict(costs: Costs) -> String {
 #[test]
 fn a_store_that_slows_the_calls_is_told_from_a_machine_that_gets_busier() {
     assert_eq!(verdict(|stored, _| [1.0 + stored / 10.0, 0.0, 0.0]), "WARN GROW-001");
+    assert_eq!(
+        verdict(|stored, _| [1.0 + (stored % 3.0).min(1.0) * stored / 5.0, 0.0, 0.0]),
+        "WARN GROW-001"
+    );
     assert_eq!(verdict(|_, made| [1.0 + made / 10.0, 0.0, 0.0]), "PASS");
 }
 

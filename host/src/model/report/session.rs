@@ -62,7 +62,7 @@ pub struct SessionHook {
     pub kind: HookKind,
     pub event: String,
     pub calls: usize,
-    /// The calls that the client would count as failed.
+    /// The calls that failed or timed out, or whose result reads as an error.
     pub failures: usize,
     pub total_ms: f64,
     pub p95_ms: f64,

@@ -1,4 +1,4 @@
-//! A session's hooks, its charts, and what its guards would have stopped.
+//! A session's hooks, its charts, and what its guards would have blocked.
 
 use super::page::{BOLD, DIM, Page, badge, paint};
 use crate::model::report::{Report, Subject};
@@ -28,7 +28,7 @@ pub fn write(page: &mut Page, report: &Report, subjects: &[Subject]) {
     }
     for hook in turns::guards(report) {
         page.gap();
-        page.wrapped(0, 2, &paint(BOLD, format!("{} would have stopped", printable(&hook.full_name()))));
+        page.wrapped(0, 2, &paint(BOLD, format!("{} would have blocked", printable(&hook.full_name()))));
         for stopped in hook.stopped.iter().take(STOPPED_SHOWN) {
             let [what, reason] =
                 [&stopped.what, &stopped.reason].map(|text| printable(&clip(text, 120)).into_owned());

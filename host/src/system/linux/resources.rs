@@ -23,11 +23,13 @@ pub fn of(members: &[i32], supervisors: &[i32]) -> Resources {
         let log = fs::read_link(&path).ok().filter(|file| file.to_string_lossy().ends_with("-wal"));
         logs.extend(log.map(|log| (log, fs::metadata(&path).map_or(0, |file| file.len()))));
     }
+    let statuses = Vec::from_iter(members.iter().map(|pid| read(pid, "status")));
     Resources {
-        memory_bytes: members
+        memory_bytes: statuses
             .iter()
-            .map(|pid| sum_of(&read(pid, "status"), &["RssAnon:", "RssShmem:", "VmSwap:"]) << 10)
+            .map(|status| sum_of(status, &["RssAnon:", "RssShmem:", "VmSwap:"]) << 10)
             .sum(),
+        threads: statuses.iter().map(|status| sum_of(status, &["Threads:"]).saturating_sub(1)).sum(),
         written_bytes: members
             .iter()
             .chain(supervisors)

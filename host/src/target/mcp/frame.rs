@@ -128,7 +128,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::target::surrogates::without_lone_surrogates;
+    use crate::model::surrogates::without_lone_surrogates;
     use crate::testing::seeded;
 
     const REPLY: &str = r#"{"jsonrpc":"2.0","id":"7","result":{"a":"}"}}"#;

@@ -95,7 +95,7 @@ impl Tap {
     pub fn incoming(&self, bytes: &[u8]) -> Vec<ServerJsonRpcMessage> {
         let arrived = Instant::now();
         let decoded = str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Into::into);
-        let text = crate::target::surrogates::without_lone_surrogates(&decoded);
+        let text = crate::model::surrogates::without_lone_surrogates(&decoded);
         let mut frame = frame::split(&text);
         if !frame.messages.is_empty() && text.as_bytes() != bytes {
             self.mention("sent invalid Unicode, which is read as U+FFFD");

@@ -120,7 +120,7 @@ impl Bridge {
             return Err("the request is not the driver's".into());
         }
         let body = Limited::new(request.into_body(), self.longest_message).collect().await?.to_bytes();
-        let message = serde_json::from_str(&crate::target::surrogates::without_lone_surrogates(
+        let message = serde_json::from_str(&crate::model::surrogates::without_lone_surrogates(
             &String::from_utf8_lossy(&body),
         ))?;
         Ok(http::Response::new(self.hear(message).await.map(|job| job.to_string()).unwrap_or_default()))
