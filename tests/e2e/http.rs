@@ -50,7 +50,7 @@ fn a_401_says_how_to_pass_a_token_and_the_token_is_never_shown() {
     let scratch = Scratch::new();
     let echo = reader("echo", json!({ "text": format!("Bearer {TOKEN} {{{{call}}}}") }));
     let server = scratch.listen(&Server::of([echo]).with(json!({ "token": TOKEN })));
-    Run::of(&mut check(&scratch, &server.url)).exits(2).says("401").says("-H 'Authorization: Bearer");
+    Run::of(&mut check(&scratch, &server.url)).exits(2).says("401").says("hookproof login").says("`headers`");
     check_with_token(&scratch, &server.url)
         .finds("echo", "idempotency", "FAIL", &["IDEMP-001"])
         .never_says(TOKEN);

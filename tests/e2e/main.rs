@@ -24,6 +24,7 @@ mod http;
 mod isolate;
 mod limits;
 mod listings;
+mod login;
 mod mods;
 mod probes;
 mod processes;
@@ -31,6 +32,8 @@ mod protocol;
 mod published;
 mod recordings;
 mod reports;
+#[cfg(target_os = "linux")]
+mod scarcity;
 mod support;
 #[cfg(target_os = "linux")]
 mod trace;

@@ -95,3 +95,20 @@ fn a_wrapper_on_the_path() {
         scratch.hookproof(&["check", "-o", "json"]).env("PATH", scratch.path("bin")),
     ));
 }
+
+fn gets_a_message_that_fits(tool: Value, words: &str) {
+    let run = Scratch::new().check(&Server::of([tool, steady()]), json!({}), &[]);
+    assert_eq!(
+        run.passes("steady", "idempotency").suite("odd", "idempotency")["verdict"],
+        "INDETERMINATE",
+        "{run}"
+    );
+    run.says(words);
+}
+
+cases! { gets_a_message_that_fits:
+    an_unknown_result_type(reader("odd", json!({ "result": { "resultType": "later", "content": [] } })), "`resultType` \\\"later\\\"");
+    a_task_as_the_answer(reader("odd", json!({ "result": { "task": { "taskId": "1" } } })), "answers with a task");
+    a_tool_that_needs_tasks(reader("odd", json!({})).with(json!({ "execution": { "taskSupport": "required" } })), "only as a task");
+    a_page_that_a_person_must_open(reader("odd", json!({ "error": { "code": -32042, "message": "Connect" } })), "open a page");
+}

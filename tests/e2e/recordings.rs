@@ -72,5 +72,11 @@ fn a_file_that_is_no_recording_is_neither_replaced_nor_replayed() {
 fn a_frozen_recording_gives_its_findings() {
     let run = Scratch::new().run(&["check", "-o", "json", "--replay", FROZEN]);
     run.finds("count", "idempotency", "FAIL", &["IDEMP-001"]).passes("count", "side-effects");
-    run.finds("jot", "idempotency", "FAIL", &["IDEMP-004"]).finds("jot", "errors", "WARN", &["ERR-002"]);
+    run.finds("jot", "idempotency", "FAIL", &["IDEMP-004"]).finds(
+        "jot",
+        "errors",
+        "INDETERMINATE",
+        &["ERR-002", "ERR-003"],
+    );
+    assert!(run.evidence("jot", "ERR-003")["message"].to_string().contains("record again"), "{run}");
 }

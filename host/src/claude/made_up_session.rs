@@ -76,7 +76,7 @@ pub fn turn(index: usize) -> Vec<Occurrence> {
         )
     };
     let mut calls =
-        Vec::from_iter((index % 4 == 0).then(|| ("Grep", json!({ "pattern": topic }), json!({}))));
+        Vec::from_iter((index.is_multiple_of(4)).then(|| ("Grep", json!({ "pattern": topic }), json!({}))));
     calls.push(("Read", json!({ "file_path": file }), json!({})));
     calls.extend(match index % 5 {
         0 | 2 => Some(("Write", json!({ "file_path": file, "content": line }), json!({ "content": line }))),

@@ -67,7 +67,7 @@ impl Args {
         let named = match &self.url {
             Some(url) => Some(Server {
                 name: String::new(),
-                endpoint: config::http_endpoint(url, self.header_map()?, false)?,
+                endpoint: config::http_endpoint(url, self.header_map()?, false, Default::default())?,
             }),
             None => flags::server_from(&self.command)?,
         };

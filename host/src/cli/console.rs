@@ -9,7 +9,7 @@ use anstyle::{AnsiColor, Style};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::Exit;
-use crate::model::text::{clip, printable};
+use crate::model::text::{clip, inert, printable, with_backslash};
 use crate::model::{Console, Secrets, UserError};
 use crate::report;
 
@@ -35,7 +35,7 @@ impl Terminal {
 
     fn write(&self, text: &str) {
         // With stderr closed there is nobody to tell.
-        let write = || drop(anstream::stderr().write_all(text.as_bytes()));
+        let write = || drop(anstream::stderr().write_all(inert(text, with_backslash).as_bytes()));
         self.bar().as_ref().map_or_else(write, |bar| bar.suspend(write));
     }
 

@@ -10,6 +10,7 @@ mod flags;
 mod hooks;
 mod init;
 mod inspect;
+mod login;
 mod new;
 mod output;
 mod plugin;
@@ -60,6 +61,10 @@ enum Command {
     Demo(demo::Args),
     /// Write hook-conformance.config.json
     Init(init::Args),
+    /// Sign in to a server that is reached by URL
+    Login(login::Args),
+    /// Forget a server's tokens
+    Logout(login::Args),
     /// Say what a finding's code means, and how to fix it
     Explain(explain::Args),
     /// Show what a component or a mod may ask for, without running an audit
@@ -113,6 +118,9 @@ pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString>>) -> ExitCode
             .map_or_else(|error| terminal.fail(&error.into()), |()| Exit::Clean)
             .into();
     }
+    if let Err(error) = crate::system::require_address_space() {
+        return terminal.fail(&error.into()).into();
+    }
     let context = Context { limits: Limits(cli.limit.into_iter().collect()), console: terminal.clone() };
     let thread = std::thread::Builder::new().stack_size(STACK).spawn(move || {
         // One thread: an answer then needs no hand-over to be timed.
@@ -141,6 +149,8 @@ async fn dispatch(command: Command, context: Context) -> Result<Exit> {
         Command::Plugin(args) => plugin::run(&args).await,
         Command::Demo(args) => demo::run(args, context).await,
         Command::Init(args) => init::run(args, context).await,
+        Command::Login(args) => login::login(args, context).await,
+        Command::Logout(args) => login::logout(args, context).await,
         Command::Explain(args) => explain::run(args, context).await,
         Command::Inspect(args) => inspect::run(args, context).await,
         Command::New(args) => new::run(args).await,

@@ -8,6 +8,7 @@ use anyhow::{Context, Result};
 use super::Exit;
 use crate::commands::{Outcome, Status};
 use crate::model::report::Report;
+use crate::model::text::{inert, with_backslash};
 use crate::report::{self, Format};
 
 pub async fn print_outcome(outcome: &Outcome, format: Format) -> Result<Exit> {
@@ -36,11 +37,15 @@ pub async fn print_diff(diff: &str, to_stdout: bool) -> Result<Exit> {
     if to_stdout {
         return print_styled(text).await;
     }
-    anstream::stderr().write_all(text.as_bytes()).context("cannot write to stderr").map(|()| Exit::Clean)
+    anstream::stderr()
+        .write_all(inert(&text, with_backslash).as_bytes())
+        .context("cannot write to stderr")
+        .map(|()| Exit::Clean)
 }
 
 /// Keeps the styles only on a terminal.
 pub async fn print_styled(text: String) -> Result<Exit> {
+    let text = inert(&text, with_backslash);
     match anstream::AutoStream::choice(&std::io::stdout()) {
         anstream::ColorChoice::Never => print(anstream::adapter::strip_str(&text).to_string()).await,
         _ => {

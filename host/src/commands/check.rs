@@ -1,6 +1,6 @@
 //! `check`: audits the tools of one server or mod.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 
 use anyhow::{Result, bail};
@@ -12,8 +12,9 @@ use super::outcome::{Outcome, Review};
 use super::outline::Outline;
 use crate::arguments::lists_things;
 use crate::claude::RULES;
-use crate::config::{self, Loaded};
+use crate::config::{self, Config, Loaded};
 use crate::hooks::Candidates;
+use crate::model::json::pointer_to;
 use crate::model::report::CheckReport;
 use crate::model::{Case, Context, TargetSpec, Tool, UserError, text};
 
@@ -72,6 +73,7 @@ pub async fn run(
             TargetSpec::Mod(tool_mod) => Some(config::shown(&tool_mod.dir.join(config::layout::HOOKS))),
             _ => loaded.source.as_ref().map(|source| config::shown(&source.path)),
         },
+        lines: lines_in(loaded, spec, context),
         event: event.map(|event| event.name.clone()),
         ..CheckReport::default()
     };
@@ -99,6 +101,32 @@ pub async fn run(
     let ending = interrupt::until_interrupted(measuring).await;
     let (report, needed_calls) = audit.conclude(ending, Outline::Check(outline)).await?;
     Ok(review.finish(report, &loaded.config, needed_calls))
+}
+
+/// Each name that the config gives a tool by, with its JSON pointer. An entry of `probes` comes last.
+fn named_tools(config: &Config) -> impl Iterator<Item = (String, &String)> {
+    let in_filter = config
+        .tool_filter
+        .iter()
+        .flatten()
+        .enumerate()
+        .map(|(index, name)| (format!("/toolFilter/{index}"), name));
+    in_filter.chain(
+        config.probes.iter().enumerate().map(|(index, entry)| (format!("/probes/{index}/name"), &entry.name)),
+    )
+}
+
+fn lines_in(loaded: &Loaded, spec: &TargetSpec, context: &Context) -> BTreeMap<String, usize> {
+    let (Some(source), TargetSpec::Server(server)) = (&loaded.source, spec) else { return BTreeMap::new() };
+    let own = ["/server".into(), pointer_to("/mcpServers", &server.name), pointer_to("", &server.name)];
+    let own = own
+        .into_iter()
+        .find(|pointer| source.has(pointer))
+        .map(|pointer| (String::new(), source.value_at(&pointer).line));
+    let line_of = |(pointer, name): (String, &String)| {
+        (context.console.secrets().masked_name(name), source.value_at(&pointer).line)
+    };
+    named_tools(&loaded.config).take(1000).map(line_of).chain(own).collect()
 }
 
 /// As indexes. Tools that list things or need no arguments go first, and then those that create things, if their
@@ -145,17 +173,7 @@ fn choose<'a>(
         (None, filter) => filter.as_ref().map(|filter| filter.iter().map(String::as_str).collect()),
     };
 
-    let in_filter = config
-        .tool_filter
-        .iter()
-        .flatten()
-        .enumerate()
-        .map(|(index, name)| (format!("/toolFilter/{index}"), name));
-    let in_probes =
-        config.probes.iter().enumerate().map(|(index, entry)| (format!("/probes/{index}/name"), &entry.name));
-    for (pointer, name) in
-        in_filter.chain(in_probes).filter(|(_, name)| !listed.contains(name.as_str())).take(20)
-    {
+    for (pointer, name) in named_tools(config).filter(|(_, name)| !listed.contains(name.as_str())).take(20) {
         let (cause, help) = unknown(name);
         let position =
             loaded.source.as_ref().map(|source| source.value_at(&pointer).position()).unwrap_or_default();

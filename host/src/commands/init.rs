@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::arguments::{self, Hints};
 use crate::component::{Runs, suites_that_run};
-use crate::config::DEFAULT_FILE;
+use crate::config::{DEFAULT_FILE, write_whole};
 use crate::model::text::{count, printable};
 use crate::model::{Context, Endpoint, Server, TargetSpec, Tool, UserError};
 use crate::runner::consent;
@@ -34,7 +34,8 @@ pub async fn run(
             )
         }
     };
-    std::fs::write(DEFAULT_FILE, text).with_context(|| format!("cannot write {DEFAULT_FILE}"))?;
+    write_whole(DEFAULT_FILE.as_ref(), &text, force)
+        .with_context(|| format!("cannot write {DEFAULT_FILE}"))?;
     Ok(next)
 }
 

@@ -9,6 +9,7 @@ pub mod fix;
 pub mod hooks;
 pub mod init;
 pub mod interrupt;
+pub mod login;
 mod options;
 mod outcome;
 mod outline;

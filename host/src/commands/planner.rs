@@ -59,6 +59,8 @@ impl Planner {
             return runner.skip(case, NotCalled::NoConsent(why));
         } else if let Some(why) = wire::why_unlisted(case.tool.input_schema()) {
             return runner.skip(case, NotCalled::Unlisted(why));
+        } else if case.tool.listing["execution"]["taskSupport"] == "required" {
+            return runner.skip(case, NotCalled::NeedsTasks);
         } else if self.cut_off.len() >= CUT_OFF && self.cut_off.iter().all(|(_, took)| *took >= SLOW) {
             return runner.skip(case, NotCalled::Unreachable(self.cut_off[0].0.clone()));
         }

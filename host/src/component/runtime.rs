@@ -13,6 +13,7 @@ use super::guest::Guest;
 use super::services::Services;
 use super::{Binary, WIT_PACKAGE, bindings, cache, sockets};
 use crate::model::{Context, UserError};
+use crate::system;
 
 /// How often running code is interrupted, so that its deadline and Ctrl-C can be noticed.
 const TICK: Duration = Duration::from_millis(25);
@@ -132,7 +133,11 @@ impl Compiler {
             .wasm_backtrace_max_frames(None)
             .generate_address_map(false);
         config.max_wasm_stack(4 << 20).async_stack_size(8 << 20);
-        if strategy == Strategy::Winch {
+        if system::address_space().is_some() {
+            // Memories then take what they use, at the price of a check on each access.
+            config.memory_reservation(0).memory_reservation_for_growth(16 << 20).memory_guard_size(64 << 10);
+            config.parallel_compilation(false);
+        } else if strategy == Strategy::Winch {
             config.allocation_strategy(pool());
         }
         let engine = Engine::new(&config)?;
@@ -144,11 +149,11 @@ impl Compiler {
         sockets::add_to_linker(&mut linker)?;
 
         let ticking = engine.weak();
-        std::thread::spawn(move || {
+        std::thread::Builder::new().spawn(move || {
             while ticking.upgrade().map(|engine| engine.increment_epoch()).is_some() {
                 std::thread::sleep(TICK);
             }
-        });
+        })?;
         Ok(Self { engine, linker })
     }
 }

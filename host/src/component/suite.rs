@@ -97,7 +97,10 @@ impl Suite {
         })
         .await;
         // A suite that shrugs off a refusal must not pass a tool on what it did not see.
-        let unseen = match usage.missed_an_experiment {
+        let admits_it = |judgement: &judge::Judgement| {
+            judgement.findings.iter().any(|finding| finding.severity == Some(judge::Severity::Indeterminate))
+        };
+        let unseen = match usage.missed_an_experiment && !judgement.as_ref().is_ok_and(admits_it) {
             true => Some(Refusal::NotRecorded.to_string()),
             false => usage.gaps.first().map(ToString::to_string),
         };

@@ -9,7 +9,7 @@ use serde_json::{Map, Value};
 
 use super::components::{StateProbe, SuiteSpec};
 use crate::model::setup::SetupCall;
-use crate::model::{Budget, Limit};
+use crate::model::{Budget, Limit, OAuth};
 
 /// What hookproof audits, and how.
 #[derive(Debug, Default, Deserialize, JsonSchema)]
@@ -79,6 +79,8 @@ pub struct ServerEntry {
     pub url: Option<String>,
     #[serde(default)]
     pub headers: BTreeMap<String, String>,
+    #[serde(default)]
+    pub oauth: OAuth,
 }
 
 #[derive(Debug, Deserialize, JsonSchema)]

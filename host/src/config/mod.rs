@@ -1,5 +1,6 @@
 //! Reads and validates the user's files.
 
+mod atomic;
 pub mod cases;
 mod components;
 mod conform;
@@ -25,6 +26,7 @@ mod yaml;
 use std::path::Path;
 
 use anyhow::Result;
+pub use atomic::write_whole;
 pub use components::{Builtin, Grants, ProbeSpec, StateProbe, SuiteSpec};
 pub use edit::{Edited, Replacement};
 pub use expand::Variables;
@@ -97,6 +99,19 @@ impl Loaded {
             None => UserError::new(cause, help),
         }
     }
+}
+
+/// Whether the file has a server at this URL, and in a `.mcp.json` that one's name.
+pub fn server_at(path: &Path, url: &url::Url, context: &Context) -> Result<Option<Option<String>>> {
+    let (_, document) = Source::read_json(path, &context.limits)?;
+    let expanded = |text: &str| Variables::default().expand(text, context.console.secrets(), &mut Vec::new());
+    let is_there = |entry: &serde_json::Value| {
+        entry["url"].as_str().is_some_and(|text| web_url(&expanded(text)).is_ok_and(|own| own == *url))
+    };
+    let table = servers::table_in(&document).and_then(|table| document.pointer(table)?.as_object());
+    let named =
+        table.into_iter().flatten().find(|(_, entry)| is_there(entry)).map(|(name, _)| Some(name.clone()));
+    Ok(named.or(is_there(&document["server"]).then_some(None)))
 }
 
 /// The JSON Schema of the config file.

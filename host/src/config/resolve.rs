@@ -200,7 +200,7 @@ impl Resolver<'_> {
                 let located = |error: UserError| {
                     self.source.error_at(&format!("{pointer}/url"), error.cause, error.help)
                 };
-                servers::http_endpoint(&url, headers.clone(), false)
+                servers::http_endpoint(&url, headers.clone(), false, Default::default())
                     .map_err(located)?
                     .hide_in(self.context.console.secrets());
                 spec.grants.http.push(servers::web_url(&url)?.origin().ascii_serialization());

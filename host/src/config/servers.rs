@@ -10,7 +10,7 @@ use url::Url;
 use super::expand::with_home;
 use super::file::{ServerEntry, Transport};
 use super::{Source, Variables, conform};
-use crate::model::{Context, Endpoint, Launch, Server, UserError, json, text};
+use crate::model::{Context, Endpoint, Launch, OAuth, Server, UserError, json, text};
 
 /// The pointer to the servers of a `.mcp.json`, wrapped or bare, or of a Claude Desktop config.
 pub fn table_in(document: &Value) -> Option<&'static str> {
@@ -138,7 +138,13 @@ pub fn endpoint_of(
 
 /// Each text that may hold variables, with its pointer inside the entry.
 fn texts_of(entry: &mut ServerEntry) -> Vec<(String, &mut String)> {
-    let single = [("/command", &mut entry.command), ("/cwd", &mut entry.cwd), ("/url", &mut entry.url)];
+    let single = [
+        ("/command", &mut entry.command),
+        ("/cwd", &mut entry.cwd),
+        ("/url", &mut entry.url),
+        ("/oauth/clientId", &mut entry.oauth.client_id),
+        ("/oauth/clientSecret", &mut entry.oauth.client_secret),
+    ];
     let mut texts: Vec<_> =
         single.into_iter().filter_map(|(key, text)| Some((key.to_owned(), text.as_mut()?))).collect();
     texts.extend(
@@ -167,18 +173,28 @@ fn endpoint(entry: ServerEntry, cwd: &Path, pointer: &str, source: &Source) -> R
         (Some(Transport::Stdio), None, _) => {
             refuse("a stdio server needs a `command`", "add \"command\": \"npx\", with its \"args\"")
         }
-        (_, _, Some(url)) => http_endpoint(&url, entry.headers, transport == Some(Transport::Sse))
-            .map_err(|error| source.error_at(&format!("{pointer}/url"), error.cause, error.help)),
+        _ if entry.oauth.client_secret.is_some() && entry.oauth.client_id.is_none() => {
+            refuse("`oauth` has a `clientSecret` and no `clientId`", "add the id of that client")
+        }
+        (_, _, Some(url)) => {
+            http_endpoint(&url, entry.headers, transport == Some(Transport::Sse), entry.oauth)
+                .map_err(|error| source.error_at(&format!("{pointer}/url"), error.cause, error.help))
+        }
         (Some(_), _, None) => refuse("an HTTP server needs a `url`", "add \"url\": \"https://host/mcp\""),
         (None, None, None) => refuse("the server has neither a `command` nor a `url`", "add one of them"),
     }
 }
 
-pub fn http_endpoint(url: &str, headers: BTreeMap<String, String>, sse: bool) -> Result<Endpoint, UserError> {
+pub fn http_endpoint(
+    url: &str,
+    headers: BTreeMap<String, String>,
+    sse: bool,
+    oauth: OAuth,
+) -> Result<Endpoint, UserError> {
     super::network::header_map(&headers).map_err(|error| {
         UserError::new(error.to_string(), "a header is written as `Name: value`, on one line")
     })?;
-    Ok(Endpoint::Http { url: web_url(url)?, headers, sse })
+    Ok(Endpoint::Http { url: web_url(url)?, headers, sse, oauth })
 }
 
 pub fn web_url(text: &str) -> Result<Url, UserError> {

@@ -133,5 +133,9 @@ pub fn http(hook: &Hook, event: &Event, project: &Project) -> Result<Handler<End
     let headers = headers
         .map(|(name, value)| (name.clone(), VARIABLE.replace_all(&as_text(value), value_of).into_owned()));
     let url = url::Url::parse(written).map_err(|error| error.to_string())?;
-    Ok(with_timeout(Endpoint::Http { url, headers: headers.collect(), sse: false }, hook, event))
+    Ok(with_timeout(
+        Endpoint::Http { url, headers: headers.collect(), sse: false, oauth: Default::default() },
+        hook,
+        event,
+    ))
 }

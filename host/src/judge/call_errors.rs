@@ -21,6 +21,10 @@ pub fn not_called(why: &NotCalled, tool: &Tool) -> Finding {
         NotCalled::Unlisted(why) => {
             Finding::new(&codes::NO_USABLE_REPLY, why).with_next_step("correct the tool's input schema")
         }
+        NotCalled::NeedsTasks => {
+            Finding::new(&codes::NO_USABLE_REPLY, "it runs only as a task, and a hook makes plain calls")
+                .with_next_step("let the tool answer a plain call too, with `taskSupport: \"optional\"`")
+        }
         NotCalled::NotNeeded => {
             Finding::new(&codes::NO_USABLE_REPLY, "the recording holds no calls, since no suite needed any")
                 .with_next_step("record again with these suites")
@@ -63,7 +67,14 @@ fn only_errors(facts: &Facts, call: &Call) -> Option<Finding> {
     let case = &facts.case;
     let error = call.error_text().or_else(|| usable::error_in(call, case.is_guess))?;
     if !facts.calls.iter().any(Call::was_answered) {
-        return Some(no_usable_reply(error, &case.tool));
+        let finding = no_usable_reply(error, &case.tool);
+        // Other arguments would not help.
+        let is_lost = matches!(call.outcome, Outcome::Lost(_)) && !case.tool.is_handler;
+        return Some(if is_lost {
+            finding.with_next_step("fix the cause that CALL-002 shows, then run again")
+        } else {
+            finding
+        });
     }
     if let Some(gap) = facts.observation.gaps.iter().find(|gap| gap.lacks_a_service()) {
         let finding =

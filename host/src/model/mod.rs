@@ -41,7 +41,7 @@ pub use ports::{Caller, Console, Context, Experiments, Location, Target};
 pub use recording::Recording;
 pub use scenario::{Budget, Case, Corrections, Expectations, HookCall, HookInput, Scenario, Step};
 pub use secrets::Secrets;
-pub use server::{Endpoint, Handler, Launch, Server, Service, TargetSpec, ToolMod};
+pub use server::{Endpoint, Handler, Launch, OAuth, Server, Service, TargetSpec, ToolMod};
 pub use state::{Change, Effect, Observation, SourceKind, View};
 pub use tool::Tool;
 pub use user_error::{Excerpt, UserError};

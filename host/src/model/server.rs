@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use schemars::JsonSchema;
+use serde::Deserialize;
 use url::Url;
 
 use super::{Address, Secrets};
@@ -23,7 +25,22 @@ pub enum Endpoint {
         headers: BTreeMap<String, String>,
         /// Whether it is known to speak the old HTTP+SSE transport.
         sse: bool,
+        oauth: OAuth,
     },
+}
+
+/// A client that is registered with a server's authorization server. Without one, `login` registers its own.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct OAuth {
+    /// The client's id, or the https URL of its metadata document.
+    pub client_id: Option<String>,
+    /// With it, an audit gets a token by itself if the authorization server grants client credentials.
+    pub client_secret: Option<String>,
+    /// The port of `http://localhost:PORT/callback`, if that is the registered redirect.
+    pub callback_port: Option<u16>,
+    /// Separated by spaces. The default is what the server asks for.
+    pub scopes: Option<String>,
 }
 
 /// A Claude Code mod that adds tools.
@@ -93,7 +110,8 @@ impl Endpoint {
     pub fn hide_in(&self, secrets: &Secrets) {
         match self {
             Self::Stdio(launch) => launch.env.iter().for_each(|(name, value)| secrets.add(name, value)),
-            Self::Http { url, headers, .. } => {
+            Self::Http { url, headers, oauth, .. } => {
+                oauth.client_secret.iter().for_each(|secret| secrets.add("clientSecret", secret));
                 headers.iter().for_each(|(name, value)| secrets.add(name, value));
                 url.query_pairs().for_each(|(name, value)| secrets.add(&name, &value));
                 secrets.add("password", url.password().unwrap_or_default());

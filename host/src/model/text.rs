@@ -23,6 +23,25 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     shown.into()
 }
 
+/// Keeps a CI runner from obeying the text: GitHub's takes a line that starts with `::` for a command,
+/// and several take `##[`, `##vso[` or `##teamcity[` for one anywhere. `escape` writes a `:` or a `#` in another way.
+pub fn inert(text: &str, escape: impl Fn(char) -> String) -> String {
+    let defused = |line: &str| {
+        let is_command = line.contains("::")
+            && anstream::adapter::strip_str(line).to_string().trim_start().starts_with("::");
+        if is_command { line.replacen(':', &escape(':'), 1) } else { line.into() }
+    };
+    let lines: String = text.split_inclusive('\n').map(defused).collect();
+    ["[", "vso[", "teamcity["]
+        .iter()
+        .fold(lines, |text, rest| text.replace(&format!("##{rest}"), &format!("#{}{rest}", escape('#'))))
+}
+
+/// For a terminal, where only a visible change can do that.
+pub fn with_backslash(character: char) -> String {
+    format!("\\{character}")
+}
+
 /// At most `length` characters, with a mark where the rest was.
 pub fn clip(text: &str, length: usize) -> Cow<'_, str> {
     match text.char_indices().nth(length.saturating_sub(1)) {
@@ -105,6 +124,12 @@ mod tests {
     #[test]
     fn names_split_into_words() {
         assert_eq!(words_of("deleteAll_HTTP-items.v2"), ["delete", "all", "http", "items", "v2"]);
+    }
+
+    #[test]
+    fn a_runners_commands_are_defused_and_other_text_is_not() {
+        let text = "a::b\n  \x1b[1m::error::x\nsee ##vso[task]";
+        assert_eq!(inert(text, with_backslash), "a::b\n  \x1b[1m\\::error::x\nsee #\\#vso[task]");
     }
 
     #[test]

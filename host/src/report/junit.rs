@@ -14,13 +14,19 @@ use crate::model::text::printable;
 
 pub fn render(report: &Report) -> Result<String> {
     let mut junit = quick_junit::Report::new(printable(report.title()).as_ref());
-    let mut seen = HashMap::new();
+    let mut seen: HashMap<String, usize> = HashMap::new();
     // CI services keep one result for each name.
-    let mut unique =
-        |name: &str| match *seen.entry(name.to_owned()).and_modify(|count| *count += 1).or_insert(1) {
-            1 => printable(name).into_owned(),
-            nth => format!("{} #{nth}", printable(name)),
-        };
+    let mut unique = |name: &str| {
+        let (plain, mut name) = (printable(name).into_owned(), printable(name).into_owned());
+        while seen.contains_key(&name) {
+            name = format!(
+                "{plain} #{}",
+                seen.entry(plain.clone()).and_modify(|count| *count += 1).or_default()
+            );
+        }
+        seen.insert(name.clone(), 1);
+        name
+    };
     if let Report::Test(test) = report {
         for cases in test.cases.chunk_by(|one, other| one.source == other.source) {
             let mut suite = TestSuite::new(printable(&cases[0].source).as_ref());

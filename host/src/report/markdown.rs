@@ -45,6 +45,16 @@ fn escaped(text: &str) -> String {
             '>' => safe.push_str("&gt;"),
             '&' => safe.push_str("&amp;"),
             '_' if is_inside_word => safe.push('_'),
+            // GitHub links an address even inside `<code>`. It finds an e-mail address after it has read the entities.
+            ':' if text[at..].starts_with("://") => safe.push_str("&#58;"),
+            '.' if at
+                .checked_sub(3)
+                .and_then(|start| text.get(start..at))
+                .is_some_and(|word| word.eq_ignore_ascii_case("www")) =>
+            {
+                safe.push_str("&#46;")
+            }
+            '@' if is_inside_word => safe.push_str("&#64;<wbr>"),
             '\\' | '`' | '*' | '_' | '~' | '[' | ']' | '|' | '$' | '@' => {
                 safe.push_str(&format!("&#{};", u32::from(character)))
             }

@@ -15,6 +15,7 @@ use anyhow::Result;
 pub use human::{WIDTH, diff, excerpt, style_of, wrapping};
 
 use crate::model::report::Report;
+use crate::model::text::inert;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, clap::ValueEnum)]
 pub enum Format {
@@ -30,12 +31,16 @@ pub enum Format {
 
 /// The human format holds ANSI styles, for the printer to keep or strip.
 pub fn render(report: &Report, format: Format) -> Result<String> {
-    Ok(match format {
-        Format::Human => human::render(report),
+    let text = match format {
+        Format::Human => return Ok(human::render(report)),
         Format::Json => serde_json::to_string_pretty(report)? + "\n",
         Format::Junit => junit::render(report)?,
         Format::Sarif => sarif::render(report),
         Format::Markdown => markdown::render(report),
         Format::Html => html::render(report)?,
-    })
+    };
+    let is_json = matches!(format, Format::Json | Format::Sarif);
+    Ok(inert(&text, |mark| {
+        if is_json { format!("\\u{:04x}", u32::from(mark)) } else { format!("&#{};", u32::from(mark)) }
+    }))
 }

@@ -34,8 +34,10 @@ pub fn render(report: &Report) -> String {
                 namesakes,
                 code
             ]);
+            // GitHub tells alerts apart by the second alone, and would else hash the line, which many tools share.
+            let hash = hex::encode(&Sha256::digest(identity.to_string())[..16]);
             result["partialFingerprints"] =
-                json!({ "hookproof/v1": hex::encode(&Sha256::digest(identity.to_string())[..16]) });
+                json!({ "hookproof/v1": hash, "primaryLocationLineHash": format!("{}:1", &hash[..16]) });
             results.push(result);
         }
     }
@@ -76,7 +78,8 @@ fn result(report: &Report, subject: &Subject, findings: &[&Finding]) -> Value {
         ),
         (_, Some(listed), _) => (listed.source, json!({ "startLine": listed.line.max(1) })),
         (.., Report::Check(check)) => {
-            (check.source.as_deref().unwrap_or(FALLBACK_FILE), json!({ "startLine": 1 }))
+            let line = check.lines.get(&subject.name).or(check.lines.get("")).map_or(1, |line| *line.max(&1));
+            (check.source.as_deref().unwrap_or(FALLBACK_FILE), json!({ "startLine": line }))
         }
         _ => (FALLBACK_FILE, json!({ "startLine": 1 })),
     };
@@ -96,7 +99,8 @@ fn result(report: &Report, subject: &Subject, findings: &[&Finding]) -> Value {
         }],
     });
     if let Some(reason) = &worst.ignored {
-        result["suppressions"] = json!([{ "kind": "external", "justification": printable(reason) }]);
+        result["suppressions"] =
+            json!([{ "kind": "external", "status": "accepted", "justification": printable(reason) }]);
     }
     if report.appendix().baseline.is_some() {
         result["baselineState"] = if worst.known { "unchanged" } else { "new" }.into();

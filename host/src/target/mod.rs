@@ -6,6 +6,7 @@ mod http_hook;
 mod launcher;
 mod lines;
 mod mcp;
+pub mod oauth;
 mod patience;
 mod process;
 pub mod services;
@@ -17,6 +18,7 @@ use anyhow::Result;
 pub use command::spawner;
 pub use factory::Factory;
 pub use mcp::REVISIONS;
+pub use mcp::challenge_of;
 pub use process::{kill_all, output_of, stop_all};
 pub use tool_mod::scan;
 

@@ -42,7 +42,15 @@ impl Suite for Errors {
     fn assess(tool: &Tool, _: &Value) -> Result<Judgement, Failure> {
         let (mut findings, mut tried) = (Vec::new(), Vec::new());
         if trial::calls().iter().any(Call::is_usable) && trial::calls().iter().all(Call::was_answered) {
-            findings = free_text::findings(tool, &mut tried)?;
+            findings = free_text::findings(tool, &mut tried).unwrap_or_else(|failure| {
+                // The other checks may still be made, as from a recording that lacks these calls.
+                let (Failure::BadConfig(why) | Failure::Denied(why) | Failure::Other(why)) = failure;
+                vec![
+                    free_text::BREAKS_ON_TEXT
+                        .finding(format!("ordinary text was not tried: {why}"))
+                        .inconclusive(),
+                ]
+            });
         }
         // A tool that hangs or dies on good input would only do so again.
         let answers = trial::calls().iter().any(Call::was_answered);

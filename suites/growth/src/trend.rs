@@ -45,7 +45,7 @@ impl Trend {
         let rises = steps.iter().filter(|step| **step > 0.0).count();
         let is_spread = steps.iter().all(|step| *step <= 0.6 * (last.1 - first.1));
         let goes_on =
-            steps[WINDOWS - 2] > 0.0 && slope(levels[WINDOWS - 3], last) >= 0.4 * slope(first, last);
+            steps[WINDOWS - 2] > 0.0 && slope(levels[WINDOWS - 3], last) >= 0.45 * slope(first, last);
         (rises >= WINDOWS - 2 && is_spread && goes_on).then_some(Self {
             first,
             last,

@@ -85,3 +85,32 @@ fn hostile_text_stays_text(kind: Kind) {
 
     html::assert_nothing_planted(&html);
 }
+
+#[test]
+fn a_servers_words_become_no_link_and_no_command() {
+    let scratch = Scratch::new();
+    scratch.configure(
+        &Server::of(["::error::x", "https://a.invalid/", "www.a.invalid"].map(counting)),
+        json!({}),
+    );
+    for format in ["human", "json", "junit", "sarif", "markdown", "html"] {
+        let run = scratch.run(&["check", "-o", format]);
+        assert!(!run.exits(1).stdout.lines().any(|line| line.trim_start().starts_with("::")), "{run}");
+        if format == "markdown" {
+            run.never_says("https://a").never_says("www.a");
+        }
+    }
+}
+
+#[test]
+fn junit_gives_no_name_twice() {
+    let scratch = Scratch::new();
+    scratch.write(
+        "project/.claude/hooks.test.yaml",
+        ["a", "a #2", "a"].iter().fold("cases:\n".to_owned(), |file, name| {
+            file + &format!("  - {{ name: '{name}', event: Stop, expect: {{ decision: none }} }}\n")
+        }),
+    );
+    let run = scratch.run(&["test", "-o", "junit"]);
+    run.says(r#"name="a""#).says(r#"name="a #2""#).says(r#"name="a #3""#);
+}

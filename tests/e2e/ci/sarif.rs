@@ -77,3 +77,19 @@ fn ignored_and_known_findings_are_marked(kind: Kind) {
 fn a_clean_audit_has_no_result(kind: Kind) {
     assert_eq!(sarif_of(&Project::of(kind, &[steady()]), &[])["results"], json!([]));
 }
+
+#[test]
+fn a_tool_that_the_config_names_is_found_at_its_line_under_a_hash_of_its_own() {
+    let scratch = Scratch::new();
+    scratch
+        .configure(&Server::of([counting("one"), counting("two")]), json!({ "probes": [{ "name": "two" }] }));
+    let run = scratch.run(&["check", "-o", "sarif"]);
+    let (sarif, config) = (&run.report()["runs"][0], scratch.read("project/hook-conformance.config.json"));
+    let line_of = |text: &str| config.lines().position(|line| line.contains(text)).unwrap() + 1;
+    assert_eq!(
+        of_each(sarif, "/locations/0/physicalLocation/region/startLine"),
+        json!([line_of("\"server\""), line_of("\"two\"")])
+    );
+    let hashes = of_each(sarif, "/partialFingerprints/primaryLocationLineHash");
+    assert!(hashes[0].is_string() && hashes[0] != hashes[1], "{hashes}");
+}

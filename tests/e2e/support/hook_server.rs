@@ -7,7 +7,7 @@ use std::thread;
 
 use serde_json::Value;
 
-/// The lines of the head, and the body.
+/// The lines of the head, and the body: as JSON, or else as a string.
 pub fn read_request(stream: &TcpStream) -> io::Result<(Vec<String>, Value)> {
     let mut reader = BufReader::new(stream);
     let head =
@@ -18,7 +18,7 @@ pub fn read_request(stream: &TcpStream) -> io::Result<(Vec<String>, Value)> {
         .max();
     let mut body = vec![0; length.unwrap_or(0)];
     reader.read_exact(&mut body)?;
-    Ok((head, serde_json::from_slice(&body).unwrap_or_default()))
+    Ok((head, serde_json::from_slice(&body).unwrap_or_else(|_| String::from_utf8_lossy(&body).into())))
 }
 
 /// Returns its URL. `answer` gets a request's head and event, and gives the status and the body.

@@ -1,7 +1,6 @@
 //! `test --init` and `--from`: writes a first file of cases, from the project's hooks or from a transcript.
 
 use std::collections::HashSet;
-use std::io::Write;
 use std::path::Path;
 
 use anyhow::{Context as _, Result, bail};
@@ -12,7 +11,7 @@ use crate::claude::{Event, RULES};
 use crate::commands::options::Options;
 use crate::commands::player::Player;
 use crate::config::transcript::TranscriptFile;
-use crate::config::{Loaded, shown};
+use crate::config::{Loaded, shown, write_whole};
 use crate::hooks::{Home, Wired};
 use crate::judge;
 use crate::model::json::rewrite_strings;
@@ -90,14 +89,9 @@ pub async fn run(
     } else {
         as_yaml(&drafts)
     };
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(".".as_ref());
-    let write = || {
-        std::fs::create_dir_all(folder)?;
-        let mut file = tempfile::Builder::new().make_in(folder, |path| std::fs::File::create_new(path))?;
-        file.write_all(context.console.secrets().masked(&text).as_bytes())?;
-        anyhow::Ok(file.persist_noclobber(path)?)
-    };
-    write().with_context(|| format!("cannot write {}", shown(path))).map(|_| drafts.len())
+    write_whole(path, &context.console.secrets().masked(&text), false)
+        .with_context(|| format!("cannot write {}", shown(path)))?;
+    Ok(drafts.len())
 }
 
 fn from_hooks(wired: &Wired) -> Vec<Draft> {

@@ -3,6 +3,7 @@
 mod entries;
 mod flaws;
 mod plugins;
+mod policy;
 mod rejection;
 mod servers;
 
@@ -85,8 +86,10 @@ pub fn find(root: &Path, home: Option<&Home>, context: &Context) -> Project {
         Some(own.join("settings.json")),
         Some(own.join("settings.local.json")),
     ];
-    for path in
-        settings.into_iter().chain([home.map(|home| home.managed.join("managed-settings.json"))]).flatten()
+    for path in settings
+        .into_iter()
+        .flatten()
+        .chain(home.into_iter().flat_map(|home| policy::managed_files(&home.managed)))
     {
         finder.settings_file(&path);
     }
@@ -99,18 +102,7 @@ pub fn find(root: &Path, home: Option<&Home>, context: &Context) -> Project {
         context.console.secrets().add_those_in(&format!("{} {}", hook.command_line(), hook.url_in_short()));
     }
 
-    if let Some((source, _)) = finder.setting("disableAllHooks").filter(|(_, value)| **value == true) {
-        let switch = source.value_at("/disableAllHooks");
-        let is_managed = |hook: &Hook| home.is_some_and(|home| hook.source.path.starts_with(&home.managed));
-        for hook in finder.project.hooks.iter_mut().filter(|hook| hook.is_valid && !is_managed(hook)) {
-            hook.report(
-                &NEVER_REACHED,
-                "`disableAllHooks` switches it off",
-                switch.clone(),
-                Some("false".into()),
-            );
-        }
-    }
+    finder.apply_policy(home);
     Project {
         settings: finder.settings.into_iter().map(|(_, settings)| settings).collect(),
         ..finder.project
@@ -123,11 +115,6 @@ fn kind_named_in(text: &str) -> Option<HookKind> {
 }
 
 impl Finder<'_> {
-    /// The value that wins, with its file.
-    fn setting(&self, key: &str) -> Option<(&Source, &Value)> {
-        self.settings.iter().rev().find_map(|(source, settings)| Some((&**source, settings.get(key)?)))
-    }
-
     fn settings_file(&mut self, path: &Path) {
         let first = self.project.hooks.len();
         let Some(Ok((source, settings))) = self.hooks_file(path, &Origin::Settings) else { return };

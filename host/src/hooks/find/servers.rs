@@ -11,6 +11,8 @@ use crate::config::Source;
 use crate::hooks::plugin::Plugin;
 use crate::model::json::pointer_to;
 
+pub const MANAGED_SERVERS: &str = "managed-mcp.json";
+
 /// A server's entry in one of the user's files.
 #[derive(Clone)]
 pub struct Declared {
@@ -50,7 +52,7 @@ impl Finder<'_> {
             .cloned()
             .unwrap_or_default();
 
-        if let Some(managed) = home.and_then(|home| self.json_file(&home.managed.join("managed-mcp.json"))) {
+        if let Some(managed) = home.and_then(|home| self.json_file(&home.managed.join(MANAGED_SERVERS))) {
             self.declare(&managed, "/mcpServers", None);
         }
         if let Some((state, local)) = state.as_ref().zip(local) {
@@ -76,8 +78,6 @@ impl Finder<'_> {
                 && holders.any(|holder| lists(&holder["disabledMcpjsonServers"], name.clone()))
             {
                 "disabledMcpjsonServers"
-            } else if settings().any(|file| lists(&file["deniedMcpServers"], json!({ "serverName": name }))) {
-                "deniedMcpServers"
             } else {
                 continue;
             };

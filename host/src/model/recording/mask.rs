@@ -104,7 +104,7 @@ impl Entry {
             }
             Self::Answer(answer) => mask_answer(answer, secrets),
             // These hold no text, or only text from other recordings.
-            Self::NotCalled(NotCalled::NotNeeded)
+            Self::NotCalled(NotCalled::NotNeeded | NotCalled::NeedsTasks)
             | Self::Refused(Refusal::NotRecorded)
             | Self::Experiment {
                 request: Experiment::Snapshot | Experiment::Reset | Experiment::Rest | Experiment::OtherTools,

@@ -65,6 +65,8 @@ pub enum NotCalled {
     Unreachable(Gap),
     /// Why a client would not list the tool.
     Unlisted(String),
+    /// It runs only as a task.
+    NeedsTasks,
     /// No suite needed calls.
     NotNeeded,
 }

@@ -40,6 +40,9 @@ pub struct CheckReport {
     /// The file that names the server, if one does.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub source: Option<String>,
+    /// By tool, its line in `source`. The empty name has the server's own.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub lines: BTreeMap<String, usize>,
     /// The event that the tools were judged for.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub event: Option<String>,

@@ -202,8 +202,8 @@ impl Connector {
             (Route::Web(web), _) => {
                 let (help, no_era_helps) = web.help();
                 is_final |= no_era_helps;
-                let place = Endpoint::Http { url: web.endpoint(), headers: Default::default(), sse: false }
-                    .describe();
+                let place =
+                    format!("{}{}", web.endpoint().origin().ascii_serialization(), web.endpoint().path());
                 UserError::new(format!("no MCP session with {place}: {cause}"), help)
             }
             _ => UserError::new(

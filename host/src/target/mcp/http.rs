@@ -18,8 +18,10 @@ use rmcp::transport::streamable_http_client::{
 use serde_json::json;
 use sse_stream::Sse;
 
+use super::events::Unread;
+use super::response;
 use super::tap::Tap;
-use super::web::{self, Unread, Web};
+use super::web::Web;
 use crate::model::{Limit, Outcome};
 
 const SESSION: HeaderName = HeaderName::from_static("mcp-session-id");
@@ -78,7 +80,7 @@ impl TappedClient {
         had_session: bool,
     ) -> Result<ServerJsonRpcMessage, Outcome> {
         let (status, headers) = (response.status(), response.headers().clone());
-        let body = match web::body(response, self.longest()).await {
+        let body = match response::body(response, self.longest()).await {
             Ok(body) => body,
             Err(why) => return Err(self.unread(why).await),
         };
@@ -108,7 +110,7 @@ impl TappedClient {
         let this = self.clone();
         tokio::spawn(async move {
             let as_event = |message| Ok(Sse::default().data(json!(message).to_string()));
-            let mut stream = web::events(response, this.longest());
+            let mut stream = response::events(response, this.longest());
             let mut resumable = false;
             let ending = loop {
                 match stream.next().await {
@@ -159,7 +161,7 @@ impl StreamableHttpClient for TappedClient {
             .ok()
             .and_then(|response| Some(response.headers().get(SESSION)?.to_str().ok()?.to_owned()));
         let answer = match (response, request) {
-            (Ok(response), _) if response.status().is_success() && web::is_event_stream(&response) => {
+            (Ok(response), _) if response.status().is_success() && response::is_event_stream(&response) => {
                 let events = self.pump(response, request);
                 return Ok(request.map_or(StreamableHttpPostResponse::Accepted, |_| {
                     StreamableHttpPostResponse::Sse(events, new_session)
@@ -170,7 +172,7 @@ impl StreamableHttpClient for TappedClient {
                 .await
                 .map_or_else(|outcome| self.tap.fail(id, outcome), Some),
             (Err(outcome), Some(id)) => self.tap.fail(id, outcome),
-            (Ok(response), None) => web::body(response, self.longest()).await.ok().and(None),
+            (Ok(response), None) => response::body(response, self.longest()).await.ok().and(None),
             (Err(_), None) => None,
         };
         Ok(answer.map_or(StreamableHttpPostResponse::Accepted, |answer| {
@@ -202,7 +204,7 @@ impl StreamableHttpClient for TappedClient {
             last_event.and_then(|id| Some((HeaderName::from_static("last-event-id"), id.try_into().ok()?))),
         );
         match self.send(Method::GET, session.as_deref(), headers, Vec::new()).await {
-            Ok(response) if response.status().is_success() && web::is_event_stream(&response) => {
+            Ok(response) if response.status().is_success() && response::is_event_stream(&response) => {
                 Ok(self.pump(response, None))
             }
             _ => Err(StreamableHttpError::ServerDoesNotSupportSse),

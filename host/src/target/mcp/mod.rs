@@ -3,11 +3,13 @@
 mod answer;
 mod client;
 mod connect;
+mod events;
 mod frame;
 mod http;
 mod link;
 mod listing;
 mod pipe;
+mod response;
 mod server;
 mod sse;
 mod tap;
@@ -16,6 +18,7 @@ mod web;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
+use ::http::header::AUTHORIZATION;
 use anyhow::Result;
 use async_trait::async_trait;
 use client::Client;
@@ -25,6 +28,7 @@ use web::Web;
 
 use super::Factory;
 use super::launcher::Launcher;
+use super::oauth::Bearer;
 use crate::config::network;
 use crate::model::{Context, Endpoint, Server, Target};
 use crate::system::{Environment, locate};
@@ -70,8 +74,13 @@ impl Factory for McpFactory {
                 };
                 (Route::Stdio(Arc::new(launcher)), false)
             }
-            Endpoint::Http { url, headers, sse } => {
-                (Route::Web(Arc::new(Web::new(url, network::header_map(headers)?)?)), *sse)
+            Endpoint::Http { url, headers, sse, oauth } => {
+                let headers = network::header_map(headers)?;
+                let bearer =
+                    (!headers.contains_key(AUTHORIZATION)).then(|| Bearer::new(url, oauth, &self.context));
+                let web = Web::new(url, headers, bearer.transpose()?)?;
+                web.get_ready().await;
+                (Route::Web(Arc::new(web)), *sse)
             }
         };
         let connector = Connector { route, client: self.client.clone(), context: self.context.clone() };
@@ -91,4 +100,29 @@ impl Factory for McpFactory {
         let name = name.map_or_else(|| self.server.endpoint.describe(), String::from);
         Ok(Arc::new(McpTarget::new(name, connector, era, link)))
     }
+}
+
+/// The `WWW-Authenticate` with which the server refuses a client that has no token. `None` if it lists its tools to one.
+pub async fn challenge_of(
+    url: &url::Url,
+    mut headers: ::http::HeaderMap,
+    sse: bool,
+    context: &Context,
+) -> Result<Option<String>> {
+    headers.remove(AUTHORIZATION);
+    let web = Arc::new(Web::new(url, headers, None)?);
+    let connector = Connector {
+        route: Route::Web(web.clone()),
+        client: Client { roots: Vec::new() },
+        context: context.clone(),
+    };
+    let listing = async {
+        let (link, _) = connector.find_era(sse).await?;
+        let tools = listing::list_tools(&link, context).await;
+        link.close(true).await;
+        tools
+    };
+    let outcome = listing.await;
+    let challenge = web.challenge.lock().take();
+    if challenge.is_some() { Ok(challenge) } else { outcome.map(|_| None) }
 }

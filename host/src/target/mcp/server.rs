@@ -54,7 +54,7 @@ impl McpTarget {
             return Call::unsent(&error);
         }
         if let Route::Web(web) = &self.connector.route {
-            web.respect_retry_after().await;
+            web.get_ready().await;
         }
         let link = self.link();
         let call = link.request(method, params, deadline).await;
@@ -81,7 +81,7 @@ impl McpTarget {
                 ..next
             };
         }
-        call
+        unfinished(call)
     }
 
     /// All pages as one.
@@ -212,4 +212,33 @@ impl Target for McpTarget {
     async fn close(&self, gently: bool) {
         self.link().close(gently).await;
     }
+}
+
+/// Says why, if the answer is no result of the tool.
+fn unfinished(call: Call) -> Call {
+    const URL_ELICITATION: i64 = -32042;
+    let why = match &call.outcome {
+        Outcome::Rejected { code: URL_ELICITATION, message } => {
+            let message = format!("the tool first needs a person to open a page in a browser: {message}");
+            return Call {
+                outcome: Outcome::Rejected { code: URL_ELICITATION, message },
+                asked_person: true,
+                ..call
+            };
+        }
+        Outcome::Replied { raw, .. } if raw.contains("\"resultType\"") || raw.contains("\"taskId\"") => {
+            let result: Value = json::parse(raw).unwrap_or_default();
+            match &result["resultType"] {
+                kind if kind == "task" || result["task"]["taskId"].is_string() => {
+                    "the tool answers with a task, and a hook's client waits for none".into()
+                }
+                kind if kind.is_null() || kind == "complete" => return call,
+                kind => format!(
+                    "the result has the `resultType` {kind}, which no revision of MCP that hookproof speaks defines here"
+                ),
+            }
+        }
+        _ => return call,
+    };
+    Call { outcome: Outcome::Lost(why), ..call }
 }

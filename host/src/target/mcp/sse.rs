@@ -10,9 +10,11 @@ use http::header::{ACCEPT, CONTENT_TYPE};
 use http::{HeaderMap, HeaderValue, Method};
 use url::Url;
 
+use super::events::Unread;
 use super::pipe::{Outgoing, Pipe};
+use super::response;
 use super::tap::Tap;
-use super::web::{self, Unread, Web};
+use super::web::Web;
 use crate::model::{Call, Limit, Outcome};
 
 pub async fn transport(web: &Arc<Web>, tap: &Arc<Tap>) -> Result<Pipe> {
@@ -24,11 +26,11 @@ pub async fn transport(web: &Arc<Web>, tap: &Arc<Tap>) -> Result<Pipe> {
     if !response.status().is_success() {
         bail!(web.refusal(response.status(), response.headers(), &[]));
     }
-    if !web::is_event_stream(&response) {
+    if !response::is_event_stream(&response) {
         bail!("the URL serves no event stream");
     }
     let base = response.url().clone();
-    let mut events = web::events(response, tap.context.limits.bytes(Limit::MessageMiB));
+    let mut events = response::events(response, tap.context.limits.bytes(Limit::MessageMiB));
     let first =
         events.next().await.and_then(Result::ok).filter(|event| event.event.as_deref() == Some("endpoint"));
     let inbox =
@@ -84,7 +86,7 @@ async fn post(
     let outcome = match web.send(Method::POST, inbox.clone(), json, body.into()).await {
         Ok(response) => {
             let (status, headers) = (response.status(), response.headers().clone());
-            let body = web::body(response, 1 << 16).await.unwrap_or_default();
+            let body = response::body(response, 1 << 16).await.unwrap_or_default();
             (!status.is_success()).then(|| Outcome::Lost(web.refusal(status, &headers, &body)))?
         }
         Err(outcome) => outcome,

@@ -1,4 +1,4 @@
-//! What both HTTP transports share: requests with the user's headers, redirects, and event streams.
+//! What both HTTP transports share: requests with the user's headers and token, and their redirects.
 
 use parking_lot::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -6,16 +6,16 @@ use std::time::Duration;
 
 use anyhow::Result;
 use bytes::Bytes;
-use futures::{Stream, StreamExt, TryStreamExt};
+use http::header::{AUTHORIZATION, WWW_AUTHENTICATE};
 use http::{HeaderMap, Method, StatusCode};
 use reqwest::Response;
-use sse_stream::Sse;
+use rmcp::transport::auth::WWWAuthenticateParams;
 use tokio::time::Instant;
 use url::Url;
 
 use crate::config::network;
 use crate::model::Outcome;
-use crate::target::lines::{Line, Lines};
+use crate::target::oauth::Bearer;
 
 const REDIRECTS: usize = 5;
 /// The longest `Retry-After` that is waited out before the next call.
@@ -26,6 +26,10 @@ pub struct Web {
     /// The URL that the user gave. Only its origin gets `headers`.
     pub home: Url,
     headers: HeaderMap,
+    /// `None` if the user sends an `Authorization` of their own, or no token is wanted.
+    bearer: Option<Bearer>,
+    /// The `WWW-Authenticate` of the last 401, which may be empty.
+    pub challenge: Mutex<Option<String>>,
     /// Where `home` redirects to, so that no call pays for the detour.
     endpoint: Mutex<Url>,
     pub is_established: AtomicBool,
@@ -41,12 +45,14 @@ enum Failure {
 }
 
 impl Web {
-    pub fn new(url: &Url, headers: HeaderMap) -> Result<Self> {
+    pub fn new(url: &Url, headers: HeaderMap, bearer: Option<Bearer>) -> Result<Self> {
         let (endpoint, not_before) = (Mutex::new(url.clone()), Mutex::new(Instant::now()));
         Ok(Self {
             client: network::client()?,
             home: url.clone(),
             headers,
+            bearer,
+            challenge: Mutex::default(),
             endpoint,
             is_established: AtomicBool::new(false),
             not_before,
@@ -58,25 +64,67 @@ impl Web {
         self.endpoint.lock().clone()
     }
 
-    /// Waits as long as the server last asked for. This is outside any timed call.
-    pub async fn respect_retry_after(&self) {
+    /// Waits as long as the server last asked for, and renews a token that is due. This is outside any timed call.
+    pub async fn get_ready(&self) {
+        if let Some(bearer) = &self.bearer {
+            bearer.renew_if_expiring().await;
+        }
         let not_before = *self.not_before.lock();
         if not_before > Instant::now() {
             tokio::time::sleep_until(not_before).await;
         }
     }
 
-    /// Sends one request. The error is how a call that it carried has ended.
+    /// Sends one request. The error is how a call that it carried has ended. A 401 says that nothing was
+    /// done, so then it is sent once more with a new token.
     pub async fn send(
         &self,
         method: Method,
-        mut url: Url,
+        url: Url,
         own_headers: HeaderMap,
         body: Bytes,
     ) -> Result<Response, Outcome> {
+        let token = self.bearer.as_ref().and_then(Bearer::token);
+        let mut response = self.follow(&method, url.clone(), &own_headers, &body).await?;
+        let Some(bearer) = self.bearer.as_ref().filter(|_| response.url().origin() == self.home.origin())
+        else {
+            return Ok(response);
+        };
+        if response.status() == StatusCode::UNAUTHORIZED
+            && bearer.renew(token, challenge_in(response.headers())).await
+        {
+            response = self.follow(&method, url, &own_headers, &body).await?;
+        }
+        if let Some(challenge) =
+            challenge_in(response.headers()).filter(|_| response.status().is_client_error())
+        {
+            bearer
+                .note_refusal(challenge)
+                .await
+                .map_err(|error| Outcome::Lost(format!("HTTP {}, and {error:#}", response.status())))?;
+        }
+        Ok(response)
+    }
+
+    fn users_headers(&self) -> HeaderMap {
+        let mut headers = self.headers.clone();
+        let token = self.bearer.as_ref().and_then(Bearer::token);
+        headers.extend(
+            token.and_then(|token| Some((AUTHORIZATION, format!("Bearer {token}").try_into().ok()?))),
+        );
+        headers
+    }
+
+    async fn follow(
+        &self,
+        method: &Method,
+        mut url: Url,
+        own_headers: &HeaderMap,
+        body: &Bytes,
+    ) -> Result<Response, Outcome> {
         for _ in 0..=REDIRECTS {
             let users_headers =
-                if url.origin() == self.home.origin() { self.headers.clone() } else { HeaderMap::new() };
+                if url.origin() == self.home.origin() { self.users_headers() } else { HeaderMap::new() };
             let request = self
                 .client
                 .request(method.clone(), url.clone())
@@ -130,10 +178,10 @@ impl Web {
     }
 
     /// The next step after a failed handshake, and whether trying another era is pointless.
-    pub fn help(&self) -> (&'static str, bool) {
+    pub fn help(&self) -> (String, bool) {
         let help = match self.last_failure.lock().take() {
             Some(Failure::Status(status)) if matches!(status.as_u16(), 401 | 403) => {
-                "pass a token with -H 'Authorization: Bearer TOKEN', or under `server.headers` in the config. hookproof starts no sign-in, and sends no header on to another origin"
+                return (self.way_in(), true);
             }
             Some(Failure::Status(status)) if matches!(status.as_u16(), 429 | 502..=504) => {
                 "the server is busy or down; try again later"
@@ -144,9 +192,20 @@ impl Web {
             Some(Failure::Connection) => {
                 "check that the server is running, and the URL. HTTPS_PROXY, HTTP_PROXY and NO_PROXY apply"
             }
-            _ => return ("check the URL's path, which often ends in /mcp or /sse", false),
+            _ => return ("check the URL's path, which often ends in /mcp or /sse".into(), false),
         };
-        (help, true)
+        (help.into(), true)
+    }
+
+    /// The next step after a 401 or a 403.
+    fn way_in(&self) -> String {
+        let place = format!("{}{}", self.home.origin().ascii_serialization(), self.home.path());
+        match self.home.query() {
+            _ if self.endpoint().origin() != self.home.origin() => "it redirects to another origin, which gets no token; name that URL".into(),
+            _ if self.headers.contains_key(AUTHORIZATION) => format!("correct the `Authorization` header, or remove it and run `hookproof login {place}`"),
+            Some(_) => "run `hookproof login` with the server's name or its whole URL, or give it a token in `headers`".into(),
+            None => format!("run `hookproof login {place}`, or give the server a token in `headers`"),
+        }
     }
 
     /// Words for a status that is no success.
@@ -156,6 +215,28 @@ impl Web {
             headers.get(http::header::RETRY_AFTER).and_then(|seconds| seconds.to_str().ok()?.parse().ok());
         if let Some(pause) = asked.map(Duration::from_secs).filter(|pause| *pause <= LONGEST_PAUSE) {
             *self.not_before.lock() = Instant::now() + pause;
+        }
+        if matches!(status.as_u16(), 401 | 403) {
+            let challenge = challenge_in(headers).unwrap_or_default();
+            *self.challenge.lock() = Some(challenge.into());
+            let WWWAuthenticateParams { error, error_description, scope, .. } =
+                WWWAuthenticateParams::parse(challenge, &self.home);
+            let needed = scope
+                .filter(|_| status == StatusCode::FORBIDDEN)
+                .map(|scope| format!("it needs the scope `{scope}`"));
+            let cause =
+                Vec::from_iter([error_description.or(error), needed].into_iter().flatten()).join("; ");
+            let next_step = self
+                .is_established
+                .load(Ordering::Relaxed)
+                .then(|| format!(". To get in, {}", self.way_in()));
+            if !cause.is_empty() || next_step.is_some() {
+                return format!(
+                    "HTTP {status}{}{cause}{}",
+                    if cause.is_empty() { "" } else { ": " },
+                    next_step.unwrap_or_default()
+                );
+            }
         }
         let body = String::from_utf8_lossy(body);
         let words = body
@@ -167,55 +248,7 @@ impl Web {
     }
 }
 
-pub enum Unread {
-    TooLarge,
-    Broke(String),
-}
-
-pub async fn body(response: Response, longest: usize) -> Result<Vec<u8>, Unread> {
-    network::body(response, longest)
-        .await
-        .map_err(|error| Unread::Broke(network::explain(error)))?
-        .ok_or(Unread::TooLarge)
-}
-
-pub fn is_event_stream(response: &Response) -> bool {
-    let kind = response.headers().get(http::header::CONTENT_TYPE).and_then(|kind| kind.to_str().ok());
-    kind.is_some_and(|kind| kind.to_lowercase().starts_with("text/event-stream"))
-}
-
-/// The events of a response. They go through the reader that stdio uses, for its cap and its
-/// tolerance of bytes that are not UTF-8.
-pub fn events(response: Response, longest: usize) -> impl Stream<Item = Result<Sse, Unread>> + Send + Unpin {
-    let reader = tokio_util::io::StreamReader::new(
-        response.bytes_stream().map_err(|error| std::io::Error::other(network::explain(error))),
-    );
-    let last_blank_line = futures::stream::iter([Ok(Line::Whole(bytes::BytesMut::new()))]);
-    let mut event = Sse::default();
-    Lines::of(reader, longest).chain(last_blank_line).filter_map(move |line| {
-        std::future::ready(match line {
-            Err(error) => Some(Err(Unread::Broke(error.to_string()))),
-            Ok(Line::TooLong) => Some(Err(Unread::TooLarge)),
-            Ok(Line::Whole(line)) if line.is_empty() => {
-                (event != Sse::default()).then(|| Ok(std::mem::take(&mut event)))
-            }
-            Ok(Line::Whole(line)) => {
-                add_field(&mut event, &String::from_utf8_lossy(&line));
-                event.data.as_ref().filter(|data| data.len() > longest).map(|_| Err(Unread::TooLarge))
-            }
-        })
-    })
-}
-
-fn add_field(event: &mut Sse, line: &str) {
-    let (field, value) = line.split_once(':').unwrap_or((line, ""));
-    let value = value.strip_prefix(' ').unwrap_or(value);
-    match (field, &mut event.data) {
-        ("data", Some(data)) => data.extend(["\n", value]),
-        ("data", None) => event.data = Some(value.into()),
-        ("event", _) => event.event = Some(value.into()),
-        ("id", _) => event.id = Some(value.into()),
-        ("retry", _) => event.retry = value.parse().ok(),
-        _ => {}
-    }
+fn challenge_in(headers: &HeaderMap) -> Option<&str> {
+    let all = headers.get_all(WWW_AUTHENTICATE).into_iter().filter_map(|value| value.to_str().ok());
+    all.max_by_key(|challenge| challenge.to_lowercase().starts_with("bearer"))
 }
