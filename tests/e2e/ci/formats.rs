@@ -111,6 +111,6 @@ fn junit_gives_no_name_twice() {
             file + &format!("  - {{ name: '{name}', event: Stop, expect: {{ decision: none }} }}\n")
         }),
     );
-    let run = scratch.run(&["test", "-o", "junit"]);
+    let run = scratch.run(&["test", "-o", "junit", "--allow-writes"]);
     run.says(r#"name="a""#).says(r#"name="a #2""#).says(r#"name="a #3""#);
 }

@@ -83,7 +83,7 @@ fn a_tool_that_the_config_names_is_found_at_its_line_under_a_hash_of_its_own() {
     let scratch = Scratch::new();
     scratch
         .configure(&Server::of([counting("one"), counting("two")]), json!({ "probes": [{ "name": "two" }] }));
-    let run = scratch.run(&["check", "-o", "sarif"]);
+    let run = scratch.run(&["check", "-o", "sarif", "--suite", "idempotency"]);
     let (sarif, config) = (&run.report()["runs"][0], scratch.read("project/hook-conformance.config.json"));
     let line_of = |text: &str| config.lines().position(|line| line.contains(text)).unwrap() + 1;
     assert_eq!(

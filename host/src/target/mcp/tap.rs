@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use std::time::Instant;
 
 use rmcp::model::{
-    ClientJsonRpcMessage, CustomRequest, ErrorData, RequestId, ServerJsonRpcMessage, ServerRequest,
+    ClientJsonRpcMessage, CustomRequest, ErrorCode, ErrorData, RequestId, ServerJsonRpcMessage, ServerRequest,
     ServerResult,
 };
 use serde_json::{Value, json};
@@ -175,7 +175,11 @@ impl Tap {
             );
         }
         let outcome = answer::outcome(message, asked, had_non_numbers, &self.context.limits);
-        self.settle(id, outcome, rejection, arrived)
+        let stand_in = self.settle(id, outcome, rejection, arrived)?;
+        // rmcp tries again with a revision that this error lists.
+        let error = message.error.filter(|_| asked == Asked::Discover).and_then(|error| serde_json::from_str::<ErrorData>(error.get()).ok());
+        let error = error.filter(|error| error.code == ErrorCode::UNSUPPORTED_PROTOCOL_VERSION);
+        Some(error.map_or(stand_in, |error| ServerJsonRpcMessage::error(error, Some(RequestId::Number(id)))))
     }
 
     fn settle(
