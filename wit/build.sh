@@ -45,13 +45,13 @@ for package in "${packages[@]}"; do
     [ "$package" = -p ] || install -m 644 "target/guests/$target/guest/${package//-/_}.wasm" "$fresh/$package.wasm"
 done
 # What `hookproof new` writes out. GNU tar can leave out all that differs between checkouts.
-git ls-files --cached --others --exclude-standard 'wit/*.wit' wit/guest probes/examples suites/examples |
-    grep -v '/wit$' | LC_ALL=C sort |
+git ls-files --cached --others --exclude-standard 'wit/*.wit' wit/declare.sh wit/guest probes/examples suites/examples |
+    grep -Ev '/(wit|test)$' | LC_ALL=C sort |
     "$(command -v gtar || echo tar)" --create --format=ustar --mtime=@0 --owner=0 --group=0 --numeric-owner \
         --mode=644 --files-from=- --file="$fresh/starters.tar"
 
 # `cargo test` holds the sources against this list, and so notices a stale build without a WASM compiler.
-git ls-files --cached --others --exclude-standard wit suites probes | grep -v '/wit$' | LC_ALL=C sort |
+git ls-files --cached --others --exclude-standard wit suites probes | grep -Ev '/(wit|test)$' | LC_ALL=C sort |
     xargs "$(command -v gsha256sum || echo sha256sum)" >"$fresh/sources.sha256"
 
 if [ "${1:-}" = --check ]; then

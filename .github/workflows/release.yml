@@ -18,17 +18,18 @@ jobs:
       matrix:
         include:
           # An older Ubuntu, so that the binary runs with an older glibc.
-          - { runner: ubuntu-22.04, target: x86_64-unknown-linux-gnu }
-          - { runner: ubuntu-22.04-arm, target: aarch64-unknown-linux-gnu }
-          - { runner: macos-15, target: aarch64-apple-darwin }
-          - { runner: macos-15-intel, target: x86_64-apple-darwin }
-          - { runner: windows-2025, target: x86_64-pc-windows-msvc }
+          - { runner: ubuntu-22.04, target: x86_64-unknown-linux-gnu, npm: linux-x64 }
+          - { runner: ubuntu-22.04-arm, target: aarch64-unknown-linux-gnu, npm: linux-arm64 }
+          - { runner: macos-15, target: aarch64-apple-darwin, npm: darwin-arm64 }
+          - { runner: macos-15-intel, target: x86_64-apple-darwin, npm: darwin-x64 }
+          - { runner: windows-2025, target: x86_64-pc-windows-msvc, npm: win32-x64 }
     runs-on: ${{ matrix.runner }}
     timeout-minutes: 60
     env:
       NAME: hookproof-${{ github.ref_name }}-${{ matrix.target }}
       BINARY: target/${{ matrix.target }}/release/hookproof${{ contains(matrix.target, 'windows') && '.exe' || '' }}
       TARGET: ${{ matrix.target }}
+      PLATFORM: ${{ matrix.npm }}
     steps:
       - name: Check out with the line ends as committed
         run: git config --global core.autocrlf false
@@ -43,7 +44,8 @@ jobs:
           "$BINARY" demo
       - name: Pack
         run: |
-          mkdir "$NAME" dist
+          mkdir -p "$NAME" "dist/npm/$PLATFORM"
+          cp "$BINARY" "dist/npm/$PLATFORM"
           cp "$BINARY" LICENSE README.md "$NAME"
           if [ "$RUNNER_OS" = Windows ]; then
             7z a "dist/$NAME.zip" "$NAME"
@@ -62,11 +64,23 @@ jobs:
     permissions:
       contents: write
     steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
       - uses: actions/download-artifact@v5
         with:
           merge-multiple: true
-      - run: sha256sum hookproof-* > SHA256SUMS
-      - run: gh release create "$GITHUB_REF_NAME" --verify-tag --generate-notes hookproof-* SHA256SUMS
+          path: dist
+      - name: Make the npm packages
+        working-directory: dist
+        run: |
+          binaries=()
+          for binary in npm/*/*; do
+            binaries+=("$(basename "$(dirname "$binary")")=$binary")
+          done
+          bash ../host/npm/pack.sh . "${binaries[@]}"
+          sha256sum hookproof-* > SHA256SUMS
+      - run: gh release create "$GITHUB_REF_NAME" --verify-tag --generate-notes dist/hookproof-* dist/SHA256SUMS
         env:
           GH_REPO: ${{ github.repository }}
           GH_TOKEN: ${{ github.token }}

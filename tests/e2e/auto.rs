@@ -110,6 +110,16 @@ fn resources_show_state_in_memory() {
 }
 
 #[test]
+fn a_resource_past_the_limit_is_a_gap_until_that_is_raised() {
+    let server = Server::of([remembering()])
+        .with(json!({ "resources": { "memo://a": "", "memo://b": "", "memo://c": "{{memory}}" } }));
+    let with =
+        |limit: &str| Scratch::new().check(&server, json!({ "stateProbe": "auto" }), &["--limit", limit]);
+    with("resources=2").finds("it", "side-effects", "INDETERMINATE", &["SIDE-002"]).says("not all were read");
+    with("resources=3").finds("it", "side-effects", "FAIL", WRITE);
+}
+
+#[test]
 fn a_reader_shows_state_in_memory() {
     let server = Server::of([remembering(), reader("list", json!({ "json": "{{memory}}" }))]);
     let run = Scratch::new().check(&server, json!({ "stateProbe": "auto" }), &[]);

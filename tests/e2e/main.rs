@@ -16,6 +16,8 @@ mod configs;
 mod data_flow;
 #[cfg(target_os = "linux")]
 mod databases;
+#[cfg(target_os = "linux")]
+mod doctor;
 mod failures;
 #[cfg(target_os = "linux")]
 mod growth;

@@ -112,9 +112,10 @@ pub fn why_unlisted(schema: &Value) -> Option<String> {
                 None => return Err((name, "is no name of a header")),
                 Some(_) if !is_property => return Err((name, "is not on a plain property")),
                 Some(_)
-                    if schema["type"] == "null" || kinds
-                        .iter()
-                        .any(|kind| ["object", "array", "number"].iter().any(|other| kind == other)) =>
+                    if schema["type"] == "null"
+                        || kinds
+                            .iter()
+                            .any(|kind| ["object", "array", "number"].iter().any(|other| kind == other)) =>
                 {
                     return Err((name, "is on a property that is no string, integer or boolean"));
                 }
@@ -151,8 +152,13 @@ mod tests {
             )
         };
         assert_eq!(with("integer", "Zone"), None);
-        for (kind, name) in [("string", ""), ("string", "My Zone"), ("string", "REGION"), ("object", "Zone"), ("null", "Zone")]
-        {
+        for (kind, name) in [
+            ("string", ""),
+            ("string", "My Zone"),
+            ("string", "REGION"),
+            ("object", "Zone"),
+            ("null", "Zone"),
+        ] {
             assert!(with(kind, name).is_some(), "{kind} {name}");
         }
     }

@@ -4,6 +4,7 @@ mod check;
 mod completions;
 mod console;
 mod demo;
+mod doctor;
 mod exit;
 mod explain;
 mod flags;
@@ -18,6 +19,7 @@ mod probe;
 mod report;
 mod schema;
 mod session;
+mod sharing;
 mod test;
 mod version;
 
@@ -69,6 +71,10 @@ enum Command {
     Explain(explain::Args),
     /// Show what a component or a mod may ask for, without running an audit
     Inspect(inspect::Args),
+    /// Show what a suite or a probe wants, and pin it in the config
+    Add(sharing::AddArgs),
+    /// Show how the pinned components have changed, and pin the new ones
+    Update(sharing::UpdateArgs),
     /// Write a starter for a probe or a suite of your own
     New(new::Args),
     /// Run one state probe and print its snapshot
@@ -77,6 +83,8 @@ enum Command {
     Report(report::Args),
     /// Write out hookproof's own Claude Code plugin
     Plugin(plugin::Args),
+    /// Say what this machine allows, and how to get the rest
+    Doctor(doctor::Args),
     /// Print the JSON Schema of the config, a test file or a report
     Schema(schema::Args),
     /// Print the versions of hookproof, its WIT and the protocols that it speaks
@@ -90,6 +98,13 @@ enum Command {
     /// The process that runs the hooks' commands
     #[command(hide = true)]
     Spawner,
+    /// Mounts the overlays for a bubblewrap that cannot, and then runs it
+    #[command(hide = true)]
+    MountOverlays {
+        plan: String,
+        #[arg(last = true)]
+        command: Vec<OsString>,
+    },
 }
 
 fn parse_limit(text: &str) -> Result<(Limit, u32), String> {
@@ -117,6 +132,9 @@ pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString>>) -> ExitCode
         return crate::commands::serve_as_spawner()
             .map_or_else(|error| terminal.fail(&error.into()), |()| Exit::Clean)
             .into();
+    }
+    if let Command::MountOverlays { plan, command } = &cli.command {
+        return terminal.fail(&crate::system::sandbox::mount_and_run(plan, command)).into();
     }
     if let Err(error) = crate::system::require_address_space() {
         return terminal.fail(&error.into()).into();
@@ -153,13 +171,16 @@ async fn dispatch(command: Command, context: Context) -> Result<Exit> {
         Command::Logout(args) => login::logout(args, context).await,
         Command::Explain(args) => explain::run(args, context).await,
         Command::Inspect(args) => inspect::run(args, context).await,
+        Command::Add(args) => sharing::add(args, context).await,
+        Command::Update(args) => sharing::update(args, context).await,
+        Command::Doctor(args) => doctor::run(args, context).await,
         Command::New(args) => new::run(args).await,
         Command::Probe(args) => probe::run(args, context).await,
         Command::Schema(args) => schema::run(&args).await,
         Command::VersionInfo => version::run().await,
         Command::Completions(args) => completions::run(&args, <Cli as clap::CommandFactory>::command()).await,
         Command::DemoServer => demo_server::serve().await.map(|()| Exit::Clean),
-        // It must have no runtime's timers and no signal handlers, so `run` has served it.
-        Command::Spawner => Ok(Exit::Unable),
+        // These must have no other thread and no signal handlers, so `run` has served them.
+        Command::Spawner | Command::MountOverlays { .. } => Ok(Exit::Unable),
     }
 }

@@ -14,7 +14,7 @@ const STARTERS: &[u8] = include_bytes!("../../embedded/starters.tar");
 #[derive(clap::Args)]
 pub struct Args {
     kind: Kind,
-    /// The language. Suites come in Rust, Python and JavaScript
+    /// The language. Suites come in Rust, Python, JavaScript and TypeScript
     #[arg(short, long, ignore_case = true)]
     lang: Language,
     /// A new or empty folder
@@ -34,6 +34,8 @@ enum Language {
     Python,
     #[value(alias = "js")]
     Javascript,
+    #[value(alias = "ts")]
+    Typescript,
     C,
     Go,
 }
@@ -50,19 +52,22 @@ pub async fn run(args: Args) -> Result<Exit> {
         let mut entry = entry?;
         let path = entry.path()?.into_owned();
         let is_wit = path.starts_with("wit") && (language == "rust" || !path.starts_with("wit/guest"));
-        if let Some(inside) = path.strip_prefix(&example).ok().or(is_wit.then_some(&path)) {
+        // The starters of a suite share one test.
+        let shared =
+            path.strip_prefix(format!("{kind}s/examples")).ok().filter(|inside| inside.starts_with("test"));
+        if let Some(inside) = path.strip_prefix(&example).ok().or(shared).or(is_wit.then_some(&path)) {
             files.push((inside.to_owned(), std::io::read_to_string(&mut entry)?));
         }
     }
-    if files.iter().all(|(path, _)| path.starts_with("wit")) {
+    if files.iter().all(|(path, _)| path.starts_with("wit") || path.starts_with("test")) {
         bail!(UserError::new(
             format!("there is no starter for a {kind} in {language}"),
-            "suites come in rust, python and javascript; each holds the WIT, which serves any language"
+            "suites come in rust, python, javascript and typescript; each holds the WIT, which serves any language"
         ));
     }
     write_folder(&args.dir, &files)?;
     let dir = args.dir.display();
-    output::print(format!("Wrote a {kind} in {language} to {dir}.\nNext: read {dir}/README.md, and run `sh {dir}/build.sh` to get component.wasm.\n")).await
+    output::print(format!("Wrote a {kind} in {language} to {dir}.\nNext: read {dir}/README.md, run `sh {dir}/build.sh` to get component.wasm, and `sh {dir}/test/run.sh` to test it.\n")).await
 }
 
 /// Never replaces a file of the user's.

@@ -18,11 +18,19 @@ pub struct Args {
     /// The probe's `config`, as JSON
     #[arg(short, long, value_name = "JSON", default_value = "{}")]
     config: String,
+    #[command(flatten)]
+    grants: GrantFlags,
+    #[arg(short, long, value_enum, default_value_t, ignore_case = true, value_name = "FORMAT")]
+    output: Plain,
+}
+
+#[derive(clap::Args)]
+pub struct GrantFlags {
     /// Grant a folder, read-only
     #[arg(long, value_name = "FOLDER")]
     read: Vec<PathBuf>,
     /// Grant an origin, such as https://api.example.com
-    #[arg(long, value_name = "ORIGIN")]
+    #[arg(long, value_name = "ORIGIN", value_parser = parse_origin)]
     http: Vec<String>,
     /// Grant a host and a port, such as 127.0.0.1:27017
     #[arg(long, value_name = "HOST:PORT", value_parser = parse_address)]
@@ -30,8 +38,20 @@ pub struct Args {
     /// Grant an environment variable
     #[arg(long, value_name = "NAME")]
     env: Vec<String>,
-    #[arg(short, long, value_enum, default_value_t, ignore_case = true, value_name = "FORMAT")]
-    output: Plain,
+}
+
+impl GrantFlags {
+    pub fn into_grants(self) -> Result<Grants> {
+        let read =
+            self.read.iter().map(|folder| std::path::absolute(folder).map(|folder| config::tidy(&folder)));
+        Ok(Grants {
+            read: read.collect::<Result<_, _>>()?,
+            http: self.http,
+            tcp: self.tcp,
+            env: self.env,
+            tools: Vec::new(),
+        })
+    }
 }
 
 /// The formats of a command that prints no audit.
@@ -46,29 +66,22 @@ fn parse_address(text: &str) -> Result<String, &'static str> {
     Address::parse(text).map(|address| address.to_string()).ok_or("write it as 127.0.0.1:5432")
 }
 
-pub async fn run(args: Args, context: Context) -> Result<Exit> {
-    let config: Value = serde_json::from_str(&args.config).map_err(|error| {
+fn parse_origin(text: &str) -> Result<String, String> {
+    config::origin(text).map_err(|error| format!("{}; {}", error.cause, error.help))
+}
+
+pub fn parse_json(flag: &str, text: &str) -> Result<Value, UserError> {
+    serde_json::from_str(text).map_err(|error| {
         UserError::new(
-            format!("--config is not JSON: {error}"),
-            "write it as --config '{\"path\": \"/data\"}'",
+            format!("{flag} is not JSON: {error}"),
+            format!("write it as {flag} '{{\"path\": \"/data\"}}'"),
         )
-    })?;
-    let grants = Grants {
-        read: args
-            .read
-            .iter()
-            .map(|folder| std::path::absolute(folder).map(|folder| config::tidy(&folder)))
-            .collect::<Result<_, _>>()?,
-        http: args
-            .http
-            .iter()
-            .map(|url| Ok(config::web_url(url)?.origin().ascii_serialization()))
-            .collect::<Result<_>>()?,
-        tcp: args.tcp,
-        env: args.env,
-        tools: Vec::new(),
-    };
-    let entries = components::snapshot(&args.file, &config, grants, &context).await?;
+    })
+}
+
+pub async fn run(args: Args, context: Context) -> Result<Exit> {
+    let config = parse_json("--config", &args.config)?;
+    let entries = components::snapshot(&args.file, &config, args.grants.into_grants()?, &context).await?;
     output::print(match args.output {
         Plain::Json => {
             format!("{:#}\n", Value::from_iter(entries.iter().map(|(key, value)| (key, json!(value)))))

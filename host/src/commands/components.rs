@@ -5,16 +5,18 @@ use std::path::Path;
 use anyhow::{Result, anyhow, bail};
 use serde_json::Value;
 
-use crate::component::{Access, Binary, Kind, Manifest, Probe, Runtime, Suite, builtin_names};
+use crate::component::{Access, Binary, Kind, Manifest, Needs, Probe, Runtime, Suite, builtin_names};
 use crate::config::databases::Database;
 use crate::config::{Builtin, Grants, Loaded, ProbeSpec};
 use crate::judge::{Selection, Suites, codes};
 use crate::model::{Context, Rule, UserError};
 
 /// A file of that name comes before a built-in.
-pub fn binary_at(path: &Path, context: &Context) -> Result<Binary, UserError> {
-    let builtin = path.to_str().filter(|_| !path.is_file()).and_then(Binary::builtin);
-    builtin.map_or_else(|| Binary::read(path, None, &context.limits), Ok)
+pub async fn binary_at(path: &Path, context: &Context) -> Result<Binary> {
+    match path.to_str().filter(|_| !path.is_file()).and_then(Binary::builtin) {
+        Some(builtin) => Ok(builtin),
+        None => Binary::load(path, None, context).await,
+    }
 }
 
 /// The entries of one snapshot, with their secrets masked.
@@ -24,7 +26,7 @@ pub async fn snapshot(
     grants: Grants,
     context: &Context,
 ) -> Result<Vec<(String, String)>> {
-    let binary = binary_at(path, context)?;
+    let binary = binary_at(path, context).await?;
     let database = [Builtin::Postgres, Builtin::Redis]
         .into_iter()
         .find(|kind| binary.is_builtin && kind.name() == binary.name);
@@ -47,10 +49,47 @@ pub async fn snapshot(
     Ok(entries.iter().map(|(key, value)| (secrets.masked(key), secrets.masked(value))).collect())
 }
 
-pub async fn manifest(binary: Binary, context: &Context) -> Result<Manifest> {
-    let suite = Suite::load(&Runtime::new(context), binary, None, Grants::default()).await?;
-    context.console.progress(0, 0, "");
-    suite.manifest.map_err(|cause| anyhow!("the suite has no usable manifest: {cause}"))
+/// A component, and all that it says of itself.
+pub struct Described {
+    pub binary: Binary,
+    pub kind: Kind,
+    /// A suite's.
+    pub manifest: Option<Manifest>,
+}
+
+impl Described {
+    pub async fn of(binary: Binary, context: &Context) -> Result<Self> {
+        let (kind, mut manifest) = (binary.kind().unwrap_or(Kind::Probe), None);
+        binary.require(kind)?;
+        if kind == Kind::Suite {
+            let suite = Suite::load(&Runtime::new(context), binary.clone(), None, Grants::default()).await?;
+            manifest =
+                Some(suite.manifest.map_err(|cause| anyhow!("the suite has no usable manifest: {cause}"))?);
+        }
+        context.console.progress(0, 0, "");
+        Ok(Self { binary, kind, manifest })
+    }
+
+    /// The evidence that a suite reads.
+    pub fn needs(&self) -> Vec<&'static str> {
+        let all = [
+            (Needs::CALLS, "calls"),
+            (Needs::STATE, "state"),
+            (Needs::EXPERIMENTS, "experiments"),
+            (Needs::EVENT, "event"),
+            (Needs::TOOL_MOD, "tool-mod"),
+        ];
+        let is_needed = |(need, _): &(Needs, _)| {
+            self.manifest.as_ref().is_some_and(|manifest| manifest.needs.contains(*need))
+        };
+        all.into_iter().filter(is_needed).map(|(_, name)| name).collect()
+    }
+
+    pub fn badges(&self) -> Vec<&'static str> {
+        let mut badges = self.binary.badges();
+        badges.extend(self.needs().contains(&"experiments").then_some("calls-tools"));
+        badges.into_iter().collect()
+    }
 }
 
 /// The codes of one suite, or of one part of the host.

@@ -76,6 +76,9 @@ fn listen() -> Result<()> {
         tokio::spawn(async move {
             while stream.recv().await.is_some() {
                 SIGNALS.send_modify(|received| *received += weight);
+                // A launcher such as npx passes on the Ctrl-C that the terminal has sent here too.
+                let echoes = async { while stream.recv().await.is_some() {} };
+                let _ = tokio::time::timeout(std::time::Duration::from_millis(100), echoes).await;
             }
         });
     }

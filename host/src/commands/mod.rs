@@ -5,6 +5,7 @@ pub mod check;
 pub mod components;
 pub mod demo;
 pub mod demo_server;
+pub mod doctor;
 pub mod fix;
 pub mod hooks;
 pub mod init;
@@ -20,6 +21,7 @@ pub mod replay;
 mod results;
 mod scenario;
 pub mod session;
+pub mod sharing;
 pub mod test;
 
 pub use options::{Options, optional_config};

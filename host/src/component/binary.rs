@@ -8,11 +8,13 @@ use std::path::Path;
 use sha2::{Digest, Sha256};
 use wasmparser::{Parser, Payload};
 
+use super::declaration::{self, Declaration};
 use super::{Kind, builtin, grants};
 use crate::model::{Limit, Limits, UserError};
 
 pub const WIT_PACKAGE: &str = "hookproof:audit@0.1.0";
 
+#[derive(Clone)]
 pub struct Binary {
     /// A built-in's name, or the file's.
     pub name: String,
@@ -21,12 +23,22 @@ pub struct Binary {
     pub sha256: String,
     pub imports: Vec<String>,
     exports: Vec<String>,
+    pub declaration: Option<Declaration>,
 }
 
 impl Binary {
     pub fn builtin(name: &str) -> Option<Self> {
         let builtin = builtin::find(name)?;
-        Self::new(builtin.name.into(), true, builtin.bytes.into()).ok()
+        Some(
+            Self::new(
+                builtin.name.into(),
+                true,
+                builtin.bytes.into(),
+                hex::encode(Sha256::digest(builtin.bytes)),
+            )
+            .ok()?
+            .0,
+        )
     }
 
     /// `pin` is the SHA-256 that the file must have.
@@ -42,7 +54,30 @@ impl Binary {
                     "build it, or correct the path; in a config it is relative to that file",
                 )
             })?;
-        if bytes.len() > most {
+        Self::checked(path, bytes, pin, limits)
+    }
+
+    /// `path` is where the bytes came from.
+    pub(super) fn checked(
+        path: &Path,
+        bytes: Vec<u8>,
+        pin: Option<&str>,
+        limits: &Limits,
+    ) -> Result<Self, UserError> {
+        let shown = path.display();
+        let sha256 = hex::encode(Sha256::digest(&bytes));
+        if let Some(pin) = pin
+            .map(plain_pin)
+            .filter(|pin| *pin != sha256 && bytes.len() <= limits.bytes(Limit::ComponentFileMiB))
+        {
+            return Err(UserError::new(
+                format!(
+                    "{shown} is not the component that is pinned\nexpected sha256 {pin}\n  actual sha256 {sha256}"
+                ),
+                "`hookproof update` shows what has changed, and pins the new file if you agree",
+            ));
+        }
+        if bytes.len() > limits.bytes(Limit::ComponentFileMiB) {
             return Err(UserError::new(
                 format!("{shown} is over {}", limits.describe(Limit::ComponentFileMiB)),
                 "check that this is the right file",
@@ -68,24 +103,30 @@ impl Binary {
             .iter()
             .skip(path.iter().count().saturating_sub(if path.ends_with("component.wasm") { 2 } else { 1 }))
             .collect();
-        let binary = Self::new(name.display().to_string(), false, bytes.into())
+        let (mut binary, sections) = Self::new(name.display().to_string(), false, bytes.into(), sha256)
             .map_err(|error| not_a_component(format!(": {error}")))?;
-        match pin
-            .map(|pin| pin.trim().trim_start_matches("sha256:"))
-            .filter(|pin| !pin.eq_ignore_ascii_case(&binary.sha256))
-        {
-            Some(pin) => Err(UserError::new(
-                format!(
-                    "{shown} is not the component that is pinned\nexpected sha256 {pin}\n  actual sha256 {}",
-                    binary.sha256
-                ),
-                "if you trust this file, update `sha256`",
-            )),
-            None => Ok(binary),
-        }
+        let declaration = match &sections[..] {
+            [] => Ok(None),
+            [section] => Declaration::parse(section).map(Some),
+            _ => Err("it has more than one".into()),
+        };
+        binary.declaration = declaration.map_err(|why| {
+            UserError::new(
+                format!("the declaration of {shown} cannot be read: {why}"),
+                "correct its grants.json, and build it again",
+            )
+        })?;
+        Ok(binary)
     }
 
-    fn new(name: String, is_builtin: bool, bytes: Cow<'static, [u8]>) -> wasmparser::Result<Self> {
+    /// With the sections that hold a declaration.
+    fn new(
+        name: String,
+        is_builtin: bool,
+        bytes: Cow<'static, [u8]>,
+        sha256: String,
+    ) -> wasmparser::Result<(Self, Vec<Vec<u8>>)> {
+        let mut sections = Vec::new();
         let (mut imports, mut exports, mut depth) = (Vec::new(), Vec::new(), 0);
         for payload in Parser::new(0).parse_all(&bytes) {
             match payload? {
@@ -101,10 +142,13 @@ impl Binary {
                         export.map(|export| exports.push(export.name.name.to_owned()))
                     })?;
                 }
+                Payload::CustomSection(section) if depth == 1 && section.name() == declaration::SECTION => {
+                    sections.push(section.data().to_vec())
+                }
                 _ => {}
             }
         }
-        Ok(Self { name, is_builtin, sha256: hex::encode(Sha256::digest(&bytes)), bytes, imports, exports })
+        Ok((Self { name, is_builtin, sha256, bytes, imports, exports, declaration: None }, sections))
     }
 
     /// The version of the WIT in which it exports what a component of this kind must.
@@ -146,10 +190,15 @@ impl Binary {
     /// What it may ask for. It gets none of it without a grant.
     pub fn badges(&self) -> BTreeSet<&'static str> {
         let is_imported = |prefix: &&str| self.imports.iter().any(|import| import.starts_with(prefix));
-        grants::ALL
-            .iter()
-            .filter(|grant| grant.imports.iter().any(is_imported))
-            .map(|grant| grant.badge)
-            .collect()
+        let may_ask = |grant: &&grants::Grant| match &self.declaration {
+            Some(declaration) => declaration.0.contains_key(grant.key),
+            None => grant.imports.iter().any(is_imported),
+        };
+        grants::ALL.iter().filter(may_ask).map(|grant| grant.badge).collect()
     }
+}
+
+/// As `inspect` prints it.
+pub fn plain_pin(pin: &str) -> String {
+    pin.trim().trim_start_matches("sha256:").to_lowercase()
 }

@@ -10,6 +10,14 @@ use sha2::{Digest, Sha256};
 use wasmtime::Engine;
 use wasmtime::component::Component;
 
+pub fn folder() -> Option<PathBuf> {
+    match std::env::var_os("HOOKPROOF_CACHE_DIR").filter(|folder| !folder.is_empty()) {
+        Some(folder) => Some(folder.into()),
+        None if cfg!(test) => None,
+        None => Some(etcetera::choose_base_strategy().ok()?.cache_dir().join("hookproof")),
+    }
+}
+
 pub struct Entry {
     path: PathBuf,
     key: String,
@@ -17,11 +25,7 @@ pub struct Entry {
 
 impl Entry {
     pub fn new(engine: &Engine, sha256: &str) -> Option<Self> {
-        let folder = match std::env::var_os("HOOKPROOF_CACHE_DIR").filter(|folder| !folder.is_empty()) {
-            Some(folder) => folder.into(),
-            None if cfg!(test) => return None,
-            None => etcetera::choose_base_strategy().ok()?.cache_dir().join("hookproof"),
-        };
+        let folder = folder()?;
         // Covers wasmtime's version, its settings and the processor.
         let mut hasher = DefaultHasher::new();
         engine.precompile_compatibility_hash().hash(&mut hasher);

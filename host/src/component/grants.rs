@@ -75,6 +75,11 @@ pub const ALL: &[Grant] = &[
     },
 ];
 
+/// Each with its kind.
+pub fn items(grants: &Grants) -> impl Iterator<Item = (&'static str, String)> {
+    ALL.iter().flat_map(|grant| (grant.items)(grants).into_iter().map(|item| (grant.key, item)))
+}
+
 pub fn denied(what: &str, key: &str, item: &str) -> Refusal {
     Refusal::Denied(format!(
         "{what} is not granted; to allow it, add {} to `grants.{key}`",

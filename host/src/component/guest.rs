@@ -9,10 +9,13 @@ use wasmtime::{Store, Trap};
 use wasmtime_wasi::{WasiCtxView, WasiView};
 use wasmtime_wasi_http::{WasiHttpCtxView, WasiHttpView};
 
+use super::bindings::judge::Needs;
+use super::crash;
 use super::limits::{MemoryCap, Printed, Stopwatch};
 use super::prepared::Prepared;
 use super::wasi::Wasi;
-use crate::model::{Address, Call, Caller, Experiments, Facts, Gap, Limit, Limits, Played, View};
+use crate::model::report::AddedCall;
+use crate::model::{Address, Call, Caller, Experiments, Facts, Gap, Limit, Limits, Played, Refusal, View};
 use crate::system::{Node, Stored};
 
 /// What the audit lends a component for one run. Its grants say how much of that it may use.
@@ -27,7 +30,8 @@ pub struct Access {
     pub nodes: Option<Arc<HashMap<String, Node>>>,
     pub facts: Option<Arc<Facts>>,
     pub runner: Option<Arc<dyn Experiments>>,
-    pub may_experiment: bool,
+    /// It gets no other evidence.
+    pub needs: Needs,
     /// In a session, it stands in for `facts`.
     pub played: Option<Arc<Played>>,
 }
@@ -43,6 +47,10 @@ pub struct Usage {
     pub gaps: Vec<Gap>,
     /// Whether it asked for an experiment that is not in the recording.
     pub missed_an_experiment: bool,
+    /// The evidence that it asked for and does not need, by its name in a manifest.
+    pub undeclared: Option<&'static str>,
+    /// All the calls that it had made, whatever became of them.
+    pub listed_calls: Vec<AddedCall>,
 }
 
 /// Why a component gave no answer, in its own words.
@@ -74,6 +82,8 @@ pub struct Guest {
     pub stdout: Printed,
     pub stderr: Printed,
     pub abort_message: Option<String>,
+    /// The last error of a host import. A guest that does not catch one may die without a word of it.
+    pub refusal: Option<String>,
     /// By the ids of the `tcp` import.
     pub connections: Vec<Option<(Address, Box<dyn Stream>)>>,
     /// Made on first use, since most guests have no WASI.
@@ -84,6 +94,11 @@ pub struct Guest {
 impl Guest {
     pub fn limits(&self) -> &Limits {
         &self.component.services.context.limits
+    }
+
+    pub fn refuse(&mut self, refusal: Refusal) -> Refusal {
+        self.refusal = Some(refusal.to_string());
+        refusal
     }
 
     /// Runs `body` in a fresh store. The error is the cause of a trap or of a limit that was hit.
@@ -109,6 +124,7 @@ impl Guest {
             stdout: Printed::default(),
             stderr: Printed::default(),
             abort_message: None,
+            refusal: None,
             connections: Vec::new(),
             wasi: None,
             memory: MemoryCap { left: limits.bytes(Limit::ComponentMemoryMiB), was_hit: false },
@@ -156,8 +172,20 @@ impl Guest {
         if cause.contains("hostcall") {
             return format!("its output is over {}", self.limits().describe(Limit::ComponentOutputMiB));
         }
-        let words = self.abort_message.clone().or_else(|| last_exception(&self.stderr.text()));
-        self.with_hint(format!("it crashed: {}", words.unwrap_or(cause)))
+        let own_words = self.abort_message.clone().or_else(|| crash::words_in(&self.stderr.text()));
+        let has_no_sign =
+            own_words.as_ref().is_some_and(|words| self.component.grant_signed(words).is_none());
+        let words = format!("it crashed: {}", own_words.unwrap_or(cause));
+        match &self.refusal {
+            Some(refusal) if crash::is_of_the_bindings(&self.stderr.text()) => {
+                format!("it did not catch the host's error: {refusal}")
+            }
+            Some(refusal) if words.contains(refusal) => words,
+            Some(refusal) => format!("{words}\nThe host had told it: {refusal}"),
+            // A bug of its own is not for want of a grant.
+            None if has_no_sign && self.wasi.as_ref().and_then(Wasi::refusal).is_none() => words,
+            None => self.with_hint(words),
+        }
     }
 
     fn with_hint(&self, words: String) -> String {
@@ -186,17 +214,4 @@ impl WasiHttpView for Guest {
     fn http(&mut self) -> WasiHttpCtxView<'_> {
         self.wasi().http_view()
     }
-}
-
-/// Python's traceback, or the error that a JavaScript engine or Go prints, and nothing else of stderr.
-fn last_exception(stderr: &str) -> Option<String> {
-    let lines: Vec<&str> = stderr.lines().collect();
-    if let Some(start) = lines.iter().rposition(|line| line.starts_with("Traceback")) {
-        let frames = lines[start + 1..].iter().take_while(|line| line.starts_with(' ')).count();
-        return Some(lines[start..lines.len().min(start + frames + 2)].join("\n"));
-    }
-    lines
-        .iter()
-        .rfind(|line| line.contains("Error") || line.starts_with("Exception") || line.starts_with("panic: "))
-        .map(|line| line.trim().into())
 }

@@ -34,6 +34,14 @@ impl Prepared {
         grants: Grants,
     ) -> Result<Arc<Self>, UserError> {
         binary.require(kind)?;
+        if let Some((key, item)) =
+            binary.declaration.as_ref().and_then(|declaration| declaration.exceeded_by(&grants))
+        {
+            return Err(UserError::new(
+                format!("{} is granted `{key}` {item}, which it does not declare", binary.name),
+                "take that grant away. If the component is yours, add it to its grants.json and build it again",
+            ));
+        }
         // Known before the first call, so that a server's echo of one is masked too.
         for (name, value) in grants.env.iter().filter_map(|name| Some((name, std::env::var(name).ok()?))) {
             services.context.console.secrets().add(name, &value);
@@ -78,15 +86,20 @@ impl Prepared {
         }
     }
 
-    /// Names the grant that a failure's words point to.
+    /// Names the grant that a failure's words point to. A host import says for itself what is not granted.
     pub fn grant_hint(&self, words: &str) -> Option<String> {
-        let words = words.to_lowercase();
-        if let Some(grant) =
-            grants::ALL.iter().find(|grant| grant.signs.iter().any(|sign| words.contains(sign)))
-        {
-            // A host import says for itself what is not granted.
-            return self.uses_wasi.then(|| grant.hint.into());
+        match self.grant_signed(words) {
+            Some(grant) => self.uses_wasi.then(|| grant.hint.into()),
+            None => self.ungranted_hint(),
         }
+    }
+
+    pub fn grant_signed(&self, words: &str) -> Option<&'static grants::Grant> {
+        let words = words.to_lowercase();
+        grants::ALL.iter().find(|grant| grant.signs.iter().any(|sign| words.contains(sign)))
+    }
+
+    fn ungranted_hint(&self) -> Option<String> {
         let usable =
             grants::ALL.iter().filter(|grant| grant.key != "tools" && self.badges.contains(grant.badge));
         let usable: Vec<String> = usable.map(|grant| format!("`grants.{}`", grant.key)).collect();

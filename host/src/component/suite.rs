@@ -7,12 +7,12 @@ use serde_json::{Map, Value};
 
 pub use super::bindings::judge::Needs;
 use super::bindings::{SuitePre, judge};
-use super::guest::{Declined, Guest};
+use super::guest::{Declined, Guest, Usage};
 use super::prepared::Prepared;
 use super::{Access, Binary, Kind, Runtime};
 use crate::config::Grants;
 use crate::model::report::{ComponentUse, Finding, Place};
-use crate::model::{Call, Refusal, Rule, Tool, Verdict, text};
+use crate::model::{Refusal, Rule, Tool, Verdict, text};
 
 /// How many findings of one suite on one tool reach the report, and how many bytes of details.
 const FINDINGS_KEPT: usize = 50;
@@ -69,12 +69,13 @@ impl Suite {
         self.component.usage()
     }
 
-    /// The judgement or the cause of there being none, and the calls that the suite added.
-    pub async fn assess(&self, tool: &Tool, access: Access) -> (Result<Judgement, String>, Vec<Call>) {
+    /// The judgement or the cause of there being none, and what the suite did.
+    pub async fn assess(&self, tool: &Tool, access: Access) -> (Result<Judgement, String>, Usage) {
         let manifest = match &self.manifest {
             Ok(manifest) => manifest,
-            Err(cause) => return (Err(cause.clone()), Vec::new()),
+            Err(cause) => return (Err(cause.clone()), Usage::default()),
         };
+        let access = Access { needs: manifest.needs, ..access };
         let tool = judge::Tool {
             name: tool.name.clone(),
             description: tool.description().into(),
@@ -104,8 +105,11 @@ impl Suite {
             true => Some(Refusal::NotRecorded.to_string()),
             false => usage.gaps.first().map(ToString::to_string),
         };
-        let judgement = unseen.map_or(judgement, Err);
-        (judgement.and_then(|judgement| read_judgement(judgement, manifest)), usage.added_calls)
+        let undeclared = usage.undeclared.map(|need| {
+            format!("it asked for evidence that its manifest lacks; add `{need}` to its `needs`")
+        });
+        let judgement = undeclared.or(unseen).map_or(judgement, Err);
+        (judgement.and_then(|judgement| read_judgement(judgement, manifest)), usage)
     }
 }
 
@@ -182,5 +186,29 @@ fn verdict_of(severity: judge::Severity) -> Verdict {
         judge::Severity::Warn => Verdict::Warn,
         judge::Severity::Indeterminate => Verdict::Indeterminate,
         judge::Severity::Fail => Verdict::Fail,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::Context;
+    use crate::testing::{Recorded, Silent};
+
+    #[tokio::test]
+    async fn evidence_that_a_manifest_does_not_need_is_withheld() {
+        let runtime =
+            Runtime::new(&Context { limits: Default::default(), console: Arc::new(Silent::default()) });
+        let mut suite =
+            Suite::load(&runtime, Binary::builtin("side-effects").unwrap(), None, Grants::default())
+                .await
+                .unwrap();
+        let facts = crate::analysis::analyse(&Recorded::reader().quiet().recording).map(Arc::new).unwrap();
+        let access = Access { facts: Some(facts.clone()), ..Access::default() };
+        assert!(suite.assess(&facts.case.tool, access.clone()).await.0.is_ok());
+        suite.manifest.as_mut().unwrap().needs = Needs::CALLS;
+        assert!(
+            suite.assess(&facts.case.tool, access).await.0.is_err_and(|cause| cause.contains("add `state`"))
+        );
     }
 }

@@ -1,11 +1,18 @@
 //! The config file's types for probes and suites.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
+
+/// The address of a component that is no file of this machine.
+pub fn remote(place: &Path) -> Option<&str> {
+    place
+        .to_str()
+        .filter(|place| ["https://", "http://", "oci://"].iter().any(|scheme| place.starts_with(scheme)))
+}
 
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(untagged)]
@@ -64,7 +71,7 @@ pub struct ProbeSpec {
     pub resource: Option<String>,
     /// It is granted what its `config` names.
     pub builtin: Option<Builtin>,
-    /// A WASM component, relative to the config file.
+    /// A WASM component: a path relative to the config file, or with `sha256` a URL or `oci://REF`.
     pub component: Option<PathBuf>,
     /// Handed to the probe as JSON.
     pub config: Option<Value>,
@@ -123,7 +130,7 @@ pub struct DatabaseConfig {
 
 #[derive(Debug, Deserialize, JsonSchema)]
 pub struct SuiteSpec {
-    /// A WASM component, relative to the config file.
+    /// A WASM component: a path relative to the config file, or with `sha256` a URL or `oci://REF`.
     pub suite: PathBuf,
     /// Replaces the weight in its manifest.
     #[schemars(range(max = 1_000_000))]

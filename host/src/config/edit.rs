@@ -48,6 +48,10 @@ impl<'a> Edited<'a> {
         Self { source, text }
     }
 
+    pub fn with_text(source: &'a Source, text: String) -> Self {
+        Self { source, text }
+    }
+
     /// In the unified format, with the file's secrets masked.
     pub fn diff(&self) -> String {
         let ([old, new], path) = ([self.source.text(), &self.text].map(redacted), shown(&self.source.path));
@@ -62,7 +66,7 @@ impl<'a> Edited<'a> {
 
     /// A reader sees the old file or the new one, and never a part. A link stays a link.
     pub fn write(&self) -> Result<()> {
-        let cannot = || format!("cannot correct {}", shown(&self.source.path));
+        let cannot = || format!("cannot change {}", shown(&self.source.path));
         let path = self.source.path.canonicalize().with_context(cannot)?;
         let (bytes, permissions) =
             (std::fs::read(&path).with_context(cannot)?, path.metadata()?.permissions());

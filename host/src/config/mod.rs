@@ -11,6 +11,7 @@ mod file;
 mod frontmatter;
 pub mod layout;
 pub mod network;
+pub mod pins;
 mod redact;
 mod resolve;
 mod saved;
@@ -27,13 +28,13 @@ use std::path::Path;
 
 use anyhow::Result;
 pub use atomic::write_whole;
-pub use components::{Builtin, Grants, ProbeSpec, StateProbe, SuiteSpec};
+pub use components::{Builtin, Grants, ProbeSpec, StateProbe, SuiteSpec, remote};
 pub use edit::{Edited, Replacement};
-pub use expand::Variables;
+pub use expand::{Variables, with_home};
 pub use file::{Config, Ignore, Intent, Thresholds, ToolEntry};
 pub use resolve::tidy;
 pub use saved::{read_report, refuse_newer};
-pub use servers::{endpoint_of, http_endpoint, web_url};
+pub use servers::{endpoint_of, http_endpoint, origin, web_url};
 pub use source::{Source, Text, read_text, shown};
 
 use crate::model::{Context, Limit, Server, Service, UserError, text};

@@ -5,6 +5,7 @@ use http::{HeaderMap, HeaderName, HeaderValue};
 use reqwest::{Certificate, Client};
 
 use super::tls::{private_authorities, provider};
+use crate::model::Address;
 
 /// The client keeps its connections, and neither retries nor follows a redirect by itself.
 pub fn client() -> Result<Client> {
@@ -66,4 +67,33 @@ pub fn explain(error: reqwest::Error) -> String {
     let causes =
         causes.trim_start_matches("error sending request: ").trim_start_matches("client error (Connect): ");
     causes.trim_start_matches("client error (SendRequest): ").into()
+}
+
+/// Whether a request crosses only TLS, or no network at all.
+pub fn is_private(url: &url::Url) -> bool {
+    let is_loopback = url
+        .host_str()
+        .and_then(|host| Address::parse(&format!("{host}:1")))
+        .is_some_and(|address| address.is_loopback());
+    url.scheme() == "https" || (url.scheme() == "http" && is_loopback)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_tls_and_loopback_are_private() {
+        let is = |url: &str| is_private(&url.parse().unwrap());
+        assert!(
+            ["https://a.invalid/x", "http://localhost:1/", "http://127.0.0.1/", "http://[::1]/"]
+                .into_iter()
+                .all(is)
+        );
+        assert!(
+            !["http://a.invalid/", "http://localhost.a.invalid/", "file://localhost/x", "javascript:1"]
+                .into_iter()
+                .any(is)
+        );
+    }
 }

@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use super::components::{DatabaseConfig, FilesConfig, HttpConfig, ListedProbe, SqliteConfig};
+use super::components::{DatabaseConfig, FilesConfig, HttpConfig, ListedProbe, SqliteConfig, remote};
 use super::databases::Database;
 use super::expand::with_home;
 use super::file::ServiceEntry;
@@ -60,7 +60,7 @@ pub fn resolve(
     }
     for (index, spec) in config.components.iter_mut().enumerate() {
         let pointer = format!("/components/{index}");
-        spec.suite = resolver.path(&spec.suite, &format!("{pointer}/suite"))?;
+        spec.suite = resolver.component(&spec.suite, spec.sha256.is_some(), &format!("{pointer}/suite"))?;
         resolver.grants(&mut spec.grants, &pointer)?;
         resolver.expand_all(&mut spec.config, &pointer)?;
     }
@@ -116,6 +116,19 @@ impl Resolver<'_> {
         Ok(tidy(&self.folder.join(self.expand(&path.to_string_lossy(), pointer)?)))
     }
 
+    fn component(&self, place: &Path, is_pinned: bool, pointer: &str) -> Result<PathBuf, UserError> {
+        let expanded = PathBuf::from(self.expand(&place.to_string_lossy(), pointer)?);
+        match remote(&expanded) {
+            None => Ok(tidy(&self.folder.join(expanded))),
+            Some(_) if is_pinned => Ok(expanded),
+            Some(_) => self.refuse(
+                pointer,
+                "a component from the network needs a `sha256`",
+                "remove this entry, and let `hookproof add` write it",
+            ),
+        }
+    }
+
     fn address(&self, text: &str, pointer: &str) -> Result<Address, UserError> {
         match Address::parse(&self.expand(text, pointer)?) {
             Some(address) => Ok(address),
@@ -166,7 +179,7 @@ impl Resolver<'_> {
         self.expand_all(&mut spec.config, pointer)?;
         self.grants(&mut spec.grants, pointer)?;
         if let Some(component) = &mut spec.component {
-            *component = self.path(component, &format!("{pointer}/component"))?;
+            *component = self.component(component, spec.sha256.is_some(), &format!("{pointer}/component"))?;
         }
         spec.builtin.map_or(Ok(()), |builtin| self.builtin(builtin, spec, &format!("{pointer}/config")))
     }
@@ -237,24 +250,8 @@ impl Resolver<'_> {
         }
         for (index, origin) in grants.http.iter_mut().enumerate() {
             let pointer = format!("{pointer}/grants/http/{index}");
-            *origin = match servers::web_url(&self.expand(origin, &pointer)?) {
-                Ok(url) if url.path() == "/" => url.origin().ascii_serialization(),
-                // A path would suggest a narrower grant than the component gets.
-                Ok(url) => {
-                    return self.refuse(
-                        &pointer,
-                        "a grant covers a whole origin",
-                        &format!("write \"{}\"", url.origin().ascii_serialization()),
-                    );
-                }
-                Err(_) => {
-                    return self.refuse(
-                        &pointer,
-                        "this is not an origin",
-                        "write it as \"https://api.example.com\"",
-                    );
-                }
-            };
+            *origin = servers::origin(&self.expand(origin, &pointer)?)
+                .map_err(|error| self.source.error_at(&pointer, error.cause, error.help))?;
         }
         Ok(())
     }

@@ -203,3 +203,14 @@ pub fn web_url(text: &str) -> Result<Url, UserError> {
         UserError::new("this is not an HTTP URL", "write it in full, as in http://localhost:3000/mcp")
     })
 }
+
+/// For an `http` grant. A path would suggest a narrower grant than the component gets.
+pub fn origin(text: &str) -> Result<String, UserError> {
+    let url = web_url(text)
+        .map_err(|_| UserError::new("this is not an origin", "write it as \"https://api.example.com\""))?;
+    let origin = url.origin().ascii_serialization();
+    match url.path() == "/" && url.query().is_none() {
+        true => Ok(origin),
+        false => Err(UserError::new("a grant covers a whole origin", format!("write \"{origin}\""))),
+    }
+}

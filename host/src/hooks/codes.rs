@@ -15,7 +15,7 @@ pub const NOT_AUDITABLE: Rule = Rule::new(
     Indeterminate,
     "The hook cannot be audited from here",
     "Its server is an account connector, is installed apart, needs a sign-in or did not start, or there was no consent to run it. Only the files were checked.",
-    "Pass --yes to run what the hooks name, after reading it; a command also needs --isolate or --allow-writes. Audit a remote server with `hookproof check --url URL -H 'Authorization: ...' --event NAME`.",
+    "Fix the cause shown. --yes consents to run what the hooks name, after reading it; a command also needs --isolate or --allow-writes. Sign in to a remote server with `hookproof login NAME`.",
 );
 pub const NO_SUCH_TOOL: Rule = Rule::new(
     "WIRE-003",
@@ -43,7 +43,7 @@ pub const NEVER_REACHED: Rule = Rule::new(
     Fail,
     "The hook never fires",
     "The entry is valid, but the call is never made, and Claude Code does not say so.",
-    "Correct what is marked. For an event that fires before servers connect, use a `command` hook.",
+    "Correct what is marked; a managed setting is your administrator's. For an event that fires before servers connect, use a `command` hook.",
 );
 pub const SOMETIMES_REACHED: Rule = Rule::new(
     "WIRE-007",

@@ -53,6 +53,14 @@ pub fn in_calls(facts: &Facts, experiments: &[Call]) -> Option<Finding> {
     if let Some(how) = experiments.iter().find_map(death) {
         return Some(Finding::new(&codes::SERVER_DIED, format!("in a call that this suite added, {how}")));
     }
+    if let Some(refusal) =
+        calls.iter().chain(experiments).find(|call| call.was_unauthorized()).and_then(Call::error_text)
+    {
+        return Some(
+            Finding::new(&codes::NO_USABLE_REPLY, refusal)
+                .with_next_step("get in as CALL-002 says, then run again"),
+        );
+    }
     if !facts.replied {
         return calls.iter().find_map(|call| only_errors(facts, call));
     }

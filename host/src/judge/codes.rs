@@ -17,7 +17,7 @@ pub const NO_USABLE_REPLY: Rule = Rule::new(
     Indeterminate,
     "No usable reply to judge",
     "There were no valid arguments, or the calls ended in errors. An error that repeats says nothing of what the tool does when it works.",
-    "Give the tool working `args` in its `probes` entry, and `setup` calls if it needs data. `hookproof init -- COMMAND` writes the entries.",
+    "Fix the cause shown. If that is its input, give the tool working `args` in its `probes` entry, and `setup` calls if it needs data. `hookproof init -- COMMAND` writes the entries.",
 );
 pub const SERVER_DIED: Rule = Rule::new(
     "CALL-003",

@@ -8,7 +8,7 @@ use super::{call_errors, codes};
 use crate::claude::wire;
 use crate::component::{Access, Binary, Needs, Runtime, Suite, is_reserved_name};
 use crate::config::SuiteSpec;
-use crate::model::report::{Finding, SuiteResult};
+use crate::model::report::{AddedCall, Finding, SuiteResult};
 use crate::model::{Experiments, Facts, Rule, Tool, UserError};
 
 /// The weight of a suite that could not say its own.
@@ -43,7 +43,7 @@ impl LoadedSuite {
     }
 
     pub async fn of_user(runtime: &Arc<Runtime>, spec: &SuiteSpec) -> Result<Self> {
-        let binary = Binary::read(&spec.suite, spec.sha256.as_deref(), &runtime.services.context.limits)?;
+        let binary = Binary::load(&spec.suite, spec.sha256.as_deref(), &runtime.services.context).await?;
         let loaded = Self::new(
             Suite::load(runtime, binary, spec.config.as_ref(), spec.grants.clone()).await?,
             spec.weight,
@@ -82,12 +82,11 @@ impl LoadedSuite {
             let finding = rejected.map_or_else(|| not_called.clone(), |(rule, why)| Finding::new(rule, why));
             return SuiteResult::new(&self.name, vec![finding], Default::default());
         }
-        let may_experiment = self.needs.contains(Needs::EXPERIMENTS);
-        let mut access = Access { facts: facts.as_ref().ok().cloned(), may_experiment, ..Access::default() };
-        if may_experiment || self.has_grants {
+        let mut access = Access { facts: facts.as_ref().ok().cloned(), ..Access::default() };
+        if self.needs.contains(Needs::EXPERIMENTS) || self.has_grants {
             access.view = access.runner.insert(experiments(&self.name)).view().await;
         }
-        let (judgement, added_calls) = self.suite.assess(tool, access).await;
+        let (judgement, usage) = self.suite.assess(tool, access).await;
         let (mut findings, details) = match judgement {
             Ok(judgement) => (judgement.findings, judgement.details),
             Err(cause) => (vec![Finding::new(&codes::SUITE_FAILED, cause)], Default::default()),
@@ -96,8 +95,11 @@ impl LoadedSuite {
             facts
                 .iter()
                 .filter(|_| needs_calls)
-                .filter_map(|facts| call_errors::in_calls(facts, &added_calls)),
+                .filter_map(|facts| call_errors::in_calls(facts, &usage.added_calls)),
         );
-        SuiteResult::new(&self.name, findings, details)
+        SuiteResult {
+            added_calls: AddedCall::merged(usage.listed_calls),
+            ..SuiteResult::new(&self.name, findings, details)
+        }
     }
 }

@@ -72,6 +72,13 @@ fn is_worth_a_word(observation: &Observation) -> bool {
 pub fn fit_to_show(mut result: SuiteResult, secrets: &Secrets) -> SuiteResult {
     result.evidence = result.evidence.into_iter().map(|finding| finding.fit_to_show(secrets)).collect();
     result.details.values_mut().for_each(|detail| secrets.mask_value(detail));
+    for call in &mut result.added_calls {
+        call.tool = call.tool.as_ref().map(|name| secrets.masked_name(name));
+        secrets.mask_value(&mut call.args);
+        json::rewrite_strings(&mut call.args, "", &mut |_, argument| {
+            *argument = text::clip(argument, ARGUMENT_LENGTH).into()
+        });
+    }
     result
 }
 

@@ -116,6 +116,12 @@ pub enum Stage {
 }
 
 impl Call {
+    /// Whether a server turned hookproof's token away. That says nothing of the tool.
+    pub fn was_unauthorized(&self) -> bool {
+        self.exit.is_none()
+            && matches!(&self.outcome, Outcome::Lost(why) if why.starts_with("HTTP 401") || why.starts_with("HTTP 403"))
+    }
+
     pub fn new(outcome: Outcome, duration: Duration) -> Self {
         let (serving, exit, rejection) = Default::default();
         Self {

@@ -26,11 +26,12 @@ pub enum Limit {
     HookSeconds,
     TranscriptLineMiB,
     GrowthCalls,
+    Resources,
 }
 
 impl Limit {
     /// Each limit with its name and its default.
-    pub const ALL: [(Self, &str, u32); 19] = [
+    pub const ALL: [(Self, &str, u32); 20] = [
         (Self::ConfigMiB, "configMiB", 16),
         (Self::ReportMiB, "reportMiB", 256),
         (Self::JsonDepth, "jsonDepth", 128),
@@ -50,6 +51,7 @@ impl Limit {
         (Self::HookSeconds, "hookSeconds", 30),
         (Self::TranscriptLineMiB, "transcriptLineMiB", 16),
         (Self::GrowthCalls, "growthCalls", 200),
+        (Self::Resources, "resources", 50),
     ];
 
     pub fn named(name: &str) -> Result<Self, UserError> {

@@ -116,7 +116,8 @@ impl Probes {
             }
             (_, Some(uri), ..) => return seeing_all(self.resource(uri)),
             (_, _, Some(path), _) => {
-                let binary = Binary::read(path, spec.sha256.as_deref(), self.limits())?;
+                let binary =
+                    Binary::load(path, spec.sha256.as_deref(), &self.runtime.services.context).await?;
                 (binary.name.clone(), Probe::load(&self.runtime, binary, config, grants).await?)
             }
             (.., builtin) => {

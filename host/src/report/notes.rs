@@ -28,6 +28,7 @@ pub fn notes(report: &Report, subjects: &[Subject]) -> Vec<(String, String)> {
             ("Gone", baseline.removed.clone()),
             ("Gone, and could block (--keep-guards fails on that)", baseline.removed_guards.clone()),
             ("Changed definition", written(&baseline.changed)),
+            ("Changed component", written(&baseline.changed_components)),
         ];
         notes.extend(lists.map(|(label, items)| (label.into(), items)));
     }
@@ -93,6 +94,19 @@ pub fn notes(report: &Report, subjects: &[Subject]) -> Vec<(String, String)> {
             format!("Granted to {}", component.name),
             vec![if grants.is_empty() { "nothing".into() } else { grants.join("; ") }],
         ));
+        let added = tools().filter_map(|(name, tool)| Some((name, tool.result(&component.name)?))).flat_map(
+            |(name, result)| {
+                result.added_calls.iter().map(move |call| {
+                    format!(
+                        "{} × {} {}",
+                        call.count,
+                        call.tool.as_ref().unwrap_or(name),
+                        clip(&call.args.to_string(), 80)
+                    )
+                })
+            },
+        );
+        notes.push((format!("Calls added by {}", component.name), added.collect()));
     }
     let notes = notes.into_iter().filter(|(_, items)| !items.is_empty());
     notes.map(|(label, items)| (printable(&label).into(), printable(&list(&items, 12)).into())).collect()

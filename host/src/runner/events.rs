@@ -130,7 +130,10 @@ impl EventRunner<'_> {
         let make = async |(index, HookCall { target, input, deadline }): (usize, &HookCall)| match &self
             .started[target]
         {
-            Ok(started) => (index, Ok(started.target.call(input, *deadline).await)),
+            Ok(started) => match started.target.call(input, *deadline).await {
+                call if call.was_unauthorized() => (index, Err(call.error_text().unwrap_or_default())),
+                call => (index, Ok(call)),
+            },
             Err(why) => (index, Err(why.clone())),
         };
         let mut ends: Vec<_> =

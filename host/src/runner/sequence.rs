@@ -139,7 +139,7 @@ impl<'a> Sequence<'a> {
     }
 
     async fn baseline(&mut self) -> bool {
-        let found = self.watching.readers_and_resources(self.session).await;
+        let found = self.watching.readers_and_resources(self.session, self.recorder).await;
         let (session, Watching { choice, paths, noise, .. }) = (&mut *self.session, &mut self.watching);
         self.recorder.extend(session.observer.watch(choice, paths, found));
         self.recorder.extend((!noise.is_empty()).then(|| Entry::Noise(std::mem::take(noise))));

@@ -2,12 +2,11 @@
 
 use std::path::PathBuf;
 
+use super::recorder::Recorder;
 use super::session::Session;
-use crate::model::Input;
-use crate::model::recording::NoiseMask;
+use crate::model::recording::{Entry, NoiseMask};
+use crate::model::{Gap, GapKind, Input, Limit};
 use crate::observe::{Choice, Probes, Source};
-
-const RESOURCES: usize = 20;
 
 pub struct Watching<'a> {
     pub probes: &'a Probes,
@@ -22,7 +21,7 @@ pub struct Watching<'a> {
 }
 
 impl Watching<'_> {
-    pub async fn readers_and_resources(&mut self, session: &mut Session) -> Vec<Source> {
+    pub async fn readers_and_resources(&mut self, session: &mut Session, recorder: &Recorder) -> Vec<Source> {
         let Self { probes, choice, readers, dropped, .. } = self;
         let Some(mut found) = readers.take().filter(|_| choice.auto) else { return Vec::new() };
         let (target, observer) = (&session.target, &mut session.observer);
@@ -33,12 +32,18 @@ impl Watching<'_> {
         {
             match target.call(&Input::ListResources, 2 * Source::READER_TIME).await.resources() {
                 Some(uris) => {
+                    let (limits, most) = (probes.limits(), probes.limits().count(Limit::Resources));
+                    if uris.len() > most && choice.sources.is_empty() {
+                        let cause = format!(
+                            "the number of resources is over {}, so not all were read",
+                            limits.describe(Limit::Resources)
+                        );
+                        recorder.push(Entry::Gap(Gap::new(GapKind::TooLarge, "resources/list", cause)));
+                    }
                     let resources = uris.iter().map(|uri| probes.resource(uri));
                     // An empty list shows nothing of the state, and must not pass for a view of it.
                     found.extend((!uris.is_empty()).then_some(list));
-                    found.extend(
-                        resources.filter(|source| !dropped.contains(&source.info.label)).take(RESOURCES),
-                    );
+                    found.extend(resources.filter(|source| !dropped.contains(&source.info.label)).take(most));
                 }
                 None => observer.failed.push(list.info.label),
             }

@@ -22,3 +22,4 @@ wit-bindgen c wit --world minimal-probe --out-dir bindings \
 "$clang" --target="$target" -mexec-model=reactor -Os -Wall -Wextra -Wl,--strip-debug \
     probe.c bindings/probe.c bindings/probe_component_type.o -o bindings/module.wasm
 jco new bindings/module.wasm --wasi-reactor --output component.wasm
+sh wit/declare.sh

@@ -30,3 +30,4 @@ cp wit/*.wit build/wit/deps/audit
 echo "package local:probe; world probe { include hookproof:audit/$world@0.1.0; }" >build/wit/world.wit
 jco embed build/module.wasm --wit build/wit --output build/typed.wasm
 jco new build/typed.wasm --wasi-reactor --output component.wasm
+sh wit/declare.sh

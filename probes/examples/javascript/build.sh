@@ -13,3 +13,4 @@ command -v jco >/dev/null || {
 # the two --backend options.
 jco componentize index.js --wit wit --world-name probe --out component.wasm \
     --backend quickjs --backend-qjs-disable-async
+sh wit/declare.sh

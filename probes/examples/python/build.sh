@@ -12,3 +12,4 @@ command -v componentize-py >/dev/null || {
 rm -rf bindings
 componentize-py --wit-path wit --world probe bindings bindings
 componentize-py --wit-path wit --world probe componentize app --output component.wasm
+sh wit/declare.sh

@@ -12,3 +12,4 @@ command -v componentize-py >/dev/null || {
 rm -rf bindings
 componentize-py --wit-path wit --world suite bindings bindings
 componentize-py --wit-path wit --world suite componentize app --output component.wasm
+sh wit/declare.sh

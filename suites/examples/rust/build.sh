@@ -17,3 +17,4 @@ command -v cargo >/dev/null || {
 out=${CARGO_TARGET_DIR:-target}
 cargo rustc --release --target $target --target-dir "$out" -- -C linker=wasm-component-ld
 cp "$out/$target/release/suite.wasm" component.wasm
+sh wit/declare.sh

@@ -31,7 +31,7 @@ const WAITS_FOR_PERSON: Code = Code {
     severity: Severity::Fail,
     title: "The tool waits for a person",
     explanation: "A question that nobody answers holds the hook until its timeout.",
-    fix: "Take the answer as an argument, or fall back to a safe default.",
+    fix: "Take the answer as an argument, settle it before the hook runs, or fall back to a safe default.",
 };
 
 const VARIED_TOOK: &str = "with an input that no cache had seen, a call took";

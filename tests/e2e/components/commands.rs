@@ -45,7 +45,9 @@ fn explain_knows_the_codes_of_the_configured_suites() {
 fn starter(kind: &str, language: &str, source: &str) {
     let scratch = Scratch::new();
     scratch.run(&["new", kind, "--lang", language, "kit"]).exits(0).says("build.sh");
-    for file in [source, "build.sh", "README.md", ".gitignore", "wit/worlds.wit"] {
+    for file in
+        [source, "build.sh", "README.md", ".gitignore", "grants.json", "test/run.sh", "wit/worlds.wit"]
+    {
         assert!(!scratch.read(&format!("project/kit/{file}")).is_empty(), "no {file}");
     }
     assert_eq!(scratch.path("project/kit/wit/guest/Cargo.toml").exists(), language == "rust");
@@ -54,6 +56,8 @@ fn starter(kind: &str, language: &str, source: &str) {
 cases! { starter:
     new_probe_in_python("probe", "python", "app.py");
     new_probe_in_javascript("probe", "javascript", "index.js");
+    new_probe_in_typescript("probe", "typescript", "index.ts");
+    new_suite_in_typescript("suite", "typescript", "index.ts");
     new_probe_in_c("probe", "c", "probe.c");
     new_probe_in_go("probe", "go", "export_hookproof_audit_snapshot/probe.go");
     new_probe_in_rust("probe", "rust", "src/lib.rs");
@@ -73,5 +77,8 @@ fn new_replaces_no_file() {
 
 #[test]
 fn new_names_the_languages_of_suites() {
-    Scratch::new().run(&["new", "suite", "--lang", "go", "kit"]).exits(2).says("rust, python and javascript");
+    Scratch::new()
+        .run(&["new", "suite", "--lang", "go", "kit"])
+        .exits(2)
+        .says("rust, python, javascript and typescript");
 }

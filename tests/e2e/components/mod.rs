@@ -9,6 +9,8 @@ mod http;
 mod loading;
 mod probes;
 mod read;
+mod registry;
+mod sharing;
 mod suites;
 mod tcp;
 mod tools;
@@ -60,6 +62,13 @@ fn altered(scratch: &Scratch, component: &str, old: &str, new: &str) -> PathBuf 
     assert!(!starts.is_empty(), "{component} does not hold {old}");
     starts.into_iter().for_each(|at| bytes[at..at + old.len()].copy_from_slice(new.as_bytes()));
     scratch.write("project/altered.wasm", bytes)
+}
+
+/// The component, with a declaration of what it wants.
+fn declaring(component: &str, grants: Value) -> Vec<u8> {
+    let section = format!("\x10hookproof:grants{grants}");
+    let size = [section.len() % 128 + 128, section.len() / 128].map(|byte| byte as u8);
+    [&fs::read(component).unwrap(), &[0, size[0], size[1]][..], section.as_bytes()].concat()
 }
 
 /// Asserts that a component's failure is reported with its cause, and costs only its own verdict.

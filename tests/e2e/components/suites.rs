@@ -65,12 +65,23 @@ fn added_calls(asked: u32, flags: &[&str], made: usize, codes: &[&str]) {
         codes => run.finds("steady", SUITE_NAME, "INDETERMINATE", codes).says("addedCalls"),
     };
     assert_eq!(scratch.calls("steady").iter().filter(|args| args["added"].is_number()).count(), made);
+    assert_eq!(run.suite("steady", SUITE_NAME)["addedCalls"].as_array().unwrap().len(), made);
 }
 
 cases! { added_calls:
     calls_up_to_the_limit_are_made(50, &[], 50, &[]);
     the_call_past_the_limit_is_not(51, &[], 50, &["SUITE-001"]);
     the_limit_on_calls_can_be_raised(51, &["--limit", "addedCalls=51"], 51, &[]);
+}
+
+#[test]
+fn people_see_the_calls_that_it_added() {
+    let scratch = Scratch::new();
+    scratch.configure(
+        &Server::of([steady()]),
+        json!({ "components": [{ "suite": SUITE, "config": told("call", 1) }] }),
+    );
+    scratch.run(&["check"]).says(r#"Calls added by puppet-show: 1 × steady {"added":"#);
 }
 
 #[test]

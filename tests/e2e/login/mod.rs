@@ -131,3 +131,33 @@ fn a_server_that_asks_for_no_sign_in_gets_none() {
         .exits(2)
         .says("asks for no sign-in");
 }
+
+#[test]
+fn a_refusal_after_two_calls_leaves_no_verdict() {
+    let scratch = Scratch::new();
+    let refusals = Value::from_iter((3..=6).map(|call| json!({ "call": call, "http": { "status": 401 } })));
+    let server = scratch.listen(&Server::of([reader("it", json!({ "when": refusals }))]));
+    scratch.write_config(&json!({ "server": { "url": server.url }, "stateProbe": "none" }));
+    scratch
+        .run(&["check", "-o", "json"])
+        .finds("it", "determinism", "INDETERMINATE", &["CALL-002"])
+        .says("hookproof login");
+}
+
+#[test]
+fn a_case_whose_hook_is_refused_is_undecided() {
+    let (scratch, issuer) = (Scratch::new(), Issuer::start());
+    issuer.state.lock().unwrap().needed_scope = "notes:call".into();
+    sign_in(&scratch, &issuer.url);
+    let hooks = json!({ "hooks": { "Stop": [{ "hooks": [{ "type": "mcp_tool", "server": "notes", "tool": "echo" }] }] } });
+    scratch.write("project/.claude/settings.json", hooks.to_string());
+    scratch.write(
+        "project/.mcp.json",
+        json!({ "mcpServers": { "notes": { "type": "http", "url": issuer.url } } }).to_string(),
+    );
+    scratch.write(
+        "project/.claude/hooks.test.yaml",
+        "cases: [{ name: a, event: Stop, expect: { decision: none } }]",
+    );
+    scratch.run(&["test", "--allow-writes"]).says("INDETERMINATE TEST-003").says("notes:call");
+}

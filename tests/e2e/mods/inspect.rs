@@ -50,6 +50,12 @@ cases! { earns:
     calling_a_model("await $.model.complete({ prompt: 'a' })", &["calls-model"]);
     calling_a_tool("await $.tool.call({ tool: 'Read' })", &["calls-tools"]);
     calling_a_server("await $.mcp.call('a', 'b', {})", &["calls-tools"]);
+    reading_the_transcript("await $.session.messages()", &["reads-conversation"]);
+    hooking_prompts("on('prompt.submit', (_, e, next) => next(e))", &["reads-conversation"]);
+    answering_permissions("on('tool.check', () => ({ decision: 'allow' }))", &["answers-permissions"]);
+    hooking_everything("on('*', (_, e, next) => next(e))", &["answers-permissions", "reads-conversation"]);
+    hooking_all_but_tools("on('!tool.*', (_, e, next) => next(e))", &["answers-permissions", "reads-conversation"]);
+    setting_a_variable("await $.env.set('A', 'b')", &["sets-env"]);
     optional_chaining("await $?.http?.fetch(e.url)", &["network"]);
     code_in_a_template("return `${await $.fs.read('a')}`", &["reads-files"]);
 
@@ -189,9 +195,9 @@ cases! { declares:
         json!({}),
         ("skills/save/SKILL.md", "---\nhooks:\n  Stop:\n    - hooks:\n        - command: save\n---\n"),
         &["runs-commands"]);
-    a_prompt_hook(stop_hook(json!({ "type": "prompt", "prompt": "Done?" })), NO_FILE, &["calls-model"]);
+    a_prompt_hook(stop_hook(json!({ "type": "prompt", "prompt": "Done?" })), NO_FILE, &["calls-model", "reads-conversation"]);
     an_mcp_tool_hook_whatever_its_input(
-        stop_hook(json!({ "type": "mcp_tool", "input": { "command": "a", "url": "b" } })), NO_FILE, &["calls-tools"]);
+        stop_hook(json!({ "type": "mcp_tool", "input": { "command": "a", "url": "b" } })), NO_FILE, &["calls-tools", "reads-conversation"]);
     links_and_prose(
         json!({ "author": { "url": "https://me.invalid" } }), ("commands/save.md", "Run the command: save"), &[]);
 }
@@ -224,4 +230,14 @@ fn people_get_labels_places_and_cautions() {
 #[test]
 fn a_folder_that_is_no_plugin_gets_no_clean_bill() {
     Scratch::new().run(&["inspect", "."]).exits(2).says("is no plugin");
+}
+
+#[test]
+fn the_events_that_it_hooks_are_named() {
+    let source = hook("", "on('turn.*', (_, e, next) => next(e))");
+    assert_eq!(
+        inspect(&[("main.js", &source)], &["-o", "json"]).report()["events"],
+        json!(["tool.run", "turn.*"])
+    );
+    inspect(&[("main.js", &source)], &[]).says("Hooks tool.run, turn.*");
 }

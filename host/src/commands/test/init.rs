@@ -89,7 +89,7 @@ pub async fn run(
     } else {
         as_yaml(&drafts)
     };
-    write_whole(path, &context.console.secrets().masked(&text), false)
+    write_whole(path, context.console.secrets().masked(&text), false)
         .with_context(|| format!("cannot write {}", shown(path)))?;
     Ok(drafts.len())
 }

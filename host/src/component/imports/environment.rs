@@ -8,7 +8,7 @@ use crate::component::guest::Guest;
 impl Host for Guest {
     fn get(&mut self, name: String) -> Result<Option<String>, HostError> {
         if !self.component.grants.env.contains(&name) {
-            return Err(denied(&format!("the variable {name}"), "env", &name).into());
+            return Err(self.refuse(denied(&format!("the variable {name}"), "env", &name)).into());
         }
         Ok(std::env::var(&name).ok())
     }

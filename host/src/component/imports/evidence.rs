@@ -5,6 +5,7 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use crate::analysis::usable;
+use crate::component::bindings::judge::Needs;
 use crate::component::bindings::wit::{state, tool_mod, trial};
 use crate::component::guest::Guest;
 use crate::model::{Call, Effect, Facts, Gap, GapKind, Observation, Outcome, Stage};
@@ -14,9 +15,18 @@ impl Guest {
         self.access.facts.as_deref()
     }
 
+    /// For evidence that a manifest must need. A suite that forgot to would else judge an empty list.
+    fn needed(&mut self, need: Needs, name: &'static str) -> Option<&Facts> {
+        if !self.access.needs.contains(need) {
+            self.usage.undeclared = Some(name);
+        }
+        self.facts().filter(|_| self.access.needs.contains(need))
+    }
+
     /// In the order of their ids.
     pub(super) fn all_calls(&self) -> impl Iterator<Item = &Call> {
         self.facts()
+            .filter(|_| self.access.needs.contains(Needs::CALLS))
             .into_iter()
             .flat_map(|facts| facts.calls.iter().chain(&facts.varied_call))
             .chain(&self.usage.added_calls)
@@ -56,7 +66,8 @@ fn raw_of(call: &Call) -> Option<&Arc<str>> {
 
 impl trial::Host for Guest {
     fn calls(&mut self) -> Vec<trial::Call> {
-        self.describe_calls().take(self.facts().map_or(0, |facts| facts.calls.len())).collect()
+        let count = self.needed(Needs::CALLS, "calls").map_or(0, |facts| facts.calls.len());
+        self.describe_calls().take(count).collect()
     }
 
     fn varied_call(&mut self) -> Option<trial::Call> {
@@ -81,7 +92,7 @@ impl trial::Host for Guest {
     }
 
     fn arguments(&mut self) -> String {
-        self.facts().map_or_else(|| "{}".into(), |facts| facts.arguments.to_string())
+        self.needed(Needs::CALLS, "calls").map_or_else(|| "{}".into(), |facts| facts.arguments.to_string())
     }
 
     fn latency_budget(&mut self) -> trial::Budget {
@@ -101,7 +112,7 @@ impl trial::Host for Guest {
 
 impl state::Host for Guest {
     fn observed(&mut self) -> state::Observation {
-        self.facts().map_or(&Observation::default(), |facts| &facts.observation).into()
+        self.needed(Needs::STATE, "state").map_or(&Observation::default(), |facts| &facts.observation).into()
     }
 
     fn gaps(&mut self) -> Vec<state::GapDetail> {
@@ -111,11 +122,15 @@ impl state::Host for Guest {
             cause: gap.cause.clone(),
             next_step: gap.next_step(),
         };
-        self.facts().iter().flat_map(|facts| &facts.observation.gaps).map(detail).collect()
+        self.needed(Needs::STATE, "state")
+            .iter()
+            .flat_map(|facts| &facts.observation.gaps)
+            .map(detail)
+            .collect()
     }
 
     fn wrote(&mut self) -> bool {
-        self.facts().is_some_and(|facts| facts.observation.wrote)
+        self.needed(Needs::STATE, "state").is_some_and(|facts| facts.observation.wrote)
     }
 }
 

@@ -36,8 +36,11 @@ impl Guest {
         path: &str,
         read: impl FnOnce(&Files, &View, &Path) -> anyhow::Result<T> + Send + 'static,
     ) -> Result<T, HostError> {
-        let (real, files, view) =
-            (self.permit_path(path)?, self.component.services.files.clone(), self.access.view.clone());
+        let (real, files, view) = (
+            self.permit_path(path).map_err(|refusal| self.refuse(refusal))?,
+            self.component.services.files.clone(),
+            self.access.view.clone(),
+        );
         self.reading(async { tokio::task::spawn_blocking(move || read(&files, &view, &real)).await? }).await
     }
 

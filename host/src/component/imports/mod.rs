@@ -17,8 +17,10 @@ use std::time::Instant;
 
 use serde_json::Value;
 
+use super::bindings::judge::Needs;
 use super::bindings::wit::types::{Host, HostError};
 use super::guest::Guest;
+use crate::model::report::AddedCall;
 use crate::model::{Answer, Experiment, ExperimentResult, Limit, Refusal};
 
 /// A component may wait for files and the network this many times as long as it may run.
@@ -56,22 +58,35 @@ impl Guest {
         let started = Instant::now();
         let outcome = self.stopwatch.paused_for(tokio::time::timeout(left, work)).await;
         self.time_reading += started.elapsed();
-        Ok(outcome.map_err(|_| over)?.map_err(Refusal::from)?)
+        Ok(outcome
+            .map_err(|_| over)
+            .and_then(|done| done.map_err(Refusal::from))
+            .map_err(|refusal| self.refuse(refusal))?)
     }
 
     /// The time that this takes is not the component's own.
     async fn ask_runner(&mut self, experiment: Experiment) -> Result<ExperimentResult, Refusal> {
         let runner =
             self.access.runner.clone().ok_or_else(|| Refusal::Other("there is no server to call".into()))?;
+        let calls = AddedCall::of(&experiment);
         let outcome = self.stopwatch.paused_for(runner.run(experiment)).await;
+        self.usage.listed_calls.extend(calls.into_iter().filter(|_| outcome.is_ok()));
         self.usage.missed_an_experiment |= outcome.as_ref().err() == Some(&Refusal::NotRecorded);
-        outcome
+        outcome.map_err(|refusal| self.refuse(refusal))
     }
 
     /// `cost` counts against the limit.
     async fn experiment(&mut self, experiment: Experiment, cost: usize) -> Result<ExperimentResult, Refusal> {
-        if !self.access.may_experiment {
-            return Err(Refusal::Denied("experiments are only for a suite whose manifest needs them".into()));
+        let shows_state = matches!(experiment, Experiment::Snapshot | Experiment::Search(_));
+        let (need, name) = if shows_state {
+            (Needs::EXPERIMENTS | Needs::STATE, "experiments and state")
+        } else {
+            (Needs::EXPERIMENTS, "experiments")
+        };
+        if !self.access.needs.contains(need) {
+            return Err(
+                self.refuse(Refusal::Denied(format!("this is only for a suite whose manifest needs {name}")))
+            );
         }
         self.spend_calls(cost)?;
         self.ask_runner(experiment).await
@@ -92,10 +107,8 @@ impl Guest {
 
     fn spend_calls(&mut self, count: usize) -> Result<(), Refusal> {
         if self.calls_made + count > self.limits().count(Limit::AddedCalls) {
-            return Err(Refusal::OverLimit(format!(
-                "its calls would go over {}",
-                self.limits().describe(Limit::AddedCalls)
-            )));
+            let limit = self.limits().describe(Limit::AddedCalls);
+            return Err(self.refuse(Refusal::OverLimit(format!("its calls would go over {limit}"))));
         }
         self.calls_made += count;
         Ok(())

@@ -36,7 +36,9 @@ impl Host for Guest {
     async fn connect(&mut self, host: String, port: u16) -> Result<u32, HostError> {
         let (address, view) = (Address::new(&host, port), self.access.view.clone());
         if !self.component.grants.tcp.contains(&address.to_string()) {
-            return Err(denied(&format!("a connection to {address}"), "tcp", &address.to_string()).into());
+            return Err(self
+                .refuse(denied(&format!("a connection to {address}"), "tcp", &address.to_string()))
+                .into());
         } else if self.connections.len() >= MOST_CONNECTIONS {
             return Err(HostError::OverLimit(format!("one run may open {MOST_CONNECTIONS} connections")));
         }

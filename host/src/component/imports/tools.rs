@@ -11,7 +11,7 @@ impl Guest {
     /// `name` is what the grant must list.
     async fn request(&mut self, name: &str, input: Input) -> Result<Call, Refusal> {
         if !self.component.grants.tools.iter().any(|granted| granted == name) {
-            return Err(denied(&format!("calling {name}"), "tools", name));
+            return Err(self.refuse(denied(&format!("calling {name}"), "tools", name)));
         }
         self.spend_calls(1)?;
         match &self.access.server {

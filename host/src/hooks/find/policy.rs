@@ -7,7 +7,9 @@ use serde_json::{Value, json};
 use super::servers::{Declared, MANAGED_SERVERS};
 use super::{Document, Finder, Home};
 use crate::hooks::codes::NEVER_REACHED;
-use crate::hooks::hook::Hook;
+use crate::hooks::hook::{Hook, Origin};
+
+const PLUGINS_ONLY: &str = "strictPluginOnlyCustomization";
 
 /// From the lowest precedence to the highest.
 pub fn managed_files(folder: &Path) -> Vec<PathBuf> {
@@ -66,6 +68,12 @@ impl Finder<'_> {
         let all = Vec::from_iter(&self.settings);
         let managed = Vec::from_iter(self.settings.iter().filter(|(source, _)| is_managed(&source.path)));
 
+        let locking = |surface: &str| {
+            let locks = |value: &Value| {
+                *value == true || value.as_array().is_some_and(|surfaces| surfaces.contains(&json!(surface)))
+            };
+            managed.iter().rfind(|(_, values)| locks(&values[PLUGINS_ONLY])).map(|(source, _)| source)
+        };
         let is_exclusive = home.is_some_and(|home| home.managed.join(MANAGED_SERVERS).is_file());
         let allowed = joined(
             if switch(&managed, "allowManagedMcpServersOnly").is_some() { &managed } else { &all },
@@ -76,6 +84,12 @@ impl Finder<'_> {
             let why = match () {
                 () if is_exclusive && !is_managed(&server.source.path) => {
                     "the system's managed-mcp.json lets no other server load"
+                }
+                () if locking("mcp").is_some()
+                    && server.plugin.is_none()
+                    && !is_managed(&server.source.path) =>
+                {
+                    "`strictPluginOnlyCustomization` lets only a plugin's servers load"
                 }
                 () if denied.iter().any(|rule| is_named_by(rule, server)) => {
                     "`deniedMcpServers` switches it off"
@@ -104,6 +118,23 @@ impl Finder<'_> {
             (&managed, "allowManagedHooksOnly", false),
         ];
         for hook in self.project.hooks.iter_mut().filter(|hook| hook.is_valid) {
+            let surface = match hook.origin {
+                Origin::Frontmatter { is_agent: true, .. } => "agents",
+                Origin::Frontmatter { .. } => "skills",
+                _ => "hooks",
+            };
+            if let Some(source) = locking("hooks")
+                .or(locking(surface))
+                .filter(|_| hook.origin.plugin().is_none() && !is_theirs(hook))
+            {
+                hook.report(
+                    &NEVER_REACHED,
+                    format!("`{PLUGINS_ONLY}` lets only a plugin's hooks run"),
+                    source.value_at(&format!("/{PLUGINS_ONLY}")),
+                    None,
+                );
+                continue;
+            }
             let applying = switches.iter().filter(|(.., reaches_all)| *reaches_all || !is_theirs(hook));
             if let Some(((source, _), key)) =
                 applying.filter_map(|(settings, key, _)| switch(settings, key).zip(Some(key))).next()
@@ -130,7 +161,7 @@ mod tests {
     fn in_force(managed: &[(&str, Value)]) -> String {
         let root = tempfile::tempdir().unwrap();
         let write = |path: &str, content: &Value| {
-            crate::config::write_whole(&root.path().join(path), &content.to_string(), true).unwrap()
+            crate::config::write_whole(&root.path().join(path), content.to_string(), true).unwrap()
         };
         write("p/.claude/settings.json", &hook("own"));
         let servers = json!({ "local": { "command": "a", "args": ["b"] }, "remote": { "type": "http", "url": "https://a.invalid/mcp" } });
@@ -173,6 +204,8 @@ mod tests {
         assert_eq!(with(json!({})), "own theirs local remote");
         assert_eq!(with(json!({ "allowManagedHooksOnly": true })), "theirs local remote");
         assert_eq!(with(json!({ "disableAllHooks": true })), "local remote");
+        assert_eq!(with(json!({ PLUGINS_ONLY: true })), "theirs");
+        assert_eq!(with(json!({ PLUGINS_ONLY: ["skills", "mcp"] })), "own theirs");
         let only = |is_on| json!({ "allowManagedHooksOnly": is_on });
         assert_eq!(
             in_force(&[("managed-settings.json", only(true)), ("managed-settings.d/a.json", only(false))]),

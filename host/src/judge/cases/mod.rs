@@ -36,7 +36,7 @@ pub const UNDECIDED: Rule = Rule::new(
     Indeterminate,
     "A hook that could not be run here could change the outcome",
     "It needs a model, a sign-in or the network, or the outcome depends on which of two hooks finishes first.",
-    "Pass --allow-writes for a hook that needs the network. For one that needs a model, expect only what the other hooks settle, such as a refusal.",
+    "A hook that needs the network needs --allow-writes, and one that needs a sign-in `hookproof login`. For one that needs a model, expect only what the other hooks settle, such as a refusal.",
 );
 pub static CODES: [Rule; 3] = [WRONG_OUTCOME, TOO_SLOW, UNDECIDED];
 

@@ -51,6 +51,11 @@ pub fn compare(report: &mut Report, baseline: &Report, is_partial: bool) {
             list.push(Named { name: now.name.clone(), what });
         }
     }
+    comparison.changed_components = super::components::changed(
+        &baseline.appendix().components,
+        &report.appendix().components,
+        is_partial,
+    );
     if !is_partial {
         (comparison.removed, comparison.removed_guards) = removed(report, baseline);
     }

@@ -2,6 +2,7 @@
 //! that the baseline has too. Verdicts and scores stay as they were measured.
 
 mod baseline;
+mod components;
 
 pub use baseline::compare;
 

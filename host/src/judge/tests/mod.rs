@@ -22,7 +22,6 @@ static RUNTIME: LazyLock<Arc<Runtime>> = LazyLock::new(|| {
 });
 
 /// Without `experiments`, they are looked up in the recording.
-#[expect(clippy::unwrap_used, reason = "a test fails by a panic")]
 fn judged(suite: &str, recorded: Recorded, experiments: Option<Arc<dyn Experiments>>) -> SuiteResult {
     let console = &RUNTIME.services.context.console;
     let selection = Selection { names: vec![suite.into()], has_event: true, is_mod: true, recorded: None };

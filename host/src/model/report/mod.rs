@@ -1,6 +1,7 @@
 //! The report value. Its JSON form is a public format: fields may be added, never changed.
 //! Doc comments here become the published JSON Schema.
 
+mod added;
 mod cases;
 mod finding;
 mod hooks;
@@ -11,6 +12,7 @@ mod tool;
 
 use std::collections::BTreeMap;
 
+pub use added::AddedCall;
 pub use cases::{CaseReport, HookRunReport, Printed, TestReport, TestSummary};
 pub use finding::{Finding, Place};
 pub use hooks::{EventWait, HookReport, HooksReport, HooksSummary};
@@ -120,6 +122,9 @@ pub struct Comparison {
     pub removed_guards: Vec<String>,
     /// The parts of a tool's definition that changed.
     pub changed: Vec<Named>,
+    /// Your components that came or went, or whose hash or grants changed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub changed_components: Vec<Named>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{Finding, Place, Timing};
+use super::{AddedCall, Finding, Place, Timing};
 use crate::model::Verdict;
 use crate::model::setup::SetupCall;
 
@@ -83,6 +83,9 @@ pub struct SuiteResult {
     pub details: Map<String, Value>,
     #[serde(default)]
     pub evidence: Vec<Finding>,
+    /// The calls that the suite had made, beside those that every suite judges.
+    #[serde(default, rename = "addedCalls", skip_serializing_if = "Vec::is_empty")]
+    pub added_calls: Vec<AddedCall>,
 }
 
 impl SuiteResult {
@@ -101,6 +104,7 @@ impl SuiteResult {
             findings: Finding::codes(&evidence),
             details,
             evidence,
+            added_calls: Vec::new(),
         }
     }
 }

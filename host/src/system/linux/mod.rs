@@ -17,6 +17,7 @@ use std::sync::Arc;
 
 pub use descriptors::socket_in;
 pub use handles::Connection;
+pub use sys::unshare_mounts;
 pub use tracer::Tracer;
 pub use tree::ProcessTree;
 

@@ -241,3 +241,12 @@ pub fn segments_sent(socket: BorrowedFd) -> Option<u32> {
     };
     (failed == 0 && length as usize == size_of_val(&info)).then_some(info[FIELD])
 }
+
+/// Gives this process mounts of its own, and a user namespace if it is to have the right to change them.
+pub fn unshare_mounts(with_user: bool) -> io::Result<()> {
+    // SAFETY: it takes no pointer, and neither flag affects memory or descriptors.
+    match unsafe { libc::unshare(libc::CLONE_NEWNS | if with_user { libc::CLONE_NEWUSER } else { 0 }) } {
+        0 => Ok(()),
+        _ => Err(io::Error::last_os_error()),
+    }
+}

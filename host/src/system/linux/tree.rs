@@ -104,10 +104,11 @@ impl ProcessTree {
 
     /// The file system of a bubblewrap sandbox, which stays mounted while the files are held.
     pub fn hold_sandbox(&mut self, has_services: bool) -> io::Result<(View, Vec<File>)> {
-        let own = fs::read_link("/proc/self/ns/mnt")?;
+        // Bubblewrap itself may have other mounts too, and still see the real files.
+        let own = fs::read_link("/proc/self/ns/pid")?;
         for pid in self.members()? {
             let namespace = format!("/proc/{pid}/ns/mnt");
-            if fs::read_link(&namespace).is_ok_and(|theirs| theirs != own) {
+            if fs::read_link(format!("/proc/{pid}/ns/pid")).is_ok_and(|theirs| theirs != own) {
                 let root = File::open(format!("/proc/{pid}/root"))?;
                 let network = File::open(format!("/proc/{pid}/ns/net"))?;
                 let view = View {

@@ -1,19 +1,25 @@
 //! `--isolate`: runs a server under bubblewrap, on overlays that take all of its writes.
 
+mod bubblewrap;
+mod help;
 mod mounts;
+mod overlays;
 mod services;
 mod written;
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+pub use bubblewrap::Bubblewrap;
+pub use help::help_for;
 use mounts::Mounts;
+pub use overlays::mount_and_run;
 pub use services::Services;
 #[cfg(target_os = "linux")]
 pub use written::refuses;
 pub use written::written_paths;
 
-use crate::model::{Launch, Service, UserError};
+use crate::model::{Launch, Service};
 
 /// Where the sandbox sees the folder that it shares with the host.
 pub const SHARED_FOLDER: &str = "/dev/hookproof";
@@ -21,37 +27,6 @@ pub const SHARED_FOLDER: &str = "/dev/hookproof";
 /// Parks a second copy of the server until the host opens its FIFOs. Two sandboxes on one
 /// overlay would not see each other's writes, so both must run in this one.
 const PARK_TWIN: &str = r#""$@" >/dev/null 2>&1 <"$0/twin-in" >"$0/twin-out" &"#;
-
-/// A bubblewrap that can do the job.
-#[derive(Clone, Debug)]
-pub struct Bubblewrap(PathBuf);
-
-impl Bubblewrap {
-    pub fn find() -> Result<Self, UserError> {
-        let install = "install bubblewrap 0.11 or newer, from your distribution or from conda-forge";
-        if !cfg!(target_os = "linux") {
-            return Err(UserError::new(
-                "--isolate needs Linux",
-                "audit on Linux, or give the server scratch data and use --allow-writes",
-            ));
-        }
-        let program = which::which("bwrap")
-            .map_err(|_| UserError::new("--isolate needs bubblewrap, and `bwrap` is not on PATH", install))?;
-        let output = std::process::Command::new(&program)
-            .arg("--version")
-            .output()
-            .map(|output| output.stdout)
-            .unwrap_or_default();
-        let version = String::from_utf8_lossy(&output).trim().trim_start_matches("bubblewrap ").to_owned();
-        if version.split('.').map(|number| number.parse().unwrap_or(0)).lt([0, 11]) {
-            return Err(UserError::new(
-                format!("--isolate needs overlays, which bubblewrap {version} lacks"),
-                install,
-            ));
-        }
-        Ok(Self(program))
-    }
-}
 
 /// One set of overlays. They outlive a restart of the server, and go when this is dropped.
 pub struct Sandbox {
@@ -66,7 +41,8 @@ impl Sandbox {
     pub fn new(bubblewrap: &Bubblewrap, paths: &[PathBuf], services: &[Service]) -> Result<Self> {
         let usual = std::env::home_dir().into_iter().chain([std::env::temp_dir(), "/tmp".into()]);
         let writable = folders_of(usual.chain(paths.iter().cloned())).collect();
-        let (mounts, scratch) = Mounts::plan(writable).context("--isolate cannot set up its overlays")?;
+        let (mounts, scratch) = Mounts::plan(writable, bubblewrap.has_overlays())
+            .context("--isolate cannot set up its overlays")?;
         let shared = scratch.path().join("shared");
         std::fs::create_dir(&shared)?;
         #[cfg(target_os = "linux")]
@@ -145,7 +121,15 @@ impl Sandbox {
         for (name, value) in [("npm_config_offline", "true"), ("UV_OFFLINE", "1")] {
             env.entry(name.into()).or_insert(value.into());
         }
-        Launch { program: text(&self.bubblewrap.0), args, env, ..launch.clone() }
+        let mut program = text(&self.bubblewrap.program);
+        if let Some(plan) = &self.mounts.own {
+            args.splice(
+                0..0,
+                ["mount-overlays".into(), serde_json::json!(plan).to_string(), "--".into(), program],
+            );
+            program = text(&std::env::current_exe().unwrap_or_default());
+        }
+        Launch { program, args, env, ..launch.clone() }
     }
 }
 
@@ -170,40 +154,4 @@ fn unlock(folder: &Path) {
     entries
         .filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()))
         .for_each(|entry| unlock(&entry.path()));
-}
-
-/// The next step, if what an isolated server said shows that the sandbox is why it failed.
-pub fn help_for(words: &str) -> Option<&'static str> {
-    let has = |signs: &[&str]| signs.iter().any(|sign| words.to_lowercase().contains(sign));
-    if has(&[
-        "enotcached",
-        "enotfound",
-        "eai_again",
-        "getaddrinfo",
-        "name resolution",
-        "network is unreachable",
-        "enetunreach",
-        "network was disabled",
-        "network connectivity is disabled",
-        "dns error",
-        "fetch failed",
-    ]) {
-        Some(
-            "under --isolate there is no network. Install it first, or run it once without --isolate so that npx or uv has it cached. What needs the network for its work cannot be isolated",
-        )
-    } else if has(&["eoverflow", "value too large for defined data type"]) {
-        Some(
-            "under --isolate a file can be changed only if you and your primary group own it and the folders above it. Audit a copy of the data",
-        )
-    } else if has(&["erofs", "read-only file system"]) {
-        Some(
-            "under --isolate only home, the working directory, the temporary folder and the paths that the server names can be written. Name this path in the server's `args` or `env`",
-        )
-    } else if has(&["bwrap:"]) {
-        Some(
-            "--isolate needs unprivileged user namespaces and overlayfs (Linux 5.11 or newer), which a container or AppArmor may forbid",
-        )
-    } else {
-        None
-    }
 }

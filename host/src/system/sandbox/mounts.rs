@@ -9,6 +9,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use tempfile::TempDir;
 
+use super::overlays::Plan;
+
 /// File systems that hold no sockets, and that an overlay may refuse.
 const PLAIN: [&str; 6] = ["vfat", "exfat", "msdos", "squashfs", "iso9660", "erofs"];
 /// File systems that can take an overlay's writes.
@@ -22,14 +24,25 @@ pub struct Mounts {
     pub arguments: Vec<String>,
     /// Each writable folder, with the folder that takes its writes.
     pub overlays: Vec<(PathBuf, PathBuf)>,
+    /// The overlays that hookproof mounts itself.
+    pub own: Option<Plan>,
     /// The machine's mount points, with their file systems.
     table: Vec<(PathBuf, String)>,
 }
 
 impl Mounts {
-    pub fn plan(mut writable: Vec<PathBuf>) -> Result<(Self, TempDir)> {
-        let mut mounts = Self { arguments: Vec::new(), overlays: Vec::new(), table: mount_table()? };
+    pub fn plan(mut writable: Vec<PathBuf>, bubblewrap_has_overlays: bool) -> Result<(Self, TempDir)> {
+        let mut mounts =
+            Self { arguments: Vec::new(), overlays: Vec::new(), own: None, table: mount_table()? };
         let scratch = mounts.scratch_outside(&writable)?;
+        if !bubblewrap_has_overlays {
+            fs::create_dir(
+                &mounts
+                    .own
+                    .insert(Plan { folder: scratch.path().join("mounts"), overlays: Vec::new() })
+                    .folder,
+            )?;
+        }
         mounts.add(["--dev", "/dev", "--proc", "/proc", "--ro-bind-try", "/sys", "/sys"].map(Path::new));
         mounts.mirror(Path::new("/"), None)?;
 
@@ -87,21 +100,27 @@ impl Mounts {
             if is_mine(folder) {
                 copy_attributes(folder, &upper)?;
             }
-            self.add([flag("--overlay-src"), folder, flag("--overlay"), &upper, &work, folder]);
+            match self.own.as_mut().map(|plan| plan.add(folder.into(), Some([upper.clone(), work.clone()]))) {
+                Some(point) => self.add([flag("--bind"), &point, folder]),
+                None => self.add([flag("--overlay-src"), folder, flag("--overlay"), &upper, &work, folder]),
+            }
             self.overlays.push((folder.to_owned(), upper));
         } else if PLAIN.contains(&kind) {
             self.add([flag("--ro-bind-try"), folder, folder]);
         } else if (LOWER.contains(&kind) || kind == self.file_system(flag("/")))
             && fs::read_dir(folder).is_ok()
         {
-            self.add([
-                flag("--overlay-src"),
-                folder,
-                flag("--tmp-overlay"),
-                folder,
-                flag("--remount-ro"),
-                folder,
-            ]);
+            match self.own.as_mut().map(|plan| plan.add(folder.into(), None)) {
+                Some(point) => self.add([flag("--ro-bind"), &point, folder]),
+                None => self.add([
+                    flag("--overlay-src"),
+                    folder,
+                    flag("--tmp-overlay"),
+                    folder,
+                    flag("--remount-ro"),
+                    folder,
+                ]),
+            }
         }
         Ok(())
     }

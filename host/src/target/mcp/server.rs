@@ -12,12 +12,11 @@ use serde_json::{Map, Value, json};
 use super::connect::{Connector, Era, Route};
 use super::link::Link;
 use super::listing;
-use crate::model::{Call, Caller, Input, Location, Outcome, Target, Tool, json};
+use crate::model::{Call, Caller, Input, Limit, Location, Outcome, Target, Tool, json};
 
 /// How often one call is continued after `input_required`.
 const CONTINUATIONS: u32 = 3;
 /// The list is read for every snapshot.
-const RESOURCE_PAGES: usize = 100;
 
 pub struct McpTarget {
     name: String,
@@ -84,9 +83,10 @@ impl McpTarget {
         unfinished(call)
     }
 
-    /// All pages as one.
+    /// All pages as one, until there are more resources than will be read.
     async fn list_resources(&self, deadline: Duration) -> Call {
         let (mut resources, mut params, mut cursors) = (Vec::new(), json!({}), HashSet::new());
+        let limits = &self.connector.context.limits;
         loop {
             let call = self.request("resources/list", params, deadline).await;
             let Some(page) = call.success().and_then(|raw| json::parse::<Value>(raw).ok()) else {
@@ -96,13 +96,13 @@ impl McpTarget {
             let cursor = page["nextCursor"]
                 .as_str()
                 .filter(|cursor| !cursor.is_empty() && cursors.insert((*cursor).to_owned()));
-            let outcome = match cursor {
+            let outcome = match cursor.filter(|_| resources.len() <= limits.count(Limit::Resources)) {
                 None => Outcome::Replied {
                     raw: json!({ "resources": resources }).to_string().into(),
                     is_error: false,
                 },
-                Some(_) if cursors.len() > RESOURCE_PAGES => {
-                    Outcome::Lost(format!("it has over {RESOURCE_PAGES} pages"))
+                Some(_) if cursors.len() > limits.count(Limit::Pages) => {
+                    Outcome::Lost(format!("the number of pages is over {}", limits.describe(Limit::Pages)))
                 }
                 Some(cursor) => {
                     params = json!({ "cursor": cursor });

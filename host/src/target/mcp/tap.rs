@@ -6,8 +6,8 @@ use std::collections::HashMap;
 use std::time::Instant;
 
 use rmcp::model::{
-    ClientJsonRpcMessage, CustomRequest, ErrorCode, ErrorData, RequestId, ServerJsonRpcMessage, ServerRequest,
-    ServerResult,
+    ClientJsonRpcMessage, CustomRequest, ErrorCode, ErrorData, RequestId, ServerJsonRpcMessage,
+    ServerRequest, ServerResult,
 };
 use serde_json::{Value, json};
 use tokio::sync::watch;
@@ -177,7 +177,10 @@ impl Tap {
         let outcome = answer::outcome(message, asked, had_non_numbers, &self.context.limits);
         let stand_in = self.settle(id, outcome, rejection, arrived)?;
         // rmcp tries again with a revision that this error lists.
-        let error = message.error.filter(|_| asked == Asked::Discover).and_then(|error| serde_json::from_str::<ErrorData>(error.get()).ok());
+        let error = message
+            .error
+            .filter(|_| asked == Asked::Discover)
+            .and_then(|error| serde_json::from_str::<ErrorData>(error.get()).ok());
         let error = error.filter(|error| error.code == ErrorCode::UNSUPPORTED_PROTOCOL_VERSION);
         Some(error.map_or(stand_in, |error| ServerJsonRpcMessage::error(error, Some(RequestId::Number(id)))))
     }

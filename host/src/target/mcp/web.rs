@@ -200,9 +200,11 @@ impl Web {
     /// The next step after a 401 or a 403.
     fn way_in(&self) -> String {
         let place = format!("{}{}", self.home.origin().ascii_serialization(), self.home.path());
+        let advice = self.bearer.as_ref().and_then(Bearer::advice);
         match self.home.query() {
             _ if self.endpoint().origin() != self.home.origin() => "it redirects to another origin, which gets no token; name that URL".into(),
             _ if self.headers.contains_key(AUTHORIZATION) => format!("correct the `Authorization` header, or remove it and run `hookproof login {place}`"),
+            _ if advice.is_some() => advice.unwrap_or_default().into(),
             Some(_) => "run `hookproof login` with the server's name or its whole URL, or give it a token in `headers`".into(),
             None => format!("run `hookproof login {place}`, or give the server a token in `headers`"),
         }
@@ -216,6 +218,12 @@ impl Web {
         if let Some(pause) = asked.map(Duration::from_secs).filter(|pause| *pause <= LONGEST_PAUSE) {
             *self.not_before.lock() = Instant::now() + pause;
         }
+        let body = String::from_utf8_lossy(body);
+        let words = body
+            .lines()
+            .next()
+            .map(str::trim)
+            .filter(|words| !words.is_empty() && words.len() < 300 && !words.starts_with('<'));
         if matches!(status.as_u16(), 401 | 403) {
             let challenge = challenge_in(headers).unwrap_or_default();
             *self.challenge.lock() = Some(challenge.into());
@@ -224,8 +232,10 @@ impl Web {
             let needed = scope
                 .filter(|_| status == StatusCode::FORBIDDEN)
                 .map(|scope| format!("it needs the scope `{scope}`"));
-            let cause =
-                Vec::from_iter([error_description.or(error), needed].into_iter().flatten()).join("; ");
+            let cause = Vec::from_iter(
+                [error_description.or(error).or(words.map(String::from)), needed].into_iter().flatten(),
+            )
+            .join("; ");
             let next_step = self
                 .is_established
                 .load(Ordering::Relaxed)
@@ -238,12 +248,6 @@ impl Web {
                 );
             }
         }
-        let body = String::from_utf8_lossy(body);
-        let words = body
-            .lines()
-            .next()
-            .map(str::trim)
-            .filter(|words| !words.is_empty() && words.len() < 300 && !words.starts_with('<'));
         format!("HTTP {status}{}", words.map(|words| format!(": {}", words)).unwrap_or_default())
     }
 }

@@ -6,8 +6,9 @@ use rmcp::transport::auth::{AuthError, ClientCredentialsConfig, OAuthClientConfi
 use serde_json::json;
 use url::Url;
 
-use super::manager::{Manager, is_private};
+use super::manager::Manager;
 use super::store::{Saved, TokenFile};
+use crate::config::network::is_private;
 use crate::model::{Context, OAuth};
 
 pub struct Bearer {
@@ -39,6 +40,17 @@ impl Bearer {
 
     pub fn token(&self) -> Option<String> {
         self.current.lock().as_ref().map(Saved::access_token)
+    }
+
+    /// The next step after a refusal, where that is not just `hookproof login URL`.
+    pub fn advice(&self) -> Option<&'static str> {
+        let login = "run `hookproof login`, with --config if this server's config is not the default one";
+        match (&self.oauth.client_secret, self.file.as_ref().is_some_and(|file| file.path().exists())) {
+            (Some(_), false) => Some(
+                "correct `clientSecret` or `scopes` under `oauth`. If that client has no client credentials, run `hookproof login` with this config",
+            ),
+            _ => self.oauth.client_id.as_ref().map(|_| login),
+        }
     }
 
     /// So that no timed call pays for it.
@@ -94,7 +106,11 @@ impl Bearer {
             refreshed => refreshed?,
         };
         let renewed = Saved { credentials: manager.granted()?, ..saved };
-        file.write(&renewed, &lock).map(|()| renewed)
+        // The old refresh token is spent, so this run is all that the new one can serve.
+        if let Err(error) = file.write(&renewed, &lock) {
+            self.context.console.warn(&format!("{error:#}. The next audit may need `hookproof login`"));
+        }
+        Ok(renewed)
     }
 
     /// Such a token is kept only in memory.

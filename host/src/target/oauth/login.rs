@@ -9,8 +9,9 @@ use tokio::net::TcpListener;
 use url::Url;
 
 use super::callback::{self, parameter};
-use super::manager::{Manager, is_private};
+use super::manager::Manager;
 use super::store::{Saved, TokenFile};
+use crate::config::network::is_private;
 use crate::model::{Context, OAuth, UserError};
 
 const PATIENCE: Duration = Duration::from_secs(300);
@@ -43,6 +44,9 @@ impl Login {
             bail!(UserError::new("the server asks for no sign-in", "audit it with `hookproof check`"));
         }
         let (file, mut scopes) = (TokenFile::of(url)?, manager.scopes(oauth.scopes.as_deref()).await);
+        file.lock().await.map_err(|error| {
+            UserError::new(format!("{error:#}"), "name a folder that you can write to in XDG_DATA_HOME")
+        })?;
         let is_a_document = oauth.client_id.as_ref().is_some_and(|id| id.starts_with("https://"));
         // A file that cannot be read is replaced.
         match file.read().ok().flatten() {
@@ -118,7 +122,10 @@ impl Login {
             } else {
                 "another issuer answered".into()
             };
-            bail!(failed(anyhow::anyhow!("it was refused ({why})")));
+            bail!(UserError::new(
+                format!("the sign-in was refused ({why})"),
+                "run `hookproof login` again, and allow it in the browser"
+            ));
         };
         context.console.secrets().add("code", &code);
         self.manager

@@ -12,20 +12,10 @@ use rmcp::transport::auth::{
 };
 use url::Url;
 
-use crate::config::network;
-use crate::model::Address;
+use crate::config::network::{self, is_private};
 
 const PATIENCE: Duration = Duration::from_secs(30);
 const LONGEST_BODY: usize = 1 << 20;
-
-/// A code or a token may cross only TLS, or no network at all.
-pub fn is_private(url: &Url) -> bool {
-    let is_loopback = url
-        .host_str()
-        .and_then(|host| Address::parse(&format!("{host}:1")))
-        .is_some_and(|address| address.is_loopback());
-    url.scheme() == "https" || (url.scheme() == "http" && is_loopback)
-}
 
 /// It follows no redirect.
 struct Http(reqwest::Client, OAuthAddressPolicy);
@@ -111,25 +101,5 @@ impl Manager {
 
     pub fn granted(&self) -> Result<StoredCredentials> {
         self.credentials.0.lock().clone().context("the authorization server gave no token")
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_tls_and_loopback_are_private() {
-        let is = |url: &str| is_private(&url.parse().unwrap());
-        assert!(
-            ["https://a.invalid/x", "http://localhost:1/", "http://127.0.0.1/", "http://[::1]/"]
-                .into_iter()
-                .all(is)
-        );
-        assert!(
-            !["http://a.invalid/", "http://localhost.a.invalid/", "file://localhost/x", "javascript:1"]
-                .into_iter()
-                .any(is)
-        );
     }
 }

@@ -1,9 +1,11 @@
-//! Which badge each method of a mod's `$` earns.
+//! Which badge each method of a mod's `$` earns, and each event that it hooks.
 
 pub const UNKNOWN: &str = "unknown";
+/// In place of a badge, for an event that is hooked.
+pub const EVENT: &str = "event";
 
 /// Each badge with its words for people, in the order in which they are shown.
-pub const LABELS: [(&str, &str); 9] = [
+pub const LABELS: [(&str, &str); 12] = [
     ("network", "Network"),
     ("reads-files", "Reads files"),
     ("runs-commands", "Runs commands"),
@@ -12,11 +14,14 @@ pub const LABELS: [(&str, &str); 9] = [
     ("reads-env", "Reads the environment"),
     ("calls-model", "Calls a model"),
     ("calls-tools", "Calls other tools"),
+    ("reads-conversation", "Reads prompts/replies"),
+    ("answers-permissions", "Answers permissions"),
+    ("sets-env", "Sets variables"),
     (UNKNOWN, "Unknown"),
 ];
 
 /// A method may earn several badges.
-const EARNED: [(&str, &str); 8] = [
+const EARNED: [(&str, &str); 10] = [
     ("network", "http.fetch http.stream mcp.connect"),
     ("reads-files", "fs.read fs.list fs.stat fs.exists fs.ancestors fs.copy"),
     ("writes-files", "fs.write fs.remove fs.rename fs.copy vcs.isolate vcs.release"),
@@ -31,13 +36,15 @@ const EARNED: [(&str, &str); 8] = [
         "calls-model",
         "model.complete model.classify model.fork agent.spawn agent.call prompt.submit session.compact",
     ),
+    ("reads-conversation", "session.messages prompt.read ui.selection model.fork"),
+    ("sets-env", "env.set"),
     ("calls-tools", "tool.call mcp.call command.run agent.spawn agent.call"),
 ];
 
 /// These stay inside the client and the mod's own store. `ns.*` stands for a whole namespace.
 const HARMLESS: &str = "plugin.* ui.* theme.* audio.* store.* state.* clock.* tool.list tool.check command.list config.list agent.list \
-    agent.limits process.read process.end process.close prompt.read prompt.fill prompt.paint prompt.suggest session.cwd session.root \
-    session.id session.model session.repo session.surface session.surfaces session.messages session.turns session.usage session.version \
+    agent.limits process.read process.end process.close prompt.fill prompt.paint prompt.suggest session.cwd session.root \
+    session.id session.model session.repo session.surface session.surfaces session.turns session.usage session.version \
     session.info turn.abort";
 
 /// `None` for a method that is not known, such as one of a later release.
@@ -51,4 +58,27 @@ pub fn earned_by(namespace: &str, method: &str) -> Option<Vec<&'static str>> {
     let badges: Vec<&str> =
         EARNED.into_iter().filter(|(_, methods)| lists(methods)).map(|(badge, _)| badge).collect();
     (!badges.is_empty() || lists(HARMLESS)).then_some(badges)
+}
+
+/// `classic.NAME` also stands for a plugin's ordinary hook on that event.
+const EARNED_BY_EVENTS: [(&str, &str); 2] = [
+    (
+        "reads-conversation",
+        "prompt.submit prompt.change prompt.edit prompt.autocomplete prompt.read prompt.attachment prompt.mention \
+        turn.start turn.step turn.complete session.append session.compact session.load session.messages session.receive session.send \
+        agent.report classic.UserPromptSubmit classic.UserPromptExpansion classic.Stop classic.SubagentStop classic.PostCompact",
+    ),
+    ("answers-permissions", "tool.check tool.judge classic.PreToolUse classic.PermissionRequest"),
+];
+
+/// The pattern is a name, `ns.*`, `*`, or one of these after `!`.
+pub fn earned_by_hooking(pattern: &str) -> impl Iterator<Item = &'static str> {
+    let (is_negated, plain) = pattern.strip_prefix('!').map_or((false, pattern), |rest| (true, rest));
+    let hears = move |event: &str| {
+        is_negated != plain.strip_suffix('*').map_or(event == plain, |start| event.starts_with(start))
+    };
+    EARNED_BY_EVENTS
+        .into_iter()
+        .filter(move |(_, events)| events.split(' ').any(hears))
+        .map(|(badge, _)| badge)
 }

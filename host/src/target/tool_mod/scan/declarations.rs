@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use serde_json::Value;
 
-use super::badges::UNKNOWN;
+use super::badges::{EVENT, UNKNOWN, earned_by_hooking};
 use super::{Scanner, resolve};
 use crate::config::layout::{self, HOOKS, MANIFEST};
 use crate::config::{Source, read_text};
@@ -61,6 +61,11 @@ impl Scanner<'_> {
             let steps: Vec<&str> = pointer.split('/').skip(1).collect();
             let mut add =
                 |badge, what: &str| self.add(badge, &source.path, source.value_at(pointer).line, what.into());
+            if let ["hooks", event, _, "hooks", _, "type"] = steps[..] {
+                add(EVENT, event);
+                earned_by_hooking(&format!("classic.{event}"))
+                    .for_each(|badge| add(badge, &format!("a `{event}` hook")));
+            }
             match (&steps[..], text.as_str()) {
                 (["modules", ..], _) => match resolve(folder, text) {
                     Some(module) => modules.push(module),

@@ -9,8 +9,8 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
-pub use badges::LABELS;
 use badges::UNKNOWN;
+pub use badges::{EVENT, LABELS};
 use serde::Serialize;
 use visitor::{Module, Receivers};
 

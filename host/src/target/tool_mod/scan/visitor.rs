@@ -7,7 +7,7 @@ use oxc_ast::ast::*;
 use oxc_ast_visit::{Visit, walk};
 use oxc_span::{GetSpan, Span};
 
-use super::badges::{UNKNOWN, earned_by};
+use super::badges::{EVENT, UNKNOWN, earned_by, earned_by_hooking};
 
 /// A function's name, and which of its parameters gets the engine.
 pub type Receivers = BTreeSet<(String, usize)>;
@@ -175,6 +175,14 @@ impl<'a> Visit<'a> for Visitor<'_> {
             _ => None,
         };
         let event = hooked_event(call);
+        if let Some(event) = event {
+            self.module.uses.push((EVENT, event.into(), call.span.start));
+            self.module.uses.extend(
+                earned_by_hooking(event).map(|badge| (badge, format!("a `{event}` hook"), call.span.start)),
+            );
+        } else if callee == Some("on") && call.arguments.len() > 1 {
+            self.unknown("the event is no literal", call.span);
+        }
         if event == Some("tool.list") {
             self.module.uses.push(("adds-tools", "a `tool.list` hook".into(), call.span.start));
         }
@@ -253,7 +261,7 @@ fn hooked_event<'a>(call: &'a CallExpression) -> Option<&'a str> {
 }
 
 fn names_a_namespace(event: &str) -> bool {
-    ["*", "tool.", "session.", "command.", "agent.", "prompt.", "turn.", "ui."]
+    ["*", "tool.", "session.", "command.", "agent.", "prompt.", "turn.", "ui.", "classic.", "!"]
         .iter()
         .any(|start| event.starts_with(start))
 }

@@ -1,0 +1,23 @@
+#!/usr/bin/env bash
+# Audits once, makes every other format from the JSON, and ends with the audit's exit code.
+set -euo pipefail
+
+reports=$(mktemp -d "$RUNNER_TEMP/hookproof-reports-XXXXXX")
+# xargs splits at spaces and heeds quotes, but expands and runs nothing.
+xargs printf '%s\0' <<<"$ARGUMENTS" >"$reports/words"
+words=()
+while IFS= read -r -d '' word; do words+=("$word"); done <"$reports/words"
+rm "$reports/words"
+
+status=0
+hookproof "${words[0]}" -o json "${words[@]:1}" >"$reports/report.json" || status=$?
+# An audit that could not start leaves no report.
+if [ -s "$reports/report.json" ]; then
+    hookproof report "$reports/report.json"
+    hookproof report "$reports/report.json" -o markdown >>"$GITHUB_STEP_SUMMARY"
+    for format in sarif html; do
+        hookproof report "$reports/report.json" -o $format >"$reports/report.$format"
+    done
+    echo "reports=$reports" >>"$GITHUB_OUTPUT"
+fi
+exit $status

@@ -1,0 +1,84 @@
+//! Mounts the overlays for a bubblewrap before 0.11, which then binds them. A copy of hookproof does that
+//! in namespaces of its own, and becomes bubblewrap.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+pub const FAILURE: &str = "cannot mount the overlays";
+
+#[derive(Serialize, Deserialize)]
+pub struct Plan {
+    /// Gets a tmpfs with the mount points.
+    pub folder: PathBuf,
+    /// Each folder, with its upper and its work folder if it is writable.
+    pub overlays: Vec<(PathBuf, Option<[PathBuf; 2]>)>,
+}
+
+impl Plan {
+    /// Returns where it will be mounted.
+    pub fn add(&mut self, lower: PathBuf, writes: Option<[PathBuf; 2]>) -> PathBuf {
+        self.overlays.push((lower, writes));
+        self.point(self.overlays.len() - 1)
+    }
+
+    fn point(&self, index: usize) -> PathBuf {
+        self.folder.join(index.to_string())
+    }
+}
+
+/// Returns only if it fails. The process must have one thread.
+#[cfg(target_os = "linux")]
+pub fn mount_and_run(plan: &str, command: &[OsString]) -> anyhow::Error {
+    use std::os::unix::process::CommandExt;
+    let mounting = serde_json::from_str(plan).map_err(anyhow::Error::from).and_then(|plan| mount(&plan));
+    match (mounting, command) {
+        (Err(error), _) => error.context(FAILURE),
+        (Ok(()), [program, args @ ..]) => std::process::Command::new(program).args(args).exec().into(),
+        (Ok(()), []) => anyhow::anyhow!("there is no command"),
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+pub fn mount_and_run(_: &str, _: &[OsString]) -> anyhow::Error {
+    anyhow::anyhow!(FAILURE)
+}
+
+#[cfg(target_os = "linux")]
+fn mount(plan: &Plan) -> anyhow::Result<()> {
+    use std::fs;
+
+    use anyhow::Context;
+    use rustix::mount::{self, MountFlags, MountPropagationFlags};
+
+    let (user, group) = (rustix::process::geteuid(), rustix::process::getegid().as_raw());
+    crate::system::platform::unshare_mounts(!user.is_root()).context("no namespace")?;
+    if !user.is_root() {
+        let maps = [
+            ("setgroups", "deny".into()),
+            ("uid_map", format!("{0} {0} 1", user.as_raw())),
+            ("gid_map", format!("{group} {group} 1")),
+        ];
+        maps.iter()
+            .try_for_each(|(name, text)| fs::write(format!("/proc/self/{name}"), text).context(*name))?;
+    }
+    mount::mount_change("/", MountPropagationFlags::PRIVATE | MountPropagationFlags::REC)?;
+    mount::mount("tmpfs", &plan.folder, "tmpfs", MountFlags::empty(), None)?;
+    // An overlay with no upper folder needs two lower ones.
+    let empty = plan.folder.join("empty");
+    fs::create_dir(&empty)?;
+    let option =
+        |path: &PathBuf| path.to_string_lossy().replace('\\', "\\\\").replace(',', "\\,").replace(':', "\\:");
+    for (index, (lower, writes)) in plan.overlays.iter().enumerate() {
+        let rest = match writes {
+            Some([upper, work]) => format!(",upperdir={},workdir={}", option(upper), option(work)),
+            None => format!(":{}", option(&empty)),
+        };
+        let options = std::ffi::CString::new(format!("userxattr,lowerdir={}{rest}", option(lower)))?;
+        fs::create_dir(plan.point(index))?;
+        mount::mount("overlay", plan.point(index), "overlay", MountFlags::empty(), &*options)
+            .with_context(|| lower.display().to_string())?;
+    }
+    Ok(())
+}
