@@ -67,7 +67,7 @@ pub async fn run(args: Args) -> Result<Exit> {
     }
     write_folder(&args.dir, &files)?;
     let dir = args.dir.display();
-    output::print(format!("Wrote a {kind} in {language} to {dir}.\nNext: read {dir}/README.md, run `sh {dir}/build.sh` to get component.wasm, and `sh {dir}/test/run.sh` to test it.\n")).await
+    output::print(format!("Wrote a {kind} in {language} to {dir}.\nNext: read its README.md. There, `sh build.sh` makes component.wasm, and `sh test/run.sh` tests it.\n")).await
 }
 
 /// Never replaces a file of the user's.

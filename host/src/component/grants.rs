@@ -57,7 +57,7 @@ pub const ALL: &[Grant] = &[
         badge: "reads-env",
         imports: &["wasi:cli/environment@", "hookproof:audit/environment@"],
         items: |grants| grants.env.clone(),
-        signs: &["environ", "variable"],
+        signs: &["environ", "variable", "<frozen os>"],
         hint: "A component sees only the variables under `grants.env`.",
     },
     Grant {

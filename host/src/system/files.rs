@@ -75,6 +75,7 @@ impl Files {
         Arc::new(Self { limits: limits.clone(), seen: Mutex::default() })
     }
 
+    #[cfg_attr(not(target_os = "linux"), expect(dead_code, reason = "only the trace asks"))]
     pub fn limits(&self) -> &Limits {
         &self.limits
     }

@@ -13,6 +13,7 @@ use crate::model::recording::TraceEvent;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Activity {
     /// Every thread waits for input, or for longer than anyone will.
+    #[cfg_attr(not(target_os = "linux"), expect(dead_code, reason = "only Linux can tell"))]
     Idle,
     /// Some thread will wake after this long at most.
     Timer(Duration),

@@ -14,6 +14,6 @@ done
 rm -rf bindings
 jco guest-types wit --world-name suite --out-dir bindings --quiet
 tsc
-jco componentize index.ts --wit wit --world-name suite --out component.wasm \
+jco componentize build/index.js --wit wit --world-name suite --out component.wasm \
     --backend quickjs --backend-qjs-disable-async
 sh wit/declare.sh

@@ -43,9 +43,14 @@ fn lines(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
 
 /// The lines are a server's, while requests 1 to 3 wait.
 pub fn tap(bytes: &[u8]) {
-    let tap = mcp::tap::Tap::new(&Context { limits: Default::default(), console: std::sync::Arc::new(Silent::default()) });
+    let tap = mcp::tap::Tap::new(&Context {
+        limits: Default::default(),
+        console: std::sync::Arc::new(Silent::default()),
+    });
     for (method, id) in ["initialize", "tools/list", "tools/call"].into_iter().zip(1..) {
-        tap.outgoing(&serde_json::from_value(json!({ "jsonrpc": "2.0", "id": id, "method": method })).unwrap());
+        tap.outgoing(
+            &serde_json::from_value(json!({ "jsonrpc": "2.0", "id": id, "method": method })).unwrap(),
+        );
     }
     lines(bytes).for_each(|line| drop(tap.incoming(line)));
     for call in (1..=3).filter_map(|id| tap.take(id)) {
@@ -56,7 +61,12 @@ pub fn tap(bytes: &[u8]) {
 pub fn events(bytes: &[u8]) {
     const LONGEST: usize = 64;
     let events: Vec<_> = futures::executor::block_on(mcp::events::of(bytes, LONGEST).collect());
-    assert!(events.iter().map_while(|event| event.as_ref().ok()).all(|event| event.data.iter().all(|data| data.len() <= LONGEST)));
+    assert!(
+        events
+            .iter()
+            .map_while(|event| event.as_ref().ok())
+            .all(|event| event.data.iter().all(|data| data.len() <= LONGEST))
+    );
 }
 
 pub fn template(bytes: &[u8]) {
@@ -87,6 +97,9 @@ pub fn transcript(bytes: &[u8]) {
 pub fn recording(bytes: &[u8]) {
     let Ok(recording) = serde_json::from_slice::<Recording>(bytes) else { return };
     analysis::analyse(&recording);
-    let is_experiment = |index: &usize| matches!(recording.entries[*index], model::recording::Entry::Experiment { .. });
-    (0..recording.entries.len()).filter(is_experiment).for_each(|index| drop(analysis::experiment(&recording, index)));
+    let is_experiment =
+        |index: &usize| matches!(recording.entries[*index], model::recording::Entry::Experiment { .. });
+    (0..recording.entries.len())
+        .filter(is_experiment)
+        .for_each(|index| drop(analysis::experiment(&recording, index)));
 }
