@@ -127,6 +127,12 @@ pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString>>) -> ExitCode
             return if error.use_stderr() { Exit::Unable } else { Exit::Clean }.into();
         }
     };
+    let print_panic = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        // A release would abort, with an exit code that is in no table.
+        print_panic(panic);
+        std::process::exit(Exit::Unable as i32);
+    }));
     let terminal = Arc::new(Terminal::default());
     if matches!(cli.command, Command::Spawner) {
         return crate::commands::serve_as_spawner()
