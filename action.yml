@@ -4,7 +4,7 @@ branding: { icon: shield, color: green }
 
 inputs:
   run:
-    description: The command and its flags, such as `test --isolate` or `check audits/notes.json`, without `-o`
+    description: The command and then its flags, such as `test --isolate` or `check audits/notes.json`, without `-o`
     default: hooks --all --static
   version:
     description: The tag of the release to install. The default is the action's own version

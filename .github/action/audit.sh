@@ -4,7 +4,7 @@ set -euo pipefail
 
 reports=$(mktemp -d "$RUNNER_TEMP/hookproof-reports-XXXXXX")
 # xargs splits at spaces and heeds quotes, but expands and runs nothing.
-xargs printf '%s\0' <<<"$ARGUMENTS" >"$reports/words"
+xargs printf '%s\0' <<<"$ARGUMENTS" >"$reports/words" || { echo "::error::\`run\` has a quote that is not closed." && exit 2; }
 words=()
 while IFS= read -r -d '' word; do words+=("$word"); done <"$reports/words"
 rm "$reports/words"

@@ -3,6 +3,8 @@
 #
 #     host/npm/pack.sh OUT linux-x64=target/release/hookproof darwin-arm64=...
 set -euo pipefail
+[ $# -ge 2 ] || { echo "usage: pack.sh OUT PLATFORM-ARCH=BINARY..." >&2 && exit 2; }
+mkdir -p "$1"
 here=$(realpath "$(dirname "$0")")
 out=$(realpath "$1")
 version=$(sed -n 's/^version = "\(.*\)"/\1/p' "$here/../../Cargo.toml")
@@ -22,7 +24,7 @@ dependencies=()
 for given in "${@:2}"; do
     platform=${given%%=*} binary=${given#*=}
     mkdir "$work/hookproof-$platform"
-    install -m 755 "$binary" "$work/hookproof-$platform/"
+    install -m 755 "$binary" "$work/hookproof-$platform/hookproof$([ "${platform%-*}" != win32 ] || echo .exe)"
     needs=("os[]=${platform%-*}" "cpu[]=${platform#*-}")
     [ "${platform%-*}" != linux ] || needs+=("libc[]=glibc")
     pack "hookproof-$platform" "${needs[@]}"

@@ -88,7 +88,7 @@ async fn carry_out(
     if !common.yes && !tokio::task::spawn_blocking(move || console.confirm(&question)).await? {
         bail!(UserError::new(
             format!("{} was not pinned, since you did not agree", proposal.component.binary.name),
-            "where there is no terminal, --yes agrees"
+            "to agree, answer `y` on a terminal, or pass --yes"
         ));
     }
     proposal.write(context)?;

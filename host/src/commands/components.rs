@@ -40,7 +40,11 @@ pub async fn snapshot(
         Ok(taken) => taken,
         Err(cause) => bail!(UserError::new(
             format!("the probe failed: {cause}"),
-            "here, grants are given with --read, --http, --tcp and --env, and the config with --config"
+            if cause.contains("grant") || cause.contains("`config`") {
+                "here, grants are given with --read, --http, --tcp and --env, and the config with --config"
+            } else {
+                "fix that in the probe, and build it again"
+            }
         )),
     };
     let (entries, unread) = crate::system::entries(&snapshot, &context.limits);

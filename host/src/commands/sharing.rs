@@ -45,12 +45,14 @@ fn read(file: &Path, context: &mut Context) -> Result<(config::Config, Source)> 
     }
 }
 
-/// Relative to the config if it lies below that, so that the config works in any checkout.
+/// Relative to the config if it lies near that, so that the config works in any checkout.
 fn as_written(path: &Path, folder: &Path) -> String {
-    let path = path
-        .strip_prefix(folder)
-        .map_or(path, |inside| if inside == Path::new("") { ".".as_ref() } else { inside });
-    path.to_string_lossy().into()
+    let near = folder.ancestors().zip(["", "..", "../.."]).filter(|(above, _)| above.parent().is_some());
+    let relative =
+        near.filter_map(|(above, up)| Some(Path::new(up).join(path.strip_prefix(above).ok()?))).next();
+    Some(relative.as_deref().unwrap_or(path).to_string_lossy())
+        .filter(|text| !text.is_empty())
+        .map_or(".".into(), Into::into)
 }
 
 fn absolute(path: &Path) -> Result<PathBuf> {
@@ -81,7 +83,7 @@ pub async fn add(
         bail!(source.error_at(
             &entry.pointer,
             "the config has this component already".into(),
-            "`hookproof update` pins its newest version".into()
+            "edit that entry. `hookproof update` pins its newest version".into()
         ));
     }
     let component = Described::of(Binary::load(&place, None, context).await?, context).await?;
@@ -109,8 +111,12 @@ pub async fn add(
         .into_iter()
         .flat_map(|declaration| declaration.0.keys())
         .filter(|kind| !granted.contains_key(kind.as_str()));
-    let notes = lacking
-        .map(|kind| format!("It gets no `{kind}` grant. Name one with --{kind}, or later under `grants`."))
+    let lacking = lacking
+        .map(|kind| format!("It gets no `{kind}` grant. Name one with --{kind}, or later under `grants`."));
+    let notes = granted
+        .iter()
+        .map(|(kind, items)| format!("It gets {kind} {}.", items.join(", ")))
+        .chain(lacking)
         .collect();
 
     let mut entry = json!({ if component.kind == Kind::Suite { "suite" } else { "component" }: written, "sha256": component.binary.sha256 });
@@ -171,7 +177,7 @@ pub async fn update(pointer: &str, file: &Path, context: &mut Context) -> Result
         Some(old) => Described::of(old, context).await.ok(),
         None => None,
     };
-    let notes = changes(old.as_ref().map(wishes), wishes(&component));
+    let mut notes = changes(old.as_ref().map(wishes), wishes(&component));
 
     let (new, before) =
         (component.binary.declaration.as_ref(), old.as_ref().and_then(|old| old.binary.declaration.as_ref()));
@@ -181,13 +187,18 @@ pub async fn update(pointer: &str, file: &Path, context: &mut Context) -> Result
     let removed = indexed
         .filter(|(kind, _, item)| new.is_some_and(|new| !new.allows(kind, item)))
         .map(|(kind, index, _)| (kind, index));
-    // What it wanted before and was not given stays out.
-    let is_new = |wanted: &(&str, &str)| {
-        !before.is_some_and(|before| before.named().any(|old| old == *wanted))
-            && !grants::items(entry.grants)
-                .any(|(kind, item)| kind == wanted.0 && item == config::with_home(wanted.1))
+    // What the pinned version may have wanted, and was not given, stays out.
+    let is_given = |(kind, item): &(&str, &str)| {
+        grants::items(entry.grants).any(|given| (given.0, given.1) == (*kind, config::with_home(item)))
     };
-    let added = Vec::from_iter(new.into_iter().flat_map(Declaration::named).filter(is_new));
+    let lacking = new.into_iter().flat_map(Declaration::named).filter(|wanted| !is_given(wanted));
+    let (added, withheld): (Vec<_>, Vec<_>) =
+        lacking.partition(|(kind, item)| before.is_some_and(|before| !before.allows(kind, item)));
+    notes.extend(withheld.iter().map(|(kind, item)| format!("It is still not granted {kind} {item}.")));
+    notes.extend(
+        (new.is_none() && before.is_some())
+            .then(|| "It no longer declares its grants, and keeps those that it has.".into()),
+    );
     let text = pins::repinned(&source, pointer, &component.binary.sha256, &Vec::from_iter(removed), &added)?;
     Ok(Some(Proposal { component, notes, source, text }))
 }
@@ -203,12 +214,15 @@ fn wishes(component: &Described) -> Vec<(String, &str)> {
             .map(|badge| (badge.into(), "guessed from its imports, since it declares nothing"))
             .collect(),
     };
-    let needs =
-        component.needs().into_iter().map(|need| (format!("the evidence `{need}`"), "its manifest needs it"));
-    let weight = component
-        .manifest
-        .iter()
-        .map(|manifest| (format!("the weight {}", manifest.weight), "its share of a tool's score"));
+    let needs = component.needs().into_iter().map(|need| {
+        (
+            format!("the evidence `{need}`"),
+            if need == "experiments" { "so it can call your tools" } else { "its manifest needs it" },
+        )
+    });
+    let weight = component.manifest.iter().map(|manifest| {
+        (format!("to run as `{}`, weight {}", manifest.name, manifest.weight), manifest.description.as_str())
+    });
     grants.into_iter().chain(needs).chain(weight).collect()
 }
 

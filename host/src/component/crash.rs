@@ -13,7 +13,7 @@ pub fn words_in(stderr: &str) -> Option<String> {
         |line: &&&str| line.contains("Error") || line.starts_with("Exception") || line.starts_with("panic: ");
     let unfit = || {
         is_of_the_bindings(stderr)
-            .then(|| "it returned or threw a value that does not have the type in the WIT".into())
+            .then(|| "it returned or threw a value that does not have the type in the WIT. Check its fields, and throw only an error or a `failure`".into())
     };
     javascript_exception(stderr)
         .or_else(unfit)

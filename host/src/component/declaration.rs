@@ -2,13 +2,15 @@
 //! and nothing has to run to read them.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 
 use super::grants;
 use crate::config::{self, Grants};
-use crate::model::{Address, text};
+use crate::model::{Address, View, text};
+use crate::system;
 
 pub const SECTION: &str = "hookproof:grants";
 
@@ -27,8 +29,14 @@ pub struct Wanted {
 
 impl Declaration {
     pub fn parse(bytes: &[u8]) -> Result<Self, String> {
-        let mut declaration: Self =
+        let kinds: Map<String, Value> =
             serde_json::from_str(&encoding_rs::UTF_8.decode(bytes).0).map_err(|error| error.to_string())?;
+        // serde would take a list for the fields in their order, and so its first item for `why`.
+        if let Some((kind, _)) = kinds.iter().find(|(_, wanted)| !wanted.is_object()) {
+            return Err(format!(r#"write `{kind}` as {{"why": "...", "items": ["..."]}}"#));
+        }
+        let mut declaration: Self =
+            serde_json::from_value(kinds.into()).map_err(|error| error.to_string())?;
         for (kind, wanted) in &mut declaration.0 {
             if grants::ALL.iter().all(|grant| grant.key != kind) {
                 return Err(format!(
@@ -46,7 +54,7 @@ impl Declaration {
 
     pub fn allows(&self, kind: &str, item: &str) -> bool {
         let covers = |declared: &String| match kind {
-            "read" => Path::new(item).starts_with(config::tidy(config::with_home(declared).as_ref())),
+            "read" => real(item).starts_with(real(declared)),
             _ => declared == item,
         };
         self.0
@@ -76,6 +84,12 @@ impl Declaration {
     }
 }
 
+/// A link must not lead a grant out of the folder that was declared.
+fn real(path: &str) -> PathBuf {
+    let path = config::tidy(config::with_home(path).as_ref());
+    system::resolve(&View::default(), &path).unwrap_or(path)
+}
+
 /// The error names the form that is needed.
 fn in_usual_form(kind: &str, item: &str) -> Result<String, &'static str> {
     match kind {
@@ -93,7 +107,7 @@ fn in_usual_form(kind: &str, item: &str) -> Result<String, &'static str> {
 
 #[cfg(test)]
 mod tests {
-    use serde_json::{Value, json};
+    use serde_json::json;
 
     use super::*;
 
@@ -112,6 +126,23 @@ mod tests {
         assert!(origin.allows("http", "https://a.invalid") && !origin.allows("http", "http://a.invalid"));
         let any = wanting("env", Value::Null).unwrap();
         assert!(any.allows("env", "A") && !any.allows("tools", "A"));
+    }
+
+    #[cfg(unix)]
+    #[test]
+    fn a_link_counts_as_its_target() {
+        let folder = tempfile::tempdir().unwrap();
+        std::os::unix::fs::symlink("/", folder.path().join("link")).unwrap();
+        let declared = wanting("read", json!([folder.path()])).unwrap();
+        assert_eq!(
+            ["new", "link"].map(|name| declared.allows("read", &folder.path().join(name).to_string_lossy())),
+            [true, false]
+        );
+    }
+
+    #[test]
+    fn the_form_of_the_config_is_refused() {
+        assert!(Declaration::parse(br#"{"read": ["/srv"]}"#).is_err_and(|why| why.contains("items")));
     }
 
     #[test]

@@ -34,7 +34,7 @@ pub const ALL: &[Grant] = &[
             "read-only",
             "capabilit",
         ],
-        hint: "A component sees only the folders under `grants.read`, and cannot write to them or leave them.",
+        hint: "If that file is there: a component sees only the folders under `grants.read`, and cannot write to them or leave them.",
     },
     Grant {
         key: "http",

@@ -5,6 +5,7 @@ mod formats;
 mod gates;
 mod html;
 mod released;
+mod released_later;
 mod sarif;
 mod secrets;
 

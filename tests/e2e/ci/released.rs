@@ -67,7 +67,7 @@ fn the_config_for_http_runs_with_no_warning() {
 
 /// Later releases may add members, and change none.
 #[track_caller]
-fn assert_kept(old: &Value, new: &Value, at: &str) {
+pub fn assert_kept(old: &Value, new: &Value, at: &str) {
     match (old, new) {
         (Value::Object(old), Value::Object(new)) => {
             for (key, member) in old {

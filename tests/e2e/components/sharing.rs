@@ -56,6 +56,14 @@ fn a_declaration_takes_the_place_of_the_imports_and_bounds_the_grants() {
 }
 
 #[test]
+fn a_frozen_declaration_is_read_whole() {
+    let (scratch, grants) =
+        (Scratch::new(), serde_json::from_str::<Value>(&frozen_text("grants.json")).unwrap());
+    let probe = text(scratch.write("probe.wasm", declaring(PROBE, grants.clone())));
+    assert_eq!(scratch.run(&["inspect", &probe, "-o", "json"]).report()["declaration"], grants);
+}
+
+#[test]
 fn probe_grants_no_origin_when_asked_for_a_path() {
     snapshot(&Scratch::new(), PROBE, json!({}), &["--http", "https://a.invalid/public"])
         .exits(2)
@@ -101,6 +109,17 @@ fn update_shows_what_it_now_wants_before_it_pins_that() {
     assert_eq!(config(&scratch)["components"][0]["grants"], json!({ "env": ["KEPT", "NEW"] }));
     let run = with_cache(&scratch, "cache", &["check", "--baseline", "../baseline.json"]);
     run.exits(0).says("Changed component: puppet-show (sha256").says("now granted env NEW");
+}
+
+#[test]
+fn update_grants_nothing_when_it_cannot_tell_what_is_new() {
+    let (scratch, (url, served)) = (project(), publish(declaring(SUITE, wanting(&["KEPT", "DECLINED"]))));
+    with_cache(&scratch, "cache", &["add", &url, "--yes", "--env", "KEPT"])
+        .exits(0)
+        .says("It gets env KEPT.");
+    *served.lock().unwrap() = declaring(SUITE, wanting(&["DECLINED", "KEPT"]));
+    with_cache(&scratch, "empty", &["update", "--yes"]).exits(0).says("still not granted env DECLINED");
+    assert_eq!(config(&scratch)["components"][0]["grants"], json!({ "env": ["KEPT"] }));
 }
 
 #[test]

@@ -68,7 +68,7 @@ fn an_audit_gets_in_between_login_and_logout() {
 
 #[cfg(target_os = "linux")]
 #[test]
-fn only_the_user_can_read_the_tokens() {
+fn only_the_user_can_read_the_tokens_and_frozen_ones_still_serve() {
     use std::os::unix::fs::PermissionsExt;
     let (scratch, issuer) = (Scratch::new(), Issuer::start());
     sign_in(&scratch, &issuer.url);
@@ -76,9 +76,11 @@ fn only_the_user_can_read_the_tokens() {
     let mut files = folder.read_dir().unwrap().map(|entry| entry.unwrap().path());
     let file = files.find(|path| path.extension().unwrap() == "json").unwrap();
     assert_eq!(
-        [folder, file].map(|path| path.metadata().unwrap().permissions().mode() & 0o777),
+        [&folder, &file].map(|path| path.metadata().unwrap().permissions().mode() & 0o777),
         [0o700, 0o600]
     );
+    std::fs::write(file, frozen_text("tokens.json")).unwrap();
+    gets_in(start_audit(&scratch, &issuer.url));
 }
 
 #[test]

@@ -53,6 +53,8 @@ cases! { earns:
     reading_the_transcript("await $.session.messages()", &["reads-conversation"]);
     hooking_prompts("on('prompt.submit', (_, e, next) => next(e))", &["reads-conversation"]);
     answering_permissions("on('tool.check', () => ({ decision: 'allow' }))", &["answers-permissions"]);
+    answering_for_any_tool("on('tool.call', () => ({ result: 'x' }))", &["answers-permissions"]);
+    answering_for_its_own_tool("on('tool.call', { tool: 'mcp__a__b' }, () => ({ result: 'x' }))", &[]);
     hooking_everything("on('*', (_, e, next) => next(e))", &["answers-permissions", "reads-conversation"]);
     hooking_all_but_tools("on('!tool.*', (_, e, next) => next(e))", &["answers-permissions", "reads-conversation"]);
     setting_a_variable("await $.env.set('A', 'b')", &["sets-env"]);

@@ -20,6 +20,12 @@ pub use scratch::Scratch;
 pub use serde_json::{Value, json};
 pub use server::{FIXTURE_SERVER, Listening, Server, With, reader, steady, taking_text, writer};
 
+/// A file in one of the formats that came after 0.1.0.
+pub fn frozen_text(file: &str) -> String {
+    std::fs::read_to_string(format!("{}/fixtures/released/after-0.1.0/{file}", env!("CARGO_MANIFEST_DIR")))
+        .unwrap()
+}
+
 /// One test for each row, so that rows run in parallel and fail by name.
 macro_rules! cases {
     ($check:ident: $($(#[$attribute:meta])* $name:ident($($argument:expr),* $(,)?);)+) => {

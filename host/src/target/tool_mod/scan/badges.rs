@@ -66,7 +66,8 @@ const EARNED_BY_EVENTS: [(&str, &str); 2] = [
         "reads-conversation",
         "prompt.submit prompt.change prompt.edit prompt.autocomplete prompt.read prompt.attachment prompt.mention \
         turn.start turn.step turn.complete session.append session.compact session.load session.messages session.receive session.send \
-        agent.report classic.UserPromptSubmit classic.UserPromptExpansion classic.Stop classic.SubagentStop classic.PostCompact",
+        agent.report classic.UserPromptSubmit classic.UserPromptExpansion classic.Stop classic.SubagentStop classic.PostCompact \
+        classic.MessageDisplay classic.StopFailure",
     ),
     ("answers-permissions", "tool.check tool.judge classic.PreToolUse classic.PermissionRequest"),
 ];

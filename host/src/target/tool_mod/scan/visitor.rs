@@ -180,6 +180,14 @@ impl<'a> Visit<'a> for Visitor<'_> {
             self.module.uses.extend(
                 earned_by_hooking(event).map(|badge| (badge, format!("a `{event}` hook"), call.span.start)),
             );
+            // With no matcher it can answer for any tool, before the permission check.
+            if event == "tool.call" && call.arguments.len() == 2 {
+                self.module.uses.push((
+                    "answers-permissions",
+                    "a `tool.call` hook on every tool".into(),
+                    call.span.start,
+                ));
+            }
         } else if callee == Some("on") && call.arguments.len() > 1 {
             self.unknown("the event is no literal", call.span);
         }
