@@ -15,10 +15,13 @@ pub fn merge(event: &Event, answers: &[&EventOutcome]) -> EventOutcome {
         if answer.decision == Decision::None || answer.decision >= merged.decision {
             merged.updated_input = answer.updated_input.clone().or(merged.updated_input);
         }
-        if answer.decision > merged.decision || (answer.decision == merged.decision && event.guards) {
+        let is_a_later_ask = answer.decision == Decision::Ask && merged.decision == Decision::Ask;
+        if answer.decision > merged.decision
+            || (!is_a_later_ask && answer.decision == merged.decision && event.guards)
+        {
             reasons.clear();
         }
-        if answer.decision >= merged.decision {
+        if answer.decision >= merged.decision && !is_a_later_ask {
             merged.decision = answer.decision;
             reasons.extend(Some(answer.reason.as_str()).filter(|reason| !reason.is_empty()));
         }
@@ -58,6 +61,11 @@ mod tests {
     #[test]
     fn before_a_tool_the_strictest_wins_with_the_last_reason() {
         assert_eq!(on("PreToolUse", &[said(Deny, "a"), said(Deny, "b"), said(Allow, "c")]), said(Deny, "b"));
+    }
+
+    #[test]
+    fn of_two_asks_the_first_reason_is_shown() {
+        assert_eq!(on("PreToolUse", &[said(Ask, "a"), said(Ask, "b")]), said(Ask, "a"));
     }
 
     #[test]

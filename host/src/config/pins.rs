@@ -83,11 +83,19 @@ pub fn with_probe(source: &Source, present: Option<&StateProbe>, entry: &Value) 
         text.insert(span.start, '[');
     }
     let root = CstRootNode::parse(&text, &Default::default())?;
-    let list = root.object_value_or_set().array_value_or_set("stateProbe");
-    if list.elements().is_empty() && present.is_none_or(StateProbe::includes_auto) {
-        list.append(input(&json!("auto")));
+    let config = root.object_value_or_set();
+    let whole = || {
+        input(&if present.is_none_or(StateProbe::includes_auto) {
+            json!(["auto", entry])
+        } else {
+            json!([entry])
+        })
+    };
+    match (present, config.get("stateProbe")) {
+        (None | Some(StateProbe::Mode(_)), Some(member)) => member.set_value(whole()),
+        (_, None) => _ = config.append("stateProbe", whole()),
+        _ => _ = config.array_value_or_set("stateProbe").append(input(entry)),
     }
-    list.append(input(entry));
     Ok(root.to_string())
 }
 

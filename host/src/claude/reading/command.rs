@@ -69,7 +69,14 @@ impl Reading {
                 && (hook.strictness == Strictness::Lenient || self.outcome.decision.is_refusal()) => {}
             _ => self.fail(hook, discarded),
         }
-        self.word_a_blocking_failure(if is_invalid { text } else { stderr });
+        let is_quoted = serde_json::from_str::<Value>(text).is_ok();
+        self.word_a_blocking_failure(if !is_invalid {
+            stderr
+        } else if is_quoted {
+            text
+        } else {
+            ""
+        });
         let can_block = matches!(hook.blocking, Blocking::StopsAction | Blocking::KeepsWorking);
         if can_block
             && self.outcome.decision == Decision::None
@@ -85,7 +92,7 @@ impl Reading {
             hook.blocking == Blocking::KeepsWorking || (hook.event == "UserPromptSubmit" && hook.in_plugin);
         let sign =
             ["No such file", "no such file", "can't open"].into_iter().find(|sign| stderr.contains(sign));
-        match sign.filter(|_| spares_missing_scripts && stdout.is_empty()) {
+        match sign.filter(|_| spares_missing_scripts && (stdout.is_empty() || self.names_another_event)) {
             Some(sign) => {
                 self.fail(hook, None);
                 self.failed_block = Some(format!(
@@ -117,7 +124,7 @@ impl Reading {
 
     /// All else that the hook said is lost then.
     fn word_a_blocking_failure(&mut self, detail: &str) {
-        if self.is_failure && self.outcome.decision.is_refusal() {
+        if self.is_failure && self.outcome.decision.is_refusal() && !self.names_another_event {
             let reason = format!("{}\n{detail}", self.outcome.reason).trim_end().into();
             self.outcome =
                 EventOutcome { decision: self.outcome.decision, reason, ..EventOutcome::default() };
@@ -156,6 +163,7 @@ impl Reading {
                 hook,
                 lost("the body is not one JSON object, so Claude Code reads no decision from it".into()),
             );
+            self.word_a_blocking_failure(text);
         }
     }
 

@@ -83,9 +83,14 @@ impl Reading {
 
     fn fail(&mut self, hook: &HookContext, discarded: Option<String>) {
         (self.effect, self.discarded) = (Effect::Error, discarded);
-        if hook.strictness != Strictness::Lenient && hook.blocking == Blocking::StopsAction {
+        // After a tool there is nothing left to stop, and Claude is told of the failure.
+        let is_after_a_tool = hook.event == "PostToolUse";
+        if hook.strictness != Strictness::Lenient
+            && (hook.blocking == Blocking::StopsAction || is_after_a_tool)
+        {
             self.block(hook, "failed; blocking because onFailure is \"block\"");
             self.reaches_claude = false;
+            self.effect = if is_after_a_tool { Effect::Error } else { self.effect };
         }
         self.is_failure = true;
     }

@@ -50,6 +50,22 @@ fn on_failure_blocks_on_an_exit_code_and_not_on_plain_text() {
 }
 
 #[test]
+fn a_blocking_failure_quotes_stderr_after_a_tool_and_never_broken_json() {
+    let reason =
+        |event, ending| read(event, ending, |hook| hook.strictness = Strictness::ErrorsBlock).outcome.reason;
+    assert!(reason("PostToolUse", (1, "", "lint failed")).ends_with("\nlint failed"));
+    assert!(reason("PreToolUse", (0, "{oops}", "")).ends_with("is \"block\""));
+}
+
+#[test]
+fn output_for_another_event_does_not_make_a_missing_script_block() {
+    assert_eq!(
+        read("Stop", (2, &permission("deny"), "No such file"), |_| ()).outcome.decision,
+        Decision::None
+    );
+}
+
+#[test]
 fn plain_text_is_context_only_at_exit_0() {
     let context = |code| read("UserPromptSubmit", (code, "milk\n", ""), |_| ()).outcome.context;
     assert_eq!([context(0), context(1)], ["milk", ""]);
