@@ -22,8 +22,12 @@ def main(url):
         server["oauth"] = {"clientId": GIVEN["client_id"], "clientSecret": GIVEN["client_secret"]}
     elif SCENARIO == "auth/basic-cimd":
         server["oauth"] = {"clientId": "https://conformance-test.local/client-metadata.json"}
-    probes = [{"name": call["name"], "args": call["arguments"]} for call in GIVEN.get("toolCalls", [])]
-    Path("hook-conformance.config.json").write_text(json.dumps({"server": server, "probes": probes}))
+    probes = [
+        {"name": call["name"], "args": call["arguments"]} for call in GIVEN.get("toolCalls", [])
+    ]
+    Path("hook-conformance.config.json").write_text(
+        json.dumps({"server": server, "probes": probes})
+    )
 
     if not SCENARIO.startswith("auth/") or "client-credentials" in SCENARIO:
         return hookproof("check", "--allow-writes") == 2

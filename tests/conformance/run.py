@@ -22,7 +22,15 @@ SUITE = [
     TOOLS / "node22/bin/node",
     TOOLS / "conformance/node_modules/@modelcontextprotocol/conformance/dist/index.js",
 ]
-OFFLINE = ["unshare", "--net", "--map-root-user", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
+OFFLINE = [
+    "unshare",
+    "--net",
+    "--map-root-user",
+    "sh",
+    "-c",
+    'ip link set lo up && exec "$@"',
+    "sh",
+]
 # docs/remote.md says why.
 LEFT_OUT = re.compile(
     r"elicitation-sep1034-client-defaults|sep-2322-client-request-state|json-schema-2020-12-preservation"
@@ -42,9 +50,18 @@ def failure(scenario, cache):
         client = shlex.join([sys.executable, str(HERE / "client.py")])
         flags = ["--command", client, "--scenario", scenario, "--timeout", "120000", "-o", home]
         run = subprocess.run(
-            [*OFFLINE, *SUITE, "client", *flags], cwd=home, env=env, capture_output=True, text=True, check=False
+            [*OFFLINE, *SUITE, "client", *flags],
+            cwd=home,
+            env=env,
+            capture_output=True,
+            text=True,
+            check=False,
         )
-        checks = [check for path in Path(home).rglob("checks.json") for check in json.loads(path.read_text())]
+        checks = [
+            check
+            for path in Path(home).rglob("checks.json")
+            for check in json.loads(path.read_text())
+        ]
     statuses = {check["status"] for check in checks}
     is_passed = run.returncode == 0 and statuses and not statuses & {"FAILURE", "WARNING"}
     return None if is_passed else run.stdout + run.stderr
@@ -58,7 +75,9 @@ def main(only=None):
         failures = list(pool.map(lambda scenario: failure(scenario, cache), scenarios))
     for scenario, words in zip(scenarios, failures):
         print(f"FAILED  {scenario}\n{words}" if words else f"ok      {scenario}")
-    print(f"{failures.count(None)} of {len(scenarios)} scenarios pass, of {len(listed)} in the suite")
+    print(
+        f"{failures.count(None)} of {len(scenarios)} scenarios pass, of {len(listed)} in the suite"
+    )
     sys.exit(not scenarios or any(failures))
 
 

@@ -16,7 +16,6 @@ use crate::model::{Call, Caller, Input, Limit, Location, Outcome, Target, Tool, 
 
 /// How often one call is continued after `input_required`.
 const CONTINUATIONS: u32 = 3;
-/// The list is read for every snapshot.
 
 pub struct McpTarget {
     name: String,
