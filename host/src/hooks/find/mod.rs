@@ -86,10 +86,8 @@ pub fn find(root: &Path, home: Option<&Home>, context: &Context) -> Project {
         Some(own.join("settings.json")),
         Some(own.join("settings.local.json")),
     ];
-    for path in settings
-        .into_iter()
-        .flatten()
-        .chain(home.into_iter().flat_map(|home| policy::managed_files(&home.managed)))
+    for path in
+        settings.into_iter().flatten().chain(home.into_iter().flat_map(|home| home.managed_settings()))
     {
         finder.settings_file(&path);
     }

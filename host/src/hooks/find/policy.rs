@@ -11,17 +11,19 @@ use crate::hooks::hook::{Hook, Origin};
 
 const PLUGINS_ONLY: &str = "strictPluginOnlyCustomization";
 
-/// From the lowest precedence to the highest.
-pub fn managed_files(folder: &Path) -> Vec<PathBuf> {
-    let is_read = |path: &PathBuf| {
-        path.file_name()
-            .map(|name| name.to_string_lossy())
-            .is_some_and(|name| name.ends_with(".json") && !name.starts_with('.'))
-    };
-    let entries = folder.join("managed-settings.d").read_dir().into_iter().flatten().flatten();
-    let mut files = Vec::from_iter(entries.map(|entry| entry.path()).filter(is_read));
-    files.sort();
-    [vec![folder.join("managed-settings.json")], files].concat()
+impl Home {
+    /// From the lowest precedence to the highest.
+    pub(super) fn managed_settings(&self) -> Vec<PathBuf> {
+        let is_read = |path: &PathBuf| {
+            path.file_name()
+                .map(|name| name.to_string_lossy())
+                .is_some_and(|name| name.ends_with(".json") && !name.starts_with('.'))
+        };
+        let entries = self.managed.join("managed-settings.d").read_dir().into_iter().flatten().flatten();
+        let mut files = Vec::from_iter(entries.map(|entry| entry.path()).filter(is_read));
+        files.sort();
+        [vec![self.managed.join("managed-settings.json")], files].concat()
+    }
 }
 
 /// In the pattern, `*` stands for anything.
