@@ -1,6 +1,6 @@
 //! One event: its input, its timeout, and what a hook's output can do on it.
 
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
@@ -176,7 +176,7 @@ impl Event {
 }
 
 /// The client checks `hookSpecificOutput` by the event that it names, whichever has fired.
-pub(super) static OUTPUT_SCHEMA: LazyLock<Value> = LazyLock::new(|| {
+pub(super) static OUTPUT_SCHEMA: LazyLock<Arc<Value>> = LazyLock::new(|| {
     let named = RULES.events.values().filter_map(|event| Some((event, event.specific.as_ref()?)));
     let by_name = named.clone().filter(|(_, fields)| !fields.is_empty()).map(|(event, fields)| {
             let properties = Value::from_iter(fields.iter().map(|field| (field, RULES.specific_output[field].clone())));
@@ -187,5 +187,5 @@ pub(super) static OUTPUT_SCHEMA: LazyLock<Value> = LazyLock::new(|| {
     let mut properties = RULES.output.clone();
     let specific = json!({ "type": "object", "required": ["hookEventName"], "properties": { "hookEventName": { "enum": names } }, "allOf": Value::from_iter(by_name) });
     properties.insert("hookSpecificOutput".into(), specific);
-    json!({ "type": "object", "properties": properties })
+    Arc::new(json!({ "type": "object", "properties": properties }))
 });

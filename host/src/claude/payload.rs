@@ -133,7 +133,10 @@ impl SampleFiles {
             ("@CWD", path(&self.project)),
         ];
         rewrite_strings(&mut payload, "", &mut |_, text| {
-            *text = fillings.iter().fold(text.clone(), |text, (mark, filling)| text.replace(mark, filling))
+            if text.contains('@') {
+                *text =
+                    fillings.iter().fold(text.clone(), |text, (mark, filling)| text.replace(mark, filling));
+            }
         });
         payload
     }

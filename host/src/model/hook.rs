@@ -1,5 +1,7 @@
 //! The event that a tool is judged for, and what hooks make of it. `event.wit` documents most fields.
 
+use std::sync::Arc;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -9,7 +11,7 @@ use serde_json::Value;
 pub struct HookContext {
     pub event: String,
     pub client_version: String,
-    pub output_schema: Value,
+    pub output_schema: Arc<Value>,
     pub specific_fields: Vec<String>,
     pub blocking: Blocking,
     pub plain_text: PlainText,

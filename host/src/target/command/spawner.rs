@@ -1,13 +1,12 @@
 //! The process that runs hooks' commands, as Claude Code does. It stays between them, so that they
 //! share one sandbox and one trace, and so that a child which they leave behind lives on and is seen.
 
-use std::io::{self, BufRead, Write};
+use std::io::{self, Write};
 use std::process::{ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
-use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
+use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader};
 use tokio::process::{Child, Command};
-use tokio::sync::mpsc;
 use tokio::time::{sleep, timeout};
 
 use super::messages::{Ending, Reply, Request};
@@ -28,16 +27,11 @@ struct Streams {
 
 /// Serves until its stdin is closed. While it is idle it has no timer, which would look like a write to come.
 pub fn serve() -> io::Result<()> {
-    let (sender, mut requests) = mpsc::unbounded_channel::<Request>();
-    std::thread::spawn(move || {
-        let lines = io::stdin().lock().lines().map_while(Result::ok);
-        lines
-            .map_while(|line| serde_json::from_str(&line).ok())
-            .try_for_each(|request| sender.send(request).ok())
-    });
     tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
+        let mut lines = BufReader::new(own_stdin()?).lines();
         writeln!(io::stdout(), "ready")?;
-        while let Some(request) = requests.recv().await {
+        while let Some(line) = lines.next_line().await? {
+            let request: Request = serde_json::from_str(&line)?;
             tokio::spawn(async move {
                 let started = Instant::now();
                 let (ending, ended) = run(&request).await.unwrap_or_else(|error| {
@@ -55,6 +49,18 @@ pub fn serve() -> io::Result<()> {
         }
         Ok(())
     })
+}
+
+/// Tokio's own stdin is read by a second thread, which every call would have to wake.
+#[cfg(unix)]
+fn own_stdin() -> io::Result<impl AsyncRead> {
+    use std::os::fd::AsFd;
+    tokio::net::unix::pipe::Receiver::from_owned_fd(io::stdin().as_fd().try_clone_to_owned()?)
+}
+
+#[cfg(not(unix))]
+fn own_stdin() -> io::Result<impl AsyncRead> {
+    Ok(tokio::io::stdin())
 }
 
 async fn run(request: &Request) -> io::Result<(Ending, Instant)> {

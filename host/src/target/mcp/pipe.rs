@@ -44,12 +44,18 @@ impl Pipe {
         ended: impl Future + Send + 'static,
     ) -> Self {
         let (pipe, mut to_send, received) = Self::new(tap);
+        let timing = tap.clone();
         tokio::spawn(async move {
-            while let Some((mut line, _)) = to_send.recv().await {
+            let mut waited_for_server = false;
+            while let Some((mut line, id)) = to_send.recv().await {
                 line.push(b'\n');
+                if let Some(id) = id.filter(|_| !waited_for_server) {
+                    timing.restart_clock(id);
+                }
                 if stdin.write_all(&line).await.is_err() {
                     break;
                 }
+                waited_for_server = !to_send.is_empty();
             }
         });
         let tap = tap.clone();

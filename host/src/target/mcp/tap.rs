@@ -91,6 +91,13 @@ impl Tap {
         (bytes, request.map(|(id, _)| id))
     }
 
+    /// For a request that is about to be written. Its time in hookproof's own queue is not the server's.
+    pub fn restart_clock(&self, id: i64) {
+        if let Some(pending) = self.requests().pending.get_mut(&id) {
+            pending.sent = Instant::now();
+        }
+    }
+
     /// Takes in one line, body or event, and returns what rmcp should see of it.
     pub fn incoming(&self, bytes: &[u8]) -> Vec<ServerJsonRpcMessage> {
         let arrived = Instant::now();
