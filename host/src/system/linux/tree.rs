@@ -41,11 +41,22 @@ pub fn descends_from(thread: i32, known: &mut HashMap<i32, bool>) -> bool {
     descends
 }
 
+/// `None` if it, or one of its threads, ends meanwhile, or the kernel keeps no such lists.
+fn children_of(pid: i32) -> Option<Vec<i32>> {
+    let mut children = Vec::new();
+    for thread in fs::read_dir(format!("/proc/{pid}/task")).ok()? {
+        let list = fs::read_to_string(thread.ok()?.path().join("children")).ok()?;
+        children.extend(list.split_whitespace().filter_map(|child| child.parse::<i32>().ok()));
+    }
+    Some(children)
+}
+
 #[derive(Default)]
 pub struct ProcessTree {
     roots: Vec<i32>,
     /// Whether each process of the machine is a member. A supervisor adopts all orphans, so that never changes.
     known: HashMap<i32, bool>,
+    services: Vec<i32>,
 }
 
 impl ProcessTree {
@@ -79,6 +90,19 @@ impl ProcessTree {
         members.sort_unstable();
         self.known = known;
         Ok(members)
+    }
+
+    /// The members without a look at every process of the machine. It can miss one while others end,
+    /// which will do for a sample.
+    fn descendants(&self) -> Option<Vec<i32>> {
+        let (mut found, mut parents) = (Vec::new(), self.roots.clone());
+        while let Some(parent) = parents.pop() {
+            for child in children_of(parent)?.into_iter().filter(|pid| !self.services.contains(pid)) {
+                found.push(child);
+                parents.push(child);
+            }
+        }
+        Some(found)
     }
 
     pub fn has_members(&mut self) -> bool {
@@ -132,6 +156,7 @@ impl ProcessTree {
         let services: Vec<i32> =
             self.members()?.into_iter().filter(|pid| id_inside(*pid) > Some(2)).collect();
         self.known.extend(services.iter().map(|pid| (*pid, false)));
+        self.services.clone_from(&services);
         Ok(services)
     }
 
@@ -148,7 +173,8 @@ impl ProcessTree {
     }
 
     pub fn resources(&mut self) -> Option<Resources> {
-        let members = self.members().ok().filter(|members| !members.is_empty())?;
+        let members =
+            self.descendants().or_else(|| self.members().ok()).filter(|members| !members.is_empty())?;
         Some(resources::of(&members, &self.roots))
     }
 
@@ -161,5 +187,33 @@ impl ProcessTree {
             sum += counters.map_or(0, |io| io.write_bytes.saturating_sub(io.cancelled_write_bytes));
         }
         Ok(sum)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::{BufRead, BufReader};
+    use std::process::{Command, Stdio};
+
+    use super::*;
+
+    #[test]
+    fn both_ways_find_a_child_and_a_grandchild() {
+        let mut root = Command::new("sh")
+            .args(["-c", "exec 3<&0; (cat <&3 >/dev/null & echo started; wait); true"])
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap();
+        BufReader::new(root.stdout.take().unwrap()).read_line(&mut String::new()).unwrap();
+        let mut tree = ProcessTree::default();
+        tree.add_root(root.id());
+
+        let (members, mut descendants) = (tree.members().unwrap(), tree.descendants().unwrap());
+        descendants.sort_unstable();
+        root.wait().unwrap();
+
+        assert_eq!(members.len(), 2);
+        assert_eq!(descendants, members);
     }
 }
