@@ -1,13 +1,13 @@
 //! Components in an OCI registry.
 
-use std::net::{TcpListener, TcpStream};
+use std::net::TcpStream;
 use std::process::Stdio;
 
 use super::sharing::{project, with_cache};
 use super::*;
 
 fn start(scratch: &Scratch) -> (Running, String) {
-    let address = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().to_string();
+    let address = format!("127.0.0.1:{}", free_port());
     let config = json!({ "version": 0.1, "storage": { "filesystem": { "rootdirectory": scratch.path("registry") } }, "http": { "addr": address } });
     let mut command = scratch.command("docker-registry");
     command

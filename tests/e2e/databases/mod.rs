@@ -5,9 +5,6 @@ mod postgres;
 mod redis;
 mod services;
 
-use std::net::TcpListener;
-use std::sync::atomic::{AtomicU32, Ordering};
-
 use crate::support::*;
 
 const PASSWORD: &str = "made-up-pass-w0rd";
@@ -20,14 +17,6 @@ struct Database {
     url: String,
     /// A shell command that takes a statement as its last word.
     client: String,
-}
-
-/// Below the ports that the system gives to `bind(0)`, where another test could take it before it is used.
-fn free_port() -> u16 {
-    static TAKEN: AtomicU32 = AtomicU32::new(0);
-    let next =
-        || 20_000 + ((std::process::id() * 100 + TAKEN.fetch_add(1, Ordering::Relaxed)) % 10_000) as u16;
-    std::iter::repeat_with(next).find(|port| TcpListener::bind(("127.0.0.1", *port)).is_ok()).unwrap()
 }
 
 /// A certificate for `localhost` and its key, in `state`. Returns the file of its authority.

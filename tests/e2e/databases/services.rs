@@ -1,5 +1,7 @@
 //! `services`, on the machine and under `--isolate`.
 
+use std::net::TcpListener;
+
 use super::postgres::{INSERT, NOTES, database};
 use super::*;
 

@@ -8,12 +8,14 @@
 //! ```
 
 mod hook_server;
+mod port;
 mod process;
 mod run;
 mod scratch;
 mod server;
 
 pub use hook_server::{read_request, serve_hooks};
+pub use port::free_port;
 pub use process::{Running, hookproof_binary, wait_until};
 pub use run::Run;
 pub use scratch::Scratch;
