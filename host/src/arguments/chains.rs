@@ -130,10 +130,16 @@ impl Creators {
         }
         let is_new = |other: &Profile| needed.iter().all(|known| known.tool.name != other.tool.name);
         let related = others.iter().filter(|(likeness, other)| *likeness > 0.0 && is_new(other));
+        let related: Vec<&Profile> = related.take(CHAINS).map(|(_, other)| *other).collect();
         let mut chains: Vec<Vec<&Profile>> =
-            related.take(CHAINS).map(|(_, other)| [&needed[..], &[*other]].concat()).collect();
+            related.iter().map(|other| [&needed[..], &[*other]].concat()).collect();
+        // `delete_note` has nothing to delete until `set_note` has run, though no property names the note.
+        let has_a_maker = own.verb.is_none()
+            && related
+                .first()
+                .is_some_and(|other| other.nouns.is_subset(&own.nouns) && !other.nouns.is_empty());
         if own.verb.is_some() || !needed.is_empty() {
-            chains.insert(0, needed);
+            chains.insert(usize::from(has_a_maker), needed);
         }
         // What it shows of the real data helps the other tools.
         if tool.needs_arguments() && lists_things(tool) && !chains.first().is_some_and(Vec::is_empty) {
@@ -260,6 +266,11 @@ mod tests {
     #[test]
     fn an_id_needs_the_tool_that_makes_its_thing() {
         assert_eq!(first_chain("move_card card_id board_id"), ["add_card", "create_board"]);
+    }
+
+    #[test]
+    fn a_tool_gets_the_thing_in_its_name_at_the_first_try() {
+        assert_eq!(first_chain("delete_card board_id"), ["create_board", "add_card"]);
     }
 
     #[test]

@@ -81,6 +81,9 @@ impl Planner {
             plan.setup.extend_from_slice(given.setup);
             case.is_guess = (is_made_up && tool.needs_arguments())
                 || plan.arguments.candidates.iter().any(arguments::holds_a_stand_in);
+            if let Some(failed) = last.take() {
+                runner.discard(failed);
+            }
             let completed = runner
                 .run(plan.audit(case.clone(), given.input.as_ref(), given.tries, &self.context.limits))
                 .await;

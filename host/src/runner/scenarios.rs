@@ -34,6 +34,8 @@ pub struct Runner {
     pub(super) tools: Vec<Tool>,
     pub(super) learned: Learned,
     pub(super) runs: Vec<Arc<Run>>,
+    /// The runs that are in no report, since the tool was tried again.
+    discarded: Vec<usize>,
     /// The last is the one in use, unless `needs_a_session`. The others wait for their late writes.
     pub(super) sessions: Vec<Session>,
     pub(super) needs_a_session: bool,
@@ -61,6 +63,7 @@ impl Runner {
             learned: Learned::new(tools.iter().filter(is_in_scope)),
             tools: tools.into(),
             runs: Vec::new(),
+            discarded: Vec::new(),
             sessions: vec![session],
             needs_a_session: false,
             ended: Vec::new(),
@@ -99,6 +102,11 @@ impl Runner {
         let first = self.take_steps(&run, &run.scenario.steps, None).await;
         self.sessions.last_mut()?.is_used = true;
         first
+    }
+
+    /// Gives up a run, so that nothing is spent on what its sandbox still writes.
+    pub fn discard(&mut self, completed: Completed) {
+        self.discarded.push(completed.id);
     }
 
     /// Records why a tool is not called.
@@ -179,13 +187,19 @@ impl Runner {
         }
     }
 
-    /// Closes the sessions that have had their time while the next one starts.
+    /// Closes the sessions that have had their time while the next one starts. With a spare at hand they are left
+    /// for the next start: a Python server needs a third as long to exit as to start, and only one core.
     pub(super) async fn start_afresh(&mut self, paths: &[PathBuf]) -> Result<()> {
         self.needs_a_session = true;
         let (excess, noise) = (self.sessions.len().saturating_sub(MOST_WAITING), self.learned.noise_for(""));
+        let (has_spare, discarded) = (self.starter.has_spare_for(paths), &self.discarded);
         let closing =
             self.sessions.iter_mut().enumerate().map(async |(index, session): (usize, &mut Session)| {
-                if index < excess || session.served.is_empty() || !session.may_still_write().await {
+                if session.environment.sandbox.is_some()
+                    && session.served.iter().all(|id| discarded.contains(id))
+                {
+                    session.abandon().await;
+                } else if index < excess || !(has_spare || session.may_still_write().await) {
                     session.finish(noise.clone(), !session.served.is_empty()).await;
                 }
             });

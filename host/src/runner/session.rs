@@ -251,6 +251,13 @@ impl Session {
         self.close(&end).await;
     }
 
+    /// Kills a sandbox whose writes no report needs.
+    pub async fn abandon(&mut self) {
+        self.target.close(false).await;
+        self.served.clear();
+        self.is_closed = true;
+    }
+
     /// A sandbox's services end with it, so they are read once the server has exited, or has had its time for that.
     pub async fn close(&mut self, end: &Recorder) {
         let (target, environment) = (self.target.clone(), self.environment.clone());

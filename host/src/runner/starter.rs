@@ -48,6 +48,10 @@ pub async fn find_bubblewrap() -> Result<Bubblewrap> {
 }
 
 impl Started {
+    fn overlays(&self, paths: &[PathBuf]) -> bool {
+        self.environment.sandbox.as_ref().is_some_and(|sandbox| sandbox.covers(paths))
+    }
+
     pub fn put_sample_files(&self, files: Vec<(PathBuf, &[u8])>, console: &dyn Console) {
         for (path, content) in files {
             if let Err(error) = self.environment.put_file(&path, content) {
@@ -103,11 +107,13 @@ impl Starter {
         self.start_in(Environment::new(sandbox, tracer)).await
     }
 
+    pub fn has_spare_for(&self, paths: &[PathBuf]) -> bool {
+        self.spares.iter().any(|spare| spare.overlays(paths))
+    }
+
     /// Once a few sandboxes have been needed, it starts one for each core at a time. That is never during a timed call.
     pub async fn start_ahead(&mut self, paths: &[PathBuf]) -> Result<Started> {
-        let fits =
-            |spare: &Started| spare.environment.sandbox.as_ref().is_some_and(|sandbox| sandbox.covers(paths));
-        if let Some(index) = self.spares.iter().position(fits) {
+        if let Some(index) = self.spares.iter().position(|spare| spare.overlays(paths)) {
             return Ok(self.spares.remove(index));
         }
         self.asked_for += 1;
