@@ -46,6 +46,16 @@ pub fn in_text(text: &str) -> bool {
     TELLING_KEYS.iter().any(|key| text.contains(&format!("\"{key}\":"))) || TELLING_PAIRS.iter().any(has_pair)
 }
 
+/// Whether the whole text is what a hook prints to deny or to block.
+pub fn is_a_refusal_in_json(text: &str) -> bool {
+    serde_json::from_str::<Value>(text).is_ok_and(|output| {
+        let specific = &output["hookSpecificOutput"];
+        output["decision"] == "block"
+            || specific["permissionDecision"] == "deny"
+            || specific["decision"]["behavior"] == "deny"
+    })
+}
+
 fn has_phrase(text: &str, phrases: &str) -> bool {
     let words = format!(" {} ", words_of(text).join(" "));
     phrases.split(',').any(|phrase| words.contains(&format!(" {} ", phrase.trim())))

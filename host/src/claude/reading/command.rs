@@ -132,7 +132,12 @@ impl Reading {
     }
 
     fn note_failed_block(&mut self, words: &str, exit: &Exit) {
-        let why = format!("it ends with {}, and only exit code 2 or a decision in JSON blocks", exit.how);
+        let is_misplaced = intent::is_a_refusal_in_json(exit.stderr.trim());
+        let why = if is_misplaced {
+            "it prints its decision to stderr, and Claude Code reads JSON only from stdout".into()
+        } else {
+            format!("it ends with {}, and only exit code 2 or a decision in JSON blocks", exit.how)
+        };
         let is_deliberate =
             exit.code.is_some_and(|code| (1..126).contains(&code)) && !intent::is_a_crash(words);
         let refuses = if is_deliberate {
@@ -140,7 +145,7 @@ impl Reading {
         } else {
             exit.code == Some(0) && intent::opens_with_a_refusal(words)
         };
-        self.failed_block = refuses.then(|| why.clone());
+        self.failed_block = (refuses || is_misplaced).then(|| why.clone());
         self.idle_exit = is_deliberate.then_some(why);
     }
 

@@ -84,6 +84,13 @@ fn a_refusal_that_does_not_block_is_told_from_a_crash_and_from_a_warning() {
 }
 
 #[test]
+fn a_deny_on_stderr_is_sent_to_stdout() {
+    let told = |decision| read("PreToolUse", (0, "", &permission(decision)), |_| ()).failed_block;
+    assert!(told("deny").is_some_and(|why| why.contains("only from stdout")));
+    assert_eq!(told("allow"), None);
+}
+
+#[test]
 fn an_async_hook_never_decides() {
     let reading = read("PreToolUse", (2, "", "no"), |hook| hook.schedule = Schedule::Async);
     assert!(reading.outcome.decision == Decision::None && reading.failed_block.is_some());

@@ -83,6 +83,9 @@ async fn post(
     (body, request): Outgoing,
 ) -> Option<rmcp::model::ServerJsonRpcMessage> {
     let json = HeaderMap::from_iter([(CONTENT_TYPE, HeaderValue::from_static("application/json"))]);
+    if let Some(id) = request {
+        tap.restart_clock(id);
+    }
     let outcome = match web.send(Method::POST, inbox.clone(), json, body.into()).await {
         Ok(response) => {
             let (status, headers) = (response.status(), response.headers().clone());
