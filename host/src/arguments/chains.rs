@@ -1,17 +1,15 @@
 //! Picks the tools that create what another tool needs, and chains their calls.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 
 use serde_json::Value;
 
 use super::hints::{Hints, IDENTIFIERS, singular_words};
+use super::profile::Profile;
 use crate::model::Tool;
 use crate::model::json::{self, for_each_string};
 use crate::model::setup::{self, SetupCall};
 
-const CREATING_VERBS: &str = "create add new insert save store remember make register put set push append upsert write record log subscribe";
-const FILLERS: &str = "a an the of to in on for from by with and or if it is its be as at into all one this that given specified \
-    get read show delete remove update new existing";
 /// How many chains are tried for one tool.
 const CHAINS: usize = 3;
 
@@ -25,56 +23,6 @@ pub struct Created {
 
 pub fn lists_things(tool: &Tool) -> bool {
     singular_words(&tool.name).iter().any(|word| ["list", "describe"].contains(&word.as_str()))
-}
-
-struct Profile {
-    tool: Tool,
-    /// The words of its name, but for verbs.
-    nouns: BTreeSet<String>,
-    /// Those, the words of its description's first sentence, and the names of its required properties.
-    words: BTreeSet<String>,
-    required: Vec<Vec<String>>,
-    /// Where its verb stands in [`CREATING_VERBS`], if it creates something.
-    verb: Option<usize>,
-}
-
-impl Profile {
-    fn of(tool: &Tool) -> Self {
-        let name = singular_words(&tool.name);
-        let described =
-            singular_words(tool.description().trim().split(['.', '\n']).next().unwrap_or_default());
-        let verb_of = |word: &String| CREATING_VERBS.split(' ').position(|verb| verb == word);
-        let is_telling = |word: &&String| !FILLERS.split_whitespace().any(|filler| filler == *word);
-        let required =
-            tool.input_schema()["required"].as_array().into_iter().flatten().filter_map(Value::as_str);
-        let required: Vec<_> = required.map(singular_words).collect();
-        let removes = name
-            .iter()
-            .chain(described.first())
-            .any(|word| ["delete", "remove", "clear", "drop", "get", "list"].contains(&word.as_str()));
-        Self {
-            nouns: name
-                .iter()
-                .filter(is_telling)
-                .filter(|word| verb_of(word).is_none() && *word != "list")
-                .cloned()
-                .collect(),
-            words: name
-                .iter()
-                .chain(described.iter().skip(1))
-                .chain(required.iter().flatten())
-                .filter(is_telling)
-                .cloned()
-                .collect(),
-            verb: name
-                .iter()
-                .chain(described.first())
-                .find_map(verb_of)
-                .filter(|_| !removes && !tool.claims("readOnlyHint")),
-            required,
-            tool: tool.clone(),
-        }
-    }
 }
 
 #[derive(Default)]
@@ -134,10 +82,7 @@ impl Creators {
         let mut chains: Vec<Vec<&Profile>> =
             related.iter().map(|other| [&needed[..], &[*other]].concat()).collect();
         // `delete_note` has nothing to delete until `set_note` has run, though no property names the note.
-        let has_a_maker = own.verb.is_none()
-            && related
-                .first()
-                .is_some_and(|other| other.nouns.is_subset(&own.nouns) && !other.nouns.is_empty());
+        let has_a_maker = own.verb.is_none() && related.first().is_some_and(|other| other.is_named_in(&own));
         if own.verb.is_some() || !needed.is_empty() {
             chains.insert(usize::from(has_a_maker), needed);
         }

@@ -7,6 +7,7 @@ pub mod files;
 mod flatten;
 mod guess;
 mod hints;
+mod profile;
 mod related;
 mod samples;
 mod search;
