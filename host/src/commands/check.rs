@@ -122,9 +122,9 @@ fn lines_in(loaded: &Loaded, spec: &TargetSpec, context: &Context) -> BTreeMap<S
     let own = own
         .into_iter()
         .find(|pointer| source.has(pointer))
-        .map(|pointer| (String::new(), source.value_at(&pointer).line));
+        .map(|pointer| (String::new(), source.line_of(&pointer)));
     let line_of = |(pointer, name): (String, &String)| {
-        (context.console.secrets().masked_name(name), source.value_at(&pointer).line)
+        (context.console.secrets().masked_name(name), source.line_of(&pointer))
     };
     named_tools(&loaded.config).take(1000).map(line_of).chain(own).collect()
 }

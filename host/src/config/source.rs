@@ -204,15 +204,29 @@ impl Source {
         self.span(pointer, false).is_some()
     }
 
-    /// Marks the value at `pointer`, or the nearest one around it.
-    pub fn value_at(&self, mut pointer: &str) -> Excerpt {
+    /// Of the value at `pointer`, or of the nearest one around it.
+    fn span_of(&self, mut pointer: &str) -> Range<usize> {
         loop {
             match (self.spans().values.get(pointer), pointer.rsplit_once('/')) {
-                (Some(span), _) => return self.excerpt(span.clone()),
+                (Some(span), _) => return span.clone(),
                 (None, Some((parent, _))) => pointer = parent,
-                (None, None) => return self.excerpt(0..0),
+                (None, None) => return 0..0,
             }
         }
+    }
+
+    pub fn value_at(&self, pointer: &str) -> Excerpt {
+        self.excerpt(self.span_of(pointer))
+    }
+
+    /// Far cheaper than an excerpt, for which the file's credentials have to be found.
+    pub fn line_of(&self, pointer: &str) -> usize {
+        self.line_at(self.span_of(pointer).start)
+    }
+
+    fn line_at(&self, offset: usize) -> usize {
+        let before = &self.text[..self.text.floor_char_boundary(offset)];
+        1 + before.matches('\n').count().max(before.matches('\r').count())
     }
 
     pub fn key_at(&self, pointer: &str) -> Excerpt {
@@ -246,10 +260,9 @@ impl Source {
         let end = text.floor_char_boundary(span.end.clamp(start, line_end).min(start + CONTEXT));
         let from = text.floor_char_boundary(start.saturating_sub(CONTEXT).max(line_start));
         let to = text.floor_char_boundary((end + CONTEXT).min(line_end));
-        let before = &self.text[..start];
         Excerpt {
             path: shown(&self.path),
-            line: 1 + before.matches('\n').count().max(before.matches('\r').count()),
+            line: self.line_at(start),
             column: 1 + self.text[line_start..start].chars().count(),
             text: text[from..to].into(),
             mark: start - from..end - from,

@@ -26,6 +26,9 @@ pub fn printable(text: &str) -> Cow<'_, str> {
 /// Keeps a CI runner from obeying the text: GitHub's takes a line that starts with `::` for a command,
 /// and several take `##[`, `##vso[` or `##teamcity[` for one anywhere. `escape` writes a `:` or a `#` in another way.
 pub fn inert(text: &str, escape: impl Fn(char) -> String) -> String {
+    if !text.contains("::") && !text.contains("##") {
+        return text.into();
+    }
     let defused = |line: &str| {
         let is_command = line.contains("::")
             && anstream::adapter::strip_str(line).to_string().trim_start().starts_with("::");

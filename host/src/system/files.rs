@@ -68,11 +68,22 @@ pub struct Files {
     limits: Limits,
     /// Each path's node, and whether its stamps are old enough to be trusted.
     seen: Mutex<HashMap<PathBuf, (Node, bool)>>,
+    /// The last walk's patterns. Compiling them takes longer than walking a small folder.
+    ignored: Mutex<(Vec<String>, GlobSet)>,
 }
 
 impl Files {
     pub fn new(limits: &Limits) -> Arc<Self> {
-        Arc::new(Self { limits: limits.clone(), seen: Mutex::default() })
+        Arc::new(Self { limits: limits.clone(), seen: Mutex::default(), ignored: Mutex::default() })
+    }
+
+    fn glob_set(&self, patterns: &[String]) -> Result<GlobSet> {
+        let mut last = self.ignored.lock();
+        if last.0 != patterns {
+            let globs = patterns.iter().map(|pattern| Glob::new(pattern.trim_end_matches('/')));
+            *last = (patterns.into(), GlobSet::new(globs.collect::<Result<Vec<_>, _>>()?)?);
+        }
+        Ok(last.1.clone())
     }
 
     #[cfg_attr(not(target_os = "linux"), expect(dead_code, reason = "only the trace asks"))]
@@ -107,7 +118,7 @@ impl Files {
         ignore: &[String],
     ) -> Result<(Vec<Node>, Vec<Gap>)> {
         let start = view.locate(root);
-        let (found, errors) = list(&start, &glob_set(ignore)?, &self.limits)
+        let (found, errors) = list(&start, &self.glob_set(ignore)?, &self.limits)
             .with_context(|| format!("cannot walk {shown_as}"))?;
         let under = |top: &Path, real: &Path| match real.strip_prefix(&start) {
             Ok(below) if !below.as_os_str().is_empty() => top.join(below),
@@ -248,11 +259,6 @@ fn attributes(path: &Path, metadata: &Metadata) -> String {
 #[cfg(not(unix))]
 fn attributes(_: &Path, metadata: &Metadata) -> String {
     serde_json::json!({ "readOnly": metadata.permissions().readonly() }).to_string()
-}
-
-fn glob_set(patterns: &[String]) -> Result<GlobSet> {
-    let globs = patterns.iter().map(|pattern| Glob::new(pattern.trim_end_matches('/')));
-    Ok(GlobSet::new(globs.collect::<Result<Vec<_>, _>>()?)?)
 }
 
 type Listing = (Vec<(PathBuf, Metadata)>, Vec<(PathBuf, io::Error)>);

@@ -83,6 +83,10 @@ fn paths_in(word: &str, cwd: &Path) -> Vec<PathBuf> {
         };
         let looks_like_a_path =
             Path::new(part).is_absolute() || ["./", "../", "~/"].iter().any(|start| part.starts_with(start));
+        // Most words name nothing, and resolving one asks about each folder above it.
+        if !looks_like_a_path && !part.contains('/') && !path.exists() {
+            return None;
+        }
         let path = resolve(&View::default(), &path)
             .filter(|path| !part.is_empty() && (looks_like_a_path || path.exists()))?;
         // `/search` is more likely a route than a folder that the server will make.

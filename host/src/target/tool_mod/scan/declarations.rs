@@ -60,7 +60,7 @@ impl Scanner<'_> {
         json::rewrite_strings(&mut value, pointer, &mut |pointer, text| {
             let steps: Vec<&str> = pointer.split('/').skip(1).collect();
             let mut add =
-                |badge, what: &str| self.add(badge, &source.path, source.value_at(pointer).line, what.into());
+                |badge, what: &str| self.add(badge, &source.path, source.line_of(pointer), what.into());
             if let ["hooks", event, _, "hooks", _, "type"] = steps[..] {
                 add(EVENT, event);
                 earned_by_hooking(&format!("classic.{event}"))
