@@ -54,6 +54,11 @@ fn the_demo_finds_faults_exits_0_and_leaves_no_file() {
     }
 }
 
+#[test]
+fn the_demo_does_not_warn_of_its_own_config() {
+    Scratch::new().run(&["demo"]).exits(0).never_says("warning:");
+}
+
 #[cfg(unix)]
 #[test]
 fn a_missing_temporary_folder_is_named() {

@@ -30,6 +30,8 @@ pub async fn run(audits_tools: bool, audits_hooks: bool, mut context: Context) -
     }
     if audits_hooks && !reports.iter().any(|report| report.run().interrupted) {
         demo_server::seed(&folder)?;
+        // These arguments are for `check`. A hook's tool gets the hook's input.
+        loaded.config.probes.clear();
         reports.push(
             hooks::run(&folder, None, hooks::Scope::default(), &loaded, &options, true, &context)
                 .await?
