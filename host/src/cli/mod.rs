@@ -120,7 +120,12 @@ fn parse_limit(text: &str) -> Result<(Limit, u32), String> {
 ///
 /// It takes over the process: it prints, handles signals, and ends all child processes.
 pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString>>) -> ExitCode {
-    let cli = match Cli::try_parse_from(arguments.into_iter().map(Into::into)) {
+    run_words(arguments.into_iter().map(Into::into).collect())
+}
+
+/// Not generic, so that the caller's crate does not compile every command a second time.
+fn run_words(arguments: Vec<OsString>) -> ExitCode {
+    let cli = match Cli::try_parse_from(arguments) {
         Ok(cli) => cli,
         Err(error) => {
             let _ = error.print();

@@ -1,17 +1,13 @@
 //! The demo's server: notes in a JSON file, with the faults that real servers have.
 
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use anyhow::{Context, Result, bail};
-use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, ErrorData, ListToolsResult,
-    PaginatedRequestParams, ServerCapabilities, ServerConfig,
-};
-use rmcp::service::RequestContext;
-use rmcp::{RoleServer, ServerHandler, ServiceExt};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use tokio::io::{AsyncBufReadExt, BufReader};
 
 pub const FOLDER_VARIABLE: &str = "NOTES";
 const FILE: &str = "notes.json";
@@ -32,9 +28,16 @@ pub fn seed(folder: &Path) -> Result<()> {
     )?)
 }
 
+/// It needs three methods, for which the build is spared the server half of rmcp.
 pub async fn serve() -> Result<()> {
     let folder = std::env::var_os(FOLDER_VARIABLE).context("this server is for `hookproof demo`")?;
-    Notes { file: Path::new(&folder).join(FILE) }.serve(rmcp::transport::stdio()).await?.waiting().await?;
+    let notes = Notes { file: Path::new(&folder).join(FILE) };
+    let mut lines = BufReader::new(tokio::io::stdin()).lines();
+    while let Some(line) = lines.next_line().await? {
+        if let Some(response) = notes.respond(&serde_json::from_str(&line)?) {
+            writeln!(std::io::stdout(), "{response}")?;
+        }
+    }
     Ok(())
 }
 
@@ -71,6 +74,28 @@ fn tools() -> Value {
 }
 
 impl Notes {
+    /// A notification has no `id`, and gets no response.
+    fn respond(&self, request: &Value) -> Option<Value> {
+        let (id, params) = (request.get("id")?, &request["params"]);
+        let result = match request["method"].as_str()? {
+            "initialize" => {
+                let info = json!({ "name": "notes", "version": env!("CARGO_PKG_VERSION") });
+                json!({ "protocolVersion": "2025-11-25", "capabilities": { "tools": {} }, "serverInfo": info })
+            }
+            "tools/list" => json!({ "tools": tools() }),
+            "tools/call" => {
+                let answer = self.answer(params["name"].as_str().unwrap_or_default(), &params["arguments"]);
+                let text = answer.as_ref().map_or_else(ToString::to_string, Value::to_string);
+                json!({ "content": [{ "type": "text", "text": text }], "isError": answer.is_err() })
+            }
+            _ => {
+                let error = json!({ "code": -32601, "message": "Method not found" });
+                return Some(json!({ "jsonrpc": "2.0", "id": id, "error": error }));
+            }
+        };
+        Some(json!({ "jsonrpc": "2.0", "id": id, "result": result }))
+    }
+
     fn answer(&self, tool: &str, arguments: &Value) -> Result<Value> {
         let started = Instant::now();
         let stored = std::fs::read(&self.file)?;
@@ -124,36 +149,5 @@ impl Notes {
             std::fs::write(&self.file, changed)?;
         }
         Ok(reply)
-    }
-}
-
-fn typed<T: serde::de::DeserializeOwned>(value: Value) -> Result<T, ErrorData> {
-    serde_json::from_value(value).map_err(|error| ErrorData::internal_error(error.to_string(), None))
-}
-
-impl ServerHandler for Notes {
-    fn get_info(&self) -> ServerConfig {
-        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
-    }
-
-    async fn list_tools(
-        &self,
-        _: Option<PaginatedRequestParams>,
-        _: RequestContext<RoleServer>,
-    ) -> Result<ListToolsResult, ErrorData> {
-        typed(tools()).map(ListToolsResult::with_all_items)
-    }
-
-    async fn call_tool(
-        &self,
-        request: CallToolRequestParams,
-        _: RequestContext<RoleServer>,
-    ) -> Result<CallToolResponse, ErrorData> {
-        let answer = self.answer(&request.name, &request.arguments.unwrap_or_default().into());
-        let text = answer.as_ref().map_or_else(ToString::to_string, Value::to_string);
-        typed::<CallToolResult>(
-            json!({ "content": [{ "type": "text", "text": text }], "isError": answer.is_err() }),
-        )
-        .map(Into::into)
     }
 }
