@@ -36,6 +36,7 @@ mod recordings;
 mod reports;
 #[cfg(target_os = "linux")]
 mod scarcity;
+mod setup;
 mod support;
 #[cfg(target_os = "linux")]
 mod trace;

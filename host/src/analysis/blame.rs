@@ -29,8 +29,8 @@ pub struct Findings {
     /// The footprint of each tool that was called again.
     pub again: BTreeMap<usize, Footprint>,
     pub culprits: BTreeMap<usize, Culprit>,
-    /// The stores that a reader which watched them is known to write late.
-    pub of_readers: Stores,
+    /// The stores that a reader which watched them, or their `setup`, is known to write late.
+    pub of_others: Stores,
     /// Whether a late write can only have come from one of `tools`, and not from a reader that watched them.
     pub is_closed: bool,
 }
@@ -40,7 +40,7 @@ impl Findings {
     pub fn entries_for(&self, index: usize) -> Vec<Entry> {
         let (tool, mut gaps) = (&self.tools[index], Vec::new());
         let blamed =
-            self.culprits.values().fold(self.of_readers.clone(), |all, culprit| &all | &culprit.stores);
+            self.culprits.values().fold(self.of_others.clone(), |all, culprit| &all | &culprit.stores);
         let mut not_own = &(&tool.unsure() & &blamed) | &self.excused[index];
         let mut blame = Blame::default();
 
@@ -131,7 +131,7 @@ fn is_of_a_file(event: &TraceEvent) -> bool {
     event.store().is_some_and(|store| std::path::Path::new(store).has_root() || store.starts_with("${"))
 }
 
-fn unattributed(store: &str) -> Gap {
+pub fn unattributed(store: &str) -> Gap {
     let cause = format!(
         "{store} was written after a reply, and calling the tools again did not show whose write that was"
     );

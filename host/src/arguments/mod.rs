@@ -24,6 +24,7 @@ pub use related::related;
 pub use samples::holds_a_stand_in;
 pub use search::Search;
 use serde_json::{Map, Value, json};
+pub use variants::unknown_names;
 
 use crate::model::{Corrections, Tool, json};
 

@@ -44,6 +44,11 @@ impl Plan {
         let with_setup = (!chain.calls.is_empty()).then(|| chain.hints(hints));
         let made_up = arguments::make_up(tool, with_setup.as_ref().unwrap_or(hints), freedom).await;
         let mut arguments = made_up.map_err(NotCalled::Failed)?;
+        if tool.claims("readOnlyHint") {
+            let mut names = arguments::unknown_names(&arguments.candidates, &chain.texts());
+            names.retain(|(pointer, _)| arguments.variants.iter().all(|(choice, _)| choice != pointer));
+            arguments.variants.extend(names);
+        }
         let options =
             arguments.corrections.iter_mut().flat_map(|Corrections { options, guesses, .. }| {
                 options.values_mut().chain(guesses.iter_mut().flat_map(|(_, values)| values))

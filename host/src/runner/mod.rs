@@ -10,6 +10,7 @@ mod other_tools;
 mod readers;
 mod recorder;
 mod replay;
+mod reruns;
 mod restore;
 mod run;
 mod scenarios;

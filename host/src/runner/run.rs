@@ -8,7 +8,7 @@ use super::readers::Learned;
 use super::recorder::Recorder;
 use super::sequence::First;
 use super::watching::Watching;
-use crate::model::Scenario;
+use crate::model::{Scenario, Step};
 use crate::observe::Probes;
 
 /// A scenario that was run, with what it takes to run it again.
@@ -32,6 +32,10 @@ pub struct Completed {
 }
 
 impl Run {
+    pub fn has_setup(&self) -> bool {
+        self.scenario.steps.iter().any(|step| matches!(step, Step::Setup(_)))
+    }
+
     pub fn watching<'a>(
         &'a self,
         probes: &'a Probes,

@@ -1,0 +1,198 @@
+//! Starts the server again, to see what it writes with no call, with `setup` alone, or with some tools' calls.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::Result;
+use serde_json::Value;
+
+use super::recorder::Recorder;
+use super::run::Run;
+use super::scenarios::Runner;
+use super::sequence::Sequence;
+use super::session::Session;
+use super::starter::Started;
+use crate::analysis::background::{Background, Stores};
+use crate::analysis::late::Footprint;
+use crate::analysis::usable;
+use crate::model::recording::{Blame, Entry, Moment, Purpose};
+use crate::model::{Change, Gap, Step};
+use crate::observe::Ask;
+use crate::system::Environment;
+
+/// An environment that holds the data of earlier calls.
+pub struct Used {
+    pub environment: Arc<Environment>,
+    /// The tool's arguments there. With them, its `setup` is left out.
+    pub arguments: Option<Value>,
+}
+
+/// Some tools, called again in a session of their own.
+pub struct Round {
+    pub tools: Vec<Footprint>,
+    pub end: Footprint,
+    pub gaps: Vec<Gap>,
+    pub environment: Arc<Environment>,
+    /// Those of the last tool.
+    pub arguments: Option<Value>,
+    /// Whether no tool failed that had worked to the end the first time.
+    pub went_as_before: bool,
+}
+
+impl Round {
+    pub fn changes_in(&self, stores: &Stores) -> Vec<Change> {
+        self.tools.iter().chain([&self.end]).flat_map(|print| print.changes_in(stores)).collect()
+    }
+}
+
+/// Whether each of the measured calls gave a usable reply.
+fn replies(recorder: &Recorder) -> Vec<bool> {
+    let recording = recorder.lock();
+    let reply = |entry: &Entry| match entry {
+        Entry::Call { purpose: Purpose::Measured, call, .. } => {
+            Some(usable::is_usable(call, recording.case.is_guess))
+        }
+        _ => None,
+    };
+    recording.entries.iter().filter_map(reply).collect()
+}
+
+impl Runner {
+    /// Starts the server, calls no tool, and closes it.
+    pub(super) async fn find_background(&mut self, like: &Run, asks_readers: bool) -> Result<Background> {
+        if let Some(known) = self.background.clone().filter(|_| !asks_readers) {
+            return Ok(known);
+        }
+        let end = Recorder::new(like.scenario.case.clone(), &self.context.console);
+        let environment = self.idle(self.starter.start(&like.paths).await?, like, asks_readers, &end).await;
+        if Background::of(&end.lock()).made_files {
+            self.idle(self.starter.start_in(environment).await?, like, asks_readers, &end).await;
+        }
+        Ok(self.background.insert(Background::of(&end.lock())).clone())
+    }
+
+    async fn idle(
+        &self,
+        started: Started,
+        like: &Run,
+        asks_readers: bool,
+        end: &Recorder,
+    ) -> Arc<Environment> {
+        let mut session = Session::new(started, &self.probes, &self.context);
+        session.end = end.clone();
+        Sequence::new(&mut session, end, "", like.watching(&self.probes, &self.learned, asks_readers))
+            .run(&[Step::Baseline])
+            .await;
+        // With the last, that makes three intervals, and noise moves in two.
+        for share in [1.0 / 3.0, 2.0 / 3.0] {
+            session.wait_out(share).await;
+            session.snapshot(end, Moment::Late, Ask::All).await;
+        }
+        session.finish(Vec::new(), true).await;
+        session.environment
+    }
+
+    async fn start_like(&self, run: &Run, paths: &[PathBuf]) -> Result<Started> {
+        let started = self.starter.start(paths).await?;
+        // A fresh sandbox lacks the files that the server makes by itself.
+        if self.consent.isolate && self.background.as_ref().is_some_and(|known| known.made_files) {
+            let unused = Recorder::new(run.scenario.case.clone(), &self.context.console);
+            return self.starter.start_in(self.idle(started, run, false, &unused).await).await;
+        }
+        Ok(started)
+    }
+
+    /// Makes the `setup` calls alone in a fresh sandbox, and closes it. `None` unless that changed some stores late.
+    pub(super) async fn save_setup(&self, run: &Run) -> Result<Option<(Used, Footprint)>> {
+        let Some(first) = run.first.as_ref().filter(|_| self.consent.isolate && run.has_setup()) else {
+            return Ok(None);
+        };
+        let mut session = Session::new(self.start_like(run, &run.paths).await?, &self.probes, &self.context);
+        let steps = run.scenario.steps.iter().filter(|step| matches!(step, Step::Setup(_) | Step::Baseline));
+        self.take_again(&mut session, run, &Vec::from_iter(steps.cloned()), false).await;
+        let arguments = session.resolved(&first.as_planned).ok();
+        session.finish(self.learned.noise_for(""), true).await;
+        let end = self.footprint(&session.end);
+        Ok((!end.late.is_empty()).then_some((Used { environment: session.environment, arguments }, end)))
+    }
+
+    /// With `used`, the calls follow those that were made in that environment.
+    pub(super) async fn call_again(
+        &self,
+        runs: &[&Run],
+        used: Option<Used>,
+        asks_readers: bool,
+    ) -> Result<Round> {
+        let paths: Vec<PathBuf> = runs.iter().flat_map(|run| run.paths.clone()).collect();
+        let fills_memory = used.is_some() && asks_readers;
+        let (started, known) = match used {
+            Some(Used { environment, arguments }) => (self.starter.start_in(environment).await?, arguments),
+            None => (self.start_like(runs[0], &paths).await?, None),
+        };
+        let mut session = Session::new(started, &self.probes, &self.context);
+        let (mut recorders, mut arguments, mut went_as_before) = (Vec::new(), None, true);
+        for run in runs {
+            let steps = steps_of(run, known.as_ref());
+            if fills_memory {
+                let (unused, _) = self.take_again(&mut session, run, &steps, asks_readers).await;
+                session.wait_out(1.0).await;
+                session.snapshot(&unused, Moment::Late, Ask::All).await;
+            }
+            let recorder;
+            (recorder, arguments) = self.take_again(&mut session, run, &steps, asks_readers).await;
+            went_as_before &=
+                replies(&recorder).contains(&true) || replies(&run.recorder).last() != Some(&true);
+            recorders.push(recorder);
+        }
+        session.finish(self.learned.noise_for(""), true).await;
+        Ok(Round {
+            tools: recorders.iter().map(|recorder| self.footprint(recorder)).collect(),
+            end: self.footprint(&session.end),
+            gaps: recorders.iter().chain([&session.end]).flat_map(Recorder::gaps).collect(),
+            environment: session.environment,
+            arguments,
+            went_as_before,
+        })
+    }
+
+    fn footprint(&self, recorder: &Recorder) -> Footprint {
+        let background = self.background.clone().unwrap_or_default();
+        recorder.amend([Entry::Noise(background.noise.clone())]);
+        Footprint::of(&recorder.lock(), &background)
+    }
+
+    /// Returns the arguments that the tool was called with, too.
+    async fn take_again(
+        &self,
+        session: &mut Session,
+        run: &Run,
+        steps: &[Step],
+        asks_readers: bool,
+    ) -> (Recorder, Option<Value>) {
+        let recorder = Recorder::new(run.scenario.case.clone(), &self.context.console);
+        session.deadline = run.scenario.deadline;
+        let mut sequence = Sequence::new(
+            session,
+            &recorder,
+            &run.tool,
+            run.watching(&self.probes, &self.learned, asks_readers),
+        );
+        sequence.is_rerun = true;
+        sequence.run(steps).await;
+        let arguments = sequence.first.map(|first| first.arguments);
+        let requests = recorder.lock().calls().map(|call| call.requests).sum();
+        run.recorder.amend([Entry::Blame(Blame { requests, ..Blame::default() })]);
+        (recorder, arguments)
+    }
+}
+
+/// With the arguments that worked, or else with `known` ones and no `setup`.
+fn steps_of(run: &Run, known: Option<&Value>) -> Vec<Step> {
+    let arguments = known.or(run.first.as_ref().map(|first| &first.as_planned));
+    let again = |step: &Step| match step {
+        Step::Setup(_) if known.is_some() => None,
+        Step::FirstUsable(..) => Some(Step::FirstUsable(Vec::from_iter(arguments.cloned()), None)),
+        other => Some(other.clone()),
+    };
+    run.scenario.steps.iter().filter_map(again).collect()
+}
