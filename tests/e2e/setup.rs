@@ -4,31 +4,67 @@ use crate::support::*;
 
 /// `create_note` with these steps, and then `other`. Both take a name.
 fn notes(creates: Value, other: Value) -> Server {
+    notes_by("string", creates, other)
+}
+
+fn notes_by(kind: &str, creates: Value, other: Value) -> Server {
     let schema =
-        json!({ "type": "object", "properties": { "name": { "type": "string" } }, "required": ["name"] });
+        json!({ "type": "object", "properties": { "name": { "type": kind } }, "required": ["name"] });
     let tools = [writer("create_note", json!({ "steps": creates })), other];
     Server::of(tools.map(|tool| tool.with(json!({ "inputSchema": schema }))))
 }
 
 fn audit(server: &Server, tool: &str) -> Run {
+    audit_with(server, tool, json!([]))
+}
+
+fn audit_with(server: &Server, tool: &str, probes: Value) -> Run {
     let scratch = Scratch::new();
     scratch.write("state/notes.txt", "");
-    let run = scratch.check(server, json!({ "stateProbe": "auto" }), &["--isolate", "--tool", tool]);
+    let config = json!({ "stateProbe": "auto", "probes": probes });
+    let run = scratch.check(server, config, &["--isolate", "--tool", tool]);
     assert_eq!(run.tool(tool)["setup"][0]["tool"], "create_note");
     run
 }
 
+fn getting(steps: Value) -> Value {
+    reader("get_note", json!({ "steps": steps }))
+}
+
 fn saving_at_exit(steps_of_reader: Value) -> Server {
-    notes(json!([["remember", "{{arg:name}}\n"]]), reader("get_note", json!({ "steps": steps_of_reader })))
+    notes(json!([["remember", "{{arg:name}}\n"]]), getting(steps_of_reader))
         .with(json!({ "onExit": [["append-remembered", "notes.txt"]] }))
 }
 
 #[test]
 #[ignore = "needs bubblewrap"]
 fn a_reader_that_creates_what_it_does_not_find_fails() {
-    let steps = json!([["append-if-new", "notes.txt", "{{arg:name}}\n", 0]]);
-    let server = notes(steps.clone(), reader("get_note", json!({ "steps": steps })));
+    let steps = json!([["append-if-new", "notes.txt", "[{{arg:name}}]\n", 0]]);
+    for kind in ["string", "integer"] {
+        let server = notes_by(kind, steps.clone(), getting(steps.clone()));
+        audit(&server, "get_note").finds("get_note", "side-effects", "FAIL", &["SIDE-001"]);
+    }
+    let args = json!({ "name": "user:7" });
+    let probes =
+        json!([{ "name": "get_note", "args": args, "setup": [{ "tool": "create_note", "args": args }] }]);
+    let run = audit_with(&notes(steps.clone(), getting(steps)), "get_note", probes);
+    run.finds("get_note", "side-effects", "FAIL", &["SIDE-001"]);
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn a_reader_that_selects_what_setup_selected_fails() {
+    let at_once = json!([["write", "current.txt", "{{arg:name}}"]]);
+    let server = notes(at_once.clone(), getting(at_once.clone()));
     audit(&server, "get_note").finds("get_note", "side-effects", "FAIL", &["SIDE-001"]);
+    audit(&notes(at_once, getting(json!([]))), "get_note").passes("get_note", "side-effects");
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn a_server_may_refuse_the_second_setup() {
+    let only_one = json!([["rename", "notes.txt", "taken.txt"]]);
+    audit(&notes(only_one, getting(json!([]))), "get_note").passes("get_note", "side-effects");
 }
 
 #[test]

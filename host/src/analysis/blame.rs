@@ -98,6 +98,22 @@ impl Findings {
         is_news.then_some(Entry::Blame(blame)).into_iter().chain(gaps.into_iter().map(Entry::Gap)).collect()
     }
 
+    /// A gap for each store that `setup` saves late, unless it comes out the same without the tool's calls. The
+    /// tool may need what `setup` leaves in memory, or change what only `setup` gets saved.
+    pub fn hidden_by_setup(&self, alone: &Footprint, works_without_setup: bool) -> Vec<Gap> {
+        let is_clear = |store: &String| {
+            let shapes = |end: &Footprint| -> Vec<String> {
+                end.changes_in(&Stores::from([store.clone()])).iter().map(shape).collect()
+            };
+            let of_setup = shapes(alone);
+            let with_the_tool = shapes(&self.end);
+            with_the_tool.len() <= of_setup.len()
+                && with_the_tool.iter().all(|shape| of_setup.contains(shape))
+        };
+        let unclear = alone.late.iter().filter(|store| !(works_without_setup && is_clear(store)));
+        unclear.map(|store| unattributed(store)).collect()
+    }
+
     /// The suspects that had been called when the store was last seen to change late.
     fn candidates(&self, store: &str) -> Vec<usize> {
         let last = self
@@ -127,11 +143,20 @@ impl Findings {
     }
 }
 
+/// The change without its ids and times, which differ on each run.
+fn shape(change: &Change) -> String {
+    let after = change.after.as_deref().filter(|_| !change.opaque).unwrap_or_default();
+    let is_volatile = |word: &str| word.len() >= 8 && word.contains(|letter: char| letter.is_ascii_digit());
+    let text = format!("{} {after}", change.place);
+    let words = text.split(|letter: char| !(letter.is_alphanumeric() || "-_.:+".contains(letter)));
+    words.map(|word| if is_volatile(word) { "*" } else { word }).collect::<Vec<_>>().join(" ")
+}
+
 fn is_of_a_file(event: &TraceEvent) -> bool {
     event.store().is_some_and(|store| std::path::Path::new(store).has_root() || store.starts_with("${"))
 }
 
-pub fn unattributed(store: &str) -> Gap {
+fn unattributed(store: &str) -> Gap {
     let cause = format!(
         "{store} was written after a reply, and calling the tools again did not show whose write that was"
     );

@@ -5,7 +5,8 @@ use std::path::Path;
 
 use super::intervals::Timeline;
 use crate::model::recording::{Content, Entry, Moment, Purpose, SourceInfo, TraceEvent};
-use crate::model::{Gap, GapKind, SourceKind};
+use crate::model::text::clip;
+use crate::model::{Call, Gap, GapKind, Input, SourceKind};
 
 /// How many gaps of one kind are kept.
 const KEPT: usize = 5;
@@ -147,12 +148,23 @@ fn escape_of_a_mod(timeline: &Timeline) -> Option<Gap> {
     ))
 }
 
+/// The gap that a call with arguments of hookproof's choice leaves, if it was the server's last.
+pub fn unanswered(input: &Input, call: &Call) -> Option<Gap> {
+    let Input::Tool { name, arguments } = input else { return None };
+    let (arguments, why) = (arguments.to_string(), call.error_text().unwrap_or_default());
+    let cause = format!("the call of {name} with {} got no answer: {why}", clip(&arguments, 200));
+    call.is_final().then(|| Gap::new(GapKind::Unanswered, "", cause))
+}
+
 /// A call that was cancelled may go on, and one that ended the server took its memory with it.
 fn cut_short(timeline: &Timeline) -> Option<Gap> {
     let mut is_open = false;
     for entry in timeline.entries {
         match entry {
-            Entry::Call { purpose: Purpose::Measured | Purpose::Variant, call, .. } if call.is_final() => {
+            Entry::Call { purpose: Purpose::Variant, input, call } if call.is_final() => {
+                return unanswered(input, call);
+            }
+            Entry::Call { purpose: Purpose::Measured, call, .. } if call.is_final() => {
                 return Some(Gap::new(
                     GapKind::Incomplete,
                     "",

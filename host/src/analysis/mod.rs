@@ -12,6 +12,7 @@ pub mod late;
 mod noise;
 mod rows;
 pub mod search;
+mod second_setup;
 #[cfg(test)]
 mod tests;
 mod times;
@@ -23,6 +24,7 @@ pub use bookkeeping::is_bookkeeping;
 pub use diff::merge;
 pub use effects::from_last_reset;
 pub use intervals::Timeline;
+pub use second_setup::after_second_setup;
 use serde_json::json;
 
 use crate::model::recording::{Entry, Moment, Purpose, TraceEvent};

@@ -155,13 +155,6 @@ impl Chain<'_> {
         hints
     }
 
-    /// All that the calls sent and got.
-    pub fn texts(&self) -> Vec<String> {
-        let sent = self.calls.iter().map(|call| Value::from(call.args.clone()));
-        let all = Value::from_iter(sent.chain(self.replies.iter().copied().cloned()));
-        json::strings(&all).into_iter().map(|(_, text)| text).collect()
-    }
-
     /// Puts a reference in place of each text that only a reply gave, since that may differ on the next run.
     pub fn with_references(&self, arguments: &Value) -> Value {
         let mut places: HashMap<String, Value> = HashMap::new();

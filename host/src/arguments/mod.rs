@@ -7,6 +7,7 @@ pub mod files;
 mod flatten;
 mod guess;
 mod hints;
+pub mod names;
 mod profile;
 mod related;
 mod samples;
@@ -24,7 +25,6 @@ pub use related::related;
 pub use samples::holds_a_stand_in;
 pub use search::Search;
 use serde_json::{Map, Value, json};
-pub use variants::unknown_names;
 
 use crate::model::{Corrections, Tool, json};
 

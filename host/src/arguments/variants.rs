@@ -1,11 +1,9 @@
-//! The other values of a tool's enums, booleans and names, any of which may make a reader write.
-
-use std::path::Path;
+//! The other values of a tool's enums and booleans, any of which may make a reader write.
 
 use serde_json::{Value, json};
 
 use super::flatten::flatten;
-use crate::model::json::{pointer_to, strings};
+use crate::model::json::pointer_to;
 
 const DEEPEST: usize = 4;
 
@@ -62,49 +60,9 @@ fn collect(
     }
 }
 
-/// For each name that `setup` made, one like it that nothing has: a reader may create what it does not find.
-pub fn unknown_names(candidates: &[Value], of_setup: &[String]) -> Vec<(String, Value)> {
-    // An address or a folder says where the data is.
-    let is_a_name =
-        |text: &String| of_setup.contains(text) && !text.contains(':') && !Path::new(text).is_dir();
-    let mut found: Vec<(String, Value)> = Vec::new();
-    for (pointer, text) in candidates.iter().flat_map(strings).filter(|(_, text)| is_a_name(text)) {
-        if found.iter().all(|(known, _)| *known != pointer) {
-            found.extend(misspelt(&text).map(|other| (pointer, other.into())));
-        }
-    }
-    found
-}
-
-/// It keeps its length and extension, and a number or a hexadecimal id stays one.
-fn misspelt(name: &str) -> Option<String> {
-    let stem = name.rsplit_once('.').filter(|(_, end)| !end.contains('/')).map_or(name, |(stem, _)| stem);
-    let at = stem.rfind(|letter: char| letter.is_ascii_alphanumeric())?;
-    let other = match name.as_bytes()[at] {
-        b'9' => '8',
-        b'0'..=b'8' => '9',
-        b'A' => 'B',
-        b'B'..=b'Z' => 'A',
-        b'a' => 'b',
-        _ => 'a',
-    };
-    Some(format!("{}{other}{}", &name[..at], &name[at + 1..]))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn each_name_from_setup_gets_one_that_is_unknown() {
-        let of_setup = ["sample", "book.xlsx", "m-19", "redis://db", "/", "é"].map(String::from);
-        let first =
-            json!({ "name": "sample", "in": ["book.xlsx"], "url": "redis://db", "root": "/", "q": "own" });
-        assert_eq!(
-            json!(unknown_names(&[first, json!({ "name": "m-19", "id": "m-19", "mark": "é" })], &of_setup)),
-            json!([["/name", "sampla"], ["/in/0", "booa.xlsx"], ["/id", "m-18"]])
-        );
-    }
 
     #[test]
     fn each_value_is_found_wherever_it_is_declared() {

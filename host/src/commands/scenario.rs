@@ -44,11 +44,6 @@ impl Plan {
         let with_setup = (!chain.calls.is_empty()).then(|| chain.hints(hints));
         let made_up = arguments::make_up(tool, with_setup.as_ref().unwrap_or(hints), freedom).await;
         let mut arguments = made_up.map_err(NotCalled::Failed)?;
-        if tool.claims("readOnlyHint") {
-            let mut names = arguments::unknown_names(&arguments.candidates, &chain.texts());
-            names.retain(|(pointer, _)| arguments.variants.iter().all(|(choice, _)| choice != pointer));
-            arguments.variants.extend(names);
-        }
         let options =
             arguments.corrections.iter_mut().flat_map(|Corrections { options, guesses, .. }| {
                 options.values_mut().chain(guesses.iter_mut().flat_map(|(_, values)| values))
@@ -81,8 +76,12 @@ impl Plan {
         let mut steps = self.first_steps(Some(Step::Baseline));
         steps.push(Step::Snapshot);
         steps.extend((1..tries.unwrap_or(0).max(FEWEST_CALLS)).flat_map(|_| [Step::Repeat, Step::Snapshot]));
-        let variants = self.arguments.variants.iter().take(limits.count(Limit::AddedCalls)).cloned();
+        let most = limits.count(Limit::AddedCalls);
+        let variants = self.arguments.variants.iter().take(most).cloned();
         steps.extend(variants.flat_map(|(pointer, value)| [Step::Variant(pointer, value), Step::Snapshot]));
+        if case.isolated && case.tool.claims("readOnlyHint") && input.is_none() {
+            steps.push(Step::UnknownNames(most.saturating_sub(self.arguments.variants.len())));
+        }
         steps.push(Step::FindNoise);
         let varied = input.filter(|input| input.varied != input.usual);
         steps.extend(

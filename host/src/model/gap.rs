@@ -34,6 +34,8 @@ pub enum GapKind {
     Unattributed,
     /// The calls, or the wait for late writes, were cut short.
     Incomplete,
+    /// A call that hookproof added, with other arguments, hung or ended the server.
+    Unanswered,
     ProbeFailed,
     OnlyNoise,
     /// Something else writes to a store in which its writes cannot be told from the tool's.
@@ -90,6 +92,7 @@ impl Gap {
             GapKind::Untraced => "audit with the trace, on Linux, or use --isolate",
             GapKind::Unattributed => "audit this tool alone, with --tool",
             GapKind::Incomplete => "run the audit again",
+            GapKind::Unanswered => "make the server answer that call, if only with an error",
             GapKind::ProbeFailed => "fix the probe, or choose another",
             GapKind::Busy => "stop what else writes there, or audit a copy of the data",
             GapKind::OnlyNoise => "choose a probe whose answer holds still",

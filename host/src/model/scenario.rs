@@ -60,6 +60,8 @@ pub enum Step {
     Repeat,
     /// One call with this value at this JSON pointer, which may make a reader write.
     Variant(String, Value),
+    /// Up to so many calls, each with one name or id that nothing has, and a snapshot after it.
+    UnknownNames(usize),
     /// Lets the server finish its work, and takes a snapshot.
     Snapshot,
     /// If the calls changed something, looks for the same change with no call.

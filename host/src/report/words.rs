@@ -113,8 +113,11 @@ pub fn doings<'a>(subjects: &'a [Subject], most: usize) -> Vec<Doings<'a>> {
         let lists = tool.trace.iter().flat_map(TraceReport::lists);
         let mut traced: Vec<_> =
             lists.map(|(verb, items)| (verb, printable(&list(items, most)).into_owned())).collect();
-        let entry =
-            || serde_json::json!({ "name": tool.tool, "setup": tool.setup, "args": tool.args }).to_string();
+        // On one line, but with spaces at which it can wrap.
+        let entry = || {
+            let entry = serde_json::json!({ "name": tool.tool, "setup": tool.setup, "args": tool.args });
+            format!("{entry:#}").lines().map(str::trim).collect::<Vec<_>>().join(" ")
+        };
         traced.extend((!tool.setup.is_empty()).then(|| ("called as", printable(&entry()).into_owned())));
         let state = tool.state.as_ref().filter(is_news);
         (!traced.is_empty() || state.is_some()).then_some(Doings { name: &subject.name, traced, state })

@@ -7,7 +7,7 @@ use super::reruns::{Round, Used};
 use super::run::Run;
 use super::scenarios::Runner;
 use crate::analysis::background::{Background, Stores};
-use crate::analysis::blame::{Culprit, Findings, unattributed};
+use crate::analysis::blame::{Culprit, Findings};
 use crate::analysis::late::Footprint;
 use crate::model::recording::{Blame, Entry};
 use crate::model::{Gap, GapKind};
@@ -15,12 +15,14 @@ use crate::model::{Gap, GapKind};
 impl Runner {
     /// Waits once for late writes, closes the target, and amends the recordings with what it wrote.
     pub async fn finish(&mut self) {
+        let recorders = self.run_second_setups().await;
         self.close_all(true).await;
         // In order, since a reader is tried before it watches other tools.
         while let Some(ended) = self.ended.first().cloned() {
             self.blame_late_writes(&ended).await;
             self.ended.remove(0);
         }
+        self.second_setups.drain(..).zip(&recorders).for_each(|(second, recorder)| second.conclude(recorder));
         self.starter.running.stop().await;
     }
 
@@ -82,46 +84,52 @@ impl Runner {
         let halves = |group: &[usize]| -> Vec<Vec<usize>> {
             group.chunks(group.len().div_ceil(2).max(1)).map(Vec::from).collect()
         };
-        let (mut suspects, mut after_setup) = (findings.doubts.suspects.clone(), None);
+        let mut suspects = findings.doubts.suspects.clone();
         // Only the last run in a sandbox can have had `setup`.
         if let Some(last) = suspects.iter().copied().max().filter(|_| !asks_readers)
             && let Some((used, alone)) = self.save_setup(&ended.runs[last]).await?
         {
             suspects.retain(|index| *index != last);
             findings.of_others.extend(alone.late.clone());
-            after_setup = Some((last, used, alone));
+            let round = self.call_again(&[&ended.runs[last]], Some(used), asks_readers).await?;
+            let unclear = findings.hidden_by_setup(&alone, round.went_as_before);
+            if !self.blame_group(&[last], round, ended, findings, asks_readers).await? {
+                ended.runs[last].recorder.amend(unclear.into_iter().map(Entry::Gap));
+            }
         }
         // Where a write is known to be late, calling them all again would tell nothing new.
         let mut groups = if findings.doubts.late.is_empty() { vec![suspects] } else { halves(&suspects) };
-        groups.extend(after_setup.as_ref().map(|(index, ..)| vec![*index]));
-        let background = self.background.clone().unwrap_or_default();
         while let Some(group) = groups.pop().filter(|group| !group.is_empty()) {
             let runs: Vec<&Run> = group.iter().map(|index| &*ended.runs[*index]).collect();
-            let (used, of_setup) = after_setup.take().map(|(_, used, alone)| (used, alone)).unzip();
-            let round = self.call_again(&runs, used, asks_readers).await?;
-            let pairs: Vec<_> =
-                group.iter().map(|index| &findings.tools[*index]).zip(round.tools.clone()).collect();
-            let stores = findings.doubts.reproduced(&pairs, &round.end, &background);
-            findings.again.extend(group.iter().copied().zip(round.tools.clone()));
-            if let Some(alone) = of_setup.filter(|_| stores.is_empty()) {
-                // The tool may need what `setup` leaves in memory, or change what only `setup` gets saved.
-                let count = |end: &Footprint| end.changes_in(&alone.late).len();
-                let is_clear = round.went_as_before && count(&findings.end) <= count(&alone);
-                let unclear = alone.late.iter().filter(|_| !is_clear);
-                runs[0].recorder.amend(unclear.map(|store| Entry::Gap(unattributed(store))));
-            }
-            match group[..] {
-                _ if stores.is_empty() => {}
-                [only] => {
-                    self.learned.late_stores.insert(runs[0].tool.clone(), stores.clone());
-                    _ = findings
-                        .culprits
-                        .insert(only, self.measure(runs[0], stores, round, asks_readers).await?)
-                }
-                _ => groups.extend(halves(&group)),
+            let round = self.call_again(&runs, None, asks_readers).await?;
+            if self.blame_group(&group, round, ended, findings, asks_readers).await? && group.len() > 1 {
+                groups.extend(halves(&group));
             }
         }
         Ok(())
+    }
+
+    /// Returns whether the group wrote late when it was called again. A group of one is then the culprit.
+    async fn blame_group(
+        &mut self,
+        group: &[usize],
+        round: Round,
+        ended: &Ended,
+        findings: &mut Findings,
+        asks_readers: bool,
+    ) -> Result<bool> {
+        let pairs: Vec<_> =
+            group.iter().map(|index| &findings.tools[*index]).zip(round.tools.clone()).collect();
+        let stores =
+            findings.doubts.reproduced(&pairs, &round.end, &self.background.clone().unwrap_or_default());
+        findings.again.extend(group.iter().copied().zip(round.tools.clone()));
+        let wrote_late = !stores.is_empty();
+        if let (true, &[only]) = (wrote_late, group) {
+            let run = &ended.runs[only];
+            self.learned.late_stores.insert(run.tool.clone(), stores.clone());
+            findings.culprits.insert(only, self.measure(run, stores, round, asks_readers).await?);
+        }
+        Ok(wrote_late)
     }
 
     /// Tells what the tool's first calls write late from what later ones do.

@@ -15,9 +15,11 @@ mod restore;
 mod run;
 mod scenarios;
 mod search;
+mod second_setup;
 mod sequence;
 mod series;
 mod session;
+mod setup;
 mod starter;
 mod watching;
 

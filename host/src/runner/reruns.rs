@@ -177,7 +177,7 @@ impl Runner {
             &run.tool,
             run.watching(&self.probes, &self.learned, asks_readers),
         );
-        sequence.is_rerun = true;
+        sequence.setup_may_fail = true;
         sequence.run(steps).await;
         let arguments = sequence.first.map(|first| first.arguments);
         let requests = recorder.lock().calls().map(|call| call.requests).sum();

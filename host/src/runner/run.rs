@@ -22,6 +22,8 @@ pub struct Run {
     /// The paths in its arguments.
     pub paths: Vec<PathBuf>,
     pub first: Option<First>,
+    /// Whether its `setup` makes each thing twice, which a server may refuse.
+    pub setup_may_fail: bool,
 }
 
 pub struct Completed {

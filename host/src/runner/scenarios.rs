@@ -12,6 +12,7 @@ use super::ended::Ended;
 use super::readers::{Learned, READERS_TRIED};
 use super::recorder::Recorder;
 use super::run::{Completed, Run};
+use super::second_setup::SecondSetup;
 use super::sequence::{First, Sequence};
 use super::session::Session;
 use super::starter::{Started, Starter};
@@ -42,6 +43,8 @@ pub struct Runner {
     /// The sessions that are closed, and whose late writes are not yet blamed on a tool.
     pub(super) ended: Vec<Ended>,
     pub(super) background: Option<Background>,
+    /// They come last, since a suite's experiments need the session of the run before them.
+    pub(super) second_setups: Vec<SecondSetup>,
 }
 
 impl Runner {
@@ -68,6 +71,7 @@ impl Runner {
             needs_a_session: false,
             ended: Vec::new(),
             background: None,
+            second_setups: Vec::new(),
         }
     }
 
@@ -88,11 +92,24 @@ impl Runner {
                 Step::FindNoise,
             ];
             let case = Case { isolated: self.consent.isolate, ..Case::new(reader) };
-            self.perform(Scenario { case, steps, deadline: 2 * Source::READER_TIME }, &tool).await;
+            self.perform(self.new_run(Scenario { case, steps, deadline: 2 * Source::READER_TIME }, &tool))
+                .await;
         }
-        let completed = self.perform(scenario, &tool).await;
+        let completed = self.perform(self.new_run(scenario, &tool)).await;
         completed.recorder.amend(self.learned.take_first_call(&tool).map(Entry::Blame));
+        self.second_setups.extend(SecondSetup::after(&self.runs[completed.id]));
         completed
+    }
+
+    /// Returns their recorders, in order.
+    pub(super) async fn run_second_setups(&mut self) -> Vec<Recorder> {
+        let mut recorders = Vec::new();
+        for SecondSetup { of, scenario } in self.second_setups.clone() {
+            self.context.console.progress(recorders.len(), self.second_setups.len(), &of.tool);
+            let run = Run { setup_may_fail: true, ..self.new_run(scenario, &of.watched_as) };
+            recorders.push(self.perform(run).await.recorder);
+        }
+        recorders
     }
 
     /// Makes some calls in a sandbox of their own, only to learn their replies.
@@ -138,14 +155,14 @@ impl Runner {
                 .collect(),
             watched_as: watched_as.into(),
             first: None,
+            setup_may_fail: false,
             tool,
             readers,
             scenario,
         }
     }
 
-    async fn perform(&mut self, scenario: Scenario, watched_as: &str) -> Completed {
-        let mut run = self.new_run(scenario, watched_as);
+    async fn perform(&mut self, mut run: Run) -> Completed {
         let id = self.runs.len();
         match self.make_ready(&run.paths, run.scenario.case.tool.claims("readOnlyHint")).await {
             Ok(()) => run.first = self.take_steps(&run, &run.scenario.steps, Some(id)).await,
@@ -162,6 +179,7 @@ impl Runner {
         session.deadline = run.scenario.deadline;
         let mut sequence =
             Sequence::new(session, &run.recorder, &run.tool, run.watching(&self.probes, &self.learned, true));
+        sequence.setup_may_fail = run.setup_may_fail;
         sequence.run(steps).await;
         let first = sequence.first;
         for label in std::mem::take(&mut session.observer.failed) {
@@ -235,5 +253,6 @@ impl Runner {
     pub async fn abort(&mut self) {
         self.close_all(false).await;
         self.ended.drain(..).for_each(|ended| ended.give_up());
+        self.second_setups.drain(..).for_each(|second| second.give_up());
     }
 }

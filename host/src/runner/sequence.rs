@@ -9,9 +9,9 @@ use super::recorder::Recorder;
 use super::session::Session;
 use super::watching::Watching;
 use crate::analysis::{Timeline, usable};
-use crate::arguments::{Search, files};
+use crate::arguments::{Search, names};
 use crate::model::recording::{Entry, Moment, NotCalled, Purpose};
-use crate::model::setup::{self, SetupCall};
+use crate::model::setup::SetupCall;
 use crate::model::{Call, Corrections, Input, Step, json};
 use crate::observe::{Ask, Source};
 
@@ -28,18 +28,18 @@ pub struct First {
 }
 
 pub struct Sequence<'a> {
-    session: &'a mut Session,
-    recorder: &'a Recorder,
+    pub(super) session: &'a mut Session,
+    pub(super) recorder: &'a Recorder,
     tool: &'a str,
     watching: Watching<'a>,
-    /// Whether the tool's `setup` has been run on this state before, and so may fail.
-    pub is_rerun: bool,
+    /// Whether the tool's `setup` runs on a state that it has run on before.
+    pub setup_may_fail: bool,
     pub first: Option<First>,
-    setup: Vec<SetupCall>,
+    pub(super) setup: Vec<SetupCall>,
     calls: usize,
     started: Instant,
     /// Whether the server had a timer running before `setup`. `None` if there was no `setup`.
-    pending_before_setup: Option<bool>,
+    pub(super) pending_before_setup: Option<bool>,
     is_restless: bool,
 }
 
@@ -56,7 +56,7 @@ impl<'a> Sequence<'a> {
             recorder,
             tool,
             watching,
-            is_rerun: false,
+            setup_may_fail: false,
             first: None,
             setup: Vec::new(),
             calls: 0,
@@ -73,7 +73,7 @@ impl<'a> Sequence<'a> {
         self.place_sample_files(steps).await;
         for (index, step) in steps.iter().enumerate() {
             let goes_on = match step {
-                Step::Setup(call) => self.setup(call).await,
+                Step::Setup(call) => self.call_setup(call).await,
                 Step::Baseline => self.baseline().await,
                 Step::FirstUsable(candidates, corrections) => {
                     self.first_usable(candidates, corrections.as_ref()).await
@@ -83,6 +83,7 @@ impl<'a> Sequence<'a> {
                     let other = self.first.as_ref().map(|first| json::with(&first.arguments, pointer, value));
                     self.call_again(Purpose::Variant, other.as_ref()).await
                 }
+                Step::UnknownNames(most) => self.try_unknown_names(*most, steps).await,
                 Step::Snapshot => self.snapshot(steps.get(index + 1) != Some(&Step::Repeat)).await,
                 Step::FindNoise => self.find_noise().await,
                 Step::Varied(arguments) => self.call_again(Purpose::Varied, Some(arguments)).await,
@@ -98,44 +99,9 @@ impl<'a> Sequence<'a> {
         }
     }
 
-    fn give_up(&self, why: String) -> bool {
+    pub(super) fn give_up(&self, why: String) -> bool {
         self.recorder.push(Entry::NotCalled(NotCalled::Failed(why)));
         false
-    }
-
-    async fn place_sample_files(&mut self, steps: &[Step]) {
-        let named = steps.iter().flat_map(Step::arguments).flat_map(|arguments| files::named_in(&arguments));
-        let named = Vec::from_iter(named);
-        if !named.is_empty() {
-            self.begin_setup().await;
-            self.session.put_sample_files(named);
-        }
-    }
-
-    async fn begin_setup(&mut self) {
-        if self.pending_before_setup.is_none() {
-            self.session.setup_replies.clear();
-            let moment = if self.session.is_new { Moment::Start } else { Moment::Late };
-            self.session.pause().await;
-            self.session.snapshot(self.recorder, moment, Ask::Files).await;
-            self.pending_before_setup = Some(self.session.pending);
-        }
-    }
-
-    async fn setup(&mut self, planned: &SetupCall) -> bool {
-        self.begin_setup().await;
-        let input = match self.session.resolved(&planned.args.clone().into()) {
-            Ok(arguments) => Input::tool(&planned.tool, &arguments),
-            Err(why) => return self.give_up(why),
-        };
-        let call = self.session.call(&input).await;
-        let error = call.error_text().filter(|_| !self.is_rerun);
-        self.session.setup_replies.push(setup::data_of(&call));
-        self.setup.push(planned.clone());
-        self.recorder.push(Entry::Call { purpose: Purpose::Setup, input, call });
-        self.session.is_used = true;
-        error
-            .is_none_or(|error| self.give_up(format!("the `setup` call of {} failed: {error}", planned.tool)))
     }
 
     async fn baseline(&mut self) -> bool {
@@ -215,6 +181,22 @@ impl<'a> Sequence<'a> {
         let input = Input::tool(self.tool, other.unwrap_or(usual));
         let call = self.session.call(&input).await;
         self.record(purpose, input, call)
+    }
+
+    async fn try_unknown_names(&mut self, most: usize, steps: &[Step]) -> bool {
+        let Some(usual) = self.first.as_ref().map(|first| first.arguments.clone()) else { return false };
+        let mut unknown = names::unknown(&usual, &self.setup, &self.session.setup_replies);
+        // An enum has no other values than those that were tried.
+        unknown.retain(|(at, _)| {
+            !steps.iter().any(|step| matches!(step, Step::Variant(tried, _) if tried == at))
+        });
+        for (pointer, name) in unknown.into_iter().take(most) {
+            if !self.call_again(Purpose::Variant, Some(&json::with(&usual, &pointer, &name))).await {
+                return false;
+            }
+            self.snapshot(true).await;
+        }
+        true
     }
 
     /// Returns whether another call is worth making.

@@ -123,3 +123,17 @@ fn a_store_that_the_server_makes_by_itself_is_no_late_write_and_no_alibi() {
     let doubts = Doubts::of(&[print(&quiet())], &Footprint::of(&made.recording, &background));
     assert_eq!(doubts, Doubts { suspects: vec![0], ..Doubts::default() });
 }
+
+#[test]
+fn what_setup_saves_late_is_a_gap_unless_only_ids_and_times_differ() {
+    let saved = |id: &str, reads: u32| {
+        let notes =
+            format!(r#"{{"{id}": {{"made": "2026-01-01T00:00:0{}Z", "reads": {reads}}}}}"#, id.len() - 8);
+        Recorded::reader().snapshot(Moment::Exit, vec![file("/p/notes.json", Some("{}"), Some(&notes))])
+    };
+    let gaps = |reads, works_without_setup| {
+        let findings = findings(&[quiet()], &saved("3f2b8c1e", reads));
+        findings.hidden_by_setup(&print(&saved("a6c5a1b2c", 0)), works_without_setup).len()
+    };
+    assert_eq!([gaps(0, true), gaps(6, true), gaps(0, false)], [0, 1, 1]);
+}

@@ -3,6 +3,7 @@
 mod effects;
 mod gaps;
 mod late;
+mod second_setup;
 
 use crate::model::{GapKind, Observation};
 use crate::testing::Recorded;

@@ -1,0 +1,35 @@
+//! What a reader's call after a second `setup` adds to its own recording.
+
+use super::intervals::Timeline;
+use super::{effects, gaps};
+use crate::model::recording::{Blame, Entry, NotCalled};
+use crate::model::{Change, Gap, GapKind, Recording};
+
+pub fn after_second_setup(own: &Recording, second: &Recording) -> Vec<Entry> {
+    let timeline = Timeline::of(second);
+    let blamed = timeline.blames().map(|blame| blame.requests);
+    let mut blame =
+        Blame { requests: second.calls().map(|call| call.requests).chain(blamed).sum(), ..Blame::default() };
+    let failure = second.entries.iter().find_map(|entry| match entry {
+        Entry::NotCalled(NotCalled::Failed(why)) => {
+            Some(Gap::new(GapKind::Incomplete, "", format!("`setup` could not be run a second time: {why}")))
+        }
+        Entry::Call { input, call, .. } => gaps::unanswered(input, call),
+        _ => None,
+    });
+    let (changes, gaps) = match failure {
+        _ if !data_changes(&Timeline::of(own)).0.is_empty() => Default::default(),
+        // A call that was cancelled may still be writing.
+        Some(gap) => (Vec::new(), vec![gap]),
+        None => data_changes(&timeline),
+    };
+    let label = |source: &str| format!("after a second `setup` with other names: {source}");
+    blame.first.extend(changes.into_iter().map(|change| Change { source: label(&change.source), ..change }));
+    [Entry::Blame(blame)].into_iter().chain(gaps.into_iter().map(Entry::Gap)).collect()
+}
+
+fn data_changes(timeline: &Timeline) -> (Vec<Change>, Vec<Gap>) {
+    let observed = effects::of_calls(timeline);
+    let changes = observed.effects.into_iter().flat_map(|effect| effect.changes);
+    (changes.filter(|change| !change.bookkeeping).collect(), observed.gaps)
+}
