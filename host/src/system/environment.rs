@@ -116,6 +116,11 @@ impl Environment {
         Ok(())
     }
 
+    /// For when no hook has run yet. What the processes so far hold is hookproof's own, and in no sample.
+    pub fn note_spawners(&self) {
+        self.processes.lock().note_spawners();
+    }
+
     pub fn is_running(&self) -> bool {
         self.processes.lock().has_members()
     }

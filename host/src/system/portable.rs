@@ -43,6 +43,8 @@ impl ProcessTree {
         Ok(Vec::new())
     }
 
+    pub fn note_spawners(&mut self) {}
+
     pub fn open_handles(&mut self) -> io::Result<(Vec<PathBuf>, Vec<Connection>)> {
         Ok(Default::default())
     }

@@ -1,13 +1,21 @@
 //! What some processes hold. It is read after every call of a series, so it opens few files.
 
 use std::collections::HashMap;
-use std::fs;
+use std::fs::{self, File};
+use std::io::Read;
+use std::path::Path;
 
 use crate::model::Resources;
 
+/// A file of `/proc` claims to be empty, so `fs::read_to_string` would read it in many small pieces.
+pub fn read(path: impl AsRef<Path>) -> Option<String> {
+    let mut text = String::with_capacity(4096);
+    File::open(path).ok()?.take(u64::MAX).read_to_string(&mut text).ok().map(|_| text)
+}
+
 /// A process that ends meanwhile holds nothing. `supervisors` count only for what their ended children wrote.
 pub fn of(members: &[i32], supervisors: &[i32]) -> Resources {
-    let read = |pid: &i32, file: &str| fs::read_to_string(format!("/proc/{pid}/{file}")).unwrap_or_default();
+    let read = |pid: &i32, file: &str| read(format!("/proc/{pid}/{file}")).unwrap_or_default();
     let sum_of = |text: &str, keys: &[&str]| -> u64 {
         let value = |line: &str| {
             keys.iter().find_map(|key| line.strip_prefix(key))?.split_whitespace().next()?.parse::<u64>().ok()

@@ -45,7 +45,7 @@ pub fn descends_from(thread: i32, known: &mut HashMap<i32, bool>) -> bool {
 fn children_of(pid: i32) -> Option<Vec<i32>> {
     let mut children = Vec::new();
     for thread in fs::read_dir(format!("/proc/{pid}/task")).ok()? {
-        let list = fs::read_to_string(thread.ok()?.path().join("children")).ok()?;
+        let list = resources::read(thread.ok()?.path().join("children"))?;
         children.extend(list.split_whitespace().filter_map(|child| child.parse::<i32>().ok()));
     }
     Some(children)
@@ -57,6 +57,8 @@ pub struct ProcessTree {
     /// Whether each process of the machine is a member. A supervisor adopts all orphans, so that never changes.
     known: HashMap<i32, bool>,
     services: Vec<i32>,
+    /// The members that only start the hooks.
+    spawners: Vec<i32>,
 }
 
 impl ProcessTree {
@@ -160,6 +162,10 @@ impl ProcessTree {
         Ok(services)
     }
 
+    pub fn note_spawners(&mut self) {
+        self.spawners = self.descendants().unwrap_or_default();
+    }
+
     pub fn open_handles(&mut self) -> io::Result<(Vec<PathBuf>, Vec<Connection>)> {
         let mut descriptors = Vec::new();
         for pid in self.members()? {
@@ -173,9 +179,10 @@ impl ProcessTree {
     }
 
     pub fn resources(&mut self) -> Option<Resources> {
-        let members =
+        let mut members =
             self.descendants().or_else(|| self.members().ok()).filter(|members| !members.is_empty())?;
-        Some(resources::of(&members, &self.roots))
+        members.retain(|pid| !self.spawners.contains(pid));
+        Some(resources::of(&members, &[&self.roots[..], &self.spawners].concat()))
     }
 
     /// Those of children that have ended are included.
@@ -198,7 +205,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn both_ways_find_a_child_and_a_grandchild() {
+    fn a_child_and_a_grandchild_are_found_and_sampled() {
         let mut root = Command::new("sh")
             .args(["-c", "exec 3<&0; (cat <&3 >/dev/null & echo started; wait); true"])
             .stdin(Stdio::piped())
@@ -211,9 +218,13 @@ mod tests {
 
         let (members, mut descendants) = (tree.members().unwrap(), tree.descendants().unwrap());
         descendants.sort_unstable();
+        let held = tree.resources().unwrap();
+        tree.note_spawners();
+        let without_spawners = tree.resources().unwrap();
         root.wait().unwrap();
 
         assert_eq!(members.len(), 2);
         assert_eq!(descendants, members);
+        assert_eq!([held.processes, without_spawners.processes, without_spawners.open_files], [2, 0, 0]);
     }
 }

@@ -90,6 +90,7 @@ impl Factory for CommandFactory {
                 "run `hookproof version` by hand"
             ));
         }
+        environment.note_spawners();
         let waiting: Arc<Waiting> = Arc::new(Mutex::new(Some(HashMap::new())));
         let shared = waiting.clone();
         tokio::spawn(async move {
