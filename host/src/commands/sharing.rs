@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use super::components::Described;
 use crate::component::{Binary, Declaration, Kind, grants, plain_pin};
 use crate::config::{self, Edited, Grants, Loaded, Source, Text, pins, shown, write_whole};
+use crate::judge::refuse_builtin_names;
 use crate::model::{Context, UserError};
 
 /// A new text for the config.
@@ -59,6 +60,15 @@ fn absolute(path: &Path) -> Result<PathBuf> {
     Ok(config::tidy(&std::path::absolute(path)?))
 }
 
+/// An error for a suite that every audit would refuse.
+async fn usable(binary: Binary, context: &Context) -> Result<Described> {
+    let component = Described::of(binary, context).await?;
+    if let Some(manifest) = &component.manifest {
+        refuse_builtin_names(&component.binary.name, &manifest.name, &manifest.rules)?;
+    }
+    Ok(component)
+}
+
 /// `given` are the grants that the user names, and `settings` is the component's `config`.
 pub async fn add(
     place: &Path,
@@ -86,7 +96,7 @@ pub async fn add(
             "edit that entry. `hookproof update` pins its newest version".into()
         ));
     }
-    let component = Described::of(Binary::load(&place, None, context).await?, context).await?;
+    let component = usable(Binary::load(&place, None, context).await?, context).await?;
     let declaration = component.binary.declaration.as_ref();
     if let Some((kind, item)) = declaration.and_then(|declaration| declaration.exceeded_by(given)) {
         bail!(UserError::new(
@@ -113,10 +123,12 @@ pub async fn add(
         .filter(|kind| !granted.contains_key(kind.as_str()));
     let lacking = lacking
         .map(|kind| format!("It gets no `{kind}` grant. Name one with --{kind}, or later under `grants`."));
+    let missing = given.read.iter().filter(|folder| !folder.exists());
     let notes = granted
         .iter()
         .map(|(kind, items)| format!("It gets {kind} {}.", items.join(", ")))
         .chain(lacking)
+        .chain(missing.map(|folder| format!("There is no {} yet.", shown(folder))))
         .collect();
 
     let mut entry = json!({ if component.kind == Kind::Suite { "suite" } else { "component" }: written, "sha256": component.binary.sha256 });
@@ -168,7 +180,7 @@ pub async fn update(pointer: &str, file: &Path, context: &mut Context) -> Result
         return Ok(None);
     }
     binary.require(if pointer.starts_with("/components") { Kind::Suite } else { Kind::Probe })?;
-    let component = Described::of(binary, context).await?;
+    let component = usable(binary, context).await?;
     let old = match Binary::kept(entry.place, &pin, context) {
         Some(kept) => Some(kept),
         None => Binary::load(entry.place, Some(&pin), context).await.ok(),

@@ -48,19 +48,7 @@ impl LoadedSuite {
             Suite::load(runtime, binary, spec.config.as_ref(), spec.grants.clone()).await?,
             spec.weight,
         );
-        let file = spec.suite.display();
-        if is_reserved_name(&loaded.name) {
-            bail!(UserError::new(
-                format!("{file} calls itself `{}`, which is a built-in name", loaded.name),
-                "give the suite a name of its own"
-            ));
-        }
-        if let Some(rule) = loaded.rules().iter().find(|rule| codes::is_reserved(&rule.code)) {
-            bail!(UserError::new(
-                format!("{file} declares {}, which would pass for a built-in code", rule.code),
-                "give its codes a prefix of their own"
-            ));
-        }
+        refuse_builtin_names(&spec.suite.to_string_lossy(), &loaded.name, loaded.rules())?;
         Ok(loaded)
     }
 
@@ -102,4 +90,21 @@ impl LoadedSuite {
             ..SuiteResult::new(&self.name, findings, details)
         }
     }
+}
+
+/// A user's suite must not pass for a built-in one.
+pub fn refuse_builtin_names(file: &str, name: &str, rules: &[Rule]) -> Result<()> {
+    if is_reserved_name(name) {
+        bail!(UserError::new(
+            format!("{file} calls itself `{name}`, which is a built-in name"),
+            "give the suite a name of its own"
+        ));
+    }
+    if let Some(rule) = rules.iter().find(|rule| codes::is_reserved(&rule.code)) {
+        bail!(UserError::new(
+            format!("{file} declares {}, which would pass for a built-in code", rule.code),
+            "give its codes a prefix of their own"
+        ));
+    }
+    Ok(())
 }

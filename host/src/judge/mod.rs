@@ -13,5 +13,6 @@ mod summary;
 mod tests;
 
 pub use loaded::ExperimentsFor;
+pub use loaded::refuse_builtin_names;
 pub use score::{aggregate, overall_score};
 pub use suites::{Selection, Suites};

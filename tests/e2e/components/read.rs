@@ -62,6 +62,12 @@ cases! { path_is_open:
 }
 
 #[test]
+fn a_relative_path_is_refused_as_such() {
+    let run = snapshot(&Scratch::new(), PROBE, told("read", "note.txt"), &["--read", "."]);
+    run.exits(2).says("relative path").never_says("grants.read");
+}
+
+#[test]
 fn wasi_has_no_files_without_a_grant() {
     let scratch = Scratch::new();
     let config = json!(format!("read {}", text(scratch.write("project/note.txt", "the content"))));

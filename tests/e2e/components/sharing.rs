@@ -71,6 +71,15 @@ fn probe_grants_no_origin_when_asked_for_a_path() {
 }
 
 #[test]
+fn add_refuses_a_suite_that_no_audit_would_load() {
+    let scratch = project();
+    let before = config(&scratch);
+    let builtin = concat!(env!("CARGO_MANIFEST_DIR"), "/../host/embedded/suite-errors.wasm");
+    scratch.run(&["add", builtin, "-y"]).exits(2).says("built-in name");
+    assert_eq!(config(&scratch), before);
+}
+
+#[test]
 fn add_asks_first_and_what_it_pins_works_offline_and_cannot_be_swapped() {
     let (scratch, (url, served)) = (project(), publish(declaring(SUITE, wanting(&["SAMPLE"]))));
     let before = scratch.read(CONFIG);

@@ -26,9 +26,14 @@ impl Guest {
                     .filter_map(|folder| resolve(view, folder))
                     .any(|folder| real.starts_with(folder))
         };
-        let real =
-            Some(Path::new(path)).filter(|path| path.is_absolute()).and_then(|path| resolve(view, path));
-        real.filter(is_granted).ok_or_else(|| denied(&format!("reading {path}"), "read", path))
+        if !Path::new(path).is_absolute() {
+            return Err(Refusal::Denied(format!(
+                "{path} is a relative path, and a component has no working directory; write it in full in the `config`"
+            )));
+        }
+        resolve(view, Path::new(path))
+            .filter(is_granted)
+            .ok_or_else(|| denied(&format!("reading {path}"), "read", path))
     }
 
     async fn with_path<T: Send + 'static>(
