@@ -7,6 +7,11 @@ use crate::commands::demo;
 use crate::model::Context;
 use crate::report::{Format, WIDTH};
 
+const CLOSING: &str = "
+That was a sample project, where ${NOTES} stands for a variable in the server's `env`.
+The advice is for your own: run `hookproof hooks` there, or `hookproof check -- SERVER`.
+";
+
 #[derive(clap::Args)]
 pub struct Args {
     /// The report's format. `human` shows the server's tools and then its hooks
@@ -24,6 +29,9 @@ pub async fn run(args: Args, context: Context) -> Result<Exit> {
             output::print(format!("\n{}\n\n", "-".repeat(WIDTH))).await?;
         }
         output::print_report(report, args.output).await?;
+    }
+    if args.output == Format::Human {
+        output::print(CLOSING.to_owned()).await?;
     }
     Ok(if reports.iter().any(|report| report.run().interrupted) { Exit::Interrupted } else { Exit::Clean })
 }
