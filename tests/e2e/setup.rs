@@ -57,20 +57,54 @@ fn a_reader_that_selects_what_setup_selected_fails() {
     let at_once = json!([["write", "current.txt", "{{arg:name}}"]]);
     let server = notes(at_once.clone(), getting(at_once.clone()));
     audit(&server, "get_note").finds("get_note", "side-effects", "FAIL", &["SIDE-001"]);
+    let only_the_first = json!([[
+        "shell",
+        "echo {{arg:name}} >> notes.txt; [ -e current.txt ] || printf {{arg:name}} > current.txt"
+    ]]);
+    let server = notes(
+        only_the_first,
+        getting(json!([[
+            "shell",
+            "grep -q {{arg:name}} notes.txt && printf {{arg:name}} > current.txt; true"
+        ]])),
+    );
+    audit(&server, "get_note").finds("get_note", "side-effects", "FAIL", &["SIDE-001"]);
     audit(&notes(at_once, getting(json!([]))), "get_note").passes("get_note", "side-effects");
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn a_selection_that_is_saved_at_exit_fails() {
+    let selects = json!(["remember", "{{arg:name}}"]);
+    let finds = json!([["shell", "grep -q {{arg:name}} notes.txt"], selects]);
+    let server = notes(json!([["shell", "echo {{arg:name}} >> notes.txt"], selects]), getting(finds));
+    let saves_the_last =
+        "last=$(echo '{{memory}}' | grep -o 'sampl.' | tail -n 1); [ -z $last ] || echo $last > current.txt";
+    let run = audit(&server.with(json!({ "onExit": [["shell", saves_the_last]] })), "get_note");
+    run.finds("get_note", "side-effects", "FAIL", &["SIDE-001"]);
+    assert!(
+        run.evidence("get_note", "SIDE-001").to_string().contains("after a further create_note"),
+        "{run}"
+    );
 }
 
 #[test]
 #[ignore = "needs bubblewrap"]
 fn a_server_may_refuse_the_second_setup() {
     let only_one = json!([["rename", "notes.txt", "taken.txt"]]);
-    audit(&notes(only_one, getting(json!([]))), "get_note").passes("get_note", "side-effects");
+    let run = audit(&notes(only_one, getting(json!([]))), "get_note");
+    run.passes("get_note", "side-effects");
+    run.says("get_note was tried on one thing only");
 }
 
 #[test]
 #[ignore = "needs bubblewrap"]
 fn a_reader_is_not_blamed_for_what_setup_saves_at_exit() {
-    audit(&saving_at_exit(json!([])), "get_note").passes("get_note", "side-effects");
+    let scratch = Scratch::new();
+    scratch.write("state/notes.txt", "");
+    // The creator's own audit comes first, and leaves no trace until the exit.
+    let run = scratch.check(&saving_at_exit(json!([])), json!({ "stateProbe": "auto" }), &["--isolate"]);
+    run.passes("get_note", "side-effects");
 }
 
 #[test]

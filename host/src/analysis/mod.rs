@@ -24,7 +24,7 @@ pub use bookkeeping::is_bookkeeping;
 pub use diff::merge;
 pub use effects::from_last_reset;
 pub use intervals::Timeline;
-pub use second_setup::after_second_setup;
+pub use second_setup::{after_second_setup, why_setup_fell_short};
 use serde_json::json;
 
 use crate::model::recording::{Entry, Moment, Purpose, TraceEvent};

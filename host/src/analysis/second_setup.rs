@@ -1,9 +1,10 @@
 //! What a reader's call after a second `setup` adds to its own recording.
 
 use super::intervals::Timeline;
-use super::{effects, gaps};
-use crate::model::recording::{Blame, Entry, NotCalled};
-use crate::model::{Change, Gap, GapKind, Recording};
+use super::{effects, gaps, usable};
+use crate::model::recording::{Blame, Entry, NotCalled, Purpose};
+use crate::model::text::clip;
+use crate::model::{Change, Gap, GapKind, Input, Recording};
 
 pub fn after_second_setup(own: &Recording, second: &Recording) -> Vec<Entry> {
     let timeline = Timeline::of(second);
@@ -23,9 +24,26 @@ pub fn after_second_setup(own: &Recording, second: &Recording) -> Vec<Entry> {
         Some(gap) => (Vec::new(), vec![gap]),
         None => data_changes(&timeline),
     };
-    let label = |source: &str| format!("after a second `setup` with other names: {source}");
+    let last = second.entries.iter().rev().find_map(|entry| match entry {
+        Entry::Call { purpose: Purpose::Setup, input: Input::Tool { name, arguments }, .. } => {
+            Some(format!("{name} {}", clip(&arguments.to_string(), 200)))
+        }
+        _ => None,
+    });
+    let label = |source: &str| format!("after a further {}: {source}", last.as_deref().unwrap_or_default());
     blame.first.extend(changes.into_iter().map(|change| Change { source: label(&change.source), ..change }));
     [Entry::Blame(blame)].into_iter().chain(gaps.into_iter().map(Entry::Gap)).collect()
+}
+
+/// The last refusal, if fewer calls of `setup` worked than were `planned`.
+pub fn why_setup_fell_short(recording: &Recording, planned: usize) -> Option<String> {
+    let calls = recording.entries.iter().filter_map(|entry| match entry {
+        Entry::Call { purpose: Purpose::Setup, call, .. } => Some(call),
+        _ => None,
+    });
+    let (worked, refused): (Vec<_>, Vec<_>) = calls.partition(|call| usable::is_usable(call, true));
+    let last = refused.last().filter(|call| worked.len() < planned && call.was_answered())?;
+    last.error_text().or_else(|| usable::error_in(last, true))
 }
 
 fn data_changes(timeline: &Timeline) -> (Vec<Change>, Vec<Gap>) {

@@ -12,6 +12,7 @@ mod profile;
 mod related;
 mod samples;
 mod search;
+mod second;
 mod variants;
 mod wording;
 
@@ -24,6 +25,7 @@ pub use hints::Hints;
 pub use related::related;
 pub use samples::holds_a_stand_in;
 pub use search::Search;
+pub use second::{Second, second};
 use serde_json::{Map, Value, json};
 
 use crate::model::{Corrections, Tool, json};
@@ -40,7 +42,7 @@ pub struct MadeUp {
     /// Valid arguments, the most promising first.
     pub candidates: Vec<Value>,
     pub corrections: Option<Corrections>,
-    /// For a reader in a sandbox: each value of an enum or a boolean, and each optional path, with its JSON pointer.
+    /// For a reader in a sandbox: each value of an enum or a boolean, and each optional path or name, with its JSON pointer.
     pub variants: Vec<(String, Value)>,
 }
 
@@ -135,9 +137,13 @@ impl Schema {
         };
         let (may_write, choices) = (freedom == Freedom::Write, variants::of(&self.root, &plain));
         let is_tried_further = may_write && tool.claims("readOnlyHint");
-        let variants =
-            if is_tried_further { [choices.clone(), optional(with_paths)].concat() } else { Vec::new() };
         let options = optional(with_options(Options::All)).into_iter().rev().collect();
+        let mut variants = Vec::new();
+        if is_tried_further {
+            let mut names = names::among_options(&options);
+            names.retain(|(pointer, _)| choices.iter().all(|(choice, _)| choice != pointer));
+            variants = [choices.clone(), optional(with_paths), names].concat();
+        }
         let is_harmless = freedom != Freedom::None;
         let all = self.build(Options::All).ok().filter(|_| is_harmless);
         let guesses = all.map(|(all, slots)| guess::for_each_slot(&all, &slots, tool, hints, freedom));

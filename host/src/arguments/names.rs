@@ -1,4 +1,4 @@
-//! Other names and ids than a reader was given. It may create what it does not find, or select what it finds.
+//! The names and ids in arguments, and others like them. A reader may create what it does not find.
 
 use std::path::Path;
 
@@ -8,83 +8,91 @@ use super::hints::{IDENTIFIERS, singular_words};
 use crate::model::json;
 use crate::model::setup::{self, SetupCall};
 
-/// Far enough from the ids of a sandbox's things, and within 16 bits.
+/// The next id may be a real thing's. This one is far from it, and within 16 bits.
 const FAR: i64 = 9000;
 
-/// For each name in `arguments`, its JSON pointer and one like it that nothing has. `replies` are those of `setup`.
+/// A value that is no list or object.
+pub struct Leaf<'a> {
+    pub pointer: String,
+    /// The key that it, or its list, stands under.
+    key: &'a str,
+    pub value: &'a Value,
+}
+
+/// For each name in `arguments`, its JSON pointer and others like it. `replies` are those of `setup`.
 pub fn unknown(arguments: &Value, setup: &[SetupCall], replies: &[Value]) -> Vec<(String, Value)> {
-    let sent = setup.iter().map(|call| Value::from(call.args.clone()));
-    let of_setup = Value::from_iter(sent.chain(replies.iter().cloned()));
-    let names = names_in(arguments, setup, &of_setup).into_iter();
-    names.filter_map(|(pointer, name)| Some((pointer, other(&name, FAR)?))).collect()
-}
-
-/// The calls that follow `setup` to make a second of each thing. None if `arguments` name nothing.
-pub fn second_setup(setup: &[SetupCall], arguments: &Value) -> Vec<SetupCall> {
-    let sent = Value::from_iter(setup.iter().map(|call| Value::from(call.args.clone())));
-    let has_a_reference = setup::replace_references(arguments, &|_| Err(())).is_err();
-    if !has_a_reference && names_in(arguments, setup, &sent).is_empty() {
-        return Vec::new();
+    let of_setup = Value::from_iter([sent_by(setup), replies.into()]);
+    let mut found = Vec::new();
+    for name in names_in(arguments, setup, &leaves(&of_setup)) {
+        found.extend(
+            [1, FAR].map(|step| Some((name.pointer.clone(), other(name.value, step)?))).into_iter().flatten(),
+        );
     }
-    let renumber = |pointer: &str| {
-        let index = pointer.split('/').nth(1).ok_or(())?;
-        let shifted = index.parse::<usize>().map_err(drop)? + setup.len();
-        Ok::<_, ()>(setup::reference(shifted, &pointer[1 + index.len()..]))
-    };
-    // A later call may name under any key what an earlier one made.
-    let own = names_in(&sent, setup, arguments).into_iter().map(|(_, name)| name);
-    let own = Value::from_iter(own);
-    let again = |call: &SetupCall| {
-        let mut args = setup::replace_references(&call.args.clone().into(), &renumber).ok()?;
-        for (pointer, name) in names_in(&args, setup, &own) {
-            // Where the server counts ids up, the second thing has the next.
-            args = json::with(&args, &pointer, &other(&name, 1).unwrap_or(name));
-        }
-        Some(SetupCall { tool: call.tool.clone(), args: args.as_object()?.clone() })
-    };
-    setup.iter().map(again).collect::<Option<_>>().unwrap_or_default()
+    found.dedup();
+    found
 }
 
-/// What stands under a key like `id`, each text that `shared` has too, and each number of a thing that `setup` makes.
-fn names_in(arguments: &Value, setup: &[SetupCall], shared: &Value) -> Vec<(String, Value)> {
-    let shared: Vec<&Value> = leaves(shared, "", "").into_iter().map(|(_, _, value)| value).collect();
-    let is_a_name = |key: &str, value: &Value| {
-        let word = singular_words(key).pop().unwrap_or_default();
-        let identifies = IDENTIFIERS.contains(&word.as_str());
-        if value.is_i64() {
-            identifies
-                || word == "number"
-                || setup.iter().any(|call| singular_words(&call.tool).contains(&word))
-        } else {
-            value.is_string() && (identifies || shared.contains(&value))
-        }
+/// Each option that is a name: as it is, and as one that nothing has.
+pub fn among_options(options: &serde_json::Map<String, Value>) -> Vec<(String, Value)> {
+    let names =
+        options.iter().filter(|(pointer, _)| identifies(pointer.rsplit('/').next().unwrap_or_default()));
+    let with_unknown = |(pointer, value): (&String, &Value)| {
+        Some([(pointer.clone(), value.clone()), (pointer.clone(), other(value, FAR)?)])
     };
-    let names = leaves(arguments, "", "").into_iter().filter(|(_, key, value)| is_a_name(key, value));
-    names.map(|(pointer, _, value)| (pointer, value.clone())).collect()
+    names.filter_map(with_unknown).flatten().collect()
 }
 
-/// Each after its JSON pointer and the key that it, or its list, stands under. References are left out.
-fn leaves<'a>(value: &'a Value, pointer: &str, key: &'a str) -> Vec<(String, &'a str, &'a Value)> {
-    match value {
-        _ if setup::target_of(value).is_some() => Vec::new(),
-        Value::Array(items) => (items.iter().enumerate())
-            .flat_map(|(index, item)| leaves(item, &json::pointer_to(pointer, index), key))
-            .collect(),
-        Value::Object(members) => (members.iter())
-            .flat_map(|(key, member)| leaves(member, &json::pointer_to(pointer, key), key))
-            .collect(),
-        _ => vec![(pointer.into(), key, value)],
+pub(super) fn sent_by(setup: &[SetupCall]) -> Value {
+    setup.iter().map(|call| Value::from(call.args.clone())).collect()
+}
+
+fn identifies(key: &str) -> bool {
+    singular_words(key).last().is_some_and(|word| IDENTIFIERS.contains(&word.as_str()))
+}
+
+/// What stands under a key like `id`, what is among `shared`, and the number of a thing that `setup` makes.
+pub(super) fn names_in<'a>(arguments: &'a Value, setup: &[SetupCall], shared: &[Leaf]) -> Vec<Leaf<'a>> {
+    let is_a_name = |Leaf { key, value, .. }: &Leaf| {
+        // Small numbers are often equal by chance.
+        let is_shared =
+            shared.iter().any(|other| other.value == *value && (value.is_string() || other.key == *key));
+        let is_a_things_number = || {
+            let word = singular_words(key).pop().unwrap_or_default();
+            word == "number" || setup.iter().any(|call| singular_words(&call.tool).contains(&word))
+        };
+        identifies(key) || is_shared || (value.is_i64() && is_a_things_number())
+    };
+    leaves(arguments).into_iter().filter(is_a_name).collect()
+}
+
+/// The texts and whole numbers. References are left out.
+pub(super) fn leaves(value: &Value) -> Vec<Leaf<'_>> {
+    fn collect<'a>(value: &'a Value, pointer: String, key: &'a str, found: &mut Vec<Leaf<'a>>) {
+        match value {
+            _ if setup::target_of(value).is_some() => {}
+            Value::Array(items) => (items.iter().enumerate())
+                .for_each(|(index, item)| collect(item, json::pointer_to(&pointer, index), key, found)),
+            Value::Object(members) => members
+                .iter()
+                .for_each(|(key, member)| collect(member, json::pointer_to(&pointer, key), key, found)),
+            _ if value.is_string() || value.is_i64() => found.push(Leaf { pointer, key, value }),
+            _ => {}
+        }
     }
+    let mut found = Vec::new();
+    collect(value, String::new(), "", &mut found);
+    found
 }
 
-/// A number grows by `step`. Other text keeps its length and extension, and a hexadecimal id stays one.
-fn other(name: &Value, step: i64) -> Option<Value> {
+/// A number grows by `step`. Other text keeps its length and its form: an extension, a date, a hexadecimal id.
+pub(super) fn other(name: &Value, step: i64) -> Option<Value> {
     let Some(name) = name.as_str() else { return Some(name.as_i64()?.checked_add(step)?.into()) };
     if let Some(number) = name.parse::<i64>().ok().filter(|number| number.to_string() == name) {
         return Some(number.checked_add(step)?.to_string().into());
     }
     let stem = name.rsplit_once('.').filter(|(_, end)| !end.contains('/')).map_or(name, |(stem, _)| stem);
-    let at = stem.rfind(|letter: char| letter.is_alphanumeric())?;
+    let is_numeric = name.starts_with(char::is_numeric);
+    let at = stem.rfind(if is_numeric { char::is_numeric } else { char::is_alphanumeric })?;
     // A folder, a host or a port says where the data is.
     let is_in_a_host = name[..at].split_once("://").is_some_and(|(_, rest)| !rest.contains('/'));
     if is_in_a_host || name.parse::<std::net::SocketAddr>().is_ok() || Path::new(name).is_dir() {
@@ -92,11 +100,9 @@ fn other(name: &Value, step: i64) -> Option<Value> {
     }
     let letter = name[at..].chars().next()?;
     let other = match letter {
-        '9' => '8',
-        '0'..='8' => '9',
-        'A' => 'B',
-        'B'..='Z' => 'A',
-        'a' => 'b',
+        '0'..='8' | 'A' | 'B' | 'a' | 'b' => char::from(letter as u8 + 1),
+        '9' => '0',
+        'C'..='Z' => 'A',
         _ => 'a',
     };
     Some(format!("{}{other}{}", &name[..at], &name[at + letter.len_utf8()..]).into())
@@ -108,20 +114,21 @@ mod tests {
 
     use super::*;
 
-    fn calls(calls: Value) -> Vec<SetupCall> {
-        serde_json::from_value(calls).unwrap_or_default()
-    }
-
     #[test]
     fn another_name_has_the_same_form() {
-        let names =
-            json!(["sample", "book.xlsx", "m-19", "user:7", "café", "https://a.test/x", 7, "7", "007"]);
-        let others =
-            json!(["sampla", "booa.xlsx", "m-18", "user:9", "cafa", "https://a.test/a", 9007, "9007", "009"]);
-        assert_eq!(
-            Value::from_iter(names.as_array().into_iter().flatten().map(|name| other(name, FAR))),
-            others
-        );
+        for (name, expected) in [
+            ("sample", "sampla"),
+            ("book.xlsx", "booa.xlsx"),
+            ("m-19", "m-10"),
+            ("user:7", "user:8"),
+            ("café", "cafa"),
+            ("https://a.test/x", "https://a.test/a"),
+            ("2026-01-01T00:00:00Z", "2026-01-01T00:00:01Z"),
+            ("7", "9007"),
+            ("007", "008"),
+        ] {
+            assert_eq!(other(&name.into(), FAR), Some(expected.into()));
+        }
     }
 
     #[test]
@@ -133,34 +140,32 @@ mod tests {
 
     #[test]
     fn a_name_is_known_by_its_key_or_from_setup() {
-        let setup = calls(json!([{ "tool": "create_project", "args": { "label": "sample" } }]));
-        let arguments =
-            json!({ "in": ["sample"], "ref": "m-1", "noteIds": [4], "project": 1, "limit": 1, "q": "own" });
+        let args = json!({ "label": "sample", "month": 5 }).as_object().cloned().unwrap_or_default();
+        let setup = [SetupCall { tool: "create_project".into(), args }];
+        let arguments = json!({
+            "in": ["sample"], "ref": "m-1", "noteIds": [4], "project": 1, "month": 5, "limit": 1, "q": "own",
+        });
         assert_eq!(
             json!(unknown(&arguments, &setup, &[json!({ "id": 1, "ref": "m-1" })])),
-            json!([["/in/0", "sampla"], ["/ref", "m-9"], ["/noteIds/0", 9004], ["/project", 9001]])
-        );
-    }
-
-    #[test]
-    fn a_second_setup_builds_on_its_own_things() {
-        let setup = calls(json!([
-            { "tool": "create_board", "args": { "name": "x", "color": "red" } },
-            { "tool": "add_card", "args": { "on": "x", "column": { "$setup": "/0/first" }, "board_id": 1, "label": "l" } },
-        ]));
-        assert_eq!(
-            json!(second_setup(&setup, &json!({ "card": "l" }))),
             json!([
-                { "tool": "create_board", "args": { "name": "a", "color": "red" } },
-                { "tool": "add_card", "args": { "on": "a", "column": { "$setup": "/2/first" }, "board_id": 2, "label": "a" } },
+                ["/in/0", "sampla"],
+                ["/ref", "m-2"],
+                ["/noteIds/0", 5],
+                ["/noteIds/0", 9004],
+                ["/project", 2],
+                ["/project", 9001],
+                ["/month", 6],
+                ["/month", 9005],
             ])
         );
     }
 
     #[test]
-    fn only_a_reader_that_names_something_needs_a_second_setup() {
-        let setup = calls(json!([{ "tool": "new_session" }]));
-        assert_eq!(second_setup(&setup, &json!({ "limit": 5 })), []);
-        assert_eq!(second_setup(&setup, &json!({ "in": { "$setup": "/0/id" } })), setup);
+    fn an_optional_name_is_tried_known_and_unknown() {
+        let options = json!({ "/filter/user_name": "sample", "/limit": 1 });
+        assert_eq!(
+            json!(options.as_object().map(among_options)),
+            json!([["/filter/user_name", "sample"], ["/filter/user_name", "sampla"]])
+        );
     }
 }

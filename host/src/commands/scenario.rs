@@ -52,6 +52,7 @@ impl Plan {
             .candidates
             .iter_mut()
             .chain(options)
+            .chain(arguments.variants.iter_mut().map(|(_, value)| value))
             .for_each(|value| *value = chain.with_references(value));
         Ok(Self { setup: chain.calls.clone(), arguments })
     }

@@ -53,6 +53,8 @@ pub struct HookCall {
 pub enum Step {
     /// A call that prepares the state. The scenario ends if it fails.
     Setup(SetupCall),
+    /// Calls that prepare the state further, tried in turn until one works. None need do so.
+    TrySetup(Vec<SetupCall>),
     /// Snapshots with no call between them. All that changes after this is the tool's doing.
     Baseline,
     /// Tries the arguments in turn. The first that work are those of each `Repeat`.
@@ -134,11 +136,16 @@ impl Case {
 }
 
 impl Step {
+    pub fn is_setup(&self) -> bool {
+        matches!(self, Self::Setup(_) | Self::TrySetup(_))
+    }
+
     /// The arguments of every call that it may make, whole or in part.
     pub fn arguments(&self) -> Vec<Value> {
         match self {
             Self::FirstUsable(candidates, _) => candidates.clone(),
             Self::Setup(call) => vec![call.args.clone().into()],
+            Self::TrySetup(calls) => calls.iter().map(|call| call.args.clone().into()).collect(),
             Self::Varied(arguments) | Self::Variant(_, arguments) => vec![arguments.clone()],
             _ => Vec::new(),
         }

@@ -22,7 +22,10 @@ impl Runner {
             self.blame_late_writes(&ended).await;
             self.ended.remove(0);
         }
-        self.second_setups.drain(..).zip(&recorders).for_each(|(second, recorder)| second.conclude(recorder));
+        self.second_setups
+            .drain(..)
+            .zip(&recorders)
+            .for_each(|(second, recorder)| second.conclude(recorder, &*self.context.console));
         self.starter.running.stop().await;
     }
 
@@ -85,7 +88,7 @@ impl Runner {
             group.chunks(group.len().div_ceil(2).max(1)).map(Vec::from).collect()
         };
         let mut suspects = findings.doubts.suspects.clone();
-        // Only the last run in a sandbox can have had `setup`.
+        // A run with `setup` has its sandbox to itself.
         if let Some(last) = suspects.iter().copied().max().filter(|_| !asks_readers)
             && let Some((used, alone)) = self.save_setup(&ended.runs[last]).await?
         {

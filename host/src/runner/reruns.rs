@@ -108,7 +108,7 @@ impl Runner {
             return Ok(None);
         };
         let mut session = Session::new(self.start_like(run, &run.paths).await?, &self.probes, &self.context);
-        let steps = run.scenario.steps.iter().filter(|step| matches!(step, Step::Setup(_) | Step::Baseline));
+        let steps = run.scenario.steps.iter().filter(|step| step.is_setup() || **step == Step::Baseline);
         self.take_again(&mut session, run, &Vec::from_iter(steps.cloned()), false).await;
         let arguments = session.resolved(&first.as_planned).ok();
         session.finish(self.learned.noise_for(""), true).await;
@@ -177,7 +177,7 @@ impl Runner {
             &run.tool,
             run.watching(&self.probes, &self.learned, asks_readers),
         );
-        sequence.setup_may_fail = true;
+        sequence.is_rerun = true;
         sequence.run(steps).await;
         let arguments = sequence.first.map(|first| first.arguments);
         let requests = recorder.lock().calls().map(|call| call.requests).sum();
@@ -190,7 +190,7 @@ impl Runner {
 fn steps_of(run: &Run, known: Option<&Value>) -> Vec<Step> {
     let arguments = known.or(run.first.as_ref().map(|first| &first.as_planned));
     let again = |step: &Step| match step {
-        Step::Setup(_) if known.is_some() => None,
+        _ if step.is_setup() && known.is_some() => None,
         Step::FirstUsable(..) => Some(Step::FirstUsable(Vec::from_iter(arguments.cloned()), None)),
         other => Some(other.clone()),
     };

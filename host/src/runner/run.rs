@@ -22,8 +22,6 @@ pub struct Run {
     /// The paths in its arguments.
     pub paths: Vec<PathBuf>,
     pub first: Option<First>,
-    /// Whether its `setup` makes each thing twice, which a server may refuse.
-    pub setup_may_fail: bool,
 }
 
 pub struct Completed {
@@ -35,7 +33,7 @@ pub struct Completed {
 
 impl Run {
     pub fn has_setup(&self) -> bool {
-        self.scenario.steps.iter().any(|step| matches!(step, Step::Setup(_)))
+        self.scenario.steps.iter().any(Step::is_setup)
     }
 
     pub fn watching<'a>(

@@ -92,12 +92,11 @@ impl Runner {
                 Step::FindNoise,
             ];
             let case = Case { isolated: self.consent.isolate, ..Case::new(reader) };
-            self.perform(self.new_run(Scenario { case, steps, deadline: 2 * Source::READER_TIME }, &tool))
-                .await;
+            self.perform(Scenario { case, steps, deadline: 2 * Source::READER_TIME }, &tool).await;
         }
-        let completed = self.perform(self.new_run(scenario, &tool)).await;
+        let completed = self.perform(scenario, &tool).await;
         completed.recorder.amend(self.learned.take_first_call(&tool).map(Entry::Blame));
-        self.second_setups.extend(SecondSetup::after(&self.runs[completed.id]));
+        self.second_setups.extend(SecondSetup::after(&self.runs[completed.id], &self.tools));
         completed
     }
 
@@ -106,8 +105,7 @@ impl Runner {
         let mut recorders = Vec::new();
         for SecondSetup { of, scenario } in self.second_setups.clone() {
             self.context.console.progress(recorders.len(), self.second_setups.len(), &of.tool);
-            let run = Run { setup_may_fail: true, ..self.new_run(scenario, &of.watched_as) };
-            recorders.push(self.perform(run).await.recorder);
+            recorders.push(self.perform(scenario, &of.watched_as).await.recorder);
         }
         recorders
     }
@@ -155,16 +153,18 @@ impl Runner {
                 .collect(),
             watched_as: watched_as.into(),
             first: None,
-            setup_may_fail: false,
             tool,
             readers,
             scenario,
         }
     }
 
-    async fn perform(&mut self, mut run: Run) -> Completed {
+    async fn perform(&mut self, scenario: Scenario, watched_as: &str) -> Completed {
+        let mut run = self.new_run(scenario, watched_as);
         let id = self.runs.len();
-        match self.make_ready(&run.paths, run.scenario.case.tool.claims("readOnlyHint")).await {
+        // What `setup` saves late could not be told from an earlier tool's.
+        let may_share = run.scenario.case.tool.claims("readOnlyHint") && !run.has_setup();
+        match self.make_ready(&run.paths, may_share).await {
             Ok(()) => run.first = self.take_steps(&run, &run.scenario.steps, Some(id)).await,
             Err(error) => run.recorder.push(Entry::NotCalled(NotCalled::Failed(format!("{error:#}")))),
         }
@@ -179,7 +179,6 @@ impl Runner {
         session.deadline = run.scenario.deadline;
         let mut sequence =
             Sequence::new(session, &run.recorder, &run.tool, run.watching(&self.probes, &self.learned, true));
-        sequence.setup_may_fail = run.setup_may_fail;
         sequence.run(steps).await;
         let first = sequence.first;
         for label in std::mem::take(&mut session.observer.failed) {
@@ -192,10 +191,10 @@ impl Runner {
     }
 
     /// A sandbox in which nothing has changed may serve the next read-only tool.
-    async fn make_ready(&mut self, paths: &[PathBuf], is_read_only: bool) -> Result<()> {
+    async fn make_ready(&mut self, paths: &[PathBuf], may_share: bool) -> Result<()> {
         let fits = |session: &Session| {
             session.environment.sandbox.as_ref().is_none_or(|sandbox| {
-                !session.is_used && (is_read_only || session.served.is_empty()) && sandbox.covers(paths)
+                !session.is_used && (may_share || session.served.is_empty()) && sandbox.covers(paths)
             })
         };
         if self.needs_a_session || !self.sessions.last().is_some_and(fits) {

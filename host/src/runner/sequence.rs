@@ -32,8 +32,8 @@ pub struct Sequence<'a> {
     pub(super) recorder: &'a Recorder,
     tool: &'a str,
     watching: Watching<'a>,
-    /// Whether the tool's `setup` runs on a state that it has run on before.
-    pub setup_may_fail: bool,
+    /// Whether the tool's `setup` has been run on this state before, and so may fail.
+    pub is_rerun: bool,
     pub first: Option<First>,
     pub(super) setup: Vec<SetupCall>,
     calls: usize,
@@ -56,7 +56,7 @@ impl<'a> Sequence<'a> {
             recorder,
             tool,
             watching,
-            setup_may_fail: false,
+            is_rerun: false,
             first: None,
             setup: Vec::new(),
             calls: 0,
@@ -74,15 +74,13 @@ impl<'a> Sequence<'a> {
         for (index, step) in steps.iter().enumerate() {
             let goes_on = match step {
                 Step::Setup(call) => self.call_setup(call).await,
+                Step::TrySetup(calls) => self.try_setup(calls).await,
                 Step::Baseline => self.baseline().await,
                 Step::FirstUsable(candidates, corrections) => {
                     self.first_usable(candidates, corrections.as_ref()).await
                 }
                 Step::Repeat => self.call_again(Purpose::Measured, None).await,
-                Step::Variant(pointer, value) => {
-                    let other = self.first.as_ref().map(|first| json::with(&first.arguments, pointer, value));
-                    self.call_again(Purpose::Variant, other.as_ref()).await
-                }
+                Step::Variant(pointer, value) => self.variant(pointer, value).await,
                 Step::UnknownNames(most) => self.try_unknown_names(*most, steps).await,
                 Step::Snapshot => self.snapshot(steps.get(index + 1) != Some(&Step::Repeat)).await,
                 Step::FindNoise => self.find_noise().await,
@@ -183,15 +181,22 @@ impl<'a> Sequence<'a> {
         self.record(purpose, input, call)
     }
 
+    async fn variant(&mut self, pointer: &str, value: &Value) -> bool {
+        let Some(first) = &self.first else { return false };
+        // It may name the reply of a call that did not work.
+        let Ok(value) = self.session.resolved(value) else { return true };
+        self.call_again(Purpose::Variant, Some(&json::with(&first.arguments, pointer, &value))).await
+    }
+
     async fn try_unknown_names(&mut self, most: usize, steps: &[Step]) -> bool {
-        let Some(usual) = self.first.as_ref().map(|first| first.arguments.clone()) else { return false };
-        let mut unknown = names::unknown(&usual, &self.setup, &self.session.setup_replies);
+        let Some(first) = &self.first else { return false };
+        let mut unknown = names::unknown(&first.arguments, &self.setup, &self.session.setup_replies);
         // An enum has no other values than those that were tried.
         unknown.retain(|(at, _)| {
             !steps.iter().any(|step| matches!(step, Step::Variant(tried, _) if tried == at))
         });
         for (pointer, name) in unknown.into_iter().take(most) {
-            if !self.call_again(Purpose::Variant, Some(&json::with(&usual, &pointer, &name))).await {
+            if !self.variant(&pointer, &name).await {
                 return false;
             }
             self.snapshot(true).await;

@@ -3,10 +3,11 @@
 use serde_json::Value;
 
 use super::sequence::Sequence;
+use crate::analysis::usable;
 use crate::arguments::files;
 use crate::model::recording::{Entry, Moment, Purpose};
 use crate::model::setup::{self, SetupCall};
-use crate::model::{Input, Step};
+use crate::model::{Call, Input, Step};
 use crate::observe::Ask;
 
 impl Sequence<'_> {
@@ -31,20 +32,34 @@ impl Sequence<'_> {
 
     pub(super) async fn call_setup(&mut self, planned: &SetupCall) -> bool {
         self.begin_setup().await;
-        let input = match self.session.resolved(&planned.args.clone().into()) {
-            Ok(arguments) => Input::tool(&planned.tool, &arguments),
-            Err(why) => {
-                self.session.setup_replies.push(Value::Null);
-                return self.setup_may_fail || self.give_up(why);
-            }
+        let call = match self.send(planned).await {
+            Ok(call) => call,
+            Err(why) => return self.give_up(why),
         };
-        let call = self.session.call(&input).await;
-        let error = call.error_text().filter(|_| !self.setup_may_fail);
         self.session.setup_replies.push(setup::data_of(&call));
         self.setup.push(planned.clone());
-        self.recorder.push(Entry::Call { purpose: Purpose::Setup, input, call });
-        self.session.is_used = true;
-        error
+        (call.error_text().filter(|_| !self.is_rerun))
             .is_none_or(|error| self.give_up(format!("the `setup` call of {} failed: {error}", planned.tool)))
+    }
+
+    pub(super) async fn try_setup(&mut self, tries: &[SetupCall]) -> bool {
+        let mut reply = Value::Null;
+        for planned in tries {
+            if let Some(call) = self.send(planned).await.ok().filter(|call| usable::is_usable(call, true)) {
+                reply = setup::data_of(&call);
+                break;
+            }
+        }
+        self.session.setup_replies.push(reply);
+        true
+    }
+
+    /// An error if its arguments name something that no earlier reply has.
+    async fn send(&mut self, planned: &SetupCall) -> Result<Call, String> {
+        let input = Input::tool(&planned.tool, &self.session.resolved(&planned.args.clone().into())?);
+        let call = self.session.call(&input).await;
+        self.recorder.push(Entry::Call { purpose: Purpose::Setup, input, call: call.clone() });
+        self.session.is_used = true;
+        Ok(call)
     }
 }
