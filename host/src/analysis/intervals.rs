@@ -4,8 +4,8 @@ use std::collections::{BTreeSet, HashSet};
 
 use serde_json::Value;
 
-use super::diff;
 use super::noise::Noise;
+use super::{diff, times};
 use crate::model::recording::{Blame, Entry, Moment, Purpose, SnapshotSet, SourceInfo, TraceEvent};
 use crate::model::{Case, Change, Input, Recording, SourceKind};
 
@@ -114,6 +114,17 @@ impl<'a> Timeline<'a> {
             interval
                 .events
                 .retain(|event| !matches!(event, TraceEvent::Wrote { path, .. } if is_only_noise(path)));
+            for saved in interval
+                .events
+                .iter()
+                .filter_map(|event| event.store())
+                .filter(|path| times::is_a_document(path))
+            {
+                let is_its_size = |change: &Change| times::is_size_after_a_save(change, saved);
+                if changes.iter().any(is_its_size) && changes.iter().all(|change| change.store != saved) {
+                    changes.retain(|change| !is_its_size(change));
+                }
+            }
             interval.changes = changes;
         }
         Self { case, entries, intervals, noise }

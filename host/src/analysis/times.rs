@@ -1,12 +1,13 @@
-//! Recognises the values that are times.
+//! Recognises the values that are times, or that move with one.
 
+use std::path::Path;
 use std::sync::LazyLock;
 
 use regex::Regex;
 use serde_json::Value;
 
-use crate::model::Change;
 use crate::model::text::words_of;
+use crate::model::{Change, SourceKind};
 
 /// A date with a time of day, or seconds or a finer unit since 1970 under a name that says so.
 pub fn is_time(name: &str, value: &Value) -> bool {
@@ -37,4 +38,23 @@ pub fn is_access_time(change: &Change) -> bool {
     (has(&["accessed", "access", "atime"])
         || (has(&["last"]) && has(&["read", "used", "seen", "viewed", "recalled"])))
         && after.is_some_and(|after| is_time(name, &after))
+}
+
+/// An office document holds the time of its save, compressed, so its size moves with that.
+pub fn is_a_document(path: &str) -> bool {
+    let known = ["xlsx", "xlsm", "docx", "pptx", "ods", "odt", "odp"];
+    Path::new(path).extension().is_some_and(|end| known.iter().any(|known| end.eq_ignore_ascii_case(known)))
+}
+
+/// Whether a reader shows only that the file `saved` is a few bytes longer or shorter.
+pub fn is_size_after_a_save(change: &Change, saved: &str) -> bool {
+    let saved = Path::new(saved);
+    let is_named = || {
+        saved.file_name().is_some_and(|name| change.place.ends_with(&*name.to_string_lossy()))
+            || words_of(&change.place).last().is_some_and(|word| word == "size" || word == "bytes")
+    };
+    let size = |text: &Option<String>| text.as_deref()?.parse::<u64>().ok().filter(|size| *size >= 1000);
+    change.kind == SourceKind::Reader
+        && size(&change.before).zip(size(&change.after)).is_some_and(|(old, new)| old.abs_diff(new) <= 8)
+        && is_named()
 }

@@ -5,8 +5,8 @@ use serde_json::json;
 
 use super::{data_changes, gap_kinds, observed};
 use crate::analysis::{Timeline, analyse, experiment};
-use crate::model::recording::{Blame, Content, Delta, Entry, Moment, Purpose, TraceEvent};
-use crate::model::{Experiment, GapKind, Input, Recording, Refusal};
+use crate::model::recording::{Blame, Content, Delta, Entry, Moment, Part, Purpose, SnapshotSet, TraceEvent};
+use crate::model::{Experiment, GapKind, Input, Recording, Refusal, SourceKind};
 use crate::testing::{Recorded, appended, connected, counted, delta, file, once, reply, seeded};
 
 #[test]
@@ -264,4 +264,21 @@ proptest! {
         let read: Recording = serde_json::from_str(&serde_json::to_string(&recorded.recording)?)?;
         prop_assert_eq!(format!("{:?}", analyse(&read)), format!("{:?}", analyse(&recorded.recording)));
     }
+}
+
+#[test]
+fn the_size_of_a_document_that_was_saved_unchanged_is_no_change() {
+    let changes = |path: &str, key: &str, after: &str| {
+        let deltas = vec![delta(key, Some("5489"), Some(after))];
+        let parts = vec![Part { source: "tool list".into(), kind: SourceKind::Reader, size: 2, deltas }];
+        let saved = Recorded::writer()
+            .call_for(Purpose::Measured, reply("ok"))
+            .tracing(TraceEvent::Wrote { path: path.into(), bookkeeping: false })
+            .with(Entry::Snapshot(SnapshotSet { moment: Moment::AfterCall, pending: false, parts }));
+        data_changes(&saved)[0]
+    };
+    assert_eq!([changes("/p/a.xlsx", "/a.xlsx", "5488"), changes("/p/a.xlsx", "/0/size", "5490")], [0, 0]);
+    assert_eq!(changes("/p/a.xlsx", "/a.xlsx", "5600"), 1);
+    assert_eq!(changes("/p/a.xlsx", "/saves", "5490"), 1);
+    assert_eq!(changes("/p/a.csv", "/a.csv", "5490"), 1);
 }
