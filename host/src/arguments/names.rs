@@ -5,8 +5,8 @@ use std::path::Path;
 use serde_json::Value;
 
 use super::hints::{IDENTIFIERS, singular_words};
-use crate::model::json;
 use crate::model::setup::{self, SetupCall};
+use crate::model::{Secrets, json};
 
 /// The next id may be a real thing's. This one is far from it, and within 16 bits.
 const FAR: i64 = 9000;
@@ -19,11 +19,25 @@ pub struct Leaf<'a> {
     pub value: &'a Value,
 }
 
+impl Leaf<'_> {
+    /// One like it would give it away, and no mask would know it. A file's folder is never changed.
+    pub(super) fn is_secret(&self, secrets: &Secrets) -> bool {
+        let masked = secrets.masked_if_any(&self.value.to_string());
+        masked.is_some_and(|masked| masked.rsplit('/').next().is_some_and(Secrets::holds_a_token))
+    }
+}
+
 /// For each name in `arguments`, its JSON pointer and others like it. `replies` are those of `setup`.
-pub fn unknown(arguments: &Value, setup: &[SetupCall], replies: &[Value]) -> Vec<(String, Value)> {
+pub fn unknown(
+    arguments: &Value,
+    setup: &[SetupCall],
+    replies: &[Value],
+    secrets: &Secrets,
+) -> Vec<(String, Value)> {
     let of_setup = Value::from_iter([sent_by(setup), replies.into()]);
     let mut found = Vec::new();
-    for name in names_in(arguments, setup, &leaves(&of_setup)) {
+    for name in names_in(arguments, setup, &leaves(&of_setup)).iter().filter(|name| !name.is_secret(secrets))
+    {
         found.extend(
             [1, FAR].map(|step| Some((name.pointer.clone(), other(name.value, step)?))).into_iter().flatten(),
         );
@@ -144,9 +158,13 @@ mod tests {
         let setup = [SetupCall { tool: "create_project".into(), args }];
         let arguments = json!({
             "in": ["sample"], "ref": "m-1", "noteIds": [4], "project": 1, "month": 5, "limit": 1, "q": "own",
+            "api_key": 4_829_137, "name": "/data/notes/a.txt",
         });
+        let secrets = Secrets::default();
+        secrets.add("PIN", "4829137");
+        secrets.add("NOTES", "/data/notes");
         assert_eq!(
-            json!(unknown(&arguments, &setup, &[json!({ "id": 1, "ref": "m-1" })])),
+            json!(unknown(&arguments, &setup, &[json!({ "id": 1, "ref": "m-1" })], &secrets)),
             json!([
                 ["/in/0", "sampla"],
                 ["/ref", "m-2"],
@@ -156,6 +174,7 @@ mod tests {
                 ["/project", 9001],
                 ["/month", 6],
                 ["/month", 9005],
+                ["/name", "/data/notes/b.txt"],
             ])
         );
     }

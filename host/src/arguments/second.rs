@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::names::{Leaf, leaves, names_in, other, sent_by};
 use crate::model::setup::{self, SetupCall};
-use crate::model::{Tool, json};
+use crate::model::{Secrets, Tool, json};
 
 pub struct Second {
     /// For each call of `setup`, the calls to try in turn: for a second thing, and then for a third. So
@@ -15,11 +15,17 @@ pub struct Second {
 }
 
 /// `tried` are arguments of `reader`. `None` if none of them name anything.
-pub fn second(reader: &Tool, tried: &[Value], setup: &[SetupCall], tools: &[Tool]) -> Option<Second> {
+pub fn second(
+    reader: &Tool,
+    tried: &[Value],
+    setup: &[SetupCall],
+    tools: &[Tool],
+    secrets: &Secrets,
+) -> Option<Second> {
     let (sent, all_tried) = (sent_by(setup), Value::from(tried));
     // A later call may name under any key what an earlier one made.
     let names = &names_in(&sent, setup, &leaves(&all_tried));
-    let round = |number| Round { number, setup, names };
+    let round = |number| Round { number, setup, names, secrets };
 
     let (mut firsts, mut seconds) = (Vec::new(), Vec::new());
     for first in tried {
@@ -45,6 +51,7 @@ struct Round<'a> {
     number: usize,
     setup: &'a [SetupCall],
     names: &'a [Leaf<'a>],
+    secrets: &'a Secrets,
 }
 
 impl Round<'_> {
@@ -75,16 +82,19 @@ impl Round<'_> {
     }
 
     fn changed(&self, arguments: &Value, places: Vec<Leaf>, schema: &Value) -> Value {
-        places.into_iter().fold(arguments.clone(), |arguments, Leaf { pointer, value, .. }| {
-            let new = match choices_with(schema, value) {
-                Some(choices) => {
-                    choices.iter().filter(|choice| *choice != value).nth(self.number - 1).cloned()
-                }
-                // Where the server counts ids up, each round's thing has the next.
-                None => (0..self.number).try_fold(value.clone(), |value, _| other(&value, 1)),
-            };
-            json::with(&arguments, &pointer, new.as_ref().unwrap_or(value))
-        })
+        places.into_iter().filter(|place| !place.is_secret(self.secrets)).fold(
+            arguments.clone(),
+            |arguments, Leaf { pointer, value, .. }| {
+                let new = match choices_with(schema, value) {
+                    Some(choices) => {
+                        choices.iter().filter(|choice| *choice != value).nth(self.number - 1).cloned()
+                    }
+                    // Where the server counts ids up, each round's thing has the next.
+                    None => (0..self.number).try_fold(value.clone(), |value, _| other(&value, 1)),
+                };
+                json::with(&arguments, &pointer, new.as_ref().unwrap_or(value))
+            },
+        )
     }
 }
 
@@ -109,7 +119,9 @@ mod tests {
         let schema = json!({ "properties": { "env": { "enum": ["dev", "prod"] }, "rank": { "enum": ["low", "high"] } } });
         let tool = |name: &str| Tool { listing: json!({ "inputSchema": schema }), ..Tool::unlisted(name) };
         let tools = Vec::from_iter(setup.iter().map(|call| tool(&call.tool)));
-        let Second { setup, arguments } = second(&tool("get"), tried.as_array()?, &setup, &tools)?;
+        let secrets = Secrets::default();
+        secrets.add("PIN", "4829137");
+        let Second { setup, arguments } = second(&tool("get"), tried.as_array()?, &setup, &tools, &secrets)?;
         Some([setup.iter().map(|calls| sent_by(calls)).collect(), arguments.into()])
     }
 
@@ -140,6 +152,13 @@ mod tests {
                 json!([{ "env": "dev" }, { "env": "prod" }])
             ])
         );
+    }
+
+    #[test]
+    fn a_secret_stays_as_it_is() {
+        let setup = json!([{ "tool": "create", "args": { "name": "x", "key": "4829137" } }]);
+        let calls = ["a", "b"].map(|name| json!([{ "name": name, "key": "4829137" }]));
+        assert_eq!(second_of(setup, json!([{ "name": "x" }])).map(|[calls, _]| calls), Some(json!(calls)));
     }
 
     #[test]

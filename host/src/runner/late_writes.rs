@@ -149,10 +149,10 @@ impl Runner {
         // Neither a fresh sandbox nor a fresh process's memory held the earlier calls' data.
         if is_isolated || (asks_readers && !run.scenario.case.tool.claims("readOnlyHint")) {
             // After another `setup` the calls would have other ids, and be no repeats.
-            let arguments = round.arguments.filter(|_| !asks_readers && run.has_setup());
-            let (environment, skips_setup) = (round.environment, arguments.is_some());
-            let used = |arguments| Some(Used { environment: environment.clone(), arguments });
-            let mut second = self.call_again(&[run], used(arguments), asks_readers).await?;
+            let skips_setup = !asks_readers && run.has_setup();
+            let used = |setup_replies| Some(Used { environment: round.environment.clone(), setup_replies });
+            let replies = skips_setup.then_some(round.setup_replies);
+            let mut second = self.call_again(&[run], used(replies), asks_readers).await?;
             if skips_setup && !second.went_as_before {
                 second = self.call_again(&[run], used(None), asks_readers).await?;
             }

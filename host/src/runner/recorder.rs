@@ -5,7 +5,7 @@ use std::sync::Arc;
 use parking_lot::{Mutex, MutexGuard};
 
 use crate::model::recording::Entry;
-use crate::model::{Case, Console, Gap, Recording};
+use crate::model::{Case, Console, Gap, Recording, Secrets};
 
 #[derive(Clone)]
 pub struct Recorder {
@@ -24,6 +24,10 @@ impl Recorder {
 
     pub fn lock(&self) -> MutexGuard<'_, Recording> {
         self.recording.lock()
+    }
+
+    pub fn secrets(&self) -> &Secrets {
+        self.console.secrets()
     }
 
     pub fn push(&self, entry: Entry) {

@@ -23,8 +23,8 @@ use crate::system::Environment;
 /// An environment that holds the data of earlier calls.
 pub struct Used {
     pub environment: Arc<Environment>,
-    /// The tool's arguments there. With them, its `setup` is left out.
-    pub arguments: Option<Value>,
+    /// What the tool's `setup` answered there. With these, it is left out.
+    pub setup_replies: Option<Vec<Value>>,
 }
 
 /// Some tools, called again in a session of their own.
@@ -34,7 +34,7 @@ pub struct Round {
     pub gaps: Vec<Gap>,
     pub environment: Arc<Environment>,
     /// Those of the last tool.
-    pub arguments: Option<Value>,
+    pub setup_replies: Vec<Value>,
     /// Whether no tool failed that had worked to the end the first time.
     pub went_as_before: bool,
 }
@@ -104,16 +104,16 @@ impl Runner {
 
     /// Makes the `setup` calls alone in a fresh sandbox, and closes it. `None` unless that changed some stores late.
     pub(super) async fn save_setup(&self, run: &Run) -> Result<Option<(Used, Footprint)>> {
-        let Some(first) = run.first.as_ref().filter(|_| self.consent.isolate && run.has_setup()) else {
+        if !(self.consent.isolate && run.has_setup() && run.first.is_some()) {
             return Ok(None);
-        };
+        }
         let mut session = Session::new(self.start_like(run, &run.paths).await?, &self.probes, &self.context);
         let steps = run.scenario.steps.iter().filter(|step| step.is_setup() || **step == Step::Baseline);
         self.take_again(&mut session, run, &Vec::from_iter(steps.cloned()), false).await;
-        let arguments = session.resolved(&first.as_planned).ok();
         session.finish(self.learned.noise_for(""), true).await;
         let end = self.footprint(&session.end);
-        Ok((!end.late.is_empty()).then_some((Used { environment: session.environment, arguments }, end)))
+        let used = Used { environment: session.environment, setup_replies: Some(session.setup_replies) };
+        Ok((!end.late.is_empty()).then_some((used, end)))
     }
 
     /// With `used`, the calls follow those that were made in that environment.
@@ -126,20 +126,23 @@ impl Runner {
         let paths: Vec<PathBuf> = runs.iter().flat_map(|run| run.paths.clone()).collect();
         let fills_memory = used.is_some() && asks_readers;
         let (started, known) = match used {
-            Some(Used { environment, arguments }) => (self.starter.start_in(environment).await?, arguments),
+            Some(Used { environment, setup_replies }) => {
+                (self.starter.start_in(environment).await?, setup_replies)
+            }
             None => (self.start_like(runs[0], &paths).await?, None),
         };
         let mut session = Session::new(started, &self.probes, &self.context);
-        let (mut recorders, mut arguments, mut went_as_before) = (Vec::new(), None, true);
+        let skips_setup = known.is_some();
+        session.setup_replies = known.unwrap_or_default();
+        let (mut recorders, mut went_as_before) = (Vec::new(), true);
         for run in runs {
-            let steps = steps_of(run, known.as_ref());
+            let steps = steps_of(run, skips_setup);
             if fills_memory {
-                let (unused, _) = self.take_again(&mut session, run, &steps, asks_readers).await;
+                let unused = self.take_again(&mut session, run, &steps, asks_readers).await;
                 session.wait_out(1.0).await;
                 session.snapshot(&unused, Moment::Late, Ask::All).await;
             }
-            let recorder;
-            (recorder, arguments) = self.take_again(&mut session, run, &steps, asks_readers).await;
+            let recorder = self.take_again(&mut session, run, &steps, asks_readers).await;
             went_as_before &=
                 replies(&recorder).contains(&true) || replies(&run.recorder).last() != Some(&true);
             recorders.push(recorder);
@@ -150,7 +153,7 @@ impl Runner {
             end: self.footprint(&session.end),
             gaps: recorders.iter().chain([&session.end]).flat_map(Recorder::gaps).collect(),
             environment: session.environment,
-            arguments,
+            setup_replies: session.setup_replies,
             went_as_before,
         })
     }
@@ -161,14 +164,13 @@ impl Runner {
         Footprint::of(&recorder.lock(), &background)
     }
 
-    /// Returns the arguments that the tool was called with, too.
     async fn take_again(
         &self,
         session: &mut Session,
         run: &Run,
         steps: &[Step],
         asks_readers: bool,
-    ) -> (Recorder, Option<Value>) {
+    ) -> Recorder {
         let recorder = Recorder::new(run.scenario.case.clone(), &self.context.console);
         session.deadline = run.scenario.deadline;
         let mut sequence = Sequence::new(
@@ -179,18 +181,17 @@ impl Runner {
         );
         sequence.is_rerun = true;
         sequence.run(steps).await;
-        let arguments = sequence.first.map(|first| first.arguments);
         let requests = recorder.lock().calls().map(|call| call.requests).sum();
         run.recorder.amend([Entry::Blame(Blame { requests, ..Blame::default() })]);
-        (recorder, arguments)
+        recorder
     }
 }
 
-/// With the arguments that worked, or else with `known` ones and no `setup`.
-fn steps_of(run: &Run, known: Option<&Value>) -> Vec<Step> {
-    let arguments = known.or(run.first.as_ref().map(|first| &first.as_planned));
+/// With the arguments that worked.
+fn steps_of(run: &Run, skips_setup: bool) -> Vec<Step> {
+    let arguments = run.first.as_ref().map(|first| &first.as_planned);
     let again = |step: &Step| match step {
-        _ if step.is_setup() && known.is_some() => None,
+        _ if step.is_setup() && skips_setup => None,
         Step::FirstUsable(..) => Some(Step::FirstUsable(Vec::from_iter(arguments.cloned()), None)),
         other => Some(other.clone()),
     };

@@ -37,7 +37,8 @@ impl SecondSetup {
                 _ => {}
             }
         }
-        let Second { setup: again, arguments } = second(&case.tool, &tried, &setup, tools)?;
+        let Second { setup: again, arguments } =
+            second(&case.tool, &tried, &setup, tools, run.recorder.secrets())?;
         let mut steps = Vec::from_iter(setup.into_iter().map(Step::Setup));
         steps.extend(again.into_iter().map(Step::TrySetup));
         steps.extend([

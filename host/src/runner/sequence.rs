@@ -190,7 +190,12 @@ impl<'a> Sequence<'a> {
 
     async fn try_unknown_names(&mut self, most: usize, steps: &[Step]) -> bool {
         let Some(first) = &self.first else { return false };
-        let mut unknown = names::unknown(&first.arguments, &self.setup, &self.session.setup_replies);
+        let mut unknown = names::unknown(
+            &first.arguments,
+            &self.setup,
+            &self.session.setup_replies,
+            self.recorder.secrets(),
+        );
         // An enum has no other values than those that were tried.
         unknown.retain(|(at, _)| {
             !steps.iter().any(|step| matches!(step, Step::Variant(tried, _) if tried == at))

@@ -22,7 +22,6 @@ impl Sequence<'_> {
 
     async fn begin_setup(&mut self) {
         if self.pending_before_setup.is_none() {
-            self.session.setup_replies.clear();
             let moment = if self.session.is_new { Moment::Start } else { Moment::Late };
             self.session.pause().await;
             self.session.snapshot(self.recorder, moment, Ask::Files).await;
@@ -32,6 +31,9 @@ impl Sequence<'_> {
 
     pub(super) async fn call_setup(&mut self, planned: &SetupCall) -> bool {
         self.begin_setup().await;
+        if self.setup.is_empty() {
+            self.session.setup_replies.clear();
+        }
         let call = match self.send(planned).await {
             Ok(call) => call,
             Err(why) => return self.give_up(why),
@@ -45,9 +47,13 @@ impl Sequence<'_> {
     pub(super) async fn try_setup(&mut self, tries: &[SetupCall]) -> bool {
         let mut reply = Value::Null;
         for planned in tries {
-            if let Some(call) = self.send(planned).await.ok().filter(|call| usable::is_usable(call, true)) {
-                reply = setup::data_of(&call);
-                break;
+            match self.send(planned).await {
+                Ok(call) if call.is_final() => return false,
+                Ok(call) if usable::is_usable(&call, true) => {
+                    reply = setup::data_of(&call);
+                    break;
+                }
+                _ => {}
             }
         }
         self.session.setup_replies.push(reply);
