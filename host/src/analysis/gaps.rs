@@ -150,10 +150,10 @@ fn escape_of_a_mod(timeline: &Timeline) -> Option<Gap> {
 
 /// The gap that a call with arguments of hookproof's choice leaves, if it was the server's last.
 pub fn unanswered(input: &Input, call: &Call) -> Option<Gap> {
-    let Input::Tool { name, arguments } = input else { return None };
+    let (Input::Tool { name, arguments }, true) = (input, call.is_final()) else { return None };
     let (arguments, why) = (arguments.to_string(), call.error_text().unwrap_or_default());
     let cause = format!("the call of {name} with {} got no answer: {why}", clip(&arguments, 200));
-    call.is_final().then(|| Gap::new(GapKind::Unanswered, "", cause))
+    Some(Gap::new(GapKind::Unanswered, "", cause))
 }
 
 /// A call that was cancelled may go on, and one that ended the server took its memory with it.

@@ -120,13 +120,10 @@ impl Creators {
                 if chain.calls.iter().any(|known| known.tool == call.tool) {
                     continue;
                 }
-                let renumber = |pointer: &str| {
-                    let (index, _) = pointer[1..].split_once('/').unwrap_or((&pointer[1..], ""));
-                    let tool = &index.parse().ok().and_then(|index: usize| calls.get(index)).ok_or(())?.tool;
-                    let new = chain.calls.iter().position(|known| known.tool == *tool).ok_or(())?;
-                    Ok::<_, ()>(setup::reference(new, &pointer[1 + index.len()..]))
-                };
-                let args = setup::replace_references(&call.args.clone().into(), &renumber).ok()?;
+                let args = setup::renumbered(&call.args.clone().into(), |index| {
+                    let tool = &calls.get(index)?.tool;
+                    chain.calls.iter().position(|known| known.tool == *tool)
+                })?;
                 chain.replies.push(&self.created.get(&call.tool)?.as_ref()?.reply);
                 chain.calls.push(SetupCall { tool: call.tool.clone(), args: args.as_object()?.clone() });
             }

@@ -72,12 +72,7 @@ impl Round<'_> {
 
     /// They name this round's things.
     fn renamed(&self, arguments: &Value, schema: &Value) -> Option<Value> {
-        let renumber = |pointer: &str| {
-            let index = pointer.split('/').nth(1).ok_or(())?;
-            let shifted = index.parse::<usize>().map_err(drop)? + self.number * self.setup.len();
-            Ok::<_, ()>(setup::reference(shifted, &pointer[1 + index.len()..]))
-        };
-        let arguments = setup::replace_references(arguments, &renumber).ok()?;
+        let arguments = setup::renumbered(arguments, |index| Some(index + self.number * self.setup.len()))?;
         Some(self.changed(&arguments, names_in(&arguments, self.setup, self.names), schema))
     }
 

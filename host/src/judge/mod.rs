@@ -12,7 +12,6 @@ mod summary;
 #[cfg(test)]
 mod tests;
 
-pub use loaded::ExperimentsFor;
-pub use loaded::refuse_builtin_names;
+pub use loaded::{ExperimentsFor, refuse_builtin_names};
 pub use score::{aggregate, overall_score};
 pub use suites::{Selection, Suites};

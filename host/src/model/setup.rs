@@ -44,6 +44,15 @@ pub fn replace_references<E>(value: &Value, replace: &impl Fn(&str) -> Result<Va
     }
 }
 
+/// Points each reference at the call that `new` gives for its own. `None` if there is none.
+pub fn renumbered(value: &Value, new: impl Fn(usize) -> Option<usize>) -> Option<Value> {
+    let renumber = |pointer: &str| {
+        let index = pointer.split('/').nth(1)?;
+        Some(reference(new(index.parse().ok()?)?, &pointer[1 + index.len()..]))
+    };
+    replace_references(value, &|pointer| renumber(pointer).ok_or(())).ok()
+}
+
 /// `replies` is a list of what [`data_of`] gave.
 pub fn resolved(arguments: &Value, replies: &Value) -> Result<Value, String> {
     replace_references(arguments, &|pointer| {
