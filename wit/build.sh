@@ -41,6 +41,8 @@ fresh=$(mktemp -d)
 trap 'rm -rf "$fresh"' EXIT
 mkdir "$fresh/wit"
 cp wit/*.wit "$fresh/wit"
+# The host and the suites share one list of verbs, and the host's package must hold all of its sources.
+cp wit/guest/src/verbs.rs "$fresh"
 for package in "${packages[@]}"; do
     [ "$package" = -p ] || install -m 644 "target/guests/$target/guest/${package//-/_}.wasm" "$fresh/$package.wasm"
 done

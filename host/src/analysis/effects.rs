@@ -37,6 +37,15 @@ pub fn of_calls(timeline: &Timeline) -> Observation {
     Observation { watched, effects, gaps, wrote }
 }
 
+/// All that the calls changed, but for bookkeeping.
+pub fn data_changes(timeline: &Timeline) -> Vec<Change> {
+    let mut steps = steps(timeline);
+    if timeline.case.tool.claims("readOnlyHint") {
+        excuse_a_reader(&mut steps);
+    }
+    steps.into_iter().flat_map(|(_, changes)| changes).filter(|change| !change.bookkeeping).collect()
+}
+
 fn changes(steps: &Steps) -> impl Iterator<Item = &Change> {
     steps.iter().flat_map(|(_, changes)| changes)
 }

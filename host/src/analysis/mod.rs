@@ -10,6 +10,7 @@ mod gaps;
 mod intervals;
 pub mod late;
 mod noise;
+mod real;
 mod rows;
 pub mod search;
 mod second_setup;
@@ -24,6 +25,7 @@ pub use bookkeeping::is_bookkeeping;
 pub use diff::merge;
 pub use effects::from_last_reset;
 pub use intervals::Timeline;
+pub use real::Reach;
 pub use second_setup::{after_second_setup, why_setup_fell_short};
 use serde_json::json;
 

@@ -28,11 +28,14 @@ pub fn name_of_a_text() -> String {
     format!("{SAMPLE_FILE}.txt")
 }
 
+pub fn is_a_sample(path: &Path) -> bool {
+    path.file_name().and_then(|name| name.to_str()).is_some_and(|name| name.starts_with(SAMPLE_FILE))
+}
+
 /// The sample files that the arguments name, each with its content.
 pub fn named_in(arguments: &Value) -> Vec<(PathBuf, &'static [u8])> {
     let content_of = |path: &Path| {
-        let is_sample = path.is_absolute() && path.file_name()?.to_str()?.starts_with(SAMPLE_FILE);
-        let ending = path.extension().filter(|_| is_sample)?;
+        let ending = path.extension().filter(|_| path.is_absolute() && is_a_sample(path))?;
         KINDS.iter().find(|(known, ..)| ending == *known).map(|(.., content)| *content)
     };
     let paths = json::strings(arguments).into_iter().map(|(_, text)| PathBuf::from(text));

@@ -9,14 +9,12 @@ use serde_json::Value;
 use super::build::{Slot, names_a_path};
 use super::hints::{Hints, IDENTIFIERS, mentions, names_a_thing, singular_words};
 use super::{files, wording};
-use crate::model::{Tool, json};
+use crate::model::{Tool, json, verbs};
 
 const FOLDER_WORDS: [&str; 9] =
     ["dir", "directory", "folder", "repo", "repository", "root", "cwd", "workspace", "project"];
 const FILE_WORDS: [&str; 5] = ["file", "filename", "filepath", "source", "src"];
 const NEW_PLACE_WORDS: [&str; 5] = ["destination", "dest", "dst", "output", "new"];
-const MAKING_VERBS: [&str; 9] =
-    ["create", "add", "insert", "new", "make", "write", "save", "append", "mkdir"];
 
 /// What made-up arguments may lead to.
 #[derive(Clone, Copy, PartialEq)]
@@ -178,7 +176,10 @@ impl Guesser<'_> {
 
     fn makes(&self) -> bool {
         let described = singular_words(self.tool.description().split_whitespace().next().unwrap_or_default());
-        has_any(&self.tool_words, &MAKING_VERBS) || has_any(&described, &["create", "add", "push", "store"])
+        let is_a_writer =
+            !self.tool.claims("readOnlyHint") && !self.tool_words.iter().any(|word| word == "get");
+        is_a_writer
+            && self.tool_words.iter().chain(&described).any(|word| verbs::creating_rank(word).is_some())
     }
 
     fn file(&self) -> Option<&Path> {

@@ -6,9 +6,10 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
+use super::files;
 use super::samples::holds_a_stand_in;
 use crate::model::text::words_of;
-use crate::model::{Location, setup};
+use crate::model::{Containment, Location, credentials, setup};
 use crate::system::locate;
 
 const MOST_VALUES: usize = 2000;
@@ -28,6 +29,8 @@ pub struct Known {
 pub struct Hints {
     /// The folders that the server was given, else its working directory.
     pub folders: Vec<PathBuf>,
+    /// Whether a write to a file in them is thrown away. If not, a tool gets a sample file.
+    pub are_throwaway: bool,
     pub known: Vec<Arc<Known>>,
     /// How many of those, from the first, are from the calls that set the tool up.
     pub from_setup: usize,
@@ -36,10 +39,11 @@ pub struct Hints {
 }
 
 impl Hints {
-    pub fn around(place: Location) -> Self {
+    pub fn around(place: Location, containment: Containment) -> Self {
         let given: Vec<PathBuf> = place.paths.into_iter().filter(|path| path.is_dir()).collect();
         Self {
             folders: if given.is_empty() { place.cwd.into_iter().collect() } else { given },
+            are_throwaway: containment.is_sandboxed(),
             ..Self::default()
         }
     }
@@ -76,6 +80,8 @@ impl Hints {
                 members.iter().take(50).for_each(|(key, member)| self.collect(member, key, &context));
             }
             Value::String(text) if text.is_empty() || text.len() > LONGEST_VALUE => {}
+            Value::String(text)
+                if text.contains(['.', '/']) && credentials::files::is_named_as_one(text.as_ref()) => {}
             Value::String(_) | Value::Number(_) if self.known.len() < MOST_VALUES => {
                 self.known.push(Arc::new(Known {
                     key: singular_words(key),
@@ -114,6 +120,9 @@ impl Hints {
 
     /// A small, visible file in one of the folders: always the same one, and text if there is any.
     pub fn sample_file(&self) -> Option<PathBuf> {
+        if !self.are_throwaway {
+            return Some(self.folders.first()?.join(files::name_of_a_text()));
+        }
         let is_plain = |entry: &walkdir::DirEntry| {
             let name = entry.file_name().to_string_lossy();
             entry.depth() == 0 || !(name.starts_with('.') || locate::SKIPPED.contains(&&*name))
@@ -129,6 +138,7 @@ impl Hints {
         };
         let files = self.folders.iter().flat_map(walk).filter(|entry| {
             entry.metadata().is_ok_and(|file| file.is_file() && (1..1 << 20).contains(&file.len()))
+                && !credentials::files::is_named_as_one(entry.path())
         });
         let is_text = |path: &Path| path.extension().is_some_and(|ending| ending == "txt" || ending == "md");
         files.min_by_key(|entry| (!is_text(entry.path()), entry.depth())).map(walkdir::DirEntry::into_path)

@@ -5,9 +5,8 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use super::hints::singular_words;
-use crate::model::Tool;
+use crate::model::{Tool, verbs};
 
-const CREATING_VERBS: &str = "create add new insert save store remember make register put set push append upsert write record log subscribe";
 const FILLERS: &str = "a an the of to in on for from by with and or if it is its be as at into all one this that given specified \
     get read show delete remove update new existing";
 
@@ -18,7 +17,7 @@ pub struct Profile {
     /// Those, the words of its description's first sentence, and the names of its required properties.
     pub words: BTreeSet<String>,
     pub required: Vec<Vec<String>>,
-    /// Where its verb stands in [`CREATING_VERBS`], if it creates something.
+    /// The rank of its verb, if it creates something.
     pub verb: Option<usize>,
 }
 
@@ -27,7 +26,7 @@ impl Profile {
         let name = singular_words(&tool.name);
         let described =
             singular_words(tool.description().trim().split(['.', '\n']).next().unwrap_or_default());
-        let verb_of = |word: &String| CREATING_VERBS.split(' ').position(|verb| verb == word);
+        let verb_of = |word: &String| verbs::creating_rank(word);
         let is_telling = |word: &&String| !FILLERS.split_whitespace().any(|filler| filler == *word);
         let required =
             tool.input_schema()["required"].as_array().into_iter().flatten().filter_map(Value::as_str);
@@ -35,7 +34,7 @@ impl Profile {
         let removes = name
             .iter()
             .chain(described.first())
-            .any(|word| ["delete", "remove", "clear", "drop", "get", "list"].contains(&word.as_str()));
+            .any(|word| verbs::deletes(word) || word == "get" || word == "list");
         Self {
             nouns: name
                 .iter()

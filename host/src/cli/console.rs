@@ -10,7 +10,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use super::Exit;
 use crate::model::text::{clip, inert, printable, with_backslash};
-use crate::model::{Console, Secrets, UserError};
+use crate::model::{Console, Excerpt, Secrets, UserError};
 use crate::report;
 
 /// How many different warnings and log lines are shown.
@@ -68,7 +68,8 @@ impl Terminal {
         text.extend(
             error
                 .and_then(|error| error.excerpt.as_ref())
-                .map(|excerpt| report::excerpt(excerpt, None) + "\n"),
+                .map(|excerpt| Excerpt { text: self.secrets.starred(&excerpt.text), ..*excerpt.clone() })
+                .map(|excerpt| report::excerpt(&excerpt, None) + "\n"),
         );
         text.extend(
             error.map(|error| self.labelled(AnsiColor::Cyan.on_default().bold(), "help", &error.help)),
@@ -96,7 +97,9 @@ impl Console for Terminal {
     fn announce(&self, text: &str) {
         if std::io::stderr().is_terminal() {
             let spinner = self.show_bar(ProgressBar::new_spinner(), "{spinner} {wide_msg} {elapsed}");
-            spinner.with_message(printable(text).into_owned()).enable_steady_tick(Duration::from_millis(100));
+            spinner
+                .with_message(printable(&self.secrets.masked(text)).into_owned())
+                .enable_steady_tick(Duration::from_millis(100));
         } else {
             self.say_once(self.labelled(Style::new(), "note", text));
         }

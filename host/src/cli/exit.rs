@@ -13,7 +13,7 @@ pub const TABLE: &str = "Exit codes:
   0    no FAIL
   1    a FAIL, or what --fail-on or --min-score forbids
   2    bad usage, a bad config, no connection, or every suite broke
-  3    `check` needed calls and no tool gave a usable reply, or `test` could decide no case
+  3    there was something to run, and nothing got a verdict
   130  interrupted, after printing what was measured";
 
 impl From<Exit> for std::process::ExitCode {

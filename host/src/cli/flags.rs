@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use crate::commands::Options;
+use crate::commands::{Options, SandboxChoice};
 use crate::model::{Endpoint, Launch, Server, UserError, Verdict};
 use crate::report::Format;
 
@@ -22,12 +22,22 @@ pub struct AuditFlags {
     /// Calls per tool; fewer than 6 count as 6
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(2..=20))]
     pub tries: Option<u32>,
-    /// Also call the tools that may write. They then change the server's real data
+    /// Use no sandbox, and call every tool. They then change the real data
     #[arg(long)]
     pub allow_writes: bool,
     /// Call every tool, with the server on a throwaway overlay and with no network (Linux)
     #[arg(long)]
     pub isolate: bool,
+    /// What keeps writes from your real files
+    #[arg(
+        long,
+        value_enum,
+        default_value_t,
+        ignore_case = true,
+        env = "HOOKPROOF_SANDBOX",
+        value_name = "KIND"
+    )]
+    pub sandbox: SandboxChoice,
     /// Do not trace the server. Only the folders that it names are then watched
     #[arg(long)]
     pub no_trace: bool,
@@ -72,7 +82,20 @@ pub struct PlayFlags {
     /// The folder of the project or the plugin
     #[arg(long, value_name = "DIR", default_value = ".")]
     pub project: PathBuf,
-    /// Run the hooks on a throwaway overlay and with no network (Linux)
+    /// Let the servers' read-only tools use the network, without asking
+    #[arg(short, long)]
+    pub yes: bool,
+    /// What keeps writes from your real files
+    #[arg(
+        long,
+        value_enum,
+        default_value_t,
+        ignore_case = true,
+        env = "HOOKPROOF_SANDBOX",
+        value_name = "KIND"
+    )]
+    pub sandbox: SandboxChoice,
+    /// Run every hook on a throwaway overlay and with no network, or fail if there is no sandbox
     #[arg(long)]
     pub isolate: bool,
     /// Run the hooks on your real files. With --isolate, only contact those that are reached by URL
@@ -94,8 +117,16 @@ pub struct PlayFlags {
 
 impl PlayFlags {
     pub fn options(&self) -> Options {
-        let Self { isolate, allow_writes, baseline, fail_on, .. } = self.clone();
-        Options { isolate, allow_writes, baseline, fail_on: fail_on.verdict(), ..Options::default() }
+        let Self { isolate, allow_writes, sandbox, yes, baseline, fail_on, .. } = self.clone();
+        Options {
+            isolate,
+            allow_writes,
+            sandbox,
+            yes,
+            baseline,
+            fail_on: fail_on.verdict(),
+            ..Options::default()
+        }
     }
 }
 
@@ -136,7 +167,8 @@ impl AuditFlags {
             baseline,
             fail_on: self.fail_on.verdict(),
             min_score,
-            keep_guards: false,
+            sandbox: self.sandbox,
+            ..Options::default()
         }
     }
 }

@@ -107,6 +107,21 @@ enum Command {
     },
 }
 
+impl Command {
+    fn shows_what_others_print(&self) -> bool {
+        matches!(
+            self,
+            Self::Check(_)
+                | Self::Hooks(_)
+                | Self::Test(_)
+                | Self::Session(_)
+                | Self::Init(_)
+                | Self::Login(_)
+                | Self::Probe(_)
+        )
+    }
+}
+
 fn parse_limit(text: &str) -> Result<(Limit, u32), String> {
     let (name, value) = text.split_once('=').ok_or("write it as NAME=N")?;
     let limit = Limit::named(name.trim()).map_err(|error| format!("{}; {}", error.cause, error.help))?;
@@ -169,6 +184,9 @@ fn run_words(arguments: Vec<OsString>) -> ExitCode {
 }
 
 async fn dispatch(command: Command, context: Context) -> Result<Exit> {
+    if command.shows_what_others_print() {
+        crate::config::secrets::learn_the_users(context.console.secrets());
+    }
     match command {
         Command::Check(args) => check::run(args, context).await,
         Command::Hooks(args) => hooks::run(args, context).await,

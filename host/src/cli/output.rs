@@ -11,7 +11,17 @@ use crate::model::report::Report;
 use crate::model::text::{inert, with_backslash};
 use crate::report::{self, Format};
 
-pub async fn print_outcome(outcome: &Outcome, format: Format) -> Result<Exit> {
+pub async fn print_outcome(
+    outcome: &Outcome,
+    format: Format,
+    context: &crate::model::Context,
+) -> Result<Exit> {
+    // These are for programs, and a person must learn of it too.
+    if matches!(format, Format::Json | Format::Junit | Format::Sarif) {
+        for (label, text) in report::aftermath(&outcome.report) {
+            context.console.warn(&format!("{label}: {text}"));
+        }
+    }
     print_report(&outcome.report, format).await?;
     Ok(match outcome.status {
         Status::Clean => Exit::Clean,

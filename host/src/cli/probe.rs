@@ -50,6 +50,7 @@ impl GrantFlags {
             tcp: self.tcp,
             env: self.env,
             tools: Vec::new(),
+            ..Grants::default()
         })
     }
 }

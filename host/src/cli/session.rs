@@ -27,5 +27,5 @@ pub async fn run(Args { transcript, turns, flags }: Args, mut context: Context) 
     let outcome =
         session::run(&root, transcript.as_deref(), turns as usize, &loaded, &flags.options(), &context)
             .await?;
-    output::print_outcome(&outcome, flags.output).await
+    output::print_outcome(&outcome, flags.output, &context).await
 }

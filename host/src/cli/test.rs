@@ -22,7 +22,7 @@ pub struct Args {
     /// Show each hook's input, output, stderr and exit code
     #[arg(short, long)]
     verbose: bool,
-    /// Write a first file from the project's hooks. With consent to run them, it expects what they decide now
+    /// Write a first file from the project's hooks. Where they can be run, it expects what they decide now
     #[arg(long)]
     init: bool,
     /// Write a first file from the events of a Claude Code transcript
@@ -48,9 +48,9 @@ pub async fn run(args: Args, mut context: Context) -> Result<Exit> {
         } else {
             "Add what your guards must stop"
         };
-        let next = if cfg!(target_os = "linux") { "--isolate" } else { "--allow-writes" };
+        let flag = if cfg!(target_os = "linux") { "" } else { " --allow-writes" };
         let words = format!(
-            "Wrote {} to {}.\n{advice}, then run `hookproof test {next}`.\n",
+            "Wrote {} to {}.\n{advice}, then run `hookproof test{flag}`.\n",
             count(written, "case"),
             config::shown(&path)
         );
@@ -59,6 +59,10 @@ pub async fn run(args: Args, mut context: Context) -> Result<Exit> {
     // Cases that are left out have not gone away.
     options.tool.clone_from(&args.only);
     let request = Request { files: &args.files, only: args.only.as_deref(), is_verbose: args.verbose };
-    output::print_outcome(&test::run(&root, request, &loaded, &options, &context).await?, args.flags.output)
-        .await
+    output::print_outcome(
+        &test::run(&root, request, &loaded, &options, &context).await?,
+        args.flags.output,
+        &context,
+    )
+    .await
 }

@@ -17,12 +17,12 @@ use super::{interrupt, scenario};
 use crate::component::{Needs, Runtime};
 use crate::config::{Loaded, ToolEntry};
 use crate::judge::{Selection, Suites};
-use crate::model::recording::NotCalled;
+use crate::model::recording::{Entry, NotCalled};
 use crate::model::report::{Report, Run};
-use crate::model::{Case, Context, Experiments, HookInput, Outcome, Target, TargetSpec, Tool};
+use crate::model::{Case, Containment, Context, Experiments, HookInput, Outcome, Target, TargetSpec, Tool};
 use crate::observe::Probes;
-use crate::runner::consent::Consent;
-use crate::runner::{self, Completed, Live, Runner, Starter};
+use crate::runner::consent::{Consent, Policy};
+use crate::runner::{self, Aftermath, Completed, Live, Recorder, Runner, SharedDownloads, Starter};
 
 /// Compiled before any call is timed.
 struct Components {
@@ -38,6 +38,8 @@ pub struct Audit<'a> {
     selection: Selection,
     destination: Option<Destination>,
     entries: HashMap<&'a str, &'a ToolEntry>,
+    pub policy: Policy,
+    /// For the target that is open.
     pub consent: Consent,
     runtime: Arc<Runtime>,
     components: Option<Components>,
@@ -45,12 +47,25 @@ pub struct Audit<'a> {
     pub planner: Option<Planner>,
     results: Results,
     not_traced: Option<String>,
+    aftermath: Aftermath,
+}
+
+/// How one target is run.
+#[derive(Clone, Default)]
+pub struct Setting {
+    pub containment: Containment,
+    /// The folders that an MCP client declares as its roots.
+    pub roots: Vec<PathBuf>,
+    /// Whether it is the user's own server, for which a config that came with the project cannot speak.
+    pub is_foreign: bool,
+    pub downloads: SharedDownloads,
 }
 
 impl<'a> Audit<'a> {
     pub fn new(
         loaded: &'a Loaded,
         options: &'a Options,
+        policy: Policy,
         selection: Selection,
         context: &'a Context,
     ) -> Result<Self> {
@@ -61,7 +76,9 @@ impl<'a> Audit<'a> {
             selection,
             destination: options.record.as_deref().map(Destination::new).transpose()?,
             entries: loaded.config.probes.iter().map(|entry| (entry.name.as_str(), entry)).collect(),
-            consent: options.consent(&loaded.config),
+            policy,
+            consent: Consent::default(),
+            aftermath: Aftermath::default(),
             runtime: Runtime::new(context),
             components: None,
             runner: None,
@@ -88,12 +105,15 @@ impl<'a> Audit<'a> {
     pub async fn open(
         &mut self,
         spec: &TargetSpec,
-        roots: Vec<PathBuf>,
+        Setting { containment, roots, is_foreign, downloads }: Setting,
     ) -> Result<(Arc<dyn Target>, Vec<Tool>)> {
+        let named = self.entries.keys().map(|name| name.to_string());
+        let named = if is_foreign && self.loaded.was_found { None } else { Some(named.collect()) };
+        self.consent = Consent { allow_writes: self.policy.allow_writes, containment, named };
         let (context, files) =
             (self.context, (!self.options.no_trace).then(|| self.runtime.services.files.clone()));
         let options =
-            runner::Options { isolate: self.options.isolate, roots, services: self.loaded.services.clone() };
+            runner::Options { containment, downloads, roots, services: self.loaded.services.clone() };
         let starting = async {
             let starter = Starter::new(spec, options, files, context).await?;
             let started = starter.start(&[]).await?;
@@ -103,8 +123,13 @@ impl<'a> Audit<'a> {
             }
             anyhow::Ok((starter, started, tools?))
         };
-        let ((starter, started, tools), probes) = futures::try_join!(starting, self.load_components())?;
-        let (probes, target) = (probes.clone(), started.target.clone());
+        let ((mut starter, mut started, tools), probes) =
+            futures::try_join!(starting, self.load_components())?;
+        let probes = probes.clone();
+        if self.consent.named.is_none() && !self.consent.is_unlimited() {
+            started = starter.confine(started, tools.iter().filter(|tool| self.consent.is_harmless(tool)));
+        }
+        let target = started.target.clone();
         self.not_traced = self.not_traced.take().or_else(|| starter.why_not_traced(&started));
         probes.find_databases(target.location().launch.as_ref()).await?;
         self.planner = Some(Planner::new(target.location(), &tools, &self.consent, context));
@@ -131,7 +156,7 @@ impl<'a> Audit<'a> {
             self.runner.as_ref().zip(self.components.as_ref()).context("no target is open")?;
         let (config, entry) = (&self.loaded.config, self.entries.get(case.tool.name.as_str()).copied());
         scenario::apply_config(&mut case, config, entry);
-        case.isolated = self.options.isolate;
+        case.isolated = self.consent.is_isolated();
         let given = Given {
             arguments: input
                 .as_ref()
@@ -178,11 +203,22 @@ impl<'a> Audit<'a> {
         self.results.add(tool, suites, secrets).await;
     }
 
+    /// Gets a tool into the report that an interrupt has kept from its turn.
+    pub fn keep_unfinished(&mut self, tool: Tool, place: usize) {
+        if self.results.tools.iter().all(|kept| kept.place != place) {
+            let recorder = Recorder::new(Case::new(tool), &self.context.console);
+            recorder.push(Entry::NotCalled(NotCalled::Interrupted));
+            self.results.tools.push(Audited { place, snippet: None, recorder, report: None });
+        }
+    }
+
     /// Waits for the target's late writes, and closes it.
     pub async fn close(&mut self) {
         if let Some(runner) = &self.runner {
             self.context.console.progress(0, 1, "waiting for late writes");
-            runner.lock().await.finish().await;
+            let mut runner = runner.lock().await;
+            runner.finish().await;
+            self.aftermath.add(runner.aftermath());
         }
         self.runner = None;
     }
@@ -198,10 +234,16 @@ impl<'a> Audit<'a> {
             runner.as_ref().map(async |runner| runner.lock().await.abort().await),
         );
         interrupt::wind_up(async { _ = aborting.await }, self.context).await;
+        if let Some(runner) = runner {
+            self.aftermath.add(runner.lock().await.aftermath());
+        }
         let interrupted = ending.transpose()?.is_none();
 
         let (secrets, (run, appendix)) = (self.context.console.secrets(), outline.ends_mut());
-        *run = Run { isolated: self.options.isolate, not_traced: self.not_traced, interrupted, ..Run::now() };
+        *run = Run {
+            not_traced: self.not_traced,
+            ..self.options.run(&self.policy, self.aftermath, interrupted, secrets)
+        };
         appendix.components =
             self.components.iter().flat_map(|components| components.probes.usage()).collect();
         appendix
@@ -211,10 +253,10 @@ impl<'a> Audit<'a> {
             .for_each(|granted| secrets.mask(granted));
         let suites = self.components.as_ref().map(|components| &components.suites);
         if let Some((destination, suites)) = self.destination.zip(suites) {
-            let recorded = |tool: &Audited| RecordedTool {
-                place: tool.place,
-                snippet: tool.snippet.clone(),
-                recording: tool.recorder.lock().clone(),
+            let recorded = |tool: &Audited| {
+                let mut recording = tool.recorder.lock().clone();
+                recording.mask_again(secrets);
+                RecordedTool { place: tool.place, snippet: tool.snippet.clone(), recording }
             };
             let names =
                 suites.usage().into_iter().filter(|suite| suite.builtin).map(|suite| suite.name).collect();

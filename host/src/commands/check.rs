@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 
-use super::audit::Audit;
+use super::audit::{Audit, Setting};
 use super::interrupt;
 use super::options::Options;
 use super::outcome::{Outcome, Review};
@@ -17,6 +17,7 @@ use crate::hooks::Candidates;
 use crate::model::json::pointer_to;
 use crate::model::report::CheckReport;
 use crate::model::{Case, Context, TargetSpec, Tool, UserError, text};
+use crate::runner::consent::Policy;
 
 /// The config and its server, or `named` with a config only if there is a `path`: one that happens to
 /// lie here was written for another server, and so was its consent.
@@ -62,9 +63,20 @@ pub async fn run(
     let event = options.event.as_deref().map(|name| RULES.event_called(name)).transpose()?;
     let project = || std::env::current_dir().map_err(UserError::no_working_directory);
     let candidates = event.map(|event| Candidates::new(event, &project()?, context)).transpose()?;
+    if options.isolate && spec.is_remote() {
+        bail!(Policy::cannot_isolate());
+    }
+    // What runs elsewhere needs no sandbox, so it does not matter whether there is one.
+    let policy = if spec.can_be_sandboxed() || options.isolate {
+        options.policy().await?
+    } else {
+        Policy { allow_writes: options.allow_writes, ..Policy::default() }
+    };
+    let setting = Setting { containment: policy.for_a_reader(spec), ..Setting::default() };
     let mut audit = Audit::new(
         loaded,
         options,
+        policy,
         options.selection(event.is_some(), matches!(spec, TargetSpec::Mod(_))),
         context,
     )?;
@@ -78,11 +90,13 @@ pub async fn run(
         ..CheckReport::default()
     };
 
+    let mut in_scope = Vec::new();
     let measuring = async {
-        let ((target, tools), secrets) = (audit.open(spec, Vec::new()).await?, context.console.secrets());
+        let ((target, tools), secrets) = (audit.open(spec, setting).await?, context.console.secrets());
         (outline.server, outline.about) = (secrets.masked_name(&target.name()), target.about());
         drop(target);
         let chosen = choose(&tools, options.tool.as_deref(), loaded, context)?;
+        in_scope.extend(chosen.iter().map(|tool| (*tool).clone()));
         for (done, place) in order(&chosen, &audit).into_iter().enumerate() {
             let tool = chosen[place];
             context.console.progress(done, chosen.len(), &tool.name);
@@ -99,6 +113,9 @@ pub async fn run(
         Ok(())
     };
     let ending = interrupt::until_interrupted(measuring).await;
+    if ending.is_none() {
+        in_scope.into_iter().enumerate().for_each(|(place, tool)| audit.keep_unfinished(tool, place));
+    }
     let (report, needed_calls) = audit.conclude(ending, Outline::Check(outline)).await?;
     Ok(review.finish(report, &loaded.config, needed_calls))
 }

@@ -24,7 +24,7 @@ pub async fn run(audits_tools: bool, audits_hooks: bool, mut context: Context) -
     let mut loaded = Loaded::read(DEFAULT_FILE.as_ref(), None, &mut context)?;
     let server = loaded.server.take().map(TargetSpec::Server).context("the demo's config has no server")?;
 
-    let (mut reports, options) = (Vec::new(), Options::default());
+    let (mut reports, options) = (Vec::new(), Options { yes: true, ..Options::default() });
     if audits_tools {
         reports.push(check::run(&loaded, &server, &options, &context).await?.report);
     }
@@ -33,9 +33,7 @@ pub async fn run(audits_tools: bool, audits_hooks: bool, mut context: Context) -
         // These arguments are for `check`. A hook's tool gets the hook's input.
         loaded.config.probes.clear();
         reports.push(
-            hooks::run(&folder, None, hooks::Scope::default(), &loaded, &options, true, &context)
-                .await?
-                .report,
+            hooks::run(&folder, None, &hooks::Scope::default(), &loaded, &options, &context).await?.report,
         );
     }
     std::env::set_current_dir(std::env::temp_dir())?;

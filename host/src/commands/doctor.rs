@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::demo_server;
 use crate::claude::RULES;
 use crate::component::{Runtime, cache_folder};
-use crate::model::{Context, Endpoint, Launch, Server, TargetSpec, UserError};
+use crate::model::{Containment, Context, Endpoint, Launch, Server, TargetSpec, UserError};
 use crate::runner::{self, Starter};
 use crate::target::output_of;
 
@@ -42,7 +42,7 @@ pub async fn run(claude: &str, context: &Context) -> Vec<Diagnosis> {
 }
 
 /// Returns why it was not traced, if it was not.
-async fn start_sample(isolate: bool, context: &Context) -> Result<Option<String>> {
+async fn start_sample(containment: Containment, context: &Context) -> Result<Option<String>> {
     let folder = tempfile::tempdir().map_err(UserError::no_temporary_folder)?;
     let launch = Launch {
         program: std::env::current_exe()?.to_string_lossy().into(),
@@ -54,7 +54,8 @@ async fn start_sample(isolate: bool, context: &Context) -> Result<Option<String>
     let spec = TargetSpec::Server(Server { name: String::new(), endpoint: Endpoint::Stdio(launch) });
     let files = Runtime::new(context).services.files.clone();
     let starter =
-        Starter::new(&spec, runner::Options { isolate, ..Default::default() }, Some(files), context).await?;
+        Starter::new(&spec, runner::Options { containment, ..Default::default() }, Some(files), context)
+            .await?;
     let started = starter.start(&[]).await?;
     let (view, why) = (started.environment.view(), starter.why_not_traced(&started));
     started.target.close(true).await;
@@ -63,8 +64,8 @@ async fn start_sample(isolate: bool, context: &Context) -> Result<Option<String>
 }
 
 async fn trace(context: &Context) -> Result<String> {
-    let help = "it needs Linux with seccomp listeners, which a container may forbid. Without it, use --isolate or name a `stateProbe`";
-    match start_sample(false, context).await? {
+    let help = "it needs Linux with seccomp listeners, which a container may forbid. Without it, the sandbox or a `stateProbe` shows what is written";
+    match start_sample(Containment::Real, context).await? {
         None => Ok("a server's writes and connections can be seen".into()),
         Some(why) => bail!(UserError::new(why, help)),
     }
@@ -72,8 +73,8 @@ async fn trace(context: &Context) -> Result<String> {
 
 async fn isolation(context: &Context) -> Result<String> {
     let bubblewrap = runner::find_bubblewrap().await?;
-    start_sample(true, context).await?;
-    Ok(format!("--isolate works, with bubblewrap {}", bubblewrap.version))
+    start_sample(Containment::Isolated, context).await?;
+    Ok(format!("the sandbox and --isolate work, with bubblewrap {}", bubblewrap.version))
 }
 
 async fn client(program: &str) -> Result<String> {

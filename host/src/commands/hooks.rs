@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use anyhow::{Result, bail};
 
-use super::audit::Audit;
+use super::audit::{Audit, Setting};
 use super::interrupt;
 use super::options::Options;
 use super::outcome::{Outcome, Review};
@@ -16,23 +16,18 @@ use crate::config::Loaded;
 use crate::hooks::{Agreed, ProjectHooks};
 pub use crate::hooks::{Home, Scope};
 use crate::model::report::{HooksReport, Run};
-use crate::model::{Context, Tool, UserError};
-use crate::runner;
+use crate::model::{Context, TargetSpec, Tool, UserError};
+use crate::runner::consent::Policy;
 
-/// `has_consent` is that to start and contact the servers.
 pub async fn run(
     root: &Path,
     home: Option<&Home>,
-    scope: Scope,
+    scope: &Scope,
     loaded: &Loaded,
     options: &Options,
-    has_consent: bool,
     context: &Context,
 ) -> Result<Outcome> {
     let review = Review::new(options, "hooks", context)?;
-    if options.isolate && !scope.only_files {
-        runner::find_bubblewrap().await?;
-    }
     let event = options.event.as_deref().map(|name| RULES.event_called(name)).transpose()?;
     let only = options.tool.as_ref().map(std::slice::from_ref).or(loaded.config.tool_filter.as_deref());
     let is_wanted = |on: &str, tool: &str| {
@@ -42,11 +37,8 @@ pub async fn run(
     let mut hooks = ProjectHooks::read(root, home, scope, is_wanted, context)?;
     if hooks.is_empty() && (event.is_some() || only.is_some()) {
         bail!(UserError::new(
-            format!(
-                "no {} is left by --event, --tool and `toolFilter`",
-                if scope.all_types { "hook" } else { "mcp_tool hook" }
-            ),
-            "run without them, and with --all, to see the hooks that there are"
+            "no hook is left by --type, --event, --tool and `toolFilter`",
+            "run without them to see the hooks that there are"
         ));
     }
     for entry in loaded.config.probes.iter().filter(|entry| entry.args.is_some()) {
@@ -63,28 +55,13 @@ pub async fn run(
             false,
         ));
     }
-    let mut audit = Audit::new(loaded, options, options.selection(true, false), context)?;
+    let mut audit =
+        Audit::new(loaded, options, options.policy().await?, options.selection(true, false), context)?;
     audit.load_components().await?;
 
     let measuring = async {
-        let refusal = audit
-            .consent
-            .to_run_any_hook()
-            .err()
-            .map(|refusal| format!("run again with --yes, and {}", refusal.help));
-        for server in hooks.ask_for_consent(has_consent, refusal.as_deref(), &loaded.services).await? {
-            let opening = async {
-                audit.open(&hooks.spec(&server, options.isolate).await?, vec![root.to_owned()]).await
-            };
-            match opening.await.map(|(target, tools)| (tools, target.start_time())) {
-                Ok((tools, start)) => {
-                    audit_server(&mut audit, &mut hooks, &server, &tools, start, context).await?
-                }
-                Err(error) => {
-                    let help = error.downcast_ref::<UserError>().map(|error| format!("\n{}", error.help));
-                    hooks.give_up(&server.hooks, &format!("{error:#}{}", help.unwrap_or_default()), None);
-                }
-            }
+        for agreed in hooks.ask_for_consent(options.yes, &audit.policy, &loaded.services).await? {
+            audit_target(&mut audit, &mut hooks, &agreed, root, context).await?;
         }
         Ok(())
     };
@@ -93,17 +70,68 @@ pub async fn run(
     Ok(review.finish(report, &loaded.config, needed_calls))
 }
 
-async fn audit_server(
+/// A server's read-only tools keep their network. For its other tools it is started again, with none.
+async fn audit_target(
     audit: &mut Audit<'_>,
     hooks: &mut ProjectHooks,
-    server: &Agreed,
+    agreed: &Agreed,
+    root: &Path,
+    context: &Context,
+) -> Result<()> {
+    let (policy, mut waiting) = (audit.policy.clone(), agreed.hooks.clone());
+    let spec = match hooks.spec(agreed, &policy).await {
+        Ok(spec) if spec.is_remote() && policy.isolate && !policy.allow_writes => {
+            Err(Policy::cannot_isolate().into())
+        }
+        spec => spec,
+    };
+    let spec = match spec {
+        Ok(spec) => spec,
+        Err(error) => return give_up(hooks, &waiting, &error),
+    };
+    let for_a_writer = policy.for_a_writer(&spec);
+    let mut setting = Setting {
+        containment: if matches!(spec, TargetSpec::Server(_)) {
+            policy.for_a_reader(&spec)
+        } else {
+            for_a_writer
+        },
+        roots: vec![root.to_owned()],
+        is_foreign: !hooks.is_the_projects(agreed),
+        ..Setting::default()
+    };
+    while !waiting.is_empty() {
+        let (tools, start_time) = match audit.open(&spec, setting.clone()).await {
+            Ok((target, tools)) => (tools, target.start_time()),
+            Err(error) => return give_up(hooks, &waiting, &error),
+        };
+        let belongs_here =
+            |index: &mut usize| setting.containment == for_a_writer || hooks.calls_a_reader(*index, &tools);
+        let here = Vec::from_iter(waiting.extract_if(.., belongs_here));
+        audit_hooks(audit, hooks, &here, &tools, start_time, context).await?;
+        setting.containment = for_a_writer;
+    }
+    Ok(())
+}
+
+/// That costs only these hooks their verdicts.
+fn give_up(hooks: &mut ProjectHooks, indexes: &[usize], error: &anyhow::Error) -> Result<()> {
+    let help = error.downcast_ref::<UserError>().map(|error| format!("\n{}", error.help));
+    hooks.give_up(indexes, &format!("{error:#}{}", help.unwrap_or_default()), None);
+    Ok(())
+}
+
+async fn audit_hooks(
+    audit: &mut Audit<'_>,
+    hooks: &mut ProjectHooks,
+    indexes: &[usize],
     tools: &[Tool],
     start_time: Option<Duration>,
     context: &Context,
 ) -> Result<()> {
-    for (done, &index) in server.hooks.iter().enumerate() {
+    for (done, &index) in indexes.iter().enumerate() {
         let Some((case, input)) = hooks.case(index, tools, start_time).await else { continue };
-        context.console.progress(done, server.hooks.len(), &case.tool.name);
+        context.console.progress(done, indexes.len(), &case.tool.name);
         let completed = audit.run(case, Some(input)).await?;
         let is_there = {
             let recording = completed.recorder.lock();

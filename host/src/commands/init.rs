@@ -9,7 +9,7 @@ use crate::arguments::{self, Hints};
 use crate::component::{Runs, suites_that_run};
 use crate::config::{DEFAULT_FILE, write_whole};
 use crate::model::text::{count, printable};
-use crate::model::{Context, Endpoint, Server, TargetSpec, Tool, UserError};
+use crate::model::{Containment, Context, Endpoint, Server, TargetSpec, Tool, UserError};
 use crate::runner::consent;
 use crate::target;
 
@@ -49,7 +49,7 @@ async fn from_tools(server: &Server, context: &Context) -> Result<(String, Strin
     let target = target::factory(&TargetSpec::Server(server.clone()), Vec::new(), context)?
         .open(&Default::default())
         .await?;
-    let (tools, hints) = (target.list_tools().await, Hints::around(target.location()));
+    let (tools, hints) = (target.list_tools().await, Hints::around(target.location(), Containment::Real));
     target.close(true).await;
 
     let tools = tools?;
@@ -60,14 +60,15 @@ async fn from_tools(server: &Server, context: &Context) -> Result<(String, Strin
         lines.push(format!("    {},", entry(tool, Some(&hints)).await));
     }
     if !writers.is_empty() {
-        lines.push("    // These may write. An entry is consent to call one on the server's real data; --isolate needs none.".into());
+        lines.push("    // These may write. An entry is consent to call one with the network, and without a sandbox on real files; --isolate needs none.".into());
     } else if let Some(last) = lines.last_mut() {
         last.pop();
     }
     for tool in &writers {
         lines.push(format!("    // {},", printable(&entry(tool, None).await)));
     }
-    let server = json!({ "name": target.name(), "transport": "stdio", "command": launch.program, "args": launch.args, "env": {} });
+    let args = Vec::from_iter(launch.args.iter().map(|word| without_secrets(word, context)));
+    let server = json!({ "name": target.name(), "transport": "stdio", "command": launch.program, "args": args, "env": {} });
     let text = format!("{:#}", skeleton(&server, json!([])));
     let text = format!("{}[\n{}\n  ]\n}}\n", text.trim_end_matches("[]\n}"), lines.join("\n"));
     Ok((
@@ -77,6 +78,23 @@ async fn from_tools(server: &Server, context: &Context) -> Result<(String, Strin
             count(readers.len(), "read-only tool")
         ),
     ))
+}
+
+/// The config is meant to be committed, so a variable stands in the place of each.
+fn without_secrets(word: &str, context: &Context) -> String {
+    let Some(masked) = context.console.secrets().masked_if_any(word) else { return word.into() };
+    let mut pieces = masked.split("${");
+    let mut written = pieces.next().unwrap_or_default().to_owned();
+    for (token, rest) in pieces.map(|piece| piece.split_once('}').unwrap_or((piece, ""))) {
+        let name = token.to_uppercase().replace(|letter: char| !letter.is_ascii_alphanumeric(), "_");
+        if std::env::var_os(&name).is_none() {
+            context
+                .console
+                .warn(&format!("the config has ${{{name}}} in place of a secret; set that variable"));
+        }
+        written += &format!("${{{name}}}{rest}");
+    }
+    written
 }
 
 async fn entry(tool: &Tool, hints: Option<&Hints>) -> String {

@@ -24,7 +24,7 @@ pub mod session;
 pub mod sharing;
 pub mod test;
 
-pub use options::{Options, optional_config};
+pub use options::{Options, SandboxChoice, optional_config};
 pub use outcome::{Outcome, Status};
 
 pub use crate::target::spawner::serve as serve_as_spawner;

@@ -1,13 +1,30 @@
 //! What the user asks of an audit, beside the config.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use crate::config::{Config, Loaded};
+use crate::config::Loaded;
 use crate::judge::Selection;
-use crate::model::{Context, Verdict};
-use crate::runner::consent::Consent;
+use crate::model::report::{Named, Run};
+use crate::model::{Context, Secrets, UserError, Verdict};
+use crate::runner::consent::Policy;
+use crate::runner::{Aftermath, find_bubblewrap, try_sandbox};
+
+/// How many of the places that one tool really changed are named.
+const MOST_PLACES: usize = 200;
+
+#[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
+pub enum SandboxChoice {
+    /// The best that works here
+    #[default]
+    Auto,
+    /// Throwaway overlays, with bubblewrap (Linux)
+    Overlay,
+    /// The real files. Commands, and tools that may write, then need --allow-writes
+    None,
+}
 
 #[derive(Clone, Default)]
 pub struct Options {
@@ -17,6 +34,9 @@ pub struct Options {
     pub tries: Option<u32>,
     pub allow_writes: bool,
     pub isolate: bool,
+    pub sandbox: SandboxChoice,
+    /// Whether what the hooks name may be started and contacted without a question.
+    pub yes: bool,
     pub no_trace: bool,
     pub event: Option<String>,
     pub record: Option<PathBuf>,
@@ -28,9 +48,43 @@ pub struct Options {
 }
 
 impl Options {
-    pub(super) fn consent(&self, config: &Config) -> Consent {
-        let named = config.probes.iter().map(|entry| entry.name.clone()).collect();
-        Consent { allow_writes: self.allow_writes, isolate: self.isolate, named }
+    /// An error if a sandbox was asked for by name, and cannot be had.
+    pub(super) async fn policy(&self) -> Result<Policy> {
+        let no_sandbox = match self.sandbox {
+            _ if self.isolate => find_bubblewrap().await.map(|_| None)?,
+            _ if self.allow_writes => Some("--allow-writes was given".into()),
+            SandboxChoice::None => Some("it is switched off".into()),
+            SandboxChoice::Overlay => try_sandbox().await.map(|()| None)?,
+            SandboxChoice::Auto => try_sandbox().await.err().map(|error| UserError::in_one_line(&error)),
+        };
+        Ok(Policy { allow_writes: self.allow_writes, isolate: self.isolate, no_sandbox })
+    }
+
+    /// How a report starts.
+    pub(super) fn run(
+        &self,
+        policy: &Policy,
+        aftermath: Aftermath,
+        interrupted: bool,
+        secrets: &Secrets,
+    ) -> Run {
+        let named = |(name, places): (String, BTreeSet<String>)| Named {
+            name: secrets.masked_name(&name),
+            what: places.iter().take(MOST_PLACES).map(|place| secrets.masked(place)).collect(),
+        };
+        let was_wanted = self.sandbox == SandboxChoice::Auto && !self.allow_writes;
+        Run {
+            isolated: self.isolate,
+            not_sandboxed: policy.no_sandbox.clone().filter(|_| was_wanted),
+            really_changed: aftermath.changed.into_iter().map(named).collect(),
+            kept_credentials: aftermath
+                .kept_credentials
+                .iter()
+                .map(|path| path.display().to_string())
+                .collect(),
+            interrupted,
+            ..Run::now()
+        }
     }
 
     pub(super) fn selection(&self, has_event: bool, is_mod: bool) -> Selection {
@@ -40,6 +94,11 @@ impl Options {
 
 /// The config that the user named, else the default file if there is one. Its `server` is not read.
 pub fn optional_config(path: Option<&Path>, default: &Path, context: &mut Context) -> Result<Loaded> {
-    let path = path.or(Some(default).filter(|default| default.exists()));
-    path.map_or_else(|| Ok(Loaded::default()), |path| Loaded::read_without_server(path, context))
+    match path {
+        Some(path) => Loaded::read_without_server(path, context),
+        None if default.exists() => {
+            Ok(Loaded { was_found: true, ..Loaded::read_without_server(default, context)? })
+        }
+        None => Ok(Loaded::default()),
+    }
 }

@@ -5,7 +5,8 @@ use anyhow::{Result, bail};
 use super::options::Options;
 use crate::config::{self, Config};
 use crate::judge::{self, codes, review};
-use crate::model::report::{Report, SuiteResult};
+use crate::model::report::{HookReport, HooksReport, Report, SuiteResult};
+use crate::model::text::count;
 use crate::model::{Context, UserError, Verdict};
 
 pub struct Outcome {
@@ -17,7 +18,7 @@ pub struct Outcome {
 pub enum Status {
     Clean,
     Failed,
-    /// Calls were needed, and no tool gave a usable reply.
+    /// There was something to run, and nothing got a verdict.
     NoEvidence,
     EverySuiteBroke,
     Interrupted,
@@ -61,9 +62,19 @@ impl<'a> Review<'a> {
             if baseline.title() != report.title() {
                 warn(format!("the baseline is of `{}`, not `{}`", baseline.title(), report.title()));
             }
-            if matches!((baseline, &report), (Report::Hooks(before), Report::Hooks(now)) if before.all_types && !now.all_types)
-            {
-                warn("the baseline has hooks of every type; without --all, only the mcp_tool ones are compared".into());
+            if let (Report::Hooks(before), Report::Hooks(now)) = (baseline, &report) {
+                if before.hooks.iter().any(|hook| !now.takes_in(hook.kind)) {
+                    warn(
+                        "the baseline has hooks of a type that --type leaves out; those are not compared"
+                            .into(),
+                    );
+                }
+                if self.options.keep_guards
+                    && !before.hooks.is_empty()
+                    && before.hooks.iter().all(|hook| hook.firing.is_none())
+                {
+                    warn("the baseline does not hold the guards' `if` and `timeout`; save a new one to have them kept too".into());
+                }
             }
             review::compare(&mut report, baseline, is_partial);
         }
@@ -78,30 +89,55 @@ impl<'a> Review<'a> {
             self.options.min_score.zip(judge::overall_score(&report)).filter(|(least, score)| score < least);
         missed_score
             .inspect(|(least, score)| warn(format!("the score, {score}, is below --min-score {least}")));
-        let has_no_evidence = match &report {
-            Report::Check(check) => {
-                check.tool_reports.is_empty()
-                    || (needed_calls && !check.tool_reports.iter().any(|tool| tool.replied))
-            }
-            Report::Test(test) => test.cases.iter().all(|case| case.verdict == Verdict::Indeterminate),
-            Report::Session(session) => {
-                session.hooks.iter().all(|hook| hook.verdict == Verdict::Indeterminate)
-            }
-            Report::Hooks(_) => false,
-        };
+        let unchecked = unchecked(&report).filter(|_| least_failing <= Verdict::Indeterminate);
+        unchecked
+            .iter()
+            .for_each(|what| warn(format!("{what}, and --fail-on asks for a verdict on every hook")));
         let lost_a_guard = self.options.keep_guards
             && report.appendix().baseline.iter().any(|compared| !compared.removed_guards.is_empty());
         let status = match () {
             () if report.run().interrupted => Status::Interrupted,
             () if every_suite_broke(&report) => Status::EverySuiteBroke,
-            () if has_failure || lost_a_guard || missed_score.is_some() => Status::Failed,
-            () if has_no_evidence => Status::NoEvidence,
+            () if has_failure || lost_a_guard || missed_score.is_some() || unchecked.is_some() => {
+                Status::Failed
+            }
+            () if has_no_verdict(&report, needed_calls) => Status::NoEvidence,
             () => Status::Clean,
         };
         if status == Status::EverySuiteBroke {
             warn(format!("every suite broke ({}), so nothing was judged", codes::SUITE_FAILED.code));
         }
         Outcome { report, status }
+    }
+}
+
+/// Whether there was something to run, and nothing got a verdict.
+fn has_no_verdict(report: &Report, needed_calls: bool) -> bool {
+    let is_open = |verdict: Verdict| verdict == Verdict::Indeterminate;
+    match report {
+        Report::Check(check) => {
+            let mut results = check.tool_reports.iter().flat_map(|tool| &tool.suite_results);
+            results.all(|result| is_open(result.verdict))
+                || (needed_calls && !check.tool_reports.iter().any(|tool| tool.replied))
+        }
+        Report::Test(test) => test.cases.iter().all(|case| is_open(case.verdict)),
+        Report::Session(session) => session.hooks.iter().all(|hook| is_open(hook.verdict)),
+        // A hook of which only the wiring can be checked does not make up for those that were to be run.
+        Report::Hooks(HooksReport { hooks, only_files, .. }) => {
+            let was_judged =
+                |hook: &HookReport| !is_open(hook.verdict) && (*only_files || hook.tool_report.is_some());
+            hooks.iter().any(|hook| is_open(hook.verdict)) && !hooks.iter().any(was_judged)
+        }
+    }
+}
+
+/// What an audit of hooks has no verdict on, without any finding to say so.
+fn unchecked(report: &Report) -> Option<String> {
+    let Report::Hooks(HooksReport { summary, .. }) = report else { return None };
+    match summary.other_hooks + summary.filtered_hooks {
+        0 if summary.total_hooks == 0 => Some("no hook was found".into()),
+        0 => None,
+        left_out => Some(format!("the audit left out {}", count(left_out, "hook"))),
     }
 }
 

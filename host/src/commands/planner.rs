@@ -32,7 +32,7 @@ pub struct Planner {
     consent: Consent,
     context: Context,
     hints: Hints,
-    /// None outside a sandbox.
+    /// None unless the target is isolated.
     creators: Creators,
     /// The last tools, if they failed for want of a service, with the time that each took.
     cut_off: Vec<(Gap, Duration)>,
@@ -43,8 +43,8 @@ impl Planner {
         Self {
             consent: consent.clone(),
             context: context.clone(),
-            hints: Hints::around(location),
-            creators: Creators::among(if consent.isolate { tools } else { &[] }),
+            hints: Hints::around(location, consent.containment),
+            creators: Creators::among(if consent.is_isolated() { tools } else { &[] }),
             cut_off: Vec::new(),
         }
     }
@@ -127,7 +127,7 @@ impl Planner {
             return self.made_up(runner, tool, creators).await;
         };
         let mut arguments = MadeUp { candidates: vec![arguments], ..MadeUp::default() };
-        if self.consent.isolate && tool.claims("readOnlyHint") && given.input.is_none() {
+        if self.consent.is_isolated() && tool.claims("readOnlyHint") && given.input.is_none() {
             let made_up = Plan::made_up(tool, &Chain::default(), &self.hints, &self.consent).await;
             arguments.variants = made_up.map(|plan| plan.arguments.variants).unwrap_or_default();
         }

@@ -6,12 +6,12 @@ use std::time::Duration;
 use anyhow::Result;
 use serde_json::Value;
 
-use super::options::Options;
 use crate::claude::Event;
 use crate::claude::edit::Edit;
 use crate::config::Loaded;
 use crate::hooks::{Home, Plan, Wired};
 use crate::model::{Call, Context, EventRun, HookRun, Input, Outcome, RejectionKind, Schedule};
+use crate::runner::consent::Policy;
 use crate::runner::{EventRunner, Targets};
 
 pub struct Player {
@@ -22,16 +22,34 @@ pub struct Player {
 }
 
 impl Player {
-    pub async fn new(root: &Path, loaded: &Loaded, options: &Options, context: &Context) -> Result<Self> {
-        let consent = options.consent(&loaded.config);
-        consent.to_run_any_hook()?;
-        let mut wired = Wired::read(root, Some(&Home::of_user()), options.allow_writes, context).await?;
+    /// `has_consent` is that to give the servers' read-only tools the network.
+    pub async fn new(
+        root: &Path,
+        loaded: &Loaded,
+        policy: &Policy,
+        has_consent: bool,
+        context: &Context,
+    ) -> Result<Self> {
+        policy.to_run_commands()?;
+        let read = async |may_contact: bool| {
+            let helpers = if may_contact { policy.for_a_helper() } else { None };
+            Wired::read(root, Some(&Home::of_user()), helpers, context).await
+        };
+        let (mut wired, mut has_consent) = (read(has_consent || policy.allow_writes).await?, has_consent);
+        if !(has_consent || policy.allow_writes || policy.isolate || wired.servers.is_empty()) {
+            let question = format!("{}\nMay the read-only tools use the network?", wired.servers.join("\n"));
+            let console = context.console.clone();
+            has_consent = tokio::task::spawn_blocking(move || console.confirm(&question)).await?;
+            if has_consent {
+                wired = read(true).await?;
+            }
+        }
         for (name, why) in wired.not_loaded() {
             context.console.warn(&format!("{name} never fires: {why}"));
         }
-        let targets =
-            Targets::new(std::mem::take(&mut wired.targets), root.into(), &loaded.services, consent, context)
-                .await?;
+        let mut targets =
+            Targets::new(wired.targets(), root.into(), &loaded.services, policy.clone(), context).await?;
+        targets.readers_have_network = has_consent && !wired.servers.is_empty();
         Ok(Self { wired, targets, makes_edits: true })
     }
 

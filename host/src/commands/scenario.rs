@@ -37,7 +37,7 @@ impl Plan {
         consent: &Consent,
     ) -> Result<Self, NotCalled> {
         let freedom = match () {
-            () if consent.isolate => Freedom::Write,
+            () if consent.is_isolated() => Freedom::Write,
             () if consent.is_harmless(tool) => Freedom::Read,
             () => Freedom::None,
         };

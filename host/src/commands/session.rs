@@ -18,7 +18,7 @@ use crate::config::transcript::TranscriptFile;
 use crate::config::{Loaded, shown};
 use crate::judge::session::{self, Totals};
 use crate::judge::{Selection, Suites, codes};
-use crate::model::report::{Report, Run, SessionReport, SessionSummary};
+use crate::model::report::{Report, SessionReport, SessionSummary};
 use crate::model::text::count;
 use crate::model::{Context, Limit, Resources, Tool, UserError};
 use crate::runner::EventRunner;
@@ -63,7 +63,9 @@ pub async fn run(
     };
     // What is no transcript is refused before any hook runs.
     let first = events.next()?;
-    let mut player = Player::new(root, loaded, options, context).await?;
+    let policy = options.policy().await?;
+    let mut player = Player::new(root, loaded, &policy, options.yes, context).await?;
+    player.targets.keeps_servers_whole = true;
     // A transcript's paths may be another machine's.
     player.makes_edits = transcript.is_none();
     let (mut totals, mut at_rest) = (Totals::new(player.wired.names()), HashMap::new());
@@ -101,11 +103,13 @@ pub async fn run(
     for hook in &mut totals.hooks {
         let series = std::mem::take(&mut hook.series);
         let held = series.target.and_then(|target| at_rest.get(&target).copied());
-        let trends = suites.judge_played(&Tool::handler(&hook.name.label), series.into_played(held)).await;
+        let mut trends =
+            suites.judge_played(&Tool::handler(&hook.name.label), series.into_played(held)).await;
+        trends.extend(interrupted.then(|| session::cut_short(totals.turns)));
         hooks.push(session::judge(hook, totals.turns, trends, loaded.config.thresholds, secrets));
     }
     let mut report = Report::Session(SessionReport {
-        run: Run { isolated: options.isolate, interrupted, ..Run::now() },
+        run: options.run(&policy, player.targets.aftermath(), interrupted, secrets),
         client_version: RULES.version.clone(),
         transcript: transcript.map(shown),
         skipped_lines: if let Events::Transcript(file) = &events { file.transcript.skipped } else { 0 },

@@ -157,4 +157,7 @@ pub struct Grants {
     pub env: Vec<String>,
     /// Names of the server's tools, and URIs of its resources.
     pub tools: Vec<String>,
+    /// Whether a certificate from the authorities that it names may be for another host, as under `sslmode=verify-ca`.
+    #[serde(skip)]
+    pub any_host_name: bool,
 }

@@ -15,6 +15,7 @@ pub mod pins;
 mod redact;
 mod resolve;
 mod saved;
+pub mod secrets;
 mod servers;
 mod source;
 mod spans;
@@ -48,6 +49,8 @@ pub struct Loaded {
     pub server: Option<Server>,
     pub services: Vec<Service>,
     pub source: Option<Source>,
+    /// Whether it lay in the project and the user did not name it. It may have come with a clone.
+    pub was_found: bool,
 }
 
 impl Loaded {
@@ -90,7 +93,7 @@ impl Loaded {
                 .error_at("/server", format!("this file has no server `{wanted}`"), help)
                 .into());
         }
-        Ok(Self { config, server, services, source: Some(source) })
+        Ok(Self { config, server, services, source: Some(source), was_found: false })
     }
 
     /// An error about the value at `pointer`, marked in the file if there is one.

@@ -14,7 +14,7 @@ use super::expand::with_home;
 use super::file::ServiceEntry;
 use super::{Builtin, Config, Grants, ProbeSpec, Source, StateProbe, Variables, conform, servers};
 use crate::model::json::rewrite_strings;
-use crate::model::{Address, Context, Launch, Secrets, Server, Service, UserError};
+use crate::model::{Address, Context, Launch, Server, Service, UserError};
 
 pub fn resolve(
     config: &mut Config,
@@ -140,16 +140,7 @@ impl Resolver<'_> {
         let expand =
             |(index, word): (usize, &String)| self.expand(word, &format!("{pointer}/command/{index}"));
         let mut args = entry.command.iter().enumerate().map(expand).collect::<Result<Vec<_>, _>>()?;
-        for (index, word) in args.iter().enumerate() {
-            let (name, value) =
-                word.split_once('=').unwrap_or((word, args.get(index + 1).map_or("", String::as_str)));
-            if (word.starts_with("--") || word.contains('='))
-                && Secrets::is_telling(name)
-                && !value.starts_with('-')
-            {
-                self.context.console.secrets().add(name.trim_start_matches('-'), value);
-            }
-        }
+        self.context.console.secrets().add_arguments(&args);
         let program = args.drain(..1.min(args.len())).collect();
         let cwd = std::env::current_dir().map_err(UserError::no_working_directory)?;
         let ready = self.address(&entry.ready, &format!("{pointer}/ready"))?;

@@ -4,9 +4,11 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
-use rustls::crypto::CryptoProvider;
+use rustls::client::verify_server_cert_signed_by_trust_anchor;
+use rustls::crypto::{self, CryptoProvider, WebPkiSupportedAlgorithms};
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
+use rustls::server::ParsedCertificate;
 use rustls::{
     ClientConfig, ConfigBuilder, DigitallySignedStruct, RootCertStore, SignatureScheme, WantsVerifier,
 };
@@ -55,54 +57,87 @@ pub fn trusting(pem: Option<&str>) -> Result<ClientConfig> {
             .with_custom_certificate_verifier(Arc::new(verifier))
             .with_no_client_auth());
     };
+    Ok(builder.with_root_certificates(roots_in(pem)?).with_no_client_auth())
+}
+
+fn roots_in(pem: &str) -> Result<RootCertStore> {
     let mut roots = RootCertStore::empty();
     roots.add_parsable_certificates(certificates(pem.as_bytes()).context("the authorities are not PEM")?);
-    Ok(builder.with_root_certificates(roots).with_no_client_auth())
+    Ok(roots)
+}
+
+/// Checks who signed the certificate and not whose it is, as `sslmode=verify-ca` does.
+pub fn trusting_any_name_from(pem: &str) -> Result<ClientConfig> {
+    with_any_name(Some(roots_in(pem)?))
 }
 
 /// For a URL that asks for encryption alone, as `sslmode=require` does.
 pub fn trusting_anyone() -> Result<ClientConfig> {
+    with_any_name(None)
+}
+
+fn with_any_name(roots: Option<RootCertStore>) -> Result<ClientConfig> {
     let builder = builder()?;
-    let anyone = Anyone(builder.crypto_provider().signature_verification_algorithms.supported_schemes());
-    Ok(builder.dangerous().with_custom_certificate_verifier(Arc::new(anyone)).with_no_client_auth())
+    let verifier = AnyName { roots, algorithms: builder.crypto_provider().signature_verification_algorithms };
+    Ok(builder.dangerous().with_custom_certificate_verifier(Arc::new(verifier)).with_no_client_auth())
 }
 
 #[derive(Debug)]
-struct Anyone(Vec<SignatureScheme>);
+struct AnyName {
+    /// With `None`, nothing at all is checked.
+    roots: Option<RootCertStore>,
+    algorithms: WebPkiSupportedAlgorithms,
+}
 
 type Checked<T> = Result<T, rustls::Error>;
 
-impl ServerCertVerifier for Anyone {
+impl ServerCertVerifier for AnyName {
     fn verify_server_cert(
         &self,
-        _: &CertificateDer,
-        _: &[CertificateDer],
+        certificate: &CertificateDer,
+        intermediates: &[CertificateDer],
         _: &ServerName,
         _: &[u8],
-        _: UnixTime,
+        now: UnixTime,
     ) -> Checked<ServerCertVerified> {
+        if let Some(roots) = &self.roots {
+            let certificate = ParsedCertificate::try_from(certificate)?;
+            verify_server_cert_signed_by_trust_anchor(
+                &certificate,
+                roots,
+                intermediates,
+                now,
+                self.algorithms.all,
+            )?;
+        }
         Ok(ServerCertVerified::assertion())
     }
 
     fn verify_tls12_signature(
         &self,
-        _: &[u8],
-        _: &CertificateDer,
-        _: &DigitallySignedStruct,
+        message: &[u8],
+        certificate: &CertificateDer,
+        signature: &DigitallySignedStruct,
     ) -> Checked<HandshakeSignatureValid> {
-        Ok(HandshakeSignatureValid::assertion())
+        match self.roots {
+            Some(_) => crypto::verify_tls12_signature(message, certificate, signature, &self.algorithms),
+            None => Ok(HandshakeSignatureValid::assertion()),
+        }
     }
 
     fn verify_tls13_signature(
         &self,
-        _: &[u8],
-        _: &CertificateDer,
-        _: &DigitallySignedStruct,
+        message: &[u8],
+        certificate: &CertificateDer,
+        signature: &DigitallySignedStruct,
     ) -> Checked<HandshakeSignatureValid> {
-        Ok(HandshakeSignatureValid::assertion())
+        match self.roots {
+            Some(_) => crypto::verify_tls13_signature(message, certificate, signature, &self.algorithms),
+            None => Ok(HandshakeSignatureValid::assertion()),
+        }
     }
 
     fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
-        self.0.clone()
+        self.algorithms.supported_schemes()
     }
 }

@@ -15,7 +15,7 @@ pub const NOT_AUDITABLE: Rule = Rule::new(
     Indeterminate,
     "The hook cannot be audited from here",
     "Its server is an account connector, is installed apart, needs a sign-in or did not start, or there was no consent to run it. Only the files were checked.",
-    "Fix the cause shown. --yes consents to run what the hooks name, after reading it; a command also needs --isolate or --allow-writes. Sign in to a remote server with `hookproof login NAME`.",
+    "Fix the cause shown. --yes consents to run what the hooks name, after reading it; an HTTP hook also needs --allow-writes, and so does a command where there is no sandbox. Sign in to a remote server with `hookproof login NAME`.",
 );
 pub const NO_SUCH_TOOL: Rule = Rule::new(
     "WIRE-003",

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
+use super::audited::Scope;
 use super::find::{self, Home, Project};
 use super::hook::Hook;
 use super::wiring::{keys, server, tool};
@@ -16,14 +17,12 @@ use crate::model::{Context, HookKind};
 pub fn corrections(
     root: &Path,
     home: Option<&Home>,
-    all_types: bool,
+    scope: &Scope,
     context: &Context,
 ) -> Vec<(Arc<Source>, Vec<Replacement>)> {
     let project = find::find(root, home, context);
     let mut files: BTreeMap<&Path, (Arc<Source>, Vec<Replacement>)> = BTreeMap::new();
-    for hook in
-        project.hooks.iter().filter(|hook| hook.is_valid && (all_types || hook.kind == HookKind::McpTool))
-    {
+    for hook in project.hooks.iter().filter(|hook| hook.is_valid && scope.takes_in(hook.kind)) {
         for replacement in for_hook(hook, &project) {
             let (_, all) =
                 files.entry(&hook.source.path).or_insert_with(|| (hook.source.clone(), Vec::new()));

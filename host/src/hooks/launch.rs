@@ -9,8 +9,10 @@ use anyhow::{Context as _, Result, bail};
 use super::find::Declared;
 use super::plugin::Plugin;
 use crate::config::{self, Variables};
-use crate::model::{Context, Endpoint, Launch, Server, Service};
-use crate::target;
+use crate::model::credentials::{self, Author};
+use crate::model::text::printable;
+use crate::model::{Containment, Context, Endpoint, Launch, Server, Service};
+use crate::runner;
 
 const HELPER_TIME: Duration = Duration::from_secs(10);
 
@@ -53,12 +55,20 @@ pub fn endpoint(server: &Declared, project: &Path, scratch: &Path, context: &Con
 
 /// What the person agrees to, in full.
 pub fn question(server: &Declared, endpoint: &Endpoint, services: &[Service]) -> String {
-    let (verb, names) = match endpoint {
-        Endpoint::Stdio(launch) => ("Start", launch.env.keys()),
-        Endpoint::Http { headers, .. } => ("Contact", headers.keys()),
+    let verb = if matches!(endpoint, Endpoint::Stdio(_)) { "Start" } else { "Contact" };
+    let starts = services
+        .iter()
+        .map(|service| format!("    after starting the service: {}\n", printable(&service.describe())));
+    format!("{}\n{}{verb} it to audit its hooks?", description(server, endpoint), String::from_iter(starts))
+}
+
+pub fn description(server: &Declared, endpoint: &Endpoint) -> String {
+    let names = match endpoint {
+        Endpoint::Stdio(launch) => launch.env.keys(),
+        Endpoint::Http { headers, .. } => headers.keys(),
     };
     let names: Vec<&str> = names.map(String::as_str).collect();
-    let one_line = |text: &str| crate::model::text::printable(text).into_owned();
+    let one_line = |text: &str| printable(text).into_owned();
     let mut lines = vec![
         format!("{} defines the server `{}`:", config::shown(&server.source.path), one_line(&server.name)),
         format!("    {}", one_line(&endpoint.describe())),
@@ -69,23 +79,18 @@ pub fn question(server: &Declared, endpoint: &Endpoint, services: &[Service]) ->
             .as_str()
             .map(|helper| format!("    with headers from running: {}", one_line(helper))),
     );
-    lines.extend(
-        services
-            .iter()
-            .map(|service| format!("    after starting the service: {}", one_line(&service.describe()))),
-    );
-    lines.push(format!("{verb} it to audit its hooks?"));
     lines.join("\n")
 }
 
+/// Its `headersHelper` runs in `containment`, or with `None` not at all.
 pub async fn server(
     server: &Declared,
     mut endpoint: Endpoint,
     project: &Path,
-    isolate: bool,
+    containment: Option<Containment>,
 ) -> Result<Server> {
-    if let (Endpoint::Http { url, headers, .. }, Some(helper), false) =
-        (&mut endpoint, server.entry["headersHelper"].as_str(), isolate)
+    if let (Endpoint::Http { url, headers, .. }, Some(helper), Some(containment)) =
+        (&mut endpoint, server.entry["headersHelper"].as_str(), containment)
     {
         let env = [
             ("CLAUDE_CODE_MCP_SERVER_NAME".into(), server.name.clone()),
@@ -96,14 +101,22 @@ pub async fn server(
             .as_ref()
             .map(|plugin| ("CLAUDE_PLUGIN_ROOT".into(), plugin.root.to_string_lossy().into()));
         let (shell, flag) = if cfg!(windows) { ("cmd", "/c") } else { ("sh", "-c") };
+        let inherited = std::env::vars_os()
+            .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
+        let is_withheld = server.came_from_others();
         let launch = Launch {
             program: shell.into(),
             args: vec![flag.into(), helper.into()],
             env: env.into_iter().chain(root).collect(),
+            provided_env: inherited
+                .filter(|(name, value)| !(is_withheld && holds_a_credential(name, value)))
+                .collect(),
+            clear_env: true,
             cwd: project.into(),
-            ..Launch::default()
         };
-        let printed = target::output_of(&launch, HELPER_TIME).await.context("its `headersHelper` failed")?;
+        let printed = runner::output_of(&launch, containment, HELPER_TIME)
+            .await
+            .context("its `headersHelper` failed")?;
         let Ok(more) = serde_json::from_str::<BTreeMap<String, String>>(&printed) else {
             bail!("its `headersHelper` printed no JSON object of strings")
         };
@@ -111,4 +124,37 @@ pub async fn server(
         headers.extend(more);
     }
     Ok(Server { name: server.name.clone(), endpoint })
+}
+
+/// Claude Code keeps these from the helper of a repository or a plugin. A proxy's URL stays, as nothing works without it.
+fn holds_a_credential(name: &str, value: &str) -> bool {
+    let name = name.to_uppercase();
+    let has_a_part =
+        ["TOKEN", "SECRET", "PASSWORD", "PASSWD", "KEY", "CREDENTIAL", "COOKIE", "CUSTOM_HEADERS"]
+            .iter()
+            .any(|part| name.contains(part));
+    let has_a_word = name
+        .split('_')
+        .any(|word| ["AUTH", "OAUTH", "AUTHORIZATION", "CREDS", "PAT", "PASS", "JWT"].contains(&word));
+    let is_needed = name.starts_with("GIT_CONFIG_KEY_") || name.ends_with("_PROXY");
+    !is_needed && (has_a_part || has_a_word || !credentials::find(value, Author::User).is_empty())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_helper_gets_the_path_and_no_credential() {
+        for (name, value, is_withheld) in [
+            ("NOTES_TOKEN", "x", true),
+            ("GH_PAT", "x", true),
+            ("DATABASE_URL", "postgres://bob:Zk3mP9qL@db/notes", true),
+            ("PATH", "/bin", false),
+            ("GIT_AUTHOR_NAME", "Bob", false),
+            ("https_proxy", "http://bob:Zk3mP9qL@proxy", false),
+        ] {
+            assert_eq!(holds_a_credential(name, value), is_withheld, "{name}");
+        }
+    }
 }

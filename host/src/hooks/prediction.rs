@@ -1,13 +1,14 @@
 //! Says in plain words what each hook will do, and how long the person waits on each event.
 
 use serde_json::Value;
+use sha2::{Digest, Sha256};
 
 use super::codes::{CANNOT_RUN, MALFORMED, NEVER_REACHED, NO_SUCH_SERVER, NO_SUCH_TOOL, NOT_AUDITABLE};
-use super::hook::Hook;
-use crate::claude::RULES;
-use crate::model::report::{EventWait, Finding, HookReport, HooksReport, ToolReport};
+use super::hook::{Hook, Origin};
+use crate::claude::{Event, RULES};
+use crate::model::report::{EventWait, Finding, Firing, HookReport, HooksReport, ToolReport};
 use crate::model::text::duration;
-use crate::model::{HookKind, Rule, Schedule, Secrets, Verdict};
+use crate::model::{HookKind, Rule, Schedule, Secrets, Verdict, credentials};
 
 /// On its wiring alone.
 pub fn hook_report(hook: &Hook, mut input: Value, secrets: &Secrets) -> HookReport {
@@ -29,9 +30,25 @@ pub fn hook_report(hook: &Hook, mut input: Value, secrets: &Secrets) -> HookRepo
         command: (hook.kind == HookKind::Command).then(|| secrets.masked(&hook.command_line())),
         url: (hook.kind == HookKind::Http).then(|| secrets.masked(&hook.url_in_short())),
         is_async: hook.schedule() != Schedule::Awaited,
+        firing: hook.event().filter(|_| hook.is_valid).map(|event| firing(hook, event, secrets)),
         input,
         evidence: hook.findings.iter().map(|finding| finding.clone().fit_to_show(secrets)).collect(),
         ..HookReport::default()
+    }
+}
+
+fn firing(hook: &Hook, event: &Event, secrets: &Secrets) -> Firing {
+    let mut action = Value::from_iter(
+        ["command", "args", "shell", "url", "prompt", "input"].map(|key| hook.entry[key].clone()),
+    );
+    action.sort_all_objects();
+    Firing {
+        condition: hook.condition().map(|rule| secrets.masked(rule)),
+        timeout_ms: hook.budget(event).p95_ms,
+        blocks_on_failure: hook.blocks_on_failure(),
+        once: hook.entry["once"] == true,
+        only_while_active: matches!(hook.origin, Origin::Frontmatter { .. }),
+        action: hex::encode(&Sha256::digest(credentials::starred(&action.to_string()))[..6]),
     }
 }
 

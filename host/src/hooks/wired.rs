@@ -15,7 +15,8 @@ use crate::claude::firing::{self, Skip};
 use crate::claude::matcher::Matcher;
 use crate::claude::payload::SampleFiles;
 use crate::claude::{Event, RULES, template};
-use crate::model::{Context, HookCall, HookContext, HookKind, HookName, Input, TargetSpec};
+use crate::model::{Containment, Context, HookCall, HookContext, HookKind, HookName, Input, TargetSpec};
+use crate::runner::Hooked;
 
 /// What becomes of a hook that fires.
 enum Route {
@@ -37,7 +38,9 @@ struct Routed {
 pub struct Wired {
     hooks: Vec<Routed>,
     /// The first holds all commands, so that they share one sandbox.
-    pub targets: Vec<TargetSpec>,
+    targets: Vec<TargetSpec>,
+    /// Each server that a hook names, in the words that the person agrees to.
+    pub servers: Vec<String>,
     pub samples: SampleFiles,
     root: PathBuf,
 }
@@ -52,17 +55,23 @@ pub struct Plan {
 }
 
 impl Wired {
-    /// Only with `runs_helpers` is a server's `headersHelper` run.
+    /// A server's `headersHelper` runs in `helpers`, or with `None` not at all.
     pub async fn read(
         root: &Path,
         home: Option<&Home>,
-        runs_helpers: bool,
+        helpers: Option<Containment>,
         context: &Context,
     ) -> Result<Self> {
         let mut project = find::find(root, home, context);
         let targets = vec![TargetSpec::Commands(BTreeMap::new())];
         let (mut wired, mut servers) = (
-            Self { hooks: Vec::new(), targets, samples: SampleFiles::new(root)?, root: root.into() },
+            Self {
+                hooks: Vec::new(),
+                targets,
+                servers: Vec::new(),
+                samples: SampleFiles::new(root)?,
+                root: root.into(),
+            },
             BTreeMap::new(),
         );
         for (index, mut hook) in std::mem::take(&mut project.hooks).into_iter().enumerate() {
@@ -96,7 +105,7 @@ impl Wired {
                     .why_not_for(hook.kind)
                     .map_or_else(|| Ok(wired.handler(index, &hook, event, &project)), Err),
                 Some(_) => Ok(match wiring::server::resolve(&mut hook, &project) {
-                    Some(server) => wired.server(server, &project, &mut servers, runs_helpers, context).await,
+                    Some(server) => wired.server(server, &project, &mut servers, helpers, context).await,
                     None if hook.has(&NOT_AUDITABLE) => Route::Unknown(first_finding(&hook)),
                     None => Route::Fails(first_finding(&hook)),
                 }),
@@ -132,7 +141,7 @@ impl Wired {
         index: usize,
         project: &Project,
         known: &mut BTreeMap<usize, usize>,
-        runs_helpers: bool,
+        helpers: Option<Containment>,
         context: &Context,
     ) -> Route {
         if let Some(target) = known.get(&index) {
@@ -141,7 +150,8 @@ impl Wired {
         let declared = &project.servers[index];
         let server = async {
             let endpoint = launch::endpoint(declared, &self.root, self.samples.scratch(), context)?;
-            launch::server(declared, endpoint, &self.root, !runs_helpers).await
+            self.servers.push(launch::description(declared, &endpoint));
+            launch::server(declared, endpoint, &self.root, helpers).await
         };
         match server.await {
             Ok(server) => {
@@ -149,6 +159,18 @@ impl Wired {
             }
             Err(error) => Route::Unknown(format!("{error:#}")),
         }
+    }
+
+    /// In the order of the indexes that the calls have.
+    pub fn targets(&self) -> Vec<Hooked> {
+        let mut targets =
+            Vec::from_iter(self.targets.iter().map(|spec| Hooked { spec: spec.clone(), tools: Vec::new() }));
+        for Routed { hook, route, .. } in &self.hooks {
+            if let Ok(Route::Target(target)) = route {
+                targets[*target].tools.push(hook.tool());
+            }
+        }
+        targets
     }
 
     /// Those that can fire with no skill or agent active, each with its event and a subject that it fires on.

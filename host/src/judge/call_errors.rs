@@ -4,7 +4,7 @@ use super::codes;
 use crate::analysis::usable;
 use crate::model::recording::NotCalled;
 use crate::model::report::Finding;
-use crate::model::{Call, Facts, Outcome, Tool};
+use crate::model::{Call, Containment, Facts, GapKind, Outcome, Tool};
 use crate::system::sandbox;
 
 pub fn not_called(why: &NotCalled, tool: &Tool) -> Finding {
@@ -25,6 +25,10 @@ pub fn not_called(why: &NotCalled, tool: &Tool) -> Finding {
             Finding::new(&codes::NO_USABLE_REPLY, "it runs only as a task, and a hook makes plain calls")
                 .with_next_step("let the tool answer a plain call too, with `taskSupport: \"optional\"`")
         }
+        NotCalled::Interrupted => {
+            Finding::new(&codes::NO_USABLE_REPLY, "the audit was interrupted before its calls were done")
+                .with_next_step("run the audit again")
+        }
         NotCalled::NotNeeded => {
             Finding::new(&codes::NO_USABLE_REPLY, "the recording holds no calls, since no suite needed any")
                 .with_next_step("record again with these suites")
@@ -41,6 +45,12 @@ fn no_usable_reply(message: String, tool: &Tool) -> Finding {
         false => format!("give {name} working arguments, then run again"),
     };
     Finding::new(&codes::NO_USABLE_REPLY, message).with_next_step(next_step)
+}
+
+/// The finding for a suite that has found no fault in the calls that there were.
+pub fn stopped(facts: &Facts) -> Option<Finding> {
+    let gap = facts.observation.gaps.iter().find(|gap| gap.kind == GapKind::Stopped)?;
+    Some(Finding::new(&codes::STOPPED, &gap.cause).with_next_step(gap.next_step()))
 }
 
 /// `experiments` are the calls that the suite added.
@@ -92,7 +102,13 @@ fn only_errors(facts: &Facts, call: &Call) -> Option<Finding> {
     let which = if case.is_guess { "every call with made-up arguments" } else { "every call" };
     let what =
         if call.success().is_some() { "reads as an error, though without `isError`" } else { "was an error" };
-    let message = match sandbox::help_for(&error).filter(|_| case.isolated) {
+    let was_refused = facts.observation.gaps.iter().any(|gap| gap.kind == GapKind::RefusedWrite);
+    let help = match (case.isolated, was_refused) {
+        (true, _) => sandbox::help_for(&error, Containment::Isolated),
+        (false, true) => sandbox::help_for(&error, Containment::Networked),
+        (false, false) => None,
+    };
+    let message = match help {
         Some(help) => format!("every call {what}; {help}"),
         None => format!("{which} {what}"),
     };

@@ -8,8 +8,8 @@ pub const NO_CONSENT: Rule = Rule::new(
     "CALL-001",
     Indeterminate,
     "Not called, because it may write",
-    "Unless asked, hookproof calls only tools that claim `readOnlyHint` and whose name does not start with a writing verb.",
-    "Pass --isolate to run the server on a throwaway copy of its files, or --allow-writes if its data is scratch data. \
+    "Unless asked, hookproof calls only tools that claim `readOnlyHint` and have neither `destructiveHint` nor a writing verb in their name.",
+    "Pass --isolate to run the server with no network, on a throwaway copy of its files, or --allow-writes if its data is scratch data. \
      An entry in `probes` allows one tool.",
 );
 pub const NO_USABLE_REPLY: Rule = Rule::new(
@@ -26,6 +26,13 @@ pub const SERVER_DIED: Rule = Rule::new(
     "Claude Code goes on as if the hook had passed, and the server's other calls and its memory are lost with it.",
     "Catch the error in the tool, and answer with `isError: true`.",
 );
+pub const STOPPED: Rule = Rule::new(
+    "CALL-004",
+    Indeterminate,
+    "Not called again, because it changed real data",
+    "The tool claims to be read-only, and its data was out of any sandbox's reach. The calls that a verdict needs would have changed more.",
+    "Make the tool read-only, or drop its `readOnlyHint`. To audit the rest, pass --isolate, or --allow-writes on scratch data.",
+);
 pub const SUITE_FAILED: Rule = Rule::new(
     "SUITE-001",
     Indeterminate,
@@ -34,11 +41,11 @@ pub const SUITE_FAILED: Rule = Rule::new(
     "Fix the cause shown. `hookproof inspect` shows what a component may ask for.",
 );
 
-pub static ALL: [Rule; 4] = [NO_CONSENT, NO_USABLE_REPLY, SERVER_DIED, SUITE_FAILED];
+pub static ALL: [Rule; 5] = [NO_CONSENT, NO_USABLE_REPLY, SERVER_DIED, STOPPED, SUITE_FAILED];
 
 /// Whether the code says that the calls themselves gave a suite nothing to judge.
 pub fn is_about_the_calls(code: &str) -> bool {
-    [NO_CONSENT, NO_USABLE_REPLY, SERVER_DIED].iter().any(|rule| rule.code == code)
+    [NO_CONSENT, NO_USABLE_REPLY, SERVER_DIED, STOPPED].iter().any(|rule| rule.code == code)
 }
 
 /// Whether a third-party code would pass for one of the host's or of a built-in suite.

@@ -9,7 +9,7 @@ use crate::claude::wire;
 use crate::component::{Access, Binary, Needs, Runtime, Suite, is_reserved_name};
 use crate::config::SuiteSpec;
 use crate::model::report::{AddedCall, Finding, SuiteResult};
-use crate::model::{Experiments, Facts, Rule, Tool, UserError};
+use crate::model::{Experiments, Facts, Rule, Tool, UserError, Verdict};
 
 /// The weight of a suite that could not say its own.
 const FALLBACK_WEIGHT: u32 = 10;
@@ -85,6 +85,15 @@ impl LoadedSuite {
                 .filter(|_| needs_calls)
                 .filter_map(|facts| call_errors::in_calls(facts, &usage.added_calls)),
         );
+        if let Some(stopped) =
+            facts.as_ref().ok().filter(|_| needs_calls).and_then(|facts| call_errors::stopped(facts))
+        {
+            // It is the cause of any other doubt.
+            findings.retain(|finding| finding.verdict != Verdict::Indeterminate);
+            if findings.iter().all(|finding| finding.verdict != Verdict::Fail) {
+                findings.push(stopped);
+            }
+        }
         SuiteResult {
             added_calls: AddedCall::merged(usage.listed_calls),
             ..SuiteResult::new(&self.name, findings, details)

@@ -158,3 +158,18 @@ impl Measurement {
         }
     }
 }
+
+impl Experiment {
+    /// A suite sees no secret, so what looks like one in its request is its own invention.
+    pub fn exempt_from(&self, secrets: &super::Secrets) {
+        let arguments = match self {
+            Self::Together(all, _) | Self::Series(_, all) => &all[..],
+            Self::TryTool(_, known) => std::slice::from_ref(known),
+            Self::Search(texts) => return texts.iter().for_each(|text| secrets.exempt_those_in(text)),
+            _ => &[],
+        };
+        for arguments in arguments {
+            secrets.exempt_those_in(&arguments.to_string());
+        }
+    }
+}

@@ -36,6 +36,8 @@ pub enum GapKind {
     Incomplete,
     /// A call that hookproof added, with other arguments, hung or ended the server.
     Unanswered,
+    /// The tool changed real data, so it was not called again.
+    Stopped,
     ProbeFailed,
     OnlyNoise,
     /// Something else writes to a store in which its writes cannot be told from the tool's.
@@ -81,7 +83,7 @@ impl Gap {
             GapKind::NoProbe => "remove that key, or name a probe",
             GapKind::NotWanted => "record again with this suite",
             GapKind::Remote | GapKind::Connection => "name a `stateProbe` that reads what is kept there",
-            GapKind::RefusedConnection => "audit without --isolate, on scratch data",
+            GapKind::RefusedConnection => "let it have the network, with --allow-writes on scratch data",
             GapKind::RefusedWrite => {
                 "name that folder in the server's `args` or `env`, so that it is overlaid"
             }
@@ -89,10 +91,11 @@ impl Gap {
             GapKind::TooLarge => "raise the limit, or audit a smaller copy of the data",
             GapKind::Opaque => "name a `stateProbe` that shows its content, such as a tool that lists it",
             GapKind::Unwatched => "add \"auto\" to `stateProbe`, or a probe for that file",
-            GapKind::Untraced => "audit with the trace, on Linux, or use --isolate",
+            GapKind::Untraced => "audit on Linux, with the trace or the sandbox",
             GapKind::Unattributed => "audit this tool alone, with --tool",
             GapKind::Incomplete => "run the audit again",
             GapKind::Unanswered => "make the server answer that call, if only with an error",
+            GapKind::Stopped => "audit it with --isolate, or with --allow-writes on scratch data",
             GapKind::ProbeFailed => "fix the probe, or choose another",
             GapKind::Busy => "stop what else writes there, or audit a copy of the data",
             GapKind::OnlyNoise => "choose a probe whose answer holds still",

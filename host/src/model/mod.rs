@@ -2,6 +2,7 @@
 
 mod address;
 mod call;
+mod containment;
 pub mod credentials;
 mod event_run;
 mod experiment;
@@ -22,10 +23,13 @@ pub mod surrogates;
 pub mod text;
 mod tool;
 mod user_error;
+#[path = "../../embedded/verbs.rs"]
+pub mod verbs;
 mod verdict;
 
 pub use address::Address;
 pub use call::{Call, Exit, Input, Outcome, Rejection, RejectionKind, Serving, Stage};
+pub use containment::Containment;
 pub use event_run::{EventRun, HookName, HookRun};
 pub use experiment::{
     Answer, Experiment, ExperimentResult, Found, FoundPlace, Holding, Measurement, OtherTool, Played,

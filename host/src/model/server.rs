@@ -1,7 +1,7 @@
 //! How to reach a server or a mod.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use schemars::JsonSchema;
@@ -67,6 +67,14 @@ impl TargetSpec {
     pub fn is_remote(&self) -> bool {
         matches!(self, Self::HttpHook(..) | Self::Server(Server { endpoint: Endpoint::Http { .. }, .. }))
     }
+
+    /// Whether it does its work on this machine, where a sandbox can hold it.
+    pub fn can_be_sandboxed(&self) -> bool {
+        match self {
+            Self::Server(Server { endpoint: Endpoint::Stdio(launch), .. }) => launch.relay().is_none(),
+            _ => !self.is_remote(),
+        }
+    }
 }
 
 /// A command or a URL that a hook hands its event to.
@@ -91,6 +99,14 @@ pub struct Launch {
     pub cwd: PathBuf,
 }
 
+impl Launch {
+    /// Its program's name, if that runs the real server somewhere else.
+    pub fn relay(&self) -> Option<&'static str> {
+        let program = Path::new(&self.program).file_stem()?;
+        ["docker", "podman", "nerdctl", "kubectl", "ssh", "wsl"].into_iter().find(|relay| program == *relay)
+    }
+}
+
 /// A program that the target needs, such as its database.
 #[derive(Clone, Debug)]
 pub struct Service {
@@ -109,12 +125,16 @@ impl Endpoint {
     /// Registers the values that no output may show.
     pub fn hide_in(&self, secrets: &Secrets) {
         match self {
-            Self::Stdio(launch) => launch.env.iter().for_each(|(name, value)| secrets.add(name, value)),
+            Self::Stdio(launch) => {
+                launch.env.iter().for_each(|(name, value)| secrets.add(name, value));
+                secrets.add_arguments(&launch.args);
+            }
             Self::Http { url, headers, oauth, .. } => {
                 oauth.client_secret.iter().for_each(|secret| secrets.add("clientSecret", secret));
                 headers.iter().for_each(|(name, value)| secrets.add(name, value));
                 url.query_pairs().for_each(|(name, value)| secrets.add(&name, &value));
                 secrets.add("password", url.password().unwrap_or_default());
+                url.path_segments().into_iter().flatten().for_each(|step| secrets.add_setting("", step));
             }
         }
     }

@@ -6,12 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use super::text;
-
-const WRITING_VERBS: &str = "add append apply approve archive assign cancel charge clear close commit create delete deploy destroy \
-    disable drop edit enable erase forget import insert install kill merge modify move overwrite patch pay post prune publish purge \
-    push put remove rename replace reset restart restore revert revoke rm save send set stop store submit terminate transfer trash \
-    truncate uninstall update upload upsert wipe write";
+use super::{text, verbs};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Tool {
@@ -52,12 +47,13 @@ impl Tool {
         self.listing["annotations"][hint] == true
     }
 
-    /// The first word of its name, if that is a verb of writing.
+    /// The word of its name that is a verb of writing, if there is one.
     pub fn writing_verb(&self) -> Option<String> {
-        text::words_of(&self.name)
-            .into_iter()
-            .next()
-            .filter(|word| !self.is_handler && WRITING_VERBS.split(' ').any(|verb| verb == word))
+        if self.is_handler {
+            None
+        } else {
+            verbs::writing_verb(&text::words_of(&self.name)).map(String::from)
+        }
     }
 
     /// Whether its annotations or its name say that it writes.

@@ -29,7 +29,7 @@ impl Method {
     pub fn source(&self, settle: Duration) -> Option<SourceInfo> {
         let description = match self {
             Self::Trace(_) => "every file that the server writes",
-            Self::Overlay => "every file that the isolated server writes",
+            Self::Overlay => "every file that the sandboxed server writes",
             Self::OpenFiles | Self::Nothing => return None,
         };
         Some(SourceInfo {
@@ -112,7 +112,7 @@ impl Writes {
 
     pub fn collect(&mut self, environment: &Environment, after_a_call: bool) -> Result<Written, Gap> {
         let since = self.last_look.replace(SystemTime::now());
-        let Drained { mut touched, refused, events, gaps, opened } = match &self.method {
+        let Drained { mut touched, refused, events, gaps, opened, .. } = match &self.method {
             Method::Trace(tracer) => tracer.drain(),
             Method::Nothing => return Ok(Written::default()),
             _ => Drained { opened: true, ..Drained::default() },
@@ -211,7 +211,7 @@ impl Writes {
             !self.is_scratch(address.as_ref())
                 && match &self.method {
                     Method::Trace(tracer) => tracer.has_connected_to(address),
-                    method => !matches!(method, Method::Overlay),
+                    _ => !environment.containment().is_isolated(),
                 }
         });
         self.connections = connections;

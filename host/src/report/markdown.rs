@@ -16,8 +16,10 @@ const ENTRIES: usize = 10;
 
 pub fn render(report: &Report) -> String {
     let subjects = report.subjects_worst_first();
-    let mut sections =
-        vec![format!("## hookproof: {}", code(report.title())), escaped(&words::totals(report))];
+    let mut sections = vec![format!("## hookproof: {}", code(report.title()))];
+    let aftermath = notes::aftermath(report).into_iter();
+    sections.extend(aftermath.map(|(label, text)| format!("**{}:** {}", code(&label), code(&text))));
+    sections.push(escaped(&words::totals(report)));
     sections.extend(turns::totals(report));
     sections.extend((!subjects.is_empty()).then(|| table(report, &subjects)));
     let chart = |chart: turns::Chart| {

@@ -13,6 +13,7 @@ mod words;
 
 use anyhow::Result;
 pub use human::{WIDTH, diff, excerpt, style_of, wrapping};
+pub use notes::aftermath;
 
 use crate::model::report::Report;
 use crate::model::text::inert;

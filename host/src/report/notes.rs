@@ -5,6 +5,16 @@ use crate::model::Verdict;
 use crate::model::report::{EventWait, Finding, Named, Report, Subject, ToolReport};
 use crate::model::text::{clip, count, duration, list, printable};
 
+/// What the run has done to the user's own data. A report starts with it.
+pub fn aftermath(report: &Report) -> Vec<(String, String)> {
+    let run = report.run();
+    let changed =
+        run.really_changed.iter().map(|named| (format!("Really changed by {}", named.name), &named.what));
+    let kept = ("Kept, since a token was rotated in it".to_owned(), &run.kept_credentials);
+    let all = changed.chain([kept]).filter(|(_, places)| !places.is_empty());
+    all.map(|(label, places)| (printable(&label).into(), printable(&list(places, 20)).into())).collect()
+}
+
 /// As labels and texts.
 pub fn notes(report: &Report, subjects: &[Subject]) -> Vec<(String, String)> {
     let mut notes: Vec<(String, Vec<String>)> = Vec::new();
@@ -26,7 +36,10 @@ pub fn notes(report: &Report, subjects: &[Subject]) -> Vec<(String, String)> {
             ("Fixed", written(&baseline.fixed)),
             ("Added", baseline.added.clone()),
             ("Gone", baseline.removed.clone()),
-            ("Gone, and could block (--keep-guards fails on that)", baseline.removed_guards.clone()),
+            (
+                "Could block, and gone or weakened (--keep-guards fails on that)",
+                baseline.removed_guards.clone(),
+            ),
             ("Changed definition", written(&baseline.changed)),
             ("Changed component", written(&baseline.changed_components)),
         ];
@@ -56,7 +69,10 @@ pub fn notes(report: &Report, subjects: &[Subject]) -> Vec<(String, String)> {
             notes.extend((others > 0).then(|| {
                 (
                     "Counted and not run".into(),
-                    vec![format!("{} of other types; --all audits them too", count(others, "hook"))],
+                    vec![format!(
+                        "{} of other types; without --type they are audited too",
+                        count(others, "hook")
+                    )],
                 )
             }));
             notes.push(("Rules".into(), vec![format!("those of Claude Code {}", hooks.client_version)]));
@@ -80,6 +96,7 @@ pub fn notes(report: &Report, subjects: &[Subject]) -> Vec<(String, String)> {
         .flat_map(|state| &state.observed)
         .filter(|what| seen.insert(*what));
     notes.push(("Watched".into(), watched.cloned().collect()));
+    notes.extend(report.run().not_sandboxed.iter().map(|why| ("No sandbox".into(), vec![why.clone()])));
     notes.extend(report.run().not_traced.iter().map(|why| ("Not traced".into(), vec![why.clone()])));
     let is_half_seen =
         |tool: &ToolReport| tool.replied && tool.state.as_ref().is_none_or(|state| !state.gaps.is_empty());
@@ -138,7 +155,7 @@ pub fn next_step(report: &Report) -> String {
                 "the server lists no tools; check that it is the one you meant."
             }
             Report::Hooks(hooks) if subjects.is_empty() && hooks.summary.other_hooks > 0 => {
-                "run again with --all."
+                "run again without --type."
             }
             Report::Hooks(_) if subjects.is_empty() => {
                 "`hookproof check --event Stop -- COMMAND` shows which of a server's tools fit an event."

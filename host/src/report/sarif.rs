@@ -42,7 +42,14 @@ pub fn render(report: &Report) -> String {
         }
     }
     let driver = json!({ "name": "hookproof", "version": report.run().hookproof_version, "rules": Value::from_iter(codes.iter().map(|code| rule(report, code))) });
-    let run = json!({ "tool": { "driver": driver }, "invocations": [{ "executionSuccessful": !report.run().interrupted }], "columnKind": "unicodeCodePoints", "results": results });
+    let mut invocation = json!({ "executionSuccessful": !report.run().interrupted });
+    let notification =
+        |(label, text)| json!({ "level": "warning", "message": { "text": format!("{label}: {text}") } });
+    let aftermath = Vec::from_iter(super::notes::aftermath(report).into_iter().map(notification));
+    if !aftermath.is_empty() {
+        invocation["toolExecutionNotifications"] = aftermath.into();
+    }
+    let run = json!({ "tool": { "driver": driver }, "invocations": [invocation], "columnKind": "unicodeCodePoints", "results": results });
     format!(
         "{:#}\n",
         json!({ "$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run] })

@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use crate::model::HookKind;
 use crate::model::report::{Changes, Finding, Place, Report, StateChange, StateReport, Subject, TraceReport};
 use crate::model::text::{count, list, printable};
 
@@ -70,7 +71,9 @@ pub fn totals(report: &Report) -> String {
             format!("{}{event}, score {}", count(check.summary.total_tools, "tool"), check.aggregate_score)
         }
         Report::Hooks(hooks) => {
-            count(hooks.summary.total_hooks, if hooks.all_types { "hook" } else { "mcp_tool hook" })
+            let are_tools =
+                HookKind::ALL.iter().all(|kind| hooks.takes_in(*kind) == (*kind == HookKind::McpTool));
+            count(hooks.summary.total_hooks, if are_tools { "mcp_tool hook" } else { "hook" })
         }
         Report::Test(test) => count(test.summary.total_cases, "case"),
         Report::Session(session) => {

@@ -7,7 +7,8 @@ use super::run::Run;
 use crate::analysis::background::{Background, Stores};
 use crate::analysis::blame::Findings;
 use crate::analysis::late::{Doubts, Footprint};
-use crate::model::recording::Entry;
+use crate::analysis::{Reach, Timeline};
+use crate::model::recording::{Entry, Moment};
 use crate::model::{Gap, GapKind};
 
 #[derive(Clone)]
@@ -32,6 +33,15 @@ impl Ended {
             end,
             ..Findings::default()
         }
+    }
+
+    /// Those of the `late` stores that hold real data.
+    pub fn real_late_changes(&self, reach: &Reach, late: &Stores) -> Stores {
+        let moments = [Moment::AfterCall, Moment::Idle, Moment::Late, Moment::Exit];
+        let recorders = self.runs.iter().map(|run| &run.recorder).chain([&self.end]);
+        let changed =
+            recorders.flat_map(|recorder| reach.changed_at(&moments, &Timeline::of(&recorder.lock())));
+        changed.filter(|store| late.contains(store)).collect()
     }
 
     pub fn give_up(&self) {

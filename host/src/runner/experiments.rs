@@ -10,7 +10,7 @@ use super::run::Run;
 use super::scenarios::Runner;
 use super::session::Session;
 use super::{other_tools, restore, search, series};
-use crate::analysis;
+use crate::analysis::{self, Timeline};
 use crate::arguments::related;
 use crate::model::recording::{Entry, NotCalled, Purpose};
 use crate::model::{
@@ -30,9 +30,15 @@ impl Experiments for Live {
         let mut runner = self.runner.lock().await;
         let run = runner.runs.get(self.run).cloned().ok_or_else(no_server)?;
         let index = run.recorder.lock().entries.len();
+        experiment.exempt_from(run.recorder.secrets());
         run.recorder.push(Entry::Experiment { suite: self.suite.clone(), request: experiment.clone() });
         if let Err(refusal) = runner.experiment(&run, experiment).await {
             run.recorder.push(Entry::Refused(refusal));
+        }
+        if runner.consent.stops_at_a_change(&run.scenario.case.tool)
+            && !runner.reach.changed_by_calls(&Timeline::whole(&run.recorder.lock())).is_empty()
+        {
+            runner.stopped.entry(run.tool.clone()).or_insert(self.run);
         }
         analysis::experiment(&run.recorder.lock(), index)
     }
@@ -54,12 +60,19 @@ fn no_server() -> Refusal {
 
 impl Runner {
     async fn experiment(&mut self, run: &Run, experiment: Experiment) -> Result<(), Refusal> {
-        if experiment == Experiment::OtherTools {
+        let called = match &experiment {
+            Experiment::Together(..) | Experiment::Series(None, _) => Some(&run.tool),
+            Experiment::Request(Input::Tool { name, .. }) => Some(name),
+            _ => None,
+        };
+        if let Some(tool) = called.filter(|tool| self.stopped.contains_key(*tool)) {
+            return Err(Refusal::Denied(format!("{tool} has changed real data, and is not called again")));
+        } else if experiment == Experiment::OtherTools {
             run.recorder.push(Entry::Answer(Answer::Tools(related(&run.scenario.case.tool, &self.tools))));
             return Ok(());
         } else if experiment == Experiment::Reset {
             return self.reset(run).await;
-        } else if self.needs_a_session && self.consent.isolate {
+        } else if self.needs_a_session && self.consent.is_isolated() {
             // A search has ended the server.
             self.reset(run).await?;
         }
@@ -109,7 +122,7 @@ impl Runner {
     }
 
     async fn reset(&mut self, run: &Run) -> Result<(), Refusal> {
-        if !self.consent.isolate {
+        if !self.consent.is_isolated() {
             return Err(Refusal::Denied("the state can be reset only under --isolate".into()));
         }
         self.start_afresh(&run.paths).await?;

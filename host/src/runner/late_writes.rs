@@ -81,13 +81,22 @@ impl Runner {
             *findings = Findings { excused: excused.collect(), ..now };
         }
 
+        let late = ended.real_late_changes(&self.reach, &findings.doubts.late);
+        let must_not_be_called = |run: &Run| {
+            let may_be_the_writer =
+                !late.is_empty() && self.consent.stops_at_a_change(&run.scenario.case.tool);
+            may_be_the_writer || self.stopped.contains_key(&run.tool)
+        };
+        let mut suspects = findings.doubts.suspects.clone();
+        suspects.retain(|index| !must_not_be_called(&ended.runs[*index]));
+        self.changed_late.extend(late);
+
         let readers = ended.runs.iter().flat_map(|run| &run.readers);
         findings.of_others =
             readers.filter_map(|reader| self.learned.late_stores.get(reader)).flatten().cloned().collect();
         let halves = |group: &[usize]| -> Vec<Vec<usize>> {
             group.chunks(group.len().div_ceil(2).max(1)).map(Vec::from).collect()
         };
-        let mut suspects = findings.doubts.suspects.clone();
         // A run with `setup` has its sandbox to itself.
         if let Some(last) = suspects.iter().copied().max().filter(|_| !asks_readers)
             && let Some((used, alone)) = self.save_setup(&ended.runs[last]).await?

@@ -14,7 +14,7 @@ use crate::model::{Call, Input, Recording, Refusal, Tool, Tried, setup};
 const RECENT: usize = 8;
 
 pub fn find<'a>(name: &str, tools: &'a [Tool], consent: &Consent) -> Result<&'a Tool, Refusal> {
-    if !consent.isolate {
+    if !consent.is_isolated() {
         return Err(Refusal::Denied("other tools can be called only under --isolate".into()));
     }
     tools
@@ -46,7 +46,12 @@ pub async fn try_tool(
     known: &Value,
 ) -> Result<Tried, Refusal> {
     session.before_experiment(&run.recorder).await?;
-    let hints = hints(Hints::around(session.target.location()), &tool.name, known, &run.recorder.lock());
+    let hints = hints(
+        Hints::around(session.target.location(), session.reach.containment),
+        &tool.name,
+        known,
+        &run.recorder.lock(),
+    );
     let mut made_up = match arguments::make_up(tool, &hints, Freedom::Write).await {
         Ok(made_up) => made_up,
         Err(why) => return Ok(Tried { error: Some(why), ..Tried::default() }),

@@ -25,6 +25,7 @@ impl Replay {
 #[async_trait]
 impl Experiments for Replay {
     async fn run(&self, experiment: Experiment) -> Result<ExperimentResult, Refusal> {
+        experiment.exempt_from(self.recorder.secrets());
         let (recording, mut next) = (self.recorder.lock(), self.next.lock());
         let own = recording.entries.iter().enumerate().skip(*next).find_map(|(index, entry)| match entry {
             Entry::Experiment { suite, request } if *suite == self.suite => Some((index, request)),

@@ -64,7 +64,8 @@ impl Runner {
             return Ok(known);
         }
         let end = Recorder::new(like.scenario.case.clone(), &self.context.console);
-        let environment = self.idle(self.starter.start(&like.paths).await?, like, asks_readers, &end).await;
+        let environment =
+            self.idle(self.starter.start_again(&like.paths).await?, like, asks_readers, &end).await;
         if Background::of(&end.lock()).made_files {
             self.idle(self.starter.start_in(environment).await?, like, asks_readers, &end).await;
         }
@@ -78,7 +79,7 @@ impl Runner {
         asks_readers: bool,
         end: &Recorder,
     ) -> Arc<Environment> {
-        let mut session = Session::new(started, &self.probes, &self.context);
+        let mut session = Session::new(started, &self.reach, &self.probes, &self.context);
         session.end = end.clone();
         Sequence::new(&mut session, end, "", like.watching(&self.probes, &self.learned, asks_readers))
             .run(&[Step::Baseline])
@@ -93,9 +94,9 @@ impl Runner {
     }
 
     async fn start_like(&self, run: &Run, paths: &[PathBuf]) -> Result<Started> {
-        let started = self.starter.start(paths).await?;
+        let started = self.starter.start_again(paths).await?;
         // A fresh sandbox lacks the files that the server makes by itself.
-        if self.consent.isolate && self.background.as_ref().is_some_and(|known| known.made_files) {
+        if self.consent.is_isolated() && self.background.as_ref().is_some_and(|known| known.made_files) {
             let unused = Recorder::new(run.scenario.case.clone(), &self.context.console);
             return self.starter.start_in(self.idle(started, run, false, &unused).await).await;
         }
@@ -104,10 +105,11 @@ impl Runner {
 
     /// Makes the `setup` calls alone in a fresh sandbox, and closes it. `None` unless that changed some stores late.
     pub(super) async fn save_setup(&self, run: &Run) -> Result<Option<(Used, Footprint)>> {
-        if !(self.consent.isolate && run.has_setup() && run.first.is_some()) {
+        if !(self.consent.is_isolated() && run.has_setup() && run.first.is_some()) {
             return Ok(None);
         }
-        let mut session = Session::new(self.start_like(run, &run.paths).await?, &self.probes, &self.context);
+        let mut session =
+            Session::new(self.start_like(run, &run.paths).await?, &self.reach, &self.probes, &self.context);
         let steps = run.scenario.steps.iter().filter(|step| step.is_setup() || **step == Step::Baseline);
         self.take_again(&mut session, run, &Vec::from_iter(steps.cloned()), false).await;
         session.finish(self.learned.noise_for(""), true).await;
@@ -131,7 +133,7 @@ impl Runner {
             }
             None => (self.start_like(runs[0], &paths).await?, None),
         };
-        let mut session = Session::new(started, &self.probes, &self.context);
+        let mut session = Session::new(started, &self.reach, &self.probes, &self.context);
         let skips_setup = known.is_some();
         session.setup_replies = known.unwrap_or_default();
         let (mut recorders, mut went_as_before) = (Vec::new(), true);
@@ -180,6 +182,7 @@ impl Runner {
             run.watching(&self.probes, &self.learned, asks_readers),
         );
         sequence.is_rerun = true;
+        sequence.stops_at_a_change = self.consent.stops_at_a_change(&run.scenario.case.tool);
         sequence.run(steps).await;
         let requests = recorder.lock().calls().map(|call| call.requests).sum();
         run.recorder.amend([Entry::Blame(Blame { requests, ..Blame::default() })]);

@@ -48,7 +48,7 @@ fn restore_secrets(arguments: &mut Value, real: &Value, secrets: &Secrets) {
             items.iter_mut().zip(real).for_each(|(item, real)| restore_secrets(item, real, secrets));
         }
         (Value::String(text), Value::String(real)) => {
-            if let Some(masked) = secrets.masked_if_any(real) {
+            if let Some(masked) = secrets.masked_as_before(real) {
                 *text = text.replace(&masked, real);
             }
         }

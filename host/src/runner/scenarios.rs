@@ -1,5 +1,6 @@
 //! Gives each scenario a session that fits it, and keeps what the runs have shown.
 
+use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -10,6 +11,7 @@ use serde_json::json;
 use super::consent::Consent;
 use super::ended::Ended;
 use super::readers::{Learned, READERS_TRIED};
+use super::real_data;
 use super::recorder::Recorder;
 use super::run::{Completed, Run};
 use super::second_setup::SecondSetup;
@@ -17,8 +19,9 @@ use super::sequence::{First, Sequence};
 use super::session::Session;
 use super::starter::{Started, Starter};
 use crate::analysis::background::Background;
-use crate::model::recording::{Entry, NotCalled};
-use crate::model::{Case, Context, Scenario, Step, Tool};
+use crate::analysis::{Reach, Timeline};
+use crate::model::recording::{Entry, Moment, NotCalled};
+use crate::model::{Case, Containment, Context, Scenario, Step, Tool};
 use crate::observe::{Probes, Source};
 use crate::system::locate;
 
@@ -29,6 +32,11 @@ pub struct Runner {
     pub(super) starter: Starter,
     pub(super) probes: Arc<Probes>,
     pub(super) consent: Consent,
+    pub(super) reach: Reach,
+    /// The tools that changed real data, each with the run in which it did.
+    pub(super) stopped: HashMap<String, usize>,
+    /// The real stores that changed after some reply.
+    pub(super) changed_late: BTreeSet<String>,
     pub(super) context: Context,
     cwd: Option<PathBuf>,
     /// All that the target lists.
@@ -56,8 +64,21 @@ impl Runner {
         consent: Consent,
         context: &Context,
     ) -> Self {
-        let session = Session::new(started, probes, context);
+        let location = started.target.location();
+        let scratch = location.scratch.iter().flat_map(|folder| [folder.clone(), folder.join("home")]);
+        let reach = Reach {
+            containment: consent.containment,
+            is_remote: location.remote.is_some(),
+            throwaway_ports: starter.throwaway_ports(),
+            scratch: scratch
+                .map(|folder| context.console.secrets().masked(&folder.to_string_lossy()))
+                .collect(),
+        };
+        let session = Session::new(started, &reach, probes, context);
         Self {
+            reach,
+            stopped: HashMap::new(),
+            changed_late: BTreeSet::new(),
             starter,
             probes: probes.clone(),
             consent,
@@ -81,6 +102,9 @@ impl Runner {
         if let Some(why) = self.consent.refusal(&scenario.case.tool) {
             return self.skip(scenario.case, NotCalled::NoConsent(why));
         }
+        if let Some(earlier) = self.stopped.get(&tool) {
+            return self.report_again(scenario, *earlier);
+        }
         let tries = if self.probes.for_tool(&tool).auto { READERS_TRIED } else { 0 };
         for _ in 0..tries {
             let Some(reader) = self.learned.untried(&tool).cloned() else { break };
@@ -91,13 +115,21 @@ impl Runner {
                 Step::Snapshot,
                 Step::FindNoise,
             ];
-            let case = Case { isolated: self.consent.isolate, ..Case::new(reader) };
+            let case = Case { isolated: self.consent.is_isolated(), ..Case::new(reader) };
             self.perform(Scenario { case, steps, deadline: 2 * Source::READER_TIME }, &tool).await;
         }
         let completed = self.perform(scenario, &tool).await;
         completed.recorder.amend(self.learned.take_first_call(&tool).map(Entry::Blame));
         self.second_setups.extend(SecondSetup::after(&self.runs[completed.id], &self.tools));
         completed
+    }
+
+    /// Lets an earlier run stand for the scenario, since the tool must not be called again.
+    fn report_again(&mut self, scenario: Scenario, earlier: usize) -> Completed {
+        let tool = scenario.case.tool.name.clone();
+        let run = Run { first: self.runs[earlier].first.clone(), ..self.new_run(scenario, &tool) };
+        run.recorder.lock().entries.clone_from(&self.runs[earlier].recorder.lock().entries);
+        self.keep(run)
     }
 
     /// Returns their recorders, in order.
@@ -113,7 +145,7 @@ impl Runner {
     /// Makes some calls in a sandbox of their own, only to learn their replies.
     pub async fn try_out(&mut self, scenario: Scenario) -> Option<First> {
         let run = self.new_run(scenario, "");
-        self.make_ready(&run.paths, false).await.ok().filter(|()| self.consent.isolate)?;
+        self.make_ready(&run.paths, false).await.ok().filter(|()| self.consent.is_isolated())?;
         let first = self.take_steps(&run, &run.scenario.steps, None).await;
         self.sessions.last_mut()?.is_used = true;
         first
@@ -142,7 +174,7 @@ impl Runner {
     fn new_run(&self, scenario: Scenario, watched_as: &str) -> Run {
         let tool = scenario.case.tool.name.clone();
         let choice = self.probes.for_tool(watched_as);
-        let cwd = self.cwd.iter().filter(|_| self.consent.isolate || choice.gap.is_none());
+        let cwd = self.cwd.iter().filter(|_| self.consent.containment.is_sandboxed() || choice.gap.is_none());
         let mut readers = if choice.auto { self.learned.readers_for(&tool) } else { Vec::new() };
         // The tool under audit is not called before its own run.
         readers.retain(|reader| reader != watched_as);
@@ -169,6 +201,18 @@ impl Runner {
             Err(error) => run.recorder.push(Entry::NotCalled(NotCalled::Failed(format!("{error:#}")))),
         }
         self.learned.learn(&run.tool, &run.recorder.lock(), &run.readers, run.tool != run.watched_as);
+        if real_data::was_stopped(&run.recorder) {
+            self.stopped.insert(run.tool.clone(), id);
+            self.learned.drop_reader(&run.tool);
+        }
+        if !run.readers.is_empty() && !self.consent.is_unlimited() {
+            let by_readers =
+                self.reach.changed_at(&[Moment::AfterReaders], &Timeline::of(&run.recorder.lock()));
+            if !by_readers.is_empty() {
+                run.readers.iter().for_each(|reader| self.learned.drop_reader(reader));
+                self.changed_late.extend(by_readers);
+            }
+        }
         self.keep(run)
     }
 
@@ -179,6 +223,7 @@ impl Runner {
         session.deadline = run.scenario.deadline;
         let mut sequence =
             Sequence::new(session, &run.recorder, &run.tool, run.watching(&self.probes, &self.learned, true));
+        sequence.stops_at_a_change = self.consent.stops_at_a_change(&run.scenario.case.tool);
         sequence.run(steps).await;
         let first = sequence.first;
         for label in std::mem::take(&mut session.observer.failed) {
@@ -190,12 +235,14 @@ impl Runner {
         first
     }
 
-    /// A sandbox in which nothing has changed may serve the next read-only tool.
+    /// A sandbox with the network serves all tools, as the machine itself would. An isolated one may serve
+    /// the next read-only tool if nothing has changed in it.
     async fn make_ready(&mut self, paths: &[PathBuf], may_share: bool) -> Result<()> {
+        let is_isolated = self.consent.is_isolated();
         let fits = |session: &Session| {
-            session.environment.sandbox.as_ref().is_none_or(|sandbox| {
-                !session.is_used && (may_share || session.served.is_empty()) && sandbox.covers(paths)
-            })
+            let is_as_new = !session.is_used && (may_share || session.served.is_empty());
+            let covers = session.environment.sandbox.as_ref().is_none_or(|sandbox| sandbox.covers(paths));
+            covers && (is_as_new || !is_isolated)
         };
         if self.needs_a_session || !self.sessions.last().is_some_and(fits) {
             self.start_afresh(paths).await
@@ -208,6 +255,10 @@ impl Runner {
     /// for the next start: a Python server needs a third as long to exit as to start, and only one core.
     pub(super) async fn start_afresh(&mut self, paths: &[PathBuf]) -> Result<()> {
         self.needs_a_session = true;
+        if self.consent.containment == Containment::Networked {
+            // Two at once would want the same ports, and rotate the same token.
+            self.close_all(true).await;
+        }
         let (excess, noise) = (self.sessions.len().saturating_sub(MOST_WAITING), self.learned.noise_for(""));
         let (has_spare, discarded) = (self.starter.has_spare_for(paths), &self.discarded);
         let closing =
@@ -222,7 +273,7 @@ impl Runner {
             });
         let (started, _) = futures::join!(self.starter.start_ahead(paths), join_all(closing));
         self.put_away_closed(false);
-        self.sessions.push(Session::new(started?, &self.probes, &self.context));
+        self.sessions.push(Session::new(started?, &self.reach, &self.probes, &self.context));
         self.needs_a_session = false;
         Ok(())
     }

@@ -19,7 +19,7 @@ pub async fn search(session: &mut Session, run: &Run, texts: &[String], limits: 
     session.wait_out(1.0).await;
     session.settled_snapshot(&run.recorder).await;
     let running = look(session, run, &finder, limits).await?;
-    if session.environment.sandbox.is_none() || !session.served.is_empty() {
+    if !session.reach.containment.is_isolated() || !session.served.is_empty() {
         return Ok(cut(running));
     }
     session.close(&run.recorder).await;

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use serde_json::Value;
 use tokio::time::sleep;
 
+use super::real_data;
 use super::recorder::Recorder;
 use super::session::Session;
 use super::watching::Watching;
@@ -34,12 +35,16 @@ pub struct Sequence<'a> {
     watching: Watching<'a>,
     /// Whether the tool's `setup` has been run on this state before, and so may fail.
     pub is_rerun: bool,
+    /// Whether a change of real data ends the calls.
+    pub stops_at_a_change: bool,
     pub first: Option<First>,
     pub(super) setup: Vec<SetupCall>,
     calls: usize,
     started: Instant,
     /// Whether the server had a timer running before `setup`. `None` if there was no `setup`.
     pub(super) pending_before_setup: Option<bool>,
+    /// The same, before the first call.
+    was_pending_before: bool,
     is_restless: bool,
 }
 
@@ -57,6 +62,8 @@ impl<'a> Sequence<'a> {
             tool,
             watching,
             is_rerun: false,
+            stops_at_a_change: false,
+            was_pending_before: false,
             first: None,
             setup: Vec::new(),
             calls: 0,
@@ -83,10 +90,17 @@ impl<'a> Sequence<'a> {
                 Step::Variant(pointer, value) => self.variant(pointer, value).await,
                 Step::UnknownNames(most) => self.try_unknown_names(*most, steps).await,
                 Step::Snapshot => self.snapshot(steps.get(index + 1) != Some(&Step::Repeat)).await,
-                Step::FindNoise => self.find_noise().await,
+                Step::FindNoise => self.find_noise(self.started.elapsed() < 2 * CLOCK_TICK).await,
                 Step::Varied(arguments) => self.call_again(Purpose::Varied, Some(arguments)).await,
             };
-            if !goes_on {
+            let is_stopped = match step {
+                Step::Snapshot => self.must_stop().await,
+                Step::FirstUsable(..) => !goes_on && real_data::was_stopped(self.recorder),
+                _ => false,
+            };
+            if is_stopped {
+                break;
+            } else if !goes_on {
                 self.session.is_used = true;
                 // What a call wrote before it failed is evidence, and no late write.
                 let moment = if self.calls > 0 { Moment::AfterCall } else { Moment::Start };
@@ -132,6 +146,7 @@ impl<'a> Sequence<'a> {
         if is_watching && session.is_opaque() {
             self.idle_snapshots(Duration::ZERO).await;
         }
+        self.was_pending_before = self.session.pending;
         self.started = Instant::now();
         true
     }
@@ -147,6 +162,15 @@ impl<'a> Sequence<'a> {
                 Err(why) if candidates.len() == 1 && tried.is_empty() => return self.give_up(why),
                 Err(_) => continue,
             };
+            let Session { observer, reach, .. } = &*self.session;
+            if corrections.is_some()
+                && real_data::names_a_protected_file(&arguments, observer.location(), reach)
+            {
+                continue;
+            }
+            if !tried.is_empty() && self.failed_call_must_be_the_last().await {
+                break;
+            }
             let call = self.session.call(&Input::tool(self.tool, &arguments)).await;
             let error = call
                 .error_text()
@@ -157,8 +181,9 @@ impl<'a> Sequence<'a> {
             search.note(error.filter(|_| !is_cut_off));
             tried.push(First { as_planned, arguments, call });
         }
-        let Some(at) = tried.iter().position(|first| Some(&first.as_planned) == search.best()) else {
-            return false;
+        let best = tried.iter().position(|first| Some(&first.as_planned) == search.best());
+        let Some(at) = best.or(tried.len().checked_sub(1)) else {
+            return self.give_up("all the arguments that could be made up name one of your own files".into());
         };
         let first = tried.remove(at);
         for First { arguments, call, .. } in tried {
@@ -168,7 +193,16 @@ impl<'a> Sequence<'a> {
             self.recorder.push(Entry::Plan { setup: self.setup.clone(), args: first.as_planned.clone() });
         }
         let First { arguments, call, .. } = self.first.insert(first).clone();
-        self.record(Purpose::Measured, Input::tool(self.tool, &arguments), call) && !is_cut_off
+        self.record(Purpose::Measured, Input::tool(self.tool, &arguments), call)
+            && !is_cut_off
+            && !real_data::was_stopped(self.recorder)
+    }
+
+    /// A call may change data and then answer with an error.
+    async fn failed_call_must_be_the_last(&mut self) -> bool {
+        let observer = &self.session.observer;
+        let may_show = observer.has_news() || observer.has_source(|source| !source.asks_the_server());
+        self.stops_at_a_change && may_show && self.snapshot(false).await && self.must_stop().await
     }
 
     async fn call_again(&mut self, purpose: Purpose, other: Option<&Value>) -> bool {
@@ -227,6 +261,16 @@ impl<'a> Sequence<'a> {
         {
             session.pause().await;
         }
+        // A timer that the first call has set may be a write, which the next five would repeat.
+        let has_real_files = !session.reach.containment.is_sandboxed();
+        if self.stops_at_a_change
+            && has_real_files
+            && must_wait
+            && self.calls == 1
+            && !self.was_pending_before
+        {
+            session.wait_out(1.0).await;
+        }
         if is_watching && session.is_opaque() && !self.is_restless {
             self.is_restless =
                 !session.snapshot_once_quiet(self.recorder, Moment::AfterCall, must_wait).await;
@@ -236,8 +280,7 @@ impl<'a> Sequence<'a> {
         true
     }
 
-    async fn find_noise(&mut self) -> bool {
-        let calls_were_quick = self.started.elapsed() < 2 * CLOCK_TICK;
+    pub(super) async fn find_noise(&mut self, calls_were_quick: bool) -> bool {
         if self.session.observer.is_watching()
             && Timeline::of(&self.recorder.lock()).calls_changed_something()
         {

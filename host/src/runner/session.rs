@@ -10,7 +10,7 @@ use tokio::time::sleep;
 
 use super::recorder::Recorder;
 use super::starter::Started;
-use crate::analysis::Timeline;
+use crate::analysis::{Reach, Timeline};
 use crate::model::recording::{Entry, Moment, NoiseMask, SnapshotSet, TraceEvent};
 use crate::model::{Budget, Call, Case, Console, Context, Input, Limit, SourceKind, Target, Tool, setup};
 use crate::observe::{Ask, Observed, Observer, Probes};
@@ -28,6 +28,7 @@ pub struct Session {
     pub target: Arc<dyn Target>,
     pub environment: Arc<Environment>,
     pub observer: Observer,
+    pub reach: Reach,
     /// The runs that it served, in order.
     pub served: Vec<usize>,
     /// What happened after the last of them.
@@ -53,9 +54,15 @@ pub struct Session {
 }
 
 impl Session {
-    pub fn new(Started { target, environment }: Started, probes: &Arc<Probes>, context: &Context) -> Self {
+    pub fn new(
+        Started { target, environment }: Started,
+        reach: &Reach,
+        probes: &Arc<Probes>,
+        context: &Context,
+    ) -> Self {
         Self {
             observer: Observer::new(probes, &target, &environment),
+            reach: reach.clone(),
             target,
             environment,
             served: Vec::new(),
@@ -286,6 +293,8 @@ impl Session {
         if self.was_watched {
             self.snapshot(end, Moment::Exit, if services.is_some() { Ask::Files } else { Ask::Stores }).await;
         }
+        // An audit that is killed later must not take a rotated token with it.
+        environment.sandbox.iter().for_each(|sandbox| drop(sandbox.keep_credentials()));
         self.is_closed = true;
     }
 }

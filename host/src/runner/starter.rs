@@ -1,36 +1,49 @@
 //! Starts a target: on the machine or in a sandbox of its own, and under the trace if that can be had.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use futures::future::join_all;
-use tokio::task::spawn_blocking;
+use parking_lot::Mutex;
 
-use crate::model::{Console, Context, Service, Target, TargetSpec, UserError};
-use crate::system::sandbox::{Bubblewrap, Sandbox};
+use super::read_only::ReadOnly;
+use super::sandboxes::new_sandbox;
+use crate::model::{Console, Containment, Context, Service, Target, TargetSpec, Tool};
+use crate::system::sandbox::{Downloads, Wanted};
 use crate::system::{Environment, Files, Tracer, locate};
-use crate::target::services::Running;
+use crate::target::services::{self, Running};
 use crate::target::{self, Factory};
 
 const MOST_AT_ONCE: usize = 4;
 
+/// What a server fetched at its first start with the network. All of its sandboxes share that.
+pub type SharedDownloads = Arc<OnceLock<Arc<Downloads>>>;
+
 #[derive(Clone, Default)]
 pub struct Options {
-    pub isolate: bool,
+    pub containment: Containment,
     /// The folders that an MCP client declares as its roots.
     pub roots: Vec<PathBuf>,
     pub services: Vec<Service>,
+    pub downloads: SharedDownloads,
 }
 
 pub struct Starter {
     factory: Box<dyn Factory>,
-    bubblewrap: Option<Bubblewrap>,
+    pub containment: Containment,
     /// What the trace reads files with. `None` for no trace.
     files: Option<Arc<Files>>,
     /// Those that each sandbox starts for itself.
     services: Vec<Service>,
     pub running: Running,
+    downloads: SharedDownloads,
+    /// The last sandbox with the network, and the credentials that were kept from those before it.
+    networked: Mutex<Option<Arc<Environment>>>,
+    kept: Mutex<BTreeSet<PathBuf>>,
+    /// If they are set, no other tools can be called.
+    only_tools: Option<Arc<[String]>>,
     /// Sandboxes that were started ahead, and how many have been asked for.
     spares: Vec<Started>,
     asked_for: usize,
@@ -40,11 +53,6 @@ pub struct Starter {
 pub struct Started {
     pub target: Arc<dyn Target>,
     pub environment: Arc<Environment>,
-}
-
-/// An error unless `--isolate` can be had.
-pub async fn find_bubblewrap() -> Result<Bubblewrap> {
-    Ok(spawn_blocking(Bubblewrap::find).await??)
 }
 
 impl Started {
@@ -71,40 +79,92 @@ impl Starter {
     ) -> Result<Self> {
         let factory = target::factory(spec, options.roots, context)?;
         let is_local = factory.paths().is_some();
-        if options.isolate && !is_local {
-            bail!(UserError::new(
-                "--isolate cannot contain a server that is reached by URL",
-                "only what hookproof starts can be isolated; point it at scratch data and use --allow-writes"
-            ));
+        let (services, outside) = match options.containment {
+            Containment::Real => (Vec::new(), options.services),
+            _ => (options.services, Vec::new()),
+        };
+        if options.containment == Containment::Networked {
+            for service in &services {
+                services::require_a_free_port(service).await?;
+            }
         }
-        let bubblewrap = if options.isolate { Some(find_bubblewrap().await?) } else { None };
-        let (services, outside) =
-            if options.isolate { (options.services, Vec::new()) } else { (Vec::new(), options.services) };
-        let running = Running::start(&outside, &context.limits).await?;
         Ok(Self {
             factory,
-            bubblewrap,
+            containment: options.containment,
             services,
-            running,
+            running: Running::start(&outside, &context.limits).await?,
+            downloads: options.downloads,
+            networked: Mutex::default(),
+            kept: Mutex::default(),
+            only_tools: None,
             spares: Vec::new(),
             asked_for: 0,
             files: files.filter(|_| is_local),
         })
     }
 
-    /// A sandbox overlays `paths`, beside those of the target itself.
+    /// A sandbox is a fresh one. It overlays `paths`, beside those of the target itself.
     pub async fn start(&self, paths: &[PathBuf]) -> Result<Started> {
+        let has_network = self.containment == Containment::Networked;
         let mut sandbox = None;
-        if let Some(bubblewrap) = self.bubblewrap.clone() {
-            let (mut paths, services) =
-                ([self.factory.paths().unwrap_or_default(), paths.to_vec()].concat(), self.services.clone());
-            for Service { launch, .. } in &services {
+        if self.containment.is_sandboxed() {
+            // The new one must find the token that the last one rotated.
+            self.keep_credentials();
+            let mut paths = [self.factory.paths().unwrap_or_default(), paths.to_vec()].concat();
+            for Service { launch, .. } in &self.services {
                 paths.extend(locate::named_by(launch).into_iter().chain([launch.cwd.clone()]));
             }
-            sandbox = Some(spawn_blocking(move || Sandbox::new(&bubblewrap, &paths, &services)).await??);
+            let (services, downloads) = (self.services.clone(), self.downloads.get().cloned());
+            sandbox = Some(new_sandbox(Wanted { paths, services, has_network, downloads }).await?);
         }
-        let tracer = self.files.as_ref().map(|files| Tracer::new(files, sandbox.is_some()));
-        self.start_in(Environment::new(sandbox, tracer)).await
+        let tracer = self.files.as_ref().map(|files| Tracer::new(files, self.containment));
+        let environment = Environment::new(sandbox, tracer);
+        if has_network {
+            *self.networked.lock() = Some(environment.clone());
+        }
+        let started = self.start_in(environment).await?;
+        if has_network && self.downloads.get().is_none() {
+            // Without them, a later sandbox fetches the server again, or says that it cannot.
+            let downloads = started.environment.sandbox.as_ref().and_then(|sandbox| sandbox.downloads().ok());
+            downloads.map(|downloads| self.downloads.set(downloads.into()));
+        }
+        Ok(started)
+    }
+
+    /// For when the last start has ended. With the network, the files stay as that left them, as real ones would.
+    pub async fn start_again(&self, paths: &[PathBuf]) -> Result<Started> {
+        let last = self.networked.lock().clone();
+        match last.filter(|last| last.sandbox.as_ref().is_some_and(|sandbox| sandbox.covers(paths))) {
+            Some(environment) => self.start_in(environment).await,
+            None => self.start(paths).await,
+        }
+    }
+
+    /// Saves the tokens that the target has rotated, and returns all files that got one.
+    pub fn keep_credentials(&self) -> BTreeSet<PathBuf> {
+        let mut kept = self.kept.lock();
+        if let Some(sandbox) = self.networked.lock().as_ref().and_then(|last| last.sandbox.as_ref()) {
+            kept.extend(sandbox.keep_credentials());
+        }
+        kept.clone()
+    }
+
+    /// The ports of the services whose data goes with the sandbox.
+    pub fn throwaway_ports(&self) -> Vec<u16> {
+        self.services.iter().map(|service| service.ready.port).collect()
+    }
+
+    /// From now on no `setup`, probe or suite can call another tool than these.
+    pub fn confine<'a>(&mut self, started: Started, tools: impl Iterator<Item = &'a Tool>) -> Started {
+        self.only_tools = Some(tools.map(|tool| tool.name.clone()).collect());
+        Started { target: self.confined(started.target), ..started }
+    }
+
+    fn confined(&self, target: Arc<dyn Target>) -> Arc<dyn Target> {
+        match self.only_tools.clone() {
+            Some(tools) => Arc::new(ReadOnly { target, tools }),
+            None => target,
+        }
     }
 
     pub fn has_spare_for(&self, paths: &[PathBuf]) -> bool {
@@ -118,13 +178,13 @@ impl Starter {
         }
         self.asked_for += 1;
         let cores = std::thread::available_parallelism().map_or(1, usize::from).min(MOST_AT_ONCE);
-        let ahead = if self.bubblewrap.is_some() && self.spares.is_empty() {
+        let ahead = if self.containment.is_isolated() && self.spares.is_empty() {
             cores.min(self.asked_for) - 1
         } else {
             0
         };
         let (started, spares) =
-            futures::join!(self.start(paths), join_all((0..ahead).map(|_| self.start(paths))));
+            futures::join!(self.start_again(paths), join_all((0..ahead).map(|_| self.start(paths))));
         // One that failed is started again when it is needed.
         self.spares.extend(spares.into_iter().flatten());
         started
@@ -136,7 +196,7 @@ impl Starter {
 
     /// In a sandbox, it finds what was written there before.
     pub async fn start_in(&self, environment: Arc<Environment>) -> Result<Started> {
-        Ok(Started { target: self.factory.open(&environment).await?, environment })
+        Ok(Started { target: self.confined(self.factory.open(&environment).await?), environment })
     }
 
     /// Why a target that runs on this machine is not traced, if it is not.

@@ -13,7 +13,7 @@ use parking_lot::Mutex;
 use super::platform::{self, Connection, ProcessTree, Tracer};
 use super::sandbox::Sandbox;
 use super::seen::Activity;
-use crate::model::{Resources, View};
+use crate::model::{Containment, Resources, View};
 
 #[derive(Default)]
 pub struct Environment {
@@ -31,6 +31,10 @@ pub struct Environment {
 impl Environment {
     pub fn new(sandbox: Option<Sandbox>, tracer: Option<Arc<Tracer>>) -> Arc<Self> {
         Arc::new(Self { sandbox, tracer, ..Self::default() })
+    }
+
+    pub fn containment(&self) -> Containment {
+        self.sandbox.as_ref().map_or(Containment::Real, Sandbox::containment)
     }
 
     /// Sees to it that the command is traced, and that nothing it starts outlives hookproof.
@@ -68,10 +72,10 @@ impl Environment {
         match (&self.sandbox, &*held) {
             (None, _) => Ok(View::default()),
             (_, Some((view, _))) => Ok(view.clone()),
-            (Some(sandbox), None) => Ok(held
-                .insert(self.processes.lock().hold_sandbox(!sandbox.services.list.is_empty())?)
-                .0
-                .clone()),
+            (Some(sandbox), None) => {
+                let has_own_addresses = self.containment().is_isolated() && !sandbox.services.list.is_empty();
+                Ok(held.insert(self.processes.lock().hold_sandbox(has_own_addresses)?).0.clone())
+            }
         }
     }
 

@@ -104,6 +104,12 @@ pub fn is_system(path: &Path) -> bool {
         || (path.starts_with("/dev") && !path.starts_with("/dev/shm"))
 }
 
+/// Whether it lies in one of hookproof's own temporary folders.
+pub fn is_hookproofs(path: &Path) -> bool {
+    let is_own = |name: &str| name.starts_with(".hookproof-") || name.starts_with("hookproof-event-");
+    path.iter().filter_map(|name| name.to_str()).any(is_own)
+}
+
 /// Whether a walk of `root` meets `path`.
 pub fn covers(root: &Path, path: &Path) -> bool {
     let is_skipped = |step: std::path::Component| SKIPPED.iter().any(|name| step.as_os_str() == *name);

@@ -11,7 +11,7 @@ use std::time::Duration;
 use super::files::Files;
 use super::seen::{Activity, Drained, OnConnect};
 use crate::model::recording::TraceEvent;
-use crate::model::{Resources, View};
+use crate::model::{Containment, Resources, View};
 
 pub fn prepare(_: &mut Command, _: Option<&Arc<Tracer>>) -> io::Result<()> {
     Ok(())
@@ -71,7 +71,7 @@ impl Connection {
 pub struct Tracer;
 
 impl Tracer {
-    pub fn new(_: &Arc<Files>, _: bool) -> Arc<Self> {
+    pub fn new(_: &Arc<Files>, _: Containment) -> Arc<Self> {
         Arc::new(Self)
     }
 

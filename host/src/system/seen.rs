@@ -1,6 +1,6 @@
 //! What the system tells of a server's processes, as plain data.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
@@ -34,6 +34,8 @@ pub struct Touch {
 #[derive(Debug, Default)]
 pub struct Drained {
     pub touched: BTreeMap<PathBuf, Touch>,
+    /// Where contents are not kept, those of them that were not there yet.
+    pub absent: BTreeSet<PathBuf>,
     pub refused: Vec<PathBuf>,
     pub events: Vec<TraceEvent>,
     pub gaps: Vec<Gap>,

@@ -1,6 +1,6 @@
 //! Starts a local target's processes in the environment that the runner gave it.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -11,9 +11,6 @@ use super::services;
 use crate::model::{Launch, Limits, Location, UserError, View};
 use crate::system::sandbox::{self, Sandbox};
 use crate::system::{self, Environment};
-
-/// These run the real server somewhere else.
-const RELAYS: [&str; 6] = ["docker", "podman", "nerdctl", "kubectl", "ssh", "wsl"];
 
 pub struct Launcher {
     pub launch: Launch,
@@ -57,7 +54,10 @@ impl Launcher {
     /// Explains a start that failed, with what the process printed.
     pub fn start_failure(&self, cause: &str, process: &Process, usual_help: &str) -> UserError {
         let words = process.stderr_tail();
-        let help = self.sandbox().and_then(|_| sandbox::help_for(&words)).unwrap_or(usual_help);
+        let help = self
+            .sandbox()
+            .and_then(|sandbox| sandbox::help_for(&words, sandbox.containment()))
+            .unwrap_or(usual_help);
         UserError::new(
             if words.is_empty() {
                 cause.into()
@@ -69,12 +69,8 @@ impl Launcher {
     }
 
     pub fn location(&self) -> Location {
-        let program = Path::new(&self.launch.program).file_stem().unwrap_or_default();
         Location {
-            remote: RELAYS
-                .iter()
-                .find(|relay| program == **relay)
-                .map(|relay| format!("the other end of `{relay}`")),
+            remote: self.launch.relay().map(|relay| format!("the other end of `{relay}`")),
             cwd: system::resolve(&View::default(), &self.launch.cwd),
             paths: self.paths.clone(),
             launch: Some(self.launch.clone()),

@@ -19,7 +19,7 @@ pub use command::spawner;
 pub use factory::Factory;
 pub use mcp::REVISIONS;
 pub use mcp::challenge_of;
-pub use process::{kill_all, output_of, stop_all};
+pub use process::{Process, kill_all, output_in, output_of, stop_all};
 pub use tool_mod::scan;
 
 use crate::model::{Context, TargetSpec};

@@ -185,7 +185,15 @@ pub fn last_lines(tail: &[u8]) -> String {
 
 /// Runs a short command to its end, and returns what it printed.
 pub async fn output_of(launch: &Launch, limit: Duration) -> Result<String> {
-    let (process, _, mut stdout) = Process::spawn(launch, &Environment::default())?;
+    output_in(&Environment::default(), launch, limit).await
+}
+
+pub async fn output_in(environment: &Environment, launch: &Launch, limit: Duration) -> Result<String> {
+    let launch = match &environment.sandbox {
+        Some(sandbox) => sandbox.wrap(launch, &find_program(launch)?),
+        None => launch.clone(),
+    };
+    let (process, _, mut stdout) = Process::spawn(&launch, environment)?;
     let printed = timeout(limit, start_of(&mut stdout)).await;
     process.stop().await;
     printed.with_context(|| format!("it took longer than {} s", limit.as_secs()))

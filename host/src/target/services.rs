@@ -8,7 +8,7 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::time::{sleep, timeout};
 
 use super::process::{Process, TAIL, last_lines};
-use crate::model::{Limit, Limits, Service, UserError, View};
+use crate::model::{Containment, Limit, Limits, Service, UserError, View};
 use crate::system::{Environment, net, sandbox};
 
 const POLL: Duration = Duration::from_millis(5);
@@ -28,20 +28,12 @@ impl Running {
     pub async fn start(services: &[Service], limits: &Limits) -> Result<Self> {
         let mut running = Self::default();
         for service in services {
-            // Its answer would pass for the service's, and the audit would run on other data than meant.
-            if net::connect(&View::default(), &service.ready).await.is_ok() {
-                let cause = format!(
-                    "cannot start the service `{}`: something listens at {} already",
-                    service.describe(),
-                    service.ready
-                );
-                bail!(UserError::new(cause, "stop that, or give the service another port"));
-            }
+            require_a_free_port(service).await?;
             let process = Process::spawn_service(&service.launch)?;
             // One that has gone into the background may answer once, before it is killed.
             for pause in [4 * POLL, Duration::ZERO] {
                 let ready = wait_for(service, &View::default(), || process.ending(), limits).await;
-                ready.map_err(|cause| failure(&cause, &process.stderr_tail(), false))?;
+                ready.map_err(|cause| failure(&cause, &process.stderr_tail(), Containment::Real))?;
                 sleep(pause).await;
             }
             running.0.push(process);
@@ -57,9 +49,23 @@ impl Running {
     }
 }
 
+/// What listens there would pass for the service, and the audit would run on other data than meant.
+pub async fn require_a_free_port(service: &Service) -> Result<()> {
+    if net::connect(&View::default(), &service.ready).await.is_ok() {
+        let cause = format!(
+            "cannot start the service `{}`: something listens at {} already",
+            service.describe(),
+            service.ready
+        );
+        bail!(UserError::new(cause, "stop that, or give the service another port"));
+    }
+    Ok(())
+}
+
 /// `launcher` is the sandbox's process, which starts the server once this returns.
 pub async fn start_in_sandbox(environment: &Environment, launcher: &Process, limits: &Limits) -> Result<()> {
-    let Some(services) = environment.sandbox.as_ref().map(|sandbox| &sandbox.services) else { return Ok(()) };
+    let Some(sandbox) = &environment.sandbox else { return Ok(()) };
+    let services = &sandbox.services;
     // A sandbox that does not come up is reported as the server's failure.
     while !services.has_started() {
         if services.list.is_empty() || launcher.ending().is_some() {
@@ -75,7 +81,7 @@ pub async fn start_in_sandbox(environment: &Environment, launcher: &Process, lim
             output.seek(SeekFrom::Start(output.metadata()?.len().saturating_sub(TAIL as u64)))?;
             output.take(TAIL as u64).read_to_end(&mut tail)?;
             launcher.kill().await;
-            bail!(failure(&cause, &last_lines(&tail), true));
+            bail!(failure(&cause, &last_lines(&tail), sandbox.containment()));
         }
         if index + 1 == services.list.len() {
             environment.leave_out_services()?;
@@ -121,8 +127,8 @@ async fn is_ready(service: &Service, view: &View) -> bool {
     !String::from_utf8_lossy(&answer).contains(not_yet)
 }
 
-fn failure(cause: &str, output: &str, is_isolated: bool) -> UserError {
-    let help = sandbox::help_for(output).filter(|_| is_isolated);
+fn failure(cause: &str, output: &str, containment: Containment) -> UserError {
+    let help = sandbox::help_for(output, containment);
     UserError::new(
         if output.is_empty() { cause.into() } else { format!("{cause}. Its last output:\n{output}") },
         help.unwrap_or("run its `command` by hand: it must stay in the foreground, and listen at `ready`"),

@@ -1,10 +1,8 @@
 //! What a tool's name and description say.
 
 use hookproof_guest::texts::words;
+use hookproof_guest::verbs;
 
-const DELETING: &str = "delete del remove forget erase purge destroy drop unset trash discard archive";
-const OTHER_VERBS: &str =
-    "create add new insert save store remember make register put set push append upsert write record log";
 const PREPOSITIONS: &str = "by but from with and for in to";
 const ARCHIVING: [&str; 7] = ["archiv", "soft delet", "trash", "recycle", "restore", "recover", "tombstone"];
 const SENDING: &str = "send sent upload post transmit transmitted forward remote internet online web http url api cloud \
@@ -16,13 +14,13 @@ fn is_among(word: &str, list: &str) -> bool {
 }
 
 pub fn deletes(name: &str) -> bool {
-    words(name).iter().any(|word| is_among(word, DELETING))
+    words(name).iter().any(|word| verbs::deletes(word))
 }
 
 /// What a tool acts on: `memory` for both `save_memory` and `delete_memory_by_id`.
 pub fn thing(name: &str) -> Option<String> {
     let words = words(name).into_iter().take_while(|word| !is_among(word, PREPOSITIONS));
-    words.filter(|word| !is_among(word, DELETING) && !is_among(word, OTHER_VERBS)).last()
+    words.filter(|word| !verbs::deletes(word) && verbs::creating_rank(word).is_none()).last()
 }
 
 /// Whether the one deletes the whole of what the other stores, and not a tag or a link of it.

@@ -10,6 +10,7 @@ pub mod reply;
 pub mod rows;
 pub mod tcp;
 pub mod texts;
+pub mod verbs;
 
 /// The same as [`invalid_args`].
 pub mod spoil {

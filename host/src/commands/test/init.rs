@@ -14,9 +14,10 @@ use crate::config::transcript::TranscriptFile;
 use crate::config::{Loaded, shown, write_whole};
 use crate::hooks::{Home, Wired};
 use crate::judge;
+use crate::model::credentials::{self, Author};
 use crate::model::json::rewrite_strings;
 use crate::model::text::clip;
-use crate::model::{Context, Decision, UserError, credentials};
+use crate::model::{Context, Decision, Secrets, UserError};
 
 const MOST_CASES: usize = 100;
 /// In characters, of a text in a case. A command or a prompt that is longer makes no case.
@@ -43,7 +44,7 @@ struct Draft {
     decision: Decision,
 }
 
-/// Returns how many cases it wrote. With consent to run the hooks, each expects what they decide now.
+/// Returns how many cases it wrote. Where the hooks can be run, each expects what they decide now.
 pub async fn run(
     root: &Path,
     path: &Path,
@@ -58,7 +59,7 @@ pub async fn run(
             "name another file, as in `hookproof test --init more.test.yaml`"
         ));
     }
-    let wired = Wired::read(root, Some(&Home::of_user()), false, context).await?;
+    let wired = Wired::read(root, Some(&Home::of_user()), None, context).await?;
     let mut drafts = match transcript {
         Some(transcript) => from_transcript(transcript, &wired, context)?,
         None => from_hooks(&wired),
@@ -71,11 +72,13 @@ pub async fn run(
         };
         bail!(UserError::new(
             cause,
-            "`hookproof hooks --all --static` shows its hooks, and what is wrong with them"
+            "`hookproof hooks --static` shows its hooks, and what is wrong with them"
         ));
     }
-    if options.isolate || options.allow_writes {
-        let player = Player::new(root, loaded, options, context).await?;
+    // A transcript says what was decided, unless the user asks for the hooks to be run.
+    let policy = options.policy().await?;
+    if options.isolate || options.allow_writes || (policy.has_sandbox() && transcript.is_none()) {
+        let player = Player::new(root, loaded, &policy, options.yes, context).await?;
         for Draft { event, input, decision } in &mut drafts {
             let mut runner = player.targets.runner();
             *decision =
@@ -124,7 +127,11 @@ fn from_transcript(path: &Path, wired: &Wired, context: &Context) -> Result<Vec<
         for Occurrence { event, input, was_refused } in events {
             let (event, list) =
                 (RULES.event_called(event)?, if *was_refused { &mut refused } else { &mut others });
-            let Some(input) = essentials(input).filter(|_| list.len() < MOST_CASES) else { continue };
+            let Some(input) =
+                essentials(input, context.console.secrets()).filter(|_| list.len() < MOST_CASES)
+            else {
+                continue;
+            };
             let plan = wired.plan(event, &wired.samples.overlaid(event, &input), &[]);
             if (*was_refused || !plan.calls.is_empty()) && seen.insert((&event.name, input.to_string())) {
                 let refusal = if event.guards { Decision::Deny } else { Decision::Block };
@@ -140,14 +147,23 @@ fn from_transcript(path: &Path, wired: &Wired, context: &Context) -> Result<Vec<
 }
 
 /// Without what a tool answered, with the contents of files cut, and with stars for credentials.
-fn essentials(input: &Value) -> Option<Value> {
+fn essentials(input: &Value, secrets: &Secrets) -> Option<Value> {
     let mut input = input.as_object()?.clone();
     input.retain(|key, _| !["tool_use_id", "tool_response", "tool_calls"].contains(&key.as_str()));
     let (mut input, mut is_whole) = (Value::from(input), true);
+    let file = input["tool_input"]["file_path"].as_str().map(Path::new);
+    let is_about_credentials = file.is_some_and(credentials::files::is_named_as_one);
     rewrite_strings(&mut input, "", &mut |pointer, text| {
-        let cut = clip(text, LONGEST_TEXT).into_owned();
-        is_whole &= cut == *text || !["/prompt", "/tool_input/command"].contains(&pointer);
-        *text = credentials::starred(&cut);
+        let name = pointer.rsplit('/').next().unwrap_or_default();
+        let is_content = ["content", "old_string", "new_string"].contains(&name);
+        let starred = if (is_about_credentials && is_content) || credentials::is_one(name, text, Author::User)
+        {
+            credentials::with_stars(text, std::iter::once(0..text.len()))
+        } else {
+            credentials::starred(&secrets.starred(text))
+        };
+        *text = clip(&starred, LONGEST_TEXT).into_owned();
+        is_whole &= starred == *text || !["/prompt", "/tool_input/command"].contains(&pointer);
     });
     is_whole.then_some(input)
 }

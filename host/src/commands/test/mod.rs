@@ -2,6 +2,7 @@
 
 pub mod init;
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
@@ -16,7 +17,7 @@ use crate::config::cases::{self, TestCase};
 use crate::config::{Loaded, Source, shown};
 use crate::judge;
 use crate::model::json::pointer_to;
-use crate::model::report::{CaseReport, Report, Run, TestReport, TestSummary};
+use crate::model::report::{CaseReport, Report, TestReport, TestSummary};
 use crate::model::{Context, UserError, text};
 
 const MOST_AT_ONCE: usize = 8;
@@ -47,7 +48,8 @@ pub async fn run(
     let paths = if request.files.is_empty() { vec![default_file(root)?] } else { request.files.to_vec() };
     let files = paths.iter().map(|path| cases::read(path, &context.limits)).collect::<Result<Vec<_>, _>>()?;
     let cases = picked(&files, request.only)?;
-    let mut player = Player::new(root, loaded, options, context).await?;
+    let policy = options.policy().await?;
+    let mut player = Player::new(root, loaded, &policy, options.yes, context).await?;
     for Placed { case, file, at } in &cases {
         if let Some(name) =
             case.active.iter().find(|name| player.wired.definitions().all(|known| known != *name))
@@ -61,15 +63,22 @@ pub async fn run(
     }
 
     let mut reports = Vec::new();
-    let playing = play_all(&player, &cases, options.isolate, request.is_verbose, &mut reports, context);
+    let playing = play_all(&player, &cases, request.is_verbose, &mut reports, context);
     let ending = interrupt::until_interrupted(playing).await;
     interrupt::wind_up(player.targets.stop_services(), context).await;
     let interrupted = ending.transpose()?.is_none();
 
+    let (done, secrets) =
+        (HashSet::<usize>::from_iter(reports.iter().map(|(index, _)| *index)), context.console.secrets());
+    for (index, Placed { case, file, at }) in
+        cases.iter().enumerate().filter(|(index, _)| !done.contains(index))
+    {
+        reports.push((index, judge::cases::unfinished(case, (file, at), secrets)));
+    }
     reports.sort_by_key(|(index, _)| *index);
     let cases = Vec::from_iter(reports.into_iter().map(|(_, report)| report));
     let mut report = Report::Test(TestReport {
-        run: Run { isolated: options.isolate, interrupted, ..Run::now() },
+        run: options.run(&policy, player.targets.aftermath(), interrupted, secrets),
         client_version: RULES.version.clone(),
         summary: TestSummary {
             total_cases: cases.len(),
@@ -121,7 +130,6 @@ fn picked<'a>(
 async fn play_all(
     player: &Player,
     cases: &[Placed<'_>],
-    isolate: bool,
     is_verbose: bool,
     reports: &mut Vec<(usize, CaseReport)>,
     context: &Context,
@@ -135,7 +143,7 @@ async fn play_all(
         context.console.progress(reports.len(), cases.len(), &report.name);
         reports.push((index, report));
     };
-    if !isolate {
+    if !player.targets.are_sandboxed() {
         let mut runner = player.targets.runner();
         for (index, case) in cases.iter().enumerate() {
             keep(index, play(&mut runner, case).await?);
@@ -153,7 +161,8 @@ async fn play_all(
     let (timed, others): (Vec<_>, Vec<_>) =
         cases.iter().enumerate().partition(|(_, placed)| placed.case.expect.within_ms.is_some());
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
-    for (batch, at_once) in [(others, (2 * cores).min(MOST_AT_ONCE)), (timed, 1)] {
+    let most = if player.targets.are_isolated() { (2 * cores).min(MOST_AT_ONCE) } else { 1 };
+    for (batch, at_once) in [(others, most), (timed, 1)] {
         let mut done = futures::stream::iter(batch).map(&afresh).buffer_unordered(at_once);
         while let Some((index, report)) = done.next().await {
             keep(index, report?);

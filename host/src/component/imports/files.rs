@@ -15,7 +15,7 @@ impl Guest {
         let view = &self.access.view;
         // Its absence would look like an empty snapshot.
         if view.root.as_ref().is_some_and(|root| !root.is_dir()) {
-            return Err(Refusal::Other("the isolated server is gone, and its files with it".into()));
+            return Err(Refusal::Other("the sandboxed server is gone, and its files with it".into()));
         }
         let granted = &self.component.grants.read;
         // A folder that is the start of a resolved path holds no link itself.

@@ -56,9 +56,11 @@ impl Host for Guest {
 
     async fn start_tls(&mut self, id: u32, trust: Trust) -> Result<(), HostError> {
         let (address, stream) = self.take_connection(id)?;
+        let any_host_name = self.component.grants.any_host_name;
         let handshake = async {
             let config = match trust {
                 Trust::System => tls::trusting(None)?,
+                Trust::Authorities(pem) if any_host_name => tls::trusting_any_name_from(&pem)?,
                 Trust::Authorities(pem) => tls::trusting(Some(&pem))?,
                 Trust::Anyone => tls::trusting_anyone()?,
             };

@@ -111,6 +111,8 @@ impl Database {
         let tls = match (self.get("sslmode"), self.kind) {
             (Some("disable"), _) | (None, Builtin::Redis) => "off",
             (None | Some("allow" | "prefer"), _) => "prefer",
+            // Given authorities, libpq checks the certificate under `require` too.
+            (Some("require"), Builtin::Postgres) if self.get("sslrootcert").is_some() => "verify",
             (Some("require" | "no-verify"), _) => "require",
             (Some("verify-ca" | "verify-full"), _) => "verify",
             (Some(other), _) => {
@@ -141,7 +143,11 @@ impl Database {
             "tls": tls,
             "authorities": authorities,
         });
-        let grants = Grants { tcp: vec![address.to_string()], ..Grants::default() };
+        let grants = Grants {
+            tcp: vec![address.to_string()],
+            any_host_name: self.get("sslmode") != Some("verify-full"),
+            ..Grants::default()
+        };
         Ok(ProbeSpec { builtin: Some(self.kind), config: Some(config), grants, ..ProbeSpec::default() })
     }
 }

@@ -6,6 +6,7 @@ use super::{Agreed, ProjectHooks, Runs};
 use crate::hooks::launch;
 use crate::model::Service;
 use crate::model::text::printable;
+use crate::runner::consent::Policy;
 
 impl ProjectHooks {
     async fn confirm(&self, question: String) -> Result<bool> {
@@ -13,12 +14,11 @@ impl ProjectHooks {
         Ok(tokio::task::spawn_blocking(move || console.confirm(&question)).await?)
     }
 
-    /// Asks about everything first, so that the person need not stay for the audits. `refusal` says why no
-    /// command may be run, whatever the answer.
+    /// Asks about everything first, so that the person need not stay for the audits.
     pub async fn ask_for_consent(
         &mut self,
         has_consent: bool,
-        refusal: Option<&str>,
+        policy: &Policy,
         services: &[Service],
     ) -> Result<Vec<Agreed>> {
         let mut agreed = Vec::new();
@@ -39,7 +39,18 @@ impl ProjectHooks {
                 );
             }
         }
-        let (specs, hooks): (Vec<_>, Vec<_>) = std::mem::take(&mut self.handlers).into_iter().unzip();
+        let (mut specs, mut hooks) = (Vec::new(), Vec::new());
+        for (spec, hook) in std::mem::take(&mut self.handlers) {
+            if let Some(next_step) = policy.refusal_of(&spec) {
+                self.give_up(&[hook], "it was not run, since it may write", Some(&next_step));
+            } else {
+                specs.push(spec);
+                hooks.push(hook);
+            }
+        }
+        if hooks.is_empty() {
+            return Ok(agreed);
+        }
         let line = |index: &usize| {
             let hook = &self.jobs[*index].hook;
             format!(
@@ -56,20 +67,15 @@ impl ProjectHooks {
             "The hooks run or contact:\n{}Run them to audit them?",
             String::from_iter(hooks.iter().map(line).chain(starts))
         );
-        match refusal {
-            _ if hooks.is_empty() => {}
-            Some(help) => self.give_up(&hooks, "it was not run, since it may write", Some(help)),
-            None if has_consent || self.confirm(question).await? => agreed.extend(
-                specs
-                    .into_iter()
-                    .zip(hooks)
-                    .map(|(spec, hook)| Agreed { runs: Runs::Handler(spec), hooks: vec![hook] }),
-            ),
-            None => self.give_up(
+        if has_consent || self.confirm(question).await? {
+            let each = |(spec, hook)| Agreed { runs: Runs::Handler(spec), hooks: vec![hook] };
+            agreed.extend(specs.into_iter().zip(hooks).map(each));
+        } else {
+            self.give_up(
                 &hooks,
                 "there was no consent to run it; --yes gives it",
                 Some("run again with --yes"),
-            ),
+            );
         }
         Ok(agreed)
     }

@@ -18,12 +18,20 @@ use crate::claude::payload::SampleFiles;
 use crate::model::json::pointer_to;
 use crate::model::report::{HooksReport, HooksSummary};
 use crate::model::{Case, Context, Endpoint, HookInput, HookKind, Recording, TargetSpec, Tool};
+use crate::runner::consent::{Policy, objection};
 
 /// What an audit takes in.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Default)]
 pub struct Scope {
-    pub all_types: bool,
+    /// Empty for all.
+    pub types: Vec<HookKind>,
     pub only_files: bool,
+}
+
+impl Scope {
+    pub fn takes_in(&self, kind: HookKind) -> bool {
+        self.types.is_empty() || self.types.contains(&kind)
+    }
 }
 
 /// A hook, and how far its audit has got.
@@ -51,6 +59,7 @@ pub struct ProjectHooks {
     samples: SampleFiles,
     jobs: Vec<Job>,
     left_out: usize,
+    filtered: usize,
     /// Each server that some hook can reach, with the indexes of those hooks.
     servers: BTreeMap<usize, (Endpoint, Vec<usize>)>,
     handlers: Vec<(TargetSpec, usize)>,
@@ -62,22 +71,23 @@ impl ProjectHooks {
     pub fn read(
         root: &Path,
         home: Option<&Home>,
-        scope: Scope,
+        scope: &Scope,
         is_wanted: impl Fn(&str, &str) -> bool,
         context: &Context,
     ) -> Result<Self> {
         let mut project = find::find(root, home, context);
-        let (mut hooks, left_out): (Vec<_>, Vec<_>) = std::mem::take(&mut project.hooks)
-            .into_iter()
-            .partition(|hook| scope.all_types || hook.kind == HookKind::McpTool);
+        let (mut hooks, left_out): (Vec<_>, Vec<_>) =
+            std::mem::take(&mut project.hooks).into_iter().partition(|hook| scope.takes_in(hook.kind));
         wiring::merge_duplicates(&mut hooks);
+        let of_these_types = hooks.len();
         hooks.retain(|hook| {
             is_wanted(hook.event().map_or(&hook.event_name, |event| &event.name), &hook.tool())
         });
 
         let mut audit = Self {
             project,
-            scope,
+            scope: scope.clone(),
+            filtered: of_these_types - hooks.len(),
             samples: SampleFiles::new(root)?,
             jobs: Vec::new(),
             left_out: left_out.iter().filter(|hook| !hook.pointer.is_empty()).count(),
@@ -168,16 +178,34 @@ impl ProjectHooks {
         self.jobs.is_empty()
     }
 
-    /// Runs a server's `headersHelper`, unless the audit is isolated.
-    pub async fn spec(&self, agreed: &Agreed, isolate: bool) -> Result<TargetSpec> {
+    /// Runs a server's `headersHelper`.
+    pub async fn spec(&self, agreed: &Agreed, policy: &Policy) -> Result<TargetSpec> {
         match &agreed.runs {
             Runs::Handler(spec) => Ok(spec.clone()),
             Runs::Server(server, endpoint) => {
-                launch::server(&self.project.servers[*server], endpoint.clone(), &self.project.root, isolate)
+                let (server, helper) = (&self.project.servers[*server], policy.for_a_helper());
+                launch::server(server, endpoint.clone(), &self.project.root, helper)
                     .await
                     .map(TargetSpec::Server)
             }
         }
+    }
+
+    /// False for a server that the user's own files define.
+    pub fn is_the_projects(&self, agreed: &Agreed) -> bool {
+        match agreed.runs {
+            Runs::Handler(_) => true,
+            Runs::Server(server, _) => {
+                let server = &self.project.servers[server];
+                server.came_from_others() && server.source.path.starts_with(&self.project.root)
+            }
+        }
+    }
+
+    /// Whether the hook's tool is among `tools`, and would be called unasked.
+    pub fn calls_a_reader(&self, index: usize, tools: &[Tool]) -> bool {
+        let name = self.jobs[index].hook.tool();
+        tools.iter().any(|tool| tool.name == name && objection(tool).is_none())
     }
 
     /// Checks a hook against its server's tools, and says how to call its own. A server may serve a
@@ -238,11 +266,13 @@ impl ProjectHooks {
         let secrets = self.context.console.secrets();
         HooksReport {
             client_version: RULES.version.clone(),
-            all_types: self.scope.all_types,
+            all_types: HookKind::ALL.iter().all(|kind| self.scope.takes_in(*kind)),
+            types: self.scope.types,
             only_files: self.scope.only_files,
             summary: HooksSummary {
                 total_hooks: self.jobs.len(),
                 other_hooks: self.left_out,
+                filtered_hooks: self.filtered,
                 ..HooksSummary::default()
             },
             hooks: self

@@ -96,6 +96,9 @@ pub fn find(root: &Path, home: Option<&Home>, context: &Context) -> Project {
     }
     finder.servers(home);
     finder.plugins(home);
+    for folder in [root, &own, &own.join("hooks")] {
+        crate::config::secrets::learn_folder(folder, context.console.secrets());
+    }
     for hook in &finder.project.hooks {
         context.console.secrets().add_those_in(&format!("{} {}", hook.command_line(), hook.url_in_short()));
     }
@@ -188,7 +191,7 @@ impl Finder<'_> {
     /// A file that does not parse stands for the hooks that it seems to hold.
     fn unreadable(&mut self, path: &Path, origin: &Origin, error: UserError, named: Option<HookKind>) {
         let marked = error.excerpt.as_deref().cloned().zip(named);
-        // Without `--all`, the hooks of other types are in no report.
+        // With `--type`, the hooks of other types are in no report.
         if marked.as_ref().is_none_or(|(_, kind)| *kind != HookKind::McpTool) {
             self.warn_of(&error);
         }

@@ -26,6 +26,13 @@ pub struct Declared {
     pub unloaded: Option<String>,
 }
 
+impl Declared {
+    /// Whether a repository or a plugin defines it, and not the user or their administrator.
+    pub fn came_from_others(&self) -> bool {
+        self.plugin.is_some() || self.source.path.ends_with(".mcp.json")
+    }
+}
+
 impl Finder<'_> {
     /// Local, then project, then user scope: for one name, the first wins.
     pub(super) fn servers(&mut self, home: Option<&Home>) {

@@ -35,7 +35,10 @@ impl Account<'_> {
         let mut lines = Vec::from_iter(self.hooks().map(|(hook, reading)| self.line_on(hook, reading)));
         lines.extend(unknown.iter().map(|(name, why)| format!("{name} could not be run: {why}")));
         lines.extend((!refused.is_empty()).then(|| {
-            format!("--isolate kept a hook from {}, so it may answer otherwise in real use", list(refused, 3))
+            format!(
+                "the sandbox kept a hook from {}, so it may answer otherwise in real use",
+                list(refused, 3)
+            )
         }));
         lines.extend(
             skipped.iter().take(SKIPPED_SHOWN).map(|(name, why)| format!("{name} did not fire: {why}")),

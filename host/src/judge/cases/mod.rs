@@ -36,7 +36,7 @@ pub const UNDECIDED: Rule = Rule::new(
     Indeterminate,
     "A hook that could not be run here could change the outcome",
     "It needs a model, a sign-in or the network, or the outcome depends on which of two hooks finishes first.",
-    "A hook that needs the network needs --allow-writes, and one that needs a sign-in `hookproof login`. For one that needs a model, expect only what the other hooks settle, such as a refusal.",
+    "A read-only tool gets the network with --yes, and any other hook with --allow-writes; one that needs a sign-in needs `hookproof login`. For one that needs a model, expect only what the other hooks settle, such as a refusal.",
 );
 pub static CODES: [Rule; 3] = [WRONG_OUTCOME, TOO_SLOW, UNDECIDED];
 
@@ -67,6 +67,23 @@ fn in_another_order(event: &Event, run: &EventRun, readings: &[Reading]) -> Even
         event,
         &Vec::from_iter(together.flat_map(|hooks| hooks.iter().rev()).map(|(_, reading)| &reading.outcome)),
     )
+}
+
+/// For a case that an interrupt has kept from its end.
+pub fn unfinished(case: &TestCase, (file, at): (&Source, &str), secrets: &Secrets) -> CaseReport {
+    let (place, outlook) = (file.value_at(at), "the run was interrupted before this case had ended");
+    let evidence = vec![Finding::new(&UNDECIDED, outlook).with_next_step("run the cases again")];
+    CaseReport {
+        name: secrets.masked_name(&case.name),
+        source: place.path,
+        line: place.line,
+        event: case.event.clone(),
+        verdict: Indeterminate,
+        findings: Finding::codes(&evidence),
+        evidence,
+        outlook: "not run".into(),
+        ..CaseReport::default()
+    }
 }
 
 /// The case stands at `at` in `file`.

@@ -5,7 +5,6 @@ use std::collections::{HashMap, HashSet};
 use crate::claude::matcher::Matcher;
 use crate::claude::{Event, RULES};
 use crate::judge::codes;
-use crate::model::HookKind;
 use crate::model::report::{Comparison, Finding, HookReport, Named, Report, Subject, Timing, ToolReport};
 
 type Measure = fn(&Timing) -> Option<f64>;
@@ -80,7 +79,7 @@ fn removed(report: &Report, baseline: &Report) -> (Vec<String>, Vec<String>) {
             Vec::new(),
         );
     };
-    let earlier = || before.hooks.iter().filter(|hook| now.all_types || hook.kind == HookKind::McpTool);
+    let earlier = || before.hooks.iter().filter(|hook| now.takes_in(hook.kind));
     let gone = |earlier: Vec<&HookReport>, stands_in: fn(&HookReport, &HookReport) -> bool| {
         let mut left = Vec::from_iter(&now.hooks);
         let is_gone = |before: &&HookReport| {
@@ -107,8 +106,15 @@ fn guards_as_much(now: &HookReport, before: &HookReport) -> bool {
         let results = hook.tool_report.iter().flat_map(|tool| &tool.suite_results);
         results.filter_map(|result| result.details.get("riskySamplesStopped")?.as_u64()).max()
     };
+    let fires_as_much = match (&now.firing, &before.firing) {
+        (Some(now), Some(before)) => now.covers(before),
+        _ => (&now.command, &now.url) == (&before.command, &before.url),
+    };
+    let is_unsure = |hook: &HookReport| hook.findings.iter().any(|code| code == "WIRE-007");
     (&now.event, &now.server, &now.tool) == (&before.event, &before.server, &before.tool)
         && can_block(now)
+        && fires_as_much
+        && (is_unsure(before) || !is_unsure(now))
         && (now.matcher == before.matcher || RULES.event(&now.event).is_some_and(covers))
         && !(stops(now) == Some(0) && stops(before) > Some(0))
 }

@@ -29,6 +29,6 @@ pub const NOT_MEASURED: Rule = Rule::new(
     Indeterminate,
     "The hook's cost was not measured",
     "It never fired, could not be run here, or failed in over a tenth of its calls. What a failure costs says nothing of a call that works.",
-    "Take the step that the finding names. `hookproof hooks --all` shows what is wrong with a hook's wiring.",
+    "Take the step that the finding names. `hookproof hooks` shows what is wrong with a hook's wiring.",
 );
 pub static CODES: [Rule; 4] = [MUCH_CONTEXT, SAME_CONTEXT, LONG_WAIT, NOT_MEASURED];

@@ -87,7 +87,7 @@ fn not_measured(hook: &HookTotals) -> Option<Finding> {
             skipped
                 .as_ref()
                 .map_or_else(|| "its event never came".into(), |why| format!("it never fired: {why}")),
-            "play a transcript in which every hook fires, or see why one does not with `hookproof hooks --all`",
+            "play a transcript in which every hook fires, or see why one does not with `hookproof hooks`",
         ),
         HookTotals { failures, first_error: Some(error), .. } if 10 * failures > calls => finding(
             format!("{failures} of its {calls} calls failed"),
@@ -96,6 +96,12 @@ fn not_measured(hook: &HookTotals) -> Option<Finding> {
         .quoting(error.as_str()),
         _ => return None,
     })
+}
+
+/// What a hook costs in a session is not known from the start of one.
+pub fn cut_short(turns: usize) -> Finding {
+    Finding::new(&codes::NOT_MEASURED, format!("the session was interrupted in turn {turns}"))
+        .with_next_step("play it again, to its end")
 }
 
 /// `trends` are the growth suite's findings.

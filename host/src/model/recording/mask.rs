@@ -1,27 +1,44 @@
 //! Masks the secrets in what goes into a recording, while each text is still whole.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use super::{Content, Entry, NotCalled, Recording, TraceEvent};
+use crate::model::credentials::files;
 use crate::model::{Answer, Call, Case, Experiment, Input, Outcome, Refusal, Secrets};
 
 impl Recording {
     /// The one way in for all that comes from a server, a file or a probe.
     pub fn push(&mut self, mut entry: Entry, secrets: &Secrets) {
-        if !secrets.is_empty() {
-            entry.mask(secrets);
-        }
-        // Equal replies share their bytes, so a large one is held once.
-        if let Entry::Call { call: Call { outcome: Outcome::Replied { raw, .. }, .. }, .. } = &mut entry {
-            let mut earlier = self.entries.iter().rev().take(64).filter_map(|entry| match entry {
-                Entry::Call { call, .. } => call.success(),
-                _ => None,
-            });
-            if let Some(same) = earlier.find(|earlier| *earlier == raw) {
-                *raw = same.clone();
-            }
+        // Equal replies share their bytes, so a large one is held once. Mostly it is searched only once, too.
+        let shared = self.take_shared_reply(&mut entry);
+        entry.mask(secrets);
+        let shared = shared.or_else(|| self.take_shared_reply(&mut entry));
+        if let (Some(shared), Entry::Call { call: Call { outcome: Outcome::Replied { raw, .. }, .. }, .. }) =
+            (shared, &mut entry)
+        {
+            *raw = shared;
         }
         self.entries.push(entry);
+    }
+
+    /// Empties the entry's reply and returns an earlier one, if that is the same.
+    fn take_shared_reply(&self, entry: &mut Entry) -> Option<Arc<str>> {
+        let Entry::Call { call: Call { outcome: Outcome::Replied { raw, .. }, .. }, .. } = entry else {
+            return None;
+        };
+        let mut earlier = self.entries.iter().rev().take(64).filter_map(|entry| match entry {
+            Entry::Call { call, .. } => call.success(),
+            _ => None,
+        });
+        let same = earlier.find(|earlier| *earlier == raw)?.clone();
+        *raw = Arc::default();
+        Some(same)
+    }
+
+    /// For a secret that became known only after it was recorded.
+    pub fn mask_again(&mut self, secrets: &Secrets) {
+        self.entries.iter_mut().for_each(|entry| entry.mask(secrets));
     }
 
     /// Adds what was learned of the measured calls afterwards, from other recordings.
@@ -79,6 +96,14 @@ impl Entry {
                 for part in &mut set.parts {
                     secrets.mask(&mut part.source);
                     for delta in &mut part.deltas {
+                        let file =
+                            delta.file.as_deref().map(Path::new).filter(|file| files::is_named_as_one(file));
+                        for (file, content) in
+                            file.into_iter().flat_map(|file| [(file, &delta.before), (file, &delta.after)])
+                        {
+                            secrets
+                                .add_file(file, content.as_ref().and_then(Content::text).unwrap_or_default());
+                        }
                         delta.file.iter_mut().chain([&mut delta.key]).for_each(|name| secrets.mask(name));
                         for content in [&mut delta.before, &mut delta.after] {
                             if let Some(Content::Text(text)) = content {
@@ -104,7 +129,7 @@ impl Entry {
             }
             Self::Answer(answer) => mask_answer(answer, secrets),
             // These hold no text, or only text from other recordings.
-            Self::NotCalled(NotCalled::NotNeeded | NotCalled::NeedsTasks)
+            Self::NotCalled(NotCalled::NotNeeded | NotCalled::NeedsTasks | NotCalled::Interrupted)
             | Self::Refused(Refusal::NotRecorded)
             | Self::Experiment {
                 request: Experiment::Snapshot | Experiment::Reset | Experiment::Rest | Experiment::OtherTools,

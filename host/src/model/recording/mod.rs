@@ -69,6 +69,8 @@ pub enum NotCalled {
     NeedsTasks,
     /// No suite needed calls.
     NotNeeded,
+    /// The audit was interrupted before its calls were done.
+    Interrupted,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

@@ -107,6 +107,7 @@ impl Finding {
         self.message = clip(&secrets.masked(&self.message), MESSAGE_LENGTH).into();
         self.place = self.place.fit_to_show(secrets);
         self.correction.iter_mut().chain(&mut self.next_step).for_each(|text| secrets.mask(text));
+        self.excerpt.iter_mut().for_each(|excerpt| excerpt.text = secrets.starred(&excerpt.text));
         self
     }
 }

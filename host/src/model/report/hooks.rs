@@ -15,9 +15,12 @@ pub struct HooksReport {
     pub run: Run,
     /// The release of Claude Code whose rules were applied.
     pub client_version: String,
-    /// Whether `--all` took in the hooks of every type, and not only `mcp_tool` ones.
+    /// Whether the hooks of every type were taken in.
     #[serde(default, skip_serializing_if = "is_false")]
     pub all_types: bool,
+    /// Otherwise, those that `--type` named. Without either, it is `mcp_tool`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub types: Vec<HookKind>,
     /// Whether `--static` kept all hooks from being run.
     #[serde(default, skip_serializing_if = "is_false")]
     pub only_files: bool,
@@ -33,8 +36,11 @@ pub struct HooksReport {
 #[serde(rename_all = "camelCase")]
 pub struct HooksSummary {
     pub total_hooks: usize,
-    /// The hooks of other types that are left out without `--all`.
+    /// The hooks of other types that `--type` left out.
     pub other_hooks: usize,
+    /// Those that `--event`, `--tool` and `toolFilter` left out.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub filtered_hooks: usize,
     #[serde(flatten)]
     pub tally: Tally,
 }
@@ -60,6 +66,9 @@ pub struct HookReport {
     pub url: Option<String>,
     #[serde(default, rename = "async", skip_serializing_if = "is_false")]
     pub is_async: bool,
+    /// What decides, beside the matcher, how much it can stop.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub firing: Option<Firing>,
     /// The arguments that Claude Code would send for a sample event.
     pub input: Value,
     /// That of the worst finding.
@@ -86,4 +95,63 @@ pub struct EventWait {
     pub usual_ms: Option<f64>,
     /// The slowest call, the first included.
     pub worst_ms: Option<f64>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Firing {
+    #[serde(default, rename = "if", skip_serializing_if = "Option::is_none")]
+    pub condition: Option<String>,
+    pub timeout_ms: f64,
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub blocks_on_failure: bool,
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub once: bool,
+    /// Whether it belongs to a skill, a command or an agent.
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub only_while_active: bool,
+    /// A short hash of its command, URL, prompt or `input`.
+    pub action: String,
+}
+
+impl Firing {
+    /// Whether it does the same as `before`, on no fewer events, and gives up no sooner.
+    pub fn covers(&self, before: &Self) -> bool {
+        self.action == before.action
+            && (self.condition.is_none() || self.condition == before.condition)
+            && self.timeout_ms >= before.timeout_ms
+            && self.blocks_on_failure >= before.blocks_on_failure
+            && self.once <= before.once
+            && self.only_while_active <= before.only_while_active
+    }
+}
+
+impl HooksReport {
+    pub fn takes_in(&self, kind: HookKind) -> bool {
+        self.all_types || self.types.contains(&kind) || (self.types.is_empty() && kind == HookKind::McpTool)
+    }
+}
+
+fn is_zero(count: &usize) -> bool {
+    *count == 0
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_guard_that_fires_less_or_gives_up_sooner_does_not_cover_its_old_self() {
+        let guard = || Firing { timeout_ms: 5000.0, blocks_on_failure: true, ..Firing::default() };
+        for weaker in [
+            Firing { condition: Some("Bash(ls *)".into()), ..guard() },
+            Firing { timeout_ms: 100.0, ..guard() },
+            Firing { blocks_on_failure: false, ..guard() },
+            Firing { once: true, ..guard() },
+            Firing { only_while_active: true, ..guard() },
+        ] {
+            assert!(!weaker.covers(&guard()) && guard().covers(&weaker), "{weaker:?}");
+        }
+        assert!(!Firing { action: "other".into(), ..guard() }.covers(&guard()));
+    }
 }

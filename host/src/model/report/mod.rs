@@ -15,7 +15,7 @@ use std::collections::BTreeMap;
 pub use added::AddedCall;
 pub use cases::{CaseReport, HookRunReport, Printed, TestReport, TestSummary};
 pub use finding::{Finding, Place};
-pub use hooks::{EventWait, HookReport, HooksReport, HooksSummary};
+pub use hooks::{EventWait, Firing, HookReport, HooksReport, HooksSummary};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 pub use session::{SessionHook, SessionReport, SessionSummary, Stopped, Turn};
@@ -70,10 +70,19 @@ pub struct Run {
     /// Whether the server ran under `--isolate`.
     #[serde(default, skip_serializing_if = "is_false")]
     pub isolated: bool,
+    /// Why there was no sandbox, if the default one could not be had.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub not_sandboxed: Option<String>,
+    /// The real files and stores that were changed, by what changed them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub really_changed: Vec<Named>,
+    /// The real files that got a token which a server rotated in its sandbox.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub kept_credentials: Vec<String>,
     /// Why the server's processes were not traced, if they run on this machine and were not.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub not_traced: Option<String>,
-    /// Whether the audit was stopped, so that some tools are missing.
+    /// Whether the audit was stopped, so that some tools, hooks or cases have no verdict.
     #[serde(default, skip_serializing_if = "is_false")]
     pub interrupted: bool,
 }
@@ -117,7 +126,7 @@ pub struct Comparison {
     /// Tools or hooks that came, and that went.
     pub added: Vec<String>,
     pub removed: Vec<String>,
-    /// The hooks that went, and that could block.
+    /// The hooks that could block, and that went, fire less or give up sooner.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub removed_guards: Vec<String>,
     /// The parts of a tool's definition that changed.

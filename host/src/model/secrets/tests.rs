@@ -1,3 +1,5 @@
+use base64::Engine;
+use base64::engine::general_purpose::{STANDARD, URL_SAFE_NO_PAD};
 use proptest::prelude::*;
 use serde_json::json;
 
@@ -72,8 +74,85 @@ fn a_name_keeps_a_word_that_a_variable_holds() {
     );
 }
 
+#[test]
+fn a_value_that_nobody_named_is_masked_by_its_key_and_told_from_another() {
+    let secrets = Secrets::default();
+    let mut reply = json!([{ "password": "hunter" }, { "password": "gatherer" }, { "password": "hunter" }, ["--token", "Zk3mP9qL"]]);
+    secrets.mask_value(&mut reply);
+    let masked = |number: usize| json!({ "password": format!("${{masked#{number}}}") });
+    assert_eq!(reply, json!([masked(1), masked(2), masked(1), ["--token", "${masked#3}"]]));
+    assert_eq!(secrets.masked_as_before("gatherer").as_deref(), Some("${masked#2}"));
+    assert_eq!(secrets.masked_if_any(&reply.to_string()), None);
+}
+
+#[test]
+fn a_made_up_token_stays_readable() {
+    let (secrets, token) = (Secrets::default(), format!("ghp_{}", "A1b".repeat(12)));
+    secrets.exempt_those_in(&token);
+    assert_eq!(secrets.masked_if_any(&json!({ "api_key": token }).to_string()), None);
+}
+
+#[test]
+fn only_the_credentials_among_arguments_and_variables_are_added() {
+    let secrets = Secrets::default();
+    let args =
+        ["--token", "first-Zk3m", "--keyspace", "notes2", "--password=sesame", "redis://:third%2Bpw@db"];
+    secrets.add_arguments(&args.map(String::from));
+    secrets.add_setting("GITHUB_SHA", "0f1e2d3c4b5a69788796a5b4c3d2e1f00f1e2d3c");
+    assert_eq!(
+        secrets.masked("first-Zk3m notes2 sesame third+pw 0f1e2d3c4b5a"),
+        "${token} notes2 ${password} ${secret#2} 0f1e2d3c4b5a"
+    );
+}
+
+/// The ways in which a server may echo a text.
+fn encodings(text: &str) -> [String; 7] {
+    let percent = |set| percent_encoding::utf8_percent_encode(text, set).to_string();
+    [
+        text.into(),
+        json!({ "text": json!([text]).to_string() }).to_string(),
+        STANDARD.encode(text),
+        URL_SAFE_NO_PAD.encode(text),
+        percent(percent_encoding::NON_ALPHANUMERIC),
+        text.bytes().map(|byte| format!("%{byte:02x}")).collect(),
+        url::form_urlencoded::byte_serialize(text.as_bytes()).collect(),
+    ]
+}
+
+/// Whether the middle of the secret can be read from `masked`, which was `encoded`.
+fn survives(secret: &str, (before, after): (&str, &str), encoding: usize, masked: &str) -> bool {
+    let [with, without] = [secret, &"#".repeat(secret.len())]
+        .map(|text| encodings(&format!("{before}{text}{after}"))[encoding].clone());
+    let start = with.bytes().zip(without.bytes()).take_while(|(one, other)| one == other).count();
+    masked.contains(&with[start + 2..start + 12])
+}
+
 proptest! {
     #![proptest_config(seeded())]
+
+    #[test]
+    fn no_planted_secret_survives_in_any_encoding(
+        known in "[A-Z][0-9][a-z]([A-Za-z0-9]{2}[0-9+/@!]){4,10}",
+        unknown in "([A-Z][0-9][a-z]){12}",
+        before in "[a-z]{0,5}[ :]",
+        after in "( [a-z]{0,5})?",
+    ) {
+        let secrets = knowing(&[("TOKEN", &known)]);
+        for (before, secret) in [(before.clone(), &known), (format!("{before}ghp_"), &unknown)] {
+            for (index, echo) in encodings(&format!("{before}{secret}{after}")).iter().enumerate() {
+                prop_assert!(survives(secret, (&before, &after), index, echo), "{echo}");
+                let masked = secrets.masked(echo);
+                prop_assert!(!survives(secret, (&before, &after), index, &masked), "{echo} became {masked}");
+            }
+        }
+    }
+
+    #[test]
+    fn any_text_can_be_masked(text in r#"(password|--token|://|Bearer |ghp_|%C3|%A9|é|[:=@"'\\ a1%]|-----BEGIN PRIVATE KEY-----){0,20}"#) {
+        let secrets = knowing(&[("TOKEN", "éa1éa1")]);
+        prop_assert_eq!(secrets.starred(&text).len(), text.len());
+        prop_assert!(!secrets.masked(&text).contains("éa1éa1"));
+    }
 
     #[test]
     fn no_eight_characters_of_a_token_survive_any_cut(

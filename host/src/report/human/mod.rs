@@ -16,6 +16,7 @@ pub use page::{WIDTH, style_of, wrapping};
 use super::facts::facts;
 use super::groups::groups;
 use super::{notes, words};
+use crate::model::Verdict;
 use crate::model::report::Report;
 use crate::model::text::printable;
 
@@ -33,6 +34,13 @@ pub fn diff(text: &str) -> String {
 pub fn render(report: &Report) -> String {
     let mut page = Page::default();
     let subjects = report.subjects_worst_first();
+    let aftermath = notes::aftermath(report);
+    for (label, text) in &aftermath {
+        page.wrapped(0, 2, &format!("{} {text}", paint(style_of(Verdict::Warn), format!("{label}:"))));
+    }
+    if !aftermath.is_empty() {
+        page.gap();
+    }
     page.wrapped(0, 2, &format!("{}: {}", paint(BOLD, printable(report.title())), words::totals(report)));
     match report {
         Report::Check(_) if subjects.is_empty() => {}

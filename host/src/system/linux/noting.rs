@@ -39,7 +39,7 @@ pub struct Watching {
 
 pub struct Noting<'a> {
     pub files: &'a Files,
-    pub is_isolated: bool,
+    pub is_sandboxed: bool,
     pub watching: Watching,
     pub seen: &'a mut Drained,
 }
@@ -136,9 +136,12 @@ impl Noting<'_> {
             let cause =
                 format!("the number of files written is over {}", self.files.limits().describe(Limit::Files));
             self.seen.gaps = vec![Gap::new(GapKind::TooLarge, "", cause)];
-        } else if self.is_isolated && sandbox::refuses(view, &path) {
+        } else if self.is_sandboxed && sandbox::refuses(view, &path) {
             self.seen.refused.push(path);
         } else {
+            if !self.watching.keeps_contents && view.locate(&path).symlink_metadata().is_err() {
+                self.seen.absent.insert(path.clone());
+            }
             match if self.watching.keeps_contents { self.files.node(view, &path) } else { Ok(None) } {
                 Ok(before) => _ = self.seen.touched.insert(path, Touch { before, is_write }),
                 Err(gap) => self.seen.gaps.push(gap),

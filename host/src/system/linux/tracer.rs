@@ -18,7 +18,7 @@ use super::noting::{Noting, Watching, add_event};
 use super::thread::Thread;
 use super::{descriptors, sys, tree};
 use crate::model::recording::TraceEvent;
-use crate::model::{Gap, GapKind, View};
+use crate::model::{Containment, Gap, GapKind, View};
 use crate::system::files::Files;
 use crate::system::paths::is_absent;
 use crate::system::seen::{Drained, OnConnect};
@@ -28,7 +28,7 @@ const SYSTEM_SOCKETS: [&str; 5] = ["/var/run/nscd", "/run/nscd", "/run/systemd",
 
 pub struct Tracer {
     files: Arc<Files>,
-    is_isolated: bool,
+    containment: Containment,
     failure: OnceLock<String>,
     state: Mutex<State>,
 }
@@ -52,7 +52,7 @@ struct State {
 }
 
 impl Tracer {
-    pub fn new(files: &Arc<Files>, is_isolated: bool) -> Arc<Self> {
+    pub fn new(files: &Arc<Files>, containment: Containment) -> Arc<Self> {
         let is_old = procfs::KernelVersion::current()
             .is_ok_and(|version| version < procfs::KernelVersion::new(5, 8, 0));
         let failure = match () {
@@ -63,7 +63,7 @@ impl Tracer {
             () if !tree::is_own_proc() => OnceLock::from("/proc does not show this PID namespace".to_owned()),
             () => OnceLock::new(),
         };
-        Arc::new(Self { files: files.clone(), is_isolated, failure, state: Mutex::default() })
+        Arc::new(Self { files: files.clone(), containment, failure, state: Mutex::default() })
     }
 
     /// Why there is no trace. It is known once the server has started.
@@ -214,10 +214,13 @@ impl Tracer {
             }
             (Action::Map, _) => {}
             (_, None) => state.seen.opened = true,
-            (_, Some(watching)) => {
-                Noting { files: &self.files, is_isolated: self.is_isolated, watching, seen: &mut state.seen }
-                    .note(thread, action)?
+            (_, Some(watching)) => Noting {
+                files: &self.files,
+                is_sandboxed: self.containment.is_sandboxed(),
+                watching,
+                seen: &mut state.seen,
             }
+            .note(thread, action)?,
         }
         Ok(())
     }
@@ -234,7 +237,7 @@ impl Tracer {
         let Some(address) = address.filter(|address| !is_own(address)) else { return };
         state.seen.opened = true;
         if state.watching.is_some() {
-            let refused = self.is_isolated && !thread.can_reach(&address);
+            let refused = self.containment.is_isolated() && !thread.can_reach(&address);
             add_event(&mut state.seen, TraceEvent::Connected { address: address.clone(), refused });
         }
         state.work = state.on_connect.as_ref().and_then(|on_connect| on_connect(&address));

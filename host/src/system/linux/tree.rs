@@ -129,7 +129,7 @@ impl ProcessTree {
     }
 
     /// The file system of a bubblewrap sandbox, which stays mounted while the files are held.
-    pub fn hold_sandbox(&mut self, has_services: bool) -> io::Result<(View, Vec<File>)> {
+    pub fn hold_sandbox(&mut self, has_own_addresses: bool) -> io::Result<(View, Vec<File>)> {
         // Bubblewrap itself may have other mounts too, and still see the real files.
         let own = fs::read_link("/proc/self/ns/pid")?;
         for pid in self.members()? {
@@ -139,12 +139,13 @@ impl ProcessTree {
                 let network = File::open(format!("/proc/{pid}/ns/net"))?;
                 let view = View {
                     root: Some(format!("/proc/self/fd/{}/.", root.as_raw_fd()).into()),
-                    network: has_services.then(|| format!("/proc/self/fd/{}", network.as_raw_fd()).into()),
+                    network: has_own_addresses
+                        .then(|| format!("/proc/self/fd/{}", network.as_raw_fd()).into()),
                 };
                 return Ok((view, vec![root, network, File::open(namespace)?]));
             }
         }
-        Err(io::Error::other("the isolated server is gone, and its files with it"))
+        Err(io::Error::other("the sandboxed server is gone, and its files with it"))
     }
 
     /// Takes out all that a sandbox's first two processes, bubblewrap and the launcher, have started.

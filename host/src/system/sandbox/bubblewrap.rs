@@ -15,12 +15,13 @@ impl Bubblewrap {
         let install = "install bubblewrap 0.8 or newer, as with `sudo apt-get install bubblewrap`";
         if !cfg!(target_os = "linux") {
             return Err(UserError::new(
-                "--isolate needs Linux",
+                "the sandbox needs Linux",
                 "audit on Linux, or give the server scratch data and use --allow-writes",
             ));
         }
-        let program = which::which("bwrap")
-            .map_err(|_| UserError::new("--isolate needs bubblewrap, and `bwrap` is not on PATH", install))?;
+        let program = which::which("bwrap").map_err(|_| {
+            UserError::new("the sandbox needs bubblewrap, and `bwrap` is not on PATH", install)
+        })?;
         let output = std::process::Command::new(&program)
             .arg("--version")
             .output()
@@ -33,7 +34,7 @@ impl Bubblewrap {
         match found.is_from([0, 8]) {
             true => Ok(found),
             false => {
-                Err(UserError::new(format!("--isolate cannot use bubblewrap {}", found.version), install))
+                Err(UserError::new(format!("the sandbox cannot use bubblewrap {}", found.version), install))
             }
         }
     }

@@ -1,33 +1,38 @@
 //! What to do when the sandbox is why a server failed.
 
 use super::overlays;
+use crate::model::Containment;
 
-/// The next step, if what an isolated server said shows that the sandbox is why it failed.
-pub fn help_for(words: &str) -> Option<&'static str> {
+/// The next step, if what a server said shows that the sandbox is why it failed.
+pub fn help_for(words: &str, containment: Containment) -> Option<&'static str> {
     let has = |signs: &[&str]| signs.iter().any(|sign| words.to_lowercase().contains(sign));
-    if has(&[
-        "enotcached",
-        "enotfound",
-        "eai_again",
-        "getaddrinfo",
-        "name resolution",
-        "network is unreachable",
-        "enetunreach",
-        "network was disabled",
-        "network connectivity is disabled",
-        "dns error",
-        "fetch failed",
-    ]) {
+    if !containment.is_sandboxed() {
+        None
+    } else if containment.is_isolated()
+        && has(&[
+            "enotcached",
+            "enotfound",
+            "eai_again",
+            "getaddrinfo",
+            "name resolution",
+            "network is unreachable",
+            "enetunreach",
+            "network was disabled",
+            "network connectivity is disabled",
+            "dns error",
+            "fetch failed",
+        ])
+    {
         Some(
-            "under --isolate there is no network. Install it first, or run it once without --isolate so that npx or uv has it cached. What needs the network for its work cannot be isolated",
+            "the sandbox gave it no network. Install it first, so that npx or uv has it cached. If it needs the network for its work, use --allow-writes on scratch data",
         )
     } else if has(&["eoverflow", "value too large for defined data type"]) {
         Some(
-            "under --isolate a file can be changed only if you and your primary group own it and the folders above it. Audit a copy of the data",
+            "in the sandbox a file can be changed only if you and your primary group own it and the folders above it. Audit a copy of the data, or pass --sandbox none",
         )
     } else if has(&["erofs", "read-only file system"]) {
         Some(
-            "under --isolate only home, the working directory, the temporary folder and the paths that the server names can be written. Name this path in the server's `args` or `env`",
+            "in the sandbox only home, the working directory, the temporary folder and the paths that the server names can be written. Name this path in the server's `args` or `env`, or pass --sandbox none",
         )
     } else if has(&["bwrap:", overlays::FAILURE]) {
         Some(for_namespaces(|name| std::fs::read_to_string(format!("/proc/sys/{name}")).unwrap_or_default()))
@@ -42,20 +47,20 @@ fn for_namespaces(setting: impl Fn(&str) -> String) -> &'static str {
         (
             "kernel/apparmor_restrict_unprivileged_userns",
             "1",
-            "AppArmor forbids the user namespace that --isolate needs. Run `sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0`, which holds until the next boot",
+            "AppArmor forbids the user namespace that the sandbox needs. Run `sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0`, which holds until the next boot",
         ),
         (
             "kernel/unprivileged_userns_clone",
             "0",
-            "--isolate needs user namespaces. Run `sudo sysctl -w kernel.unprivileged_userns_clone=1`",
+            "the sandbox needs user namespaces. Run `sudo sysctl -w kernel.unprivileged_userns_clone=1`",
         ),
         (
             "user/max_user_namespaces",
             "0",
-            "--isolate needs user namespaces. Run `sudo sysctl -w user.max_user_namespaces=15000`",
+            "the sandbox needs user namespaces. Run `sudo sysctl -w user.max_user_namespaces=15000`",
         ),
     ];
-    let usual = "--isolate needs unprivileged user namespaces and overlayfs (Linux 5.11 or newer), which a container may forbid";
+    let usual = "the sandbox needs unprivileged user namespaces and overlayfs (Linux 5.11 or newer), which a container may forbid";
     switches
         .into_iter()
         .find(|(name, forbidding, _)| setting(name).trim() == *forbidding)

@@ -1,25 +1,31 @@
-//! `--isolate`: runs a server under bubblewrap, on overlays that take all of its writes.
+//! Runs a server under bubblewrap, on overlays that take all of its writes.
 
 mod bubblewrap;
+mod credentials;
+mod downloads;
 mod help;
 mod mounts;
 mod overlays;
 mod services;
 mod written;
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Context, Result};
 pub use bubblewrap::Bubblewrap;
+pub use downloads::Downloads;
 pub use help::help_for;
 use mounts::Mounts;
 pub use overlays::mount_and_run;
+use parking_lot::Mutex;
 pub use services::Services;
 #[cfg(target_os = "linux")]
 pub use written::refuses;
 pub use written::written_paths;
 
-use crate::model::{Launch, Service};
+use crate::model::{Containment, Launch, Service};
 
 /// Where the sandbox sees the folder that it shares with the host.
 pub const SHARED_FOLDER: &str = "/dev/hookproof";
@@ -28,21 +34,39 @@ pub const SHARED_FOLDER: &str = "/dev/hookproof";
 /// overlay would not see each other's writes, so both must run in this one.
 const PARK_TWIN: &str = r#""$@" >/dev/null 2>&1 <"$0/twin-in" >"$0/twin-out" &"#;
 
+/// A sandbox with the network serves a whole audit, and so may be asked for a second copy again.
+const PARK_TWINS: &str =
+    r#"while :; do "$@" >/dev/null 2>&1 <"$0/twin-in" >"$0/twin-out"; done >/dev/null 2>&1 &"#;
+
+/// What a sandbox is made for.
+#[derive(Clone, Default)]
+pub struct Wanted {
+    /// Overlaid, beside home and the temporary folder.
+    pub paths: Vec<PathBuf>,
+    pub services: Vec<Service>,
+    pub has_network: bool,
+    pub downloads: Option<Arc<Downloads>>,
+}
+
 /// One set of overlays. They outlive a restart of the server, and go when this is dropped.
 pub struct Sandbox {
     bubblewrap: Bubblewrap,
     scratch: tempfile::TempDir,
     mounts: Mounts,
     pub services: Services,
+    has_network: bool,
+    /// The real files that got a rotated token.
+    kept: Mutex<BTreeSet<PathBuf>>,
+    /// Held for as long as they are mounted.
+    _downloads: Option<Arc<Downloads>>,
 }
 
 impl Sandbox {
-    /// Overlays home, the temporary folder, and the folders that hold `paths`.
-    pub fn new(bubblewrap: &Bubblewrap, paths: &[PathBuf], services: &[Service]) -> Result<Self> {
+    pub fn new(bubblewrap: &Bubblewrap, wanted: Wanted) -> Result<Self> {
         let usual = std::env::home_dir().into_iter().chain([std::env::temp_dir(), "/tmp".into()]);
-        let writable = folders_of(usual.chain(paths.iter().cloned())).collect();
-        let (mounts, scratch) = Mounts::plan(writable, bubblewrap.has_overlays())
-            .context("--isolate cannot set up its overlays")?;
+        let writable = folders_of(usual.chain(wanted.paths.iter().cloned())).collect();
+        let (mounts, scratch) = Mounts::plan(writable, &wanted, bubblewrap.has_overlays())
+            .context("the sandbox cannot set up its overlays")?;
         let shared = scratch.path().join("shared");
         std::fs::create_dir(&shared)?;
         #[cfg(target_os = "linux")]
@@ -55,10 +79,32 @@ impl Sandbox {
         }
         Ok(Self {
             bubblewrap: bubblewrap.clone(),
-            services: Services::new(services, &shared)?,
+            services: Services::new(&wanted.services, &shared)?,
             scratch,
             mounts,
+            has_network: wanted.has_network,
+            kept: Mutex::default(),
+            _downloads: wanted.downloads,
         })
+    }
+
+    pub fn containment(&self) -> Containment {
+        if self.has_network { Containment::Networked } else { Containment::Isolated }
+    }
+
+    /// What its package managers have fetched so far.
+    pub fn downloads(&self) -> std::io::Result<Downloads> {
+        Downloads::take_from(self.overlays(), self.scratch.path().parent().unwrap_or(self.scratch.path()))
+    }
+
+    /// Copies each rotated token to the real file, since the service may have revoked the old one.
+    /// Returns all files that were ever kept in this way.
+    pub fn keep_credentials(&self) -> BTreeSet<PathBuf> {
+        let mut kept = self.kept.lock();
+        if self.has_network {
+            kept.extend(credentials::keep_rotated(self.overlays()));
+        }
+        kept.clone()
     }
 
     /// The stdin and stdout of the second copy.
@@ -85,8 +131,12 @@ impl Sandbox {
     /// The same launch, inside the sandbox. `program` is its resolved path.
     pub fn wrap(&self, launch: &Launch, program: &Path) -> Launch {
         let text = |path: &Path| path.to_string_lossy().into_owned();
-        let namespaces = "--unshare-net --unshare-pid --unshare-ipc --unshare-uts --unshare-cgroup-try --die-with-parent --cap-drop ALL";
+        let namespaces =
+            "--unshare-pid --unshare-ipc --unshare-uts --unshare-cgroup-try --die-with-parent --cap-drop ALL";
         let mut args: Vec<String> = namespaces.split(' ').map(String::from).collect();
+        if !self.has_network {
+            args.push("--unshare-net".into());
+        }
         if mounts::is_root() {
             // Root must still be able to write what it could write outside, but not to mount.
             let mut rights = vec!["CAP_DAC_OVERRIDE", "CAP_FOWNER", "CAP_CHOWN"];
@@ -109,17 +159,20 @@ impl Sandbox {
             ]
             .map(String::from),
         );
+        let park = if self.has_network { PARK_TWINS } else { PARK_TWIN };
         let script = match self.services.list[..] {
-            [] => format!(r#"{PARK_TWIN} exec "$@""#),
-            _ => self.services.script(PARK_TWIN),
+            [] => format!(r#"{park} exec "$@""#),
+            _ => self.services.script(park),
         };
         args.extend(["--", "/bin/sh", "-c", &script, SHARED_FOLDER, &text(program)].map(String::from));
         args.extend(launch.args.iter().cloned());
 
-        // `npx` and `uvx` then use their caches or fail at once, instead of waiting for a network.
         let mut env = launch.env.clone();
-        for (name, value) in [("npm_config_offline", "true"), ("UV_OFFLINE", "1")] {
-            env.entry(name.into()).or_insert(value.into());
+        if !self.has_network {
+            // `npx` and `uvx` then use their caches or fail at once, instead of waiting for a network.
+            for (name, value) in [("npm_config_offline", "true"), ("UV_OFFLINE", "1")] {
+                env.entry(name.into()).or_insert(value.into());
+            }
         }
         let mut program = text(&self.bubblewrap.program);
         if let Some(plan) = &self.mounts.own {
@@ -142,6 +195,7 @@ fn folders_of(paths: impl Iterator<Item = PathBuf>) -> impl Iterator<Item = Path
 
 impl Drop for Sandbox {
     fn drop(&mut self) {
+        self.keep_credentials();
         unlock(self.scratch.path());
     }
 }

@@ -1,14 +1,16 @@
 //! Plans the sandbox's file system, as arguments for bubblewrap.
 //!
-//! Even the read-only part is made of overlays. A read-only bind would let the server connect to
-//! any unix socket of the host, and write to any FIFO; through an overlay, they lead nowhere.
+//! Without the network, even the read-only part is made of overlays. A read-only bind lets the server
+//! connect to any unix socket of the host, and write to any FIFO; through an overlay, they lead nowhere.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use tempfile::TempDir;
 
+use super::Wanted;
 use super::overlays::Plan;
 
 /// File systems that hold no sockets, and that an overlay may refuse.
@@ -31,7 +33,11 @@ pub struct Mounts {
 }
 
 impl Mounts {
-    pub fn plan(mut writable: Vec<PathBuf>, bubblewrap_has_overlays: bool) -> Result<(Self, TempDir)> {
+    pub fn plan(
+        mut writable: Vec<PathBuf>,
+        wanted: &Wanted,
+        bubblewrap_has_overlays: bool,
+    ) -> Result<(Self, TempDir)> {
         let mut mounts =
             Self { arguments: Vec::new(), overlays: Vec::new(), own: None, table: mount_table()? };
         let scratch = mounts.scratch_outside(&writable)?;
@@ -43,8 +49,13 @@ impl Mounts {
                     .folder,
             )?;
         }
-        mounts.add(["--dev", "/dev", "--proc", "/proc", "--ro-bind-try", "/sys", "/sys"].map(Path::new));
-        mounts.mirror(Path::new("/"), None)?;
+        if wanted.has_network {
+            mounts.add(["--ro-bind", "/", "/"].map(Path::new));
+        } else {
+            mounts.add(["--ro-bind-try", "/sys", "/sys"].map(Path::new));
+            mounts.mirror(Path::new("/"), None)?;
+        }
+        mounts.add(["--dev", "/dev", "--proc", "/proc"].map(Path::new));
 
         writable.sort();
         writable.dedup();
@@ -55,6 +66,13 @@ impl Mounts {
             if !outer.is_some_and(|outer| folder.ancestors().take_while(|step| step != outer).all(is_mine)) {
                 mounts.mirror(folder, Some(scratch.path()))?;
             }
+        }
+        for (cache, layer) in wanted.downloads.iter().flat_map(|downloads| &downloads.layers) {
+            let lower = [cache, layer].into_iter().filter(|folder| folder.is_dir()).cloned().collect();
+            mounts.overlay(cache, lower, scratch.path())?;
+        }
+        if wanted.has_network {
+            mounts.keep_sockets();
         }
         Ok((mounts, scratch))
     }
@@ -91,26 +109,13 @@ impl Mounts {
         if self.table.iter().any(|(point, _)| point != folder && point.starts_with(folder)) {
             self.mirror_children(folder, scratch)?;
         } else if let Some(scratch) = scratch {
-            let (upper, work) = (
-                scratch.join(format!("upper{}", self.overlays.len())),
-                scratch.join(format!("work{}", self.overlays.len())),
-            );
-            fs::create_dir(&upper).and_then(|()| fs::create_dir(&work))?;
-            // The overlay's top shows the mode and the owner of this folder, and PostgreSQL checks both.
-            if is_mine(folder) {
-                copy_attributes(folder, &upper)?;
-            }
-            match self.own.as_mut().map(|plan| plan.add(folder.into(), Some([upper.clone(), work.clone()]))) {
-                Some(point) => self.add([flag("--bind"), &point, folder]),
-                None => self.add([flag("--overlay-src"), folder, flag("--overlay"), &upper, &work, folder]),
-            }
-            self.overlays.push((folder.to_owned(), upper));
+            self.overlay(folder, vec![folder.into()], scratch)?;
         } else if PLAIN.contains(&kind) {
             self.add([flag("--ro-bind-try"), folder, folder]);
         } else if (LOWER.contains(&kind) || kind == self.file_system(flag("/")))
             && fs::read_dir(folder).is_ok()
         {
-            match self.own.as_mut().map(|plan| plan.add(folder.into(), None)) {
+            match self.own.as_mut().map(|plan| plan.add(vec![folder.into()], None)) {
                 Some(point) => self.add([flag("--ro-bind"), &point, folder]),
                 None => self.add([
                     flag("--overlay-src"),
@@ -123,6 +128,36 @@ impl Mounts {
             }
         }
         Ok(())
+    }
+
+    /// Shows the `lower` folders at `folder`, the last on top, and keeps the writes under `scratch`.
+    fn overlay(&mut self, folder: &Path, lower: Vec<PathBuf>, scratch: &Path) -> Result<()> {
+        let flag = Path::new;
+        let [upper, work] =
+            ["upper", "work"].map(|name| scratch.join(format!("{name}{}", self.overlays.len())));
+        fs::create_dir(&upper).and_then(|()| fs::create_dir(&work))?;
+        // The overlay's top shows the mode and the owner of this folder, and PostgreSQL checks both.
+        if folder.is_dir() && is_mine(folder) {
+            copy_attributes(folder, &upper)?;
+        }
+        if let Some(plan) = &mut self.own {
+            let point = plan.add(lower, Some([upper.clone(), work]));
+            self.add([flag("--bind"), &point, folder]);
+        } else {
+            lower.iter().for_each(|layer| self.add([flag("--overlay-src"), layer]));
+            self.add([flag("--overlay"), &upper, &work, folder]);
+        }
+        self.overlays.push((folder.to_owned(), upper));
+        Ok(())
+    }
+
+    /// Binds the sockets that an overlay would cut off, such as PostgreSQL's in `/tmp`.
+    fn keep_sockets(&mut self) {
+        for socket in listening_sockets() {
+            if self.overlays.iter().any(|(covered, _)| socket.starts_with(covered)) {
+                self.add([Path::new("--ro-bind-try"), &socket, &socket]);
+            }
+        }
     }
 
     /// An overlay cannot cover a folder that has mounts below it, so that is rebuilt piece by piece.
@@ -147,7 +182,7 @@ impl Mounts {
     }
 }
 
-fn copy_attributes(from: &Path, to: &Path) -> std::io::Result<()> {
+pub fn copy_attributes(from: &Path, to: &Path) -> std::io::Result<()> {
     let metadata = from.metadata()?;
     #[cfg(unix)]
     {
@@ -170,6 +205,17 @@ fn mount_table() -> Result<Vec<(PathBuf, String)>> {
 #[cfg(not(target_os = "linux"))]
 fn mount_table() -> Result<Vec<(PathBuf, String)>> {
     Ok(Vec::new())
+}
+
+#[cfg(target_os = "linux")]
+fn listening_sockets() -> BTreeSet<PathBuf> {
+    let named = procfs::net::unix().unwrap_or_default().into_iter().filter_map(|socket| socket.path);
+    named.filter(|path| path.is_absolute()).filter_map(|path| path.canonicalize().ok()).collect()
+}
+
+#[cfg(not(target_os = "linux"))]
+fn listening_sockets() -> BTreeSet<PathBuf> {
+    BTreeSet::new()
 }
 
 #[cfg(unix)]

@@ -12,13 +12,13 @@ pub const FAILURE: &str = "cannot mount the overlays";
 pub struct Plan {
     /// Gets a tmpfs with the mount points.
     pub folder: PathBuf,
-    /// Each folder, with its upper and its work folder if it is writable.
-    pub overlays: Vec<(PathBuf, Option<[PathBuf; 2]>)>,
+    /// The lower folders of each, the last on top, with its upper and its work folder if it is writable.
+    pub overlays: Vec<(Vec<PathBuf>, Option<[PathBuf; 2]>)>,
 }
 
 impl Plan {
     /// Returns where it will be mounted.
-    pub fn add(&mut self, lower: PathBuf, writes: Option<[PathBuf; 2]>) -> PathBuf {
+    pub fn add(&mut self, lower: Vec<PathBuf>, writes: Option<[PathBuf; 2]>) -> PathBuf {
         self.overlays.push((lower, writes));
         self.point(self.overlays.len() - 1)
     }
@@ -75,10 +75,11 @@ fn mount(plan: &Plan) -> anyhow::Result<()> {
             Some([upper, work]) => format!(",upperdir={},workdir={}", option(upper), option(work)),
             None => format!(":{}", option(&empty)),
         };
-        let options = std::ffi::CString::new(format!("userxattr,lowerdir={}{rest}", option(lower)))?;
+        let lower = Vec::from_iter(lower.iter().rev().map(option)).join(":");
+        let options = std::ffi::CString::new(format!("userxattr,lowerdir={lower}{rest}"))?;
         fs::create_dir(plan.point(index))?;
         mount::mount("overlay", plan.point(index), "overlay", MountFlags::empty(), &*options)
-            .with_context(|| lower.display().to_string())?;
+            .context(lower)?;
     }
     Ok(())
 }

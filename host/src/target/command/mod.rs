@@ -45,11 +45,6 @@ impl CommandFactory {
         // The settings' `env` is mostly switches, whose values are ordinary words of any output.
         let secrets = launches().flat_map(|launch| &launch.env).filter(|(name, _)| Secrets::is_telling(name));
         secrets.for_each(|(name, value)| context.console.secrets().add(name, value));
-        let inherited = std::env::vars_os()
-            .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
-        for (name, value) in inherited.filter(|(name, _)| crate::model::credentials::is_named_as_one(name)) {
-            context.console.secrets().add(&name, &value);
-        }
         let own = std::env::current_exe().context("hookproof cannot find its own program")?;
         let first = launches().next().context("there is no command")?;
         let spawner =

@@ -46,6 +46,9 @@ pub struct McpFactory {
 impl McpFactory {
     pub fn new(server: &Server, roots: Vec<PathBuf>, context: &Context) -> Self {
         server.endpoint.hide_in(context.console.secrets());
+        if let Endpoint::Stdio(launch) = &server.endpoint {
+            crate::config::secrets::learn_a_servers(launch, context.console.secrets());
+        }
         Self {
             server: server.clone(),
             client: Client { roots },
