@@ -4,8 +4,8 @@ branding: { icon: shield, color: green }
 
 inputs:
   run:
-    description: The command and then its flags, such as `test --isolate` or `check audits/notes.json`, without `-o`
-    default: hooks --all --static
+    description: The command and then its flags, such as `test` or `check audits/notes.json`, without `-o`
+    default: hooks --static
   version:
     description: The tag of the release to install. The default is the action's own version
   name:
@@ -32,8 +32,8 @@ runs:
       env:
         REPOSITORY: ${{ github.action_repository || github.repository }}
         VERSION: ${{ inputs.version }}
-    - name: Let bubblewrap isolate
-      if: runner.os == 'Linux' && runner.environment == 'github-hosted' && contains(inputs.run, '--isolate')
+    - name: Set up the sandbox
+      if: runner.os == 'Linux' && runner.environment == 'github-hosted' && !contains(inputs.run, '--static')
       shell: bash
       run: |
         command -v bwrap || { sudo apt-get -q update && sudo apt-get -q -y install bubblewrap; }

@@ -34,6 +34,8 @@ mod protocol;
 mod published;
 mod recordings;
 mod reports;
+#[cfg(unix)]
+mod safety;
 #[cfg(target_os = "linux")]
 mod scarcity;
 mod setup;

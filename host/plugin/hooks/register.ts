@@ -51,13 +51,21 @@ function flag(name: string, value: unknown): string[] {
   return value === undefined ? [] : [`--${name}=${value as string}`]
 }
 
+/** `report` is that of `hooks`, as JSON. It is empty if that could not run. */
+function commandsAwaitingConsent(report: string): string[] {
+  if (!report.includes('no consent to run it')) return []
+  const { hooks } = JSON.parse(report) as { hooks: { command?: string }[] }
+  return hooks.flatMap(hook => hook.command ?? [])
+}
+
 async function auditHooks($: EngineInterface, input: Record<string, unknown>): Promise<Answer> {
   const complaint = complaintAbout(input, ['dir'])
   if (complaint) return { deny: complaint }
-  const words = ['hooks', (input.dir as string | undefined) ?? '.', '--all']
+  const words = ['hooks', (input.dir as string | undefined) ?? '.']
   // Without --yes it only reads files, and says what it would have started.
   const { stdout } = await run($, [...words, '--output=json'])
   const commands = new Set([...stdout.matchAll(/no consent to start or contact `(.*)`; --yes/g)].map(found => found[1]))
+  for (const command of commandsAwaitingConsent(stdout)) commands.add(command)
   const question = `To audit their hooks, hookproof would start or contact: ${[...commands].join('; ')}. Start them?`
   const agreed = commands.size > 0 && (await personAgrees($, question))
   return audit($, agreed ? [...words, '--yes'] : words)

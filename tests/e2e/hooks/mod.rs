@@ -99,7 +99,11 @@ impl HooksReport for Run {
     fn judges(&self, verdict: &str, codes: &[&str]) -> &Value {
         let [hook] = self.hooks() else { panic!("expected one hook{self}") };
         assert_eq!((&hook["verdict"], &hook["findings"]), (&json!(verdict), &json!(codes)), "{self}");
-        self.exits(i32::from(verdict == "FAIL"));
+        self.exits(match verdict {
+            "FAIL" => 1,
+            "INDETERMINATE" => 3,
+            _ => 0,
+        });
         hook
     }
 }

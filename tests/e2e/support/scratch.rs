@@ -66,6 +66,8 @@ impl Scratch {
         command.envs(["HOME", "USERPROFILE"].map(|name| (name, self.path("home"))));
         command.envs(["TMPDIR", "TMP", "TEMP"].map(|name| (name, self.path("tmp"))));
         command.env("HOOKPROOF_CACHE_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("component-cache"));
+        // Most tests read what the server wrote, and need no bubblewrap. `safety` has those of the default.
+        command.env("HOOKPROOF_SANDBOX", "none");
         command.current_dir(self.path("project"));
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command

@@ -34,11 +34,12 @@ impl Decoded {
 
 fn runs(text: &str, is_inside: impl Fn(u8) -> bool) -> impl Iterator<Item = Range<usize>> {
     let mut start = 0;
-    text.as_bytes().split(move |byte| !is_inside(*byte)).map(move |run| {
+    let spans = text.as_bytes().split(move |byte| !is_inside(*byte)).map(move |run| {
         let span = start..start + run.len();
         start = span.end + 1;
         span
-    })
+    });
+    spans.filter(|span| !span.is_empty())
 }
 
 pub fn parts_of(text: &str) -> impl Iterator<Item = Decoded> {
