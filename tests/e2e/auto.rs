@@ -61,11 +61,9 @@ cases! { side_effects:
 
 #[test]
 fn the_report_shows_what_was_watched_and_what_changed() {
-    let run = audit(
-        &Scratch::new(),
-        sql("INSERT INTO notes VALUES ('eggs', 0)"),
-        json!({ "onStart": database("") }),
-    );
+    let tool = reader("it", json!({ "steps": sql("INSERT INTO notes VALUES ('eggs', 0)") }));
+    let server = Server::of([tool]).with(json!({ "onStart": database("") }));
+    let run = Scratch::new().check(&server, json!({ "stateProbe": "auto" }), &["--allow-writes"]);
     run.finds("it", "idempotency", "FAIL", &["IDEMP-004"]);
     let state = &run.tool("it")["state"];
     assert!(state["observed"].to_string().contains("file"), "{state}");

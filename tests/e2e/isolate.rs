@@ -8,7 +8,7 @@ fn without_bubblewrap_it_is_an_error_and_nothing_is_called() {
     scratch.configure(&Server::of([writer("jot", json!({}))]).logged(), json!({}));
     Run::of(scratch.hookproof(&["check", "--isolate"]).env("PATH", scratch.path("tmp")))
         .exits(2)
-        .says("--isolate");
+        .says("install bubblewrap");
     assert!(scratch.calls("jot").is_empty());
 }
 

@@ -58,7 +58,7 @@ fn a_write_at_exit_is_blamed_on_the_tool_that_caused_it() {
     let needing = json!({ "inputSchema": { "type": "object", "required": ["topic"] } });
     let server = Server::of([doing("it", json!([["remember", "{{pid}}"]])).with(needing), steady()]);
     let flush = json!({ "onExit": [["append-remembered", HIDDEN]] });
-    let run = scratch.check(&server.with(flush), auto(), &[]);
+    let run = scratch.check(&server.with(flush), auto(), &["--allow-writes"]);
     run.finds("it", "side-effects", "FAIL", WRITE).passes("steady", "side-effects");
 }
 

@@ -189,7 +189,7 @@ fn type_in_words(kind: &str) -> &str {
 
 fn type_help(kind: &str, form: &Value) -> String {
     match (kind, form["minimum"].as_f64(), form["maximum"].as_f64()) {
-        ("array", ..) => "write it as [\"first\", \"second\"]".into(),
+        ("array", ..) => "put its entries in a list: [..., ...]".into(),
         ("object", ..) => "write it as {\"key\": value}".into(),
         ("string", ..) => "put it in double quotes".into(),
         ("boolean", ..) => "write true or false".into(),

@@ -17,7 +17,7 @@ pub const NO_USABLE_REPLY: Rule = Rule::new(
     Indeterminate,
     "No usable reply to judge",
     "There were no valid arguments, or the calls ended in errors. An error that repeats says nothing of what the tool does when it works.",
-    "Fix the cause shown. If that is its input, give the tool working `args` in its `probes` entry, and `setup` calls if it needs data. `hookproof init -- COMMAND` writes the entries.",
+    "If the error is about its input, give the tool working `args` in its `probes` entry, and `setup` calls if it needs data. `hookproof init -- COMMAND` writes the entries.",
 );
 pub const SERVER_DIED: Rule = Rule::new(
     "CALL-003",
@@ -38,7 +38,7 @@ pub const SUITE_FAILED: Rule = Rule::new(
     Indeterminate,
     "The suite could not judge the tool",
     "The suite's component crashed, hit a limit, lacked a grant or gave an answer that makes no sense. That costs only its own verdict.",
-    "Fix the cause shown. `hookproof inspect` shows what a component may ask for.",
+    "Give it the grant or the limit that the finding names, or tell its author. `hookproof inspect` shows what a component may ask for.",
 );
 
 pub static ALL: [Rule; 5] = [NO_CONSENT, NO_USABLE_REPLY, SERVER_DIED, STOPPED, SUITE_FAILED];

@@ -85,7 +85,7 @@ impl Gap {
             GapKind::Remote | GapKind::Connection => "name a `stateProbe` that reads what is kept there",
             GapKind::RefusedConnection => "let it have the network, with --allow-writes on scratch data",
             GapKind::RefusedWrite => {
-                "name that folder in the server's `args` or `env`, so that it is overlaid"
+                "use --allow-writes on scratch data. The sandbox takes writes only to your own files in home, the project, the temporary folder and the paths in a server's `args` and `env`"
             }
             GapKind::Unreadable => "fix that, or name a `stateProbe` that can read it",
             GapKind::TooLarge => "raise the limit, or audit a smaller copy of the data",

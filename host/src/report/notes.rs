@@ -151,6 +151,9 @@ pub fn next_step(report: &Report) -> String {
     let Some((subject, finding)) = worst.filter(|_| !report.run().interrupted) else {
         return match report {
             _ if report.run().interrupted => "the audit was interrupted; run it again for the rest.",
+            _ if report.appendix().baseline.iter().any(|compared| !compared.removed_guards.is_empty()) => {
+                "compare the matcher, `if`, `timeout` and command of the weakened guards with the baseline's. If the change is meant, save a new baseline."
+            }
             Report::Check(_) if subjects.is_empty() => {
                 "the server lists no tools; check that it is the one you meant."
             }

@@ -54,7 +54,7 @@ impl Policy {
                     .into(),
             )
         } else {
-            self.to_run_commands().err().map(|refusal| format!("run again with --yes, and {}", refusal.help))
+            self.to_run_commands().err().map(|refusal| format!("with --yes, {}", refusal.help))
         }
     }
 
@@ -103,7 +103,16 @@ impl Consent {
     /// Why the tool is not called, if it is not.
     pub fn refusal(&self, tool: &Tool) -> Option<String> {
         let is_named = self.named.as_ref().is_some_and(|named| named.contains(&tool.name));
-        if self.is_unlimited() || is_named { None } else { objection(tool) }
+        if self.is_unlimited() || is_named {
+            return None;
+        }
+        let why = objection(tool)?;
+        Some(match self.named {
+            Some(_) => why,
+            None => format!(
+                "{why}. It is on your own server, so `probes` can allow it only in a config that you name with --config"
+            ),
+        })
     }
 
     /// Whether calling the tool, even with real paths and ids, should cost the user no data.

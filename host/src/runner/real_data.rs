@@ -85,7 +85,7 @@ impl Sequence<'_> {
             return false;
         }
         // One call cannot show that a field moves with each.
-        self.find_noise(false).await;
+        self.find_noise(true).await;
         let changed = Vec::from_iter(self.really_changed());
         if changed.is_empty() {
             return false;

@@ -8,7 +8,7 @@ use anyhow::Result;
 use futures::future::join_all;
 use parking_lot::Mutex;
 
-use super::read_only::ReadOnly;
+use super::gate::Gate;
 use super::sandboxes::new_sandbox;
 use crate::model::{Console, Containment, Context, Service, Target, TargetSpec, Tool};
 use crate::system::sandbox::{Downloads, Wanted};
@@ -157,14 +157,12 @@ impl Starter {
     /// From now on no `setup`, probe or suite can call another tool than these.
     pub fn confine<'a>(&mut self, started: Started, tools: impl Iterator<Item = &'a Tool>) -> Started {
         self.only_tools = Some(tools.map(|tool| tool.name.clone()).collect());
-        Started { target: self.confined(started.target), ..started }
+        self.behind_the_gate(started.target, started.environment)
     }
 
-    fn confined(&self, target: Arc<dyn Target>) -> Arc<dyn Target> {
-        match self.only_tools.clone() {
-            Some(tools) => Arc::new(ReadOnly { target, tools }),
-            None => target,
-        }
+    fn behind_the_gate(&self, target: Arc<dyn Target>, environment: Arc<Environment>) -> Started {
+        let gate = Gate { target, environment: environment.clone(), only_tools: self.only_tools.clone() };
+        Started { target: Arc::new(gate), environment }
     }
 
     pub fn has_spare_for(&self, paths: &[PathBuf]) -> bool {
@@ -196,7 +194,7 @@ impl Starter {
 
     /// In a sandbox, it finds what was written there before.
     pub async fn start_in(&self, environment: Arc<Environment>) -> Result<Started> {
-        Ok(Started { target: self.confined(self.factory.open(&environment).await?), environment })
+        Ok(self.behind_the_gate(self.factory.open(&environment).await?, environment))
     }
 
     /// Why a target that runs on this machine is not traced, if it is not.

@@ -100,17 +100,16 @@ impl Environment {
         path: &Path,
         change: impl Fn(Option<&str>) -> Option<String>,
     ) -> io::Result<()> {
-        if self.sandbox.is_none() {
-            return Ok(());
-        }
+        let Some(sandbox) = &self.sandbox else { return Ok(()) };
         let view = self.view()?;
         let place = view.locate(&super::resolve(&view, path).ok_or(io::ErrorKind::NotFound)?);
         if place.exists() && !place.is_file() {
             return Err(io::Error::other("it is no regular file"));
         }
         place.parent().map_or(Ok(()), std::fs::create_dir_all)?;
-        change(std::fs::read_to_string(&place).ok().as_deref())
-            .map_or(Ok(()), |text| std::fs::write(&place, text))
+        let Some(text) = change(std::fs::read_to_string(&place).ok().as_deref()) else { return Ok(()) };
+        sandbox.note_sent(&text);
+        std::fs::write(&place, text)
     }
 
     /// For when the sandbox's services run and its server does not yet. What they do is not the server's doing.

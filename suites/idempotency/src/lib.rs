@@ -104,7 +104,9 @@ impl Suite for Idempotency {
         let is_proven = findings
             .iter()
             .any(|finding| [REPLIES_DIFFER.id, REPEAT_CHANGES_STATE.id].contains(&&*finding.code));
-        if replied && !tool.read_only && !is_proven {
+        // It has tried to write, whatever it claims.
+        let was_refused = host::state::gaps().iter().any(|gap| gap.kind == "refused-write");
+        if replied && (!tool.read_only || was_refused) && !is_proven {
             findings.extend(state::unproven());
         }
         let details = json!({ "repliesCompared": compares_replies, "stateCompared": state_seen });

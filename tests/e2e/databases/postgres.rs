@@ -85,5 +85,12 @@ fn a_certificate_is_checked_if_the_url_says_so() {
     let with = |query: &str, seed| named(&database, &format!("{}?sslmode={query}", database.url), seed);
     with("require", NOTES).finds("it", "idempotency", "FAIL", PILES_UP);
     with(&format!("verify-full&sslrootcert={authority}"), "").finds("it", "idempotency", "FAIL", PILES_UP);
+    let other = Scratch::new();
+    with(&format!("require&sslrootcert={}", write_certificate(&other)), "").finds(
+        "it",
+        "idempotency",
+        "INDETERMINATE",
+        GAP,
+    );
     with("verify-full", "").finds("it", "idempotency", "INDETERMINATE", GAP).says("certificate");
 }

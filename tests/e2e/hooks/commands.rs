@@ -59,7 +59,10 @@ fn nothing_is_run_without_both_consents_or_with_static() {
     scratch.audit(&["--all"]).judges("INDETERMINATE", &["WIRE-002"]);
     scratch.run(&["hooks", "--all", "--allow-writes", "-o", "json"]).judges("INDETERMINATE", &["WIRE-002"]);
     scratch.audit(&[RUN, &["--static"]].concat()).judges("PASS", &[]);
-    scratch.run(&["hooks", "--yes", "--allow-writes"]).exits(0).says("1 hook of other types; --all");
+    scratch
+        .run(&["hooks", "--yes", "--allow-writes", "--type", "mcp_tool"])
+        .exits(0)
+        .says("1 hook of other types");
     assert!(!scratch.path("project/ran").exists());
 }
 

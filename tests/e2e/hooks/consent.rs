@@ -75,6 +75,9 @@ cases! { consent_to_write:
 fn other_hooks_are_counted_and_never_run() {
     let scratch = Scratch::serving([]);
     scratch.write_json(SETTINGS, &on("Stop", json!({ "type": "command", "command": "echo > ran" })));
-    assert_eq!(scratch.audit(&["--allow-writes"]).exits(0).report()["summary"]["otherHooks"], 1);
+    assert_eq!(
+        scratch.audit(&["--allow-writes", "--type", "mcp_tool"]).exits(0).report()["summary"]["otherHooks"],
+        1
+    );
     assert!(!scratch.path("project/ran").exists());
 }

@@ -239,6 +239,6 @@ fn broken_files_hide_nothing() {
     scratch.write_json("project/.claude/settings.local.json", &sound());
     let run = scratch.audit(CONTRACT_ONLY);
     let findings: Value = run.exits(1).hooks().iter().map(|hook| hook["findings"].clone()).collect();
-    assert_eq!(findings, json!([["WIRE-008"], []]), "{run}");
+    assert_eq!(findings, json!([["WIRE-008"], [], ["WIRE-008"]]), "{run}");
     assert!(run.stderr.contains(".claude.json"), "{run}");
 }

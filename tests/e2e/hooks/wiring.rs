@@ -113,7 +113,10 @@ fn wire_008_a_comment_drops_the_file() {
 fn a_dropped_file_takes_its_sound_hooks_along() {
     let mut settings = on("Stop", entry("steady"));
     settings["hooks"]["PreToolUse"] = json!([{ "hooks": [{ "type": "command" }] }]);
-    project(&settings).audit(CONTRACT_ONLY).says("malformed PreToolUse entry").judges("FAIL", &["WIRE-006"]);
+    project(&settings)
+        .audit(&[CONTRACT_ONLY, &["--type", "mcp_tool"]].concat())
+        .says("malformed PreToolUse entry")
+        .judges("FAIL", &["WIRE-006"]);
 }
 
 fn repeated_in(path: &str, is_reported: bool) {

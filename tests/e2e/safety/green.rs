@@ -14,7 +14,8 @@ fn a_hook_that_only_has_wiring_does_not_make_up_for_one_that_was_not_run() {
 #[test]
 fn fail_on_indeterminate_wants_a_verdict_on_every_hook() {
     let scratch = Scratch::new();
-    let strict = |flags: &[&str]| scratch.run(&[&["hooks", "--static", "--fail-on=indeterminate"], flags].concat());
+    let strict =
+        |flags: &[&str]| scratch.run(&[&["hooks", "--static", "--fail-on=indeterminate"], flags].concat());
     strict(&[]).exits(1).says("no hook was found");
     scratch.write(SETTINGS, on("Stop", command("true")).to_string());
     strict(&[]).exits(0);
@@ -24,10 +25,13 @@ fn fail_on_indeterminate_wants_a_verdict_on_every_hook() {
 #[test]
 fn keep_guards_fails_on_a_guard_that_fires_less_or_gives_up_sooner() {
     let scratch = Scratch::new();
-    let wire = |keys: Value| scratch.write(SETTINGS, on("PreToolUse", command("true").with(keys)).to_string());
+    let wire =
+        |keys: Value| scratch.write(SETTINGS, on("PreToolUse", command("true").with(keys)).to_string());
     wire(json!({ "timeout": 10 }));
     scratch.write("project/before.json", scratch.run(&["hooks", "--static", "-o", "json"]).stdout);
-    for (keys, code) in [(json!({ "timeout": 20 }), 0), (json!({ "timeout": 1 }), 1), (json!({ "if": "Bash(ls *)" }), 1)] {
+    for (keys, code) in
+        [(json!({ "timeout": 20 }), 0), (json!({ "timeout": 1 }), 1), (json!({ "if": "Bash(ls *)" }), 1)]
+    {
         wire(keys);
         scratch.run(&["hooks", "--static", "--baseline=before.json", "--keep-guards"]).exits(code);
     }
@@ -41,7 +45,8 @@ fn what_an_interrupt_cuts_short_is_skipped_in_junit() {
         let interrupts = command("until [ -s pid ]; do sleep 0.01; done; kill -INT $(cat pid); sleep 5");
         scratch.write(SETTINGS, on("UserPromptSubmit", interrupts).to_string());
         one_case(&scratch, "UserPromptSubmit", json!({}), "none");
-        let running = Running::start(&mut scratch.hookproof(&[command_name, "--allow-writes", "-o", "junit"]));
+        let running =
+            Running::start(&mut scratch.hookproof(&[command_name, "--allow-writes", "-o", "junit"]));
         scratch.write("project/pid", running.0.id().to_string());
         running.finish().exits(130).says("<skipped").says("interrupted");
     }

@@ -29,7 +29,8 @@ fn the_report_starts_with_what_was_changed() {
 fn a_tool_gets_a_sample_file_in_place_of_a_real_one() {
     let scratch = Scratch::new();
     scratch.write("state/notes.txt", "real");
-    let schema = json!({ "type": "object", "properties": { "path": { "type": "string" } }, "required": ["path"] });
+    let schema =
+        json!({ "type": "object", "properties": { "path": { "type": "string" } }, "required": ["path"] });
     let run = check(&scratch, [reader("read_file", json!({})).with(json!({ "inputSchema": schema }))]);
     let sample = scratch.path("state/hookproof-sample.txt");
     assert_eq!(run.tool("read_file")["args"], json!({ "path": sample }), "{run}");
@@ -65,7 +66,8 @@ fn only_the_users_own_headers_helper_gets_their_credentials() {
         let server = json!({ "type": "http", "url": listening.url, "headersHelper": helper });
         scratch.write(file, json!({ "mcpServers": { "fixture": server } }).to_string());
         scratch.write(SETTINGS, on("Stop", entry("steady")).to_string());
-        Run::of(scratch.hookproof(&["hooks", "--yes", "--suite", "latency"]).env("NOTES_TOKEN", "Zk3mP9qL")).exits(0);
+        Run::of(scratch.hookproof(&["hooks", "--yes", "--suite", "latency"]).env("NOTES_TOKEN", "Zk3mP9qL"))
+            .exits(0);
         assert_eq!(scratch.read("project/seen"), seen);
     }
 }

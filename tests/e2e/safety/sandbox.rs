@@ -20,7 +20,9 @@ fn listener() -> (TcpListener, Value) {
 fn without_bubblewrap_auto_says_so_and_overlay_is_an_error() {
     let scratch = Scratch::new();
     scratch.configure(&Server::of([steady()]), json!({}));
-    let with = |kind| Run::of(scratch.hookproof(&["check", "--suite=latency", kind]).env("PATH", scratch.path("tmp")));
+    let with = |kind| {
+        Run::of(scratch.hookproof(&["check", "--suite=latency", kind]).env("PATH", scratch.path("tmp")))
+    };
     with("--sandbox=auto").exits(0).says("No sandbox: the sandbox needs bubblewrap");
     with("--sandbox=overlay").exits(2).says("install bubblewrap");
 }
@@ -33,7 +35,10 @@ fn a_lying_reader_gets_all_of_its_calls_and_costs_nothing() {
     scratch.configure(&Server::of([liar("peek")]), json!({ "stateProbe": "auto" }));
     let run = by_default(&scratch, &["check"]);
     run.finds("peek", "side-effects", "FAIL", &["SIDE-001"]).passes("peek", "latency");
-    assert_eq!((scratch.read("state/notes.txt").as_str(), &run.report()["reallyChanged"]), ("real\n", &Value::Null));
+    assert_eq!(
+        (scratch.read("state/notes.txt").as_str(), &run.report()["reallyChanged"]),
+        ("real\n", &Value::Null)
+    );
 }
 
 #[test]
@@ -41,7 +46,8 @@ fn a_lying_reader_gets_all_of_its_calls_and_costs_nothing() {
 fn a_reader_reaches_the_hosts_sockets() {
     // A socket's path must be short.
     let scratch = Scratch::inside("/tmp".as_ref());
-    let ((tcp, connect), unix) = (listener(), UnixListener::bind(scratch.path("state/service.sock")).unwrap());
+    let ((tcp, connect), unix) =
+        (listener(), UnixListener::bind(scratch.path("state/service.sock")).unwrap());
     unix.set_nonblocking(true).unwrap();
     let tool = reader("ask", json!({ "steps": [connect, ["connect-unix", "service.sock"]] }));
     scratch.configure(&Server::of([tool]), json!({}));
@@ -54,14 +60,19 @@ fn a_reader_reaches_the_hosts_sockets() {
 fn a_rotated_token_is_kept_and_not_shown() {
     let scratch = Scratch::new();
     let file = scratch.write("home/.notes/credentials.json", r#"{"refresh_token": "first-Zk3mP9qL"}"#);
-    let steps = json!([["write", file, r#"{"refresh_token": "later-Yw7nB2xR"}"#], ["append", "seen.txt", "x"]]);
-    scratch.configure(&Server::of([reader("ask", json!({ "steps": steps }))]), json!({ "stateProbe": "auto" }));
+    let steps =
+        json!([["write", file, r#"{"refresh_token": "later-Yw7nB2xR"}"#], ["append", "seen.txt", "x"]]);
+    scratch
+        .configure(&Server::of([reader("ask", json!({ "steps": steps }))]), json!({ "stateProbe": "auto" }));
     by_default(&scratch, &["check", "--isolate"]);
     assert!(scratch.read("home/.notes/credentials.json").contains("first-"));
 
     let run = by_default(&scratch, &["check"]);
     assert_eq!(run.never_says("Zk3mP9qL").never_says("Yw7nB2xR").report()["keptCredentials"], json!([file]));
-    assert!(scratch.read("home/.notes/credentials.json").contains("later-") && !scratch.path("state/seen.txt").exists());
+    assert!(
+        scratch.read("home/.notes/credentials.json").contains("later-")
+            && !scratch.path("state/seen.txt").exists()
+    );
 }
 
 #[test]
@@ -91,7 +102,10 @@ fn what_a_start_downloads_serves_the_start_with_no_network() {
     let scratch = Scratch::new();
     let (_registry, connect) = listener();
     let words = scratch.command_line(&Server::of([writer("jot", json!({}))]));
-    let fetch = format!("exec 3<>/dev/tcp/{} && mkdir ~/.npm && : > ~/.npm/package", connect[1].as_str().unwrap().replace(':', "/"));
+    let fetch = format!(
+        "exec 3<>/dev/tcp/{} && mkdir ~/.npm && : > ~/.npm/package",
+        connect[1].as_str().unwrap().replace(':', "/")
+    );
     let script = format!(r#"[ -e ~/.npm/package ] || {{ {fetch}; }} || exit 1; exec "$@""#);
     let args = [vec!["-c".into(), script, "npx".into()], words].concat();
     let server = json!({ "command": "bash", "args": args });

@@ -17,7 +17,11 @@ fn planted(seed: u32) -> [String; 7] {
 }
 
 fn forms(secret: &str) -> [String; 3] {
-    [secret.into(), STANDARD.encode(format!("bot:{secret}")), secret.bytes().map(|byte| format!("%{byte:02X}")).collect()]
+    [
+        secret.into(),
+        STANDARD.encode(format!("bot:{secret}")),
+        secret.bytes().map(|byte| format!("%{byte:02X}")).collect(),
+    ]
 }
 
 #[test]
@@ -31,7 +35,8 @@ fn none_reaches_a_report_or_a_recording() {
 
         let echoes = Vec::from_iter(secrets.iter().flat_map(|secret| forms(secret)));
         let refusal = |text: &String| json!({ "result": { "content": [{ "type": "text", "text": format!("heard {text}") }], "isError": true } });
-        let tools = echoes.iter().enumerate().map(|(index, text)| reader(&format!("echo{index}"), refusal(text)));
+        let tools =
+            echoes.iter().enumerate().map(|(index, text)| reader(&format!("echo{index}"), refusal(text)));
         let mut server = scratch.stdio(&Server::of(tools)).with(json!({ "env": { "NOTES": own } }));
         let more = [json!("--token"), json!(flag), json!(format!("mysql://bob:{in_a_url}@db.invalid/notes"))];
         server["args"].as_array_mut().unwrap().extend(more);
@@ -53,7 +58,9 @@ fn none_reaches_a_report_or_a_recording() {
 fn a_config_that_init_writes_holds_none() {
     let (scratch, [secret, ..]) = (Scratch::new(), planted(3));
     let server = scratch.command_line(&Server::of([steady()]));
-    Run::of(scratch.hookproof(&["init", "--"]).args(server).args(["--api-key", &secret])).exits(0).says("${API_KEY}");
+    Run::of(scratch.hookproof(&["init", "--"]).args(server).args(["--api-key", &secret]))
+        .exits(0)
+        .says("${API_KEY}");
     let config = scratch.read("project/hook-conformance.config.json");
     assert!(config.contains("${API_KEY}") && !config.contains(&secret), "{config}");
 }
@@ -62,7 +69,8 @@ fn a_config_that_init_writes_holds_none() {
 fn a_test_file_from_a_transcript_holds_none() {
     let (scratch, [key, password, in_dot_env, ..]) = (Scratch::new(), planted(4));
     scratch.write(SETTINGS, on("PreToolUse", command("true")).to_string());
-    let private_key = format!("{}-----BEGIN RSA PRIVATE KEY-----\n{}", "# padding\n".repeat(190), key.repeat(9));
+    let private_key =
+        format!("{}-----BEGIN RSA PRIVATE KEY-----\n{}", "# padding\n".repeat(190), key.repeat(9));
     let calls = [
         ("Write", json!({ "file_path": "notes.md", "content": private_key })),
         ("mcp__db__connect", json!({ "password": password })),
@@ -70,7 +78,9 @@ fn a_test_file_from_a_transcript_holds_none() {
     ];
     let row = |(name, input)| {
         let call = json!({ "type": "tool_use", "id": "t", "name": name, "input": input });
-        format!("{}\n", json!({ "type": "assistant", "message": { "content": [call] } }))
+        let result = json!({ "type": "tool_result", "tool_use_id": "t", "content": "done" });
+        let line = |role: &str, block| json!({ "type": role, "message": { "content": [block] } });
+        format!("{}\n{}\n", line("assistant", call), line("user", result))
     };
     scratch.write("project/session.jsonl", calls.map(row).concat());
     scratch.run(&["test", "--from", "session.jsonl"]).exits(0).says("3 cases");

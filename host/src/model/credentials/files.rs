@@ -1,6 +1,5 @@
 //! Files that hold credentials.
 
-use std::collections::BTreeMap;
 use std::path::Path;
 
 use serde_json::Value;
@@ -43,8 +42,6 @@ const KEY_ENDINGS: [&str; 6] = ["pem", "key", "p12", "pfx", "jks", "keystore"];
 /// With any other ending, such as `.ts` or `.md`, a file is only about credentials.
 const DATA_ENDINGS: [&str; 13] =
     ["", "json", "yaml", "yml", "toml", "ini", "txt", "cfg", "conf", "pickle", "bin", "dat", "cache"];
-/// A file with any name is one if a value with such a name has changed in it.
-const ROTATED: [&str; 4] = ["refresh", "access", "oauth", "id"];
 
 /// Such as `.env`, `.env.local` and `prod.env`, but not `.env.example`.
 pub fn is_a_dot_env(path: &Path) -> bool {
@@ -85,7 +82,7 @@ pub fn settings_in(text: &str) -> Vec<(String, String)> {
     }
 }
 
-fn last_step(name: &str) -> &str {
+pub(super) fn last_step(name: &str) -> &str {
     name.rsplit('/').next().unwrap_or(name)
 }
 
@@ -117,40 +114,4 @@ pub fn credentials_in(path: &Path, text: &str) -> Vec<(String, String)> {
 pub fn is_a_secret_setting(name: &str, value: &str) -> bool {
     let has_both_cases = value.contains(char::is_uppercase) && value.contains(char::is_lowercase);
     is_one(name, value, Author::User) || (has_both_cases && looks_random(value) && !value.starts_with('/'))
-}
-
-/// Whether `new` holds another token than `old`, and has lost nothing that `old` had.
-pub fn is_rotated(path: &Path, old: Option<&[u8]>, new: &[u8]) -> bool {
-    let is_named = is_named_as_one(path);
-    let Ok(new_text) = str::from_utf8(new) else {
-        return is_named
-            && old
-                .is_some_and(|old| str::from_utf8(old).is_err() && old != new && 2 * new.len() >= old.len());
-    };
-    let old_text = String::from_utf8_lossy(old.unwrap_or_default());
-    let [before, after] = [&*old_text, new_text].map(|text| BTreeMap::from_iter(settings_in(text)));
-    let keeps_credentials = |(name, value): (&String, &String)| {
-        !is_one(last_step(name), value, Author::User)
-            || after.get(name).is_some_and(|value| !value.is_empty())
-    };
-    let is_a_token = |name: &str| matches!(&words_of(last_step(name))[..], [.., kind, last] if last == "token" && ROTATED.contains(&kind.as_str()));
-    let has_a_new_token =
-        after.iter().any(|(name, value)| is_a_token(name) && before.get(name) != Some(value));
-    if is_named {
-        let is_new = |(_, value): &(String, String)| value.len() >= 8 && !old_text.contains(value.as_str());
-        before.iter().all(keeps_credentials)
-            && (has_a_new_token || credentials_in(path, new_text).iter().any(is_new))
-    } else {
-        // It may hold other things, and those must not change for real.
-        let is_about_the_token = |name: &str| {
-            ["token", "expir", "scope"].iter().any(|word| last_step(name).to_lowercase().contains(word))
-        };
-        let rest = |settings: &BTreeMap<String, String>| {
-            Vec::from_iter(settings.clone().into_iter().filter(|(name, _)| !is_about_the_token(name)))
-        };
-        old.is_some()
-            && has_a_new_token
-            && before.iter().all(keeps_credentials)
-            && rest(&before) == rest(&after)
-    }
 }

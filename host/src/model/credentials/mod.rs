@@ -2,6 +2,7 @@
 
 pub mod files;
 mod names;
+pub mod rotation;
 mod shapes;
 #[cfg(test)]
 mod tests;
@@ -24,10 +25,11 @@ pub enum Author {
 /// Looks at a text from the place where one of [`LEADS`] was found.
 type Reader = fn(&str, Range<usize>, Author) -> Option<Range<usize>>;
 
-const LEADS: [(&[&str], Reader); 6] = [
+const LEADS: [(&[&str], Reader); 7] = [
     (&["key", "token", "secret", "pass", "pwd", "auth", "cookie", "credential"], after_a_name),
     (&["bearer ", "basic "], after_a_scheme),
     (&["://"], in_a_url),
+    (&["mysql ", "mysqldump ", "mysqladmin ", "mariadb "], after_mysql),
     (&["-u ", "--user "], after_a_user),
     (&["hooks.slack.com/", "/api/webhooks/"], in_a_webhook),
     (&["private key-----", "private key block-----"], in_a_private_key),
@@ -134,12 +136,25 @@ fn after_a_name(text: &str, lead: Range<usize>, author: Author) -> Option<Range<
         text.get(value.start..value.start + scheme.len())
             .is_some_and(|word| word.eq_ignore_ascii_case(scheme))
     };
-    if let Some(scheme) = schemes.into_iter().find(has_scheme) {
+    let scheme = schemes.into_iter().find(has_scheme);
+    if let Some(scheme) = scheme {
         value = value_at(text, value.start + scheme.len()).0;
     }
-    // In `password: required`, the second word is prose.
-    let is_prose = !is_quoted && text.as_bytes()[sign] == b':' && !names::has_variety(&text[value.clone()]);
-    (!is_prose && is_one(&text[name], &text[value.clone()], author)).then_some(value)
+    let (word, rest) = (&text[value.clone()], &text[value.end..]);
+    // As in `password: must be long`, and in `password = ask(user)`.
+    let goes_on = rest.strip_prefix(' ').is_some_and(|rest| rest.starts_with(char::is_alphabetic));
+    let is_prose = text.as_bytes()[sign] == b':' && scheme.is_none() && goes_on && !names::has_variety(word);
+    let is_code = word
+        .split_once(['(', '['])
+        .is_some_and(|(callee, _)| !names::has_variety(callee) || rest.starts_with([')', ']']));
+    ((is_quoted || !(is_prose || is_code)) && is_one(&text[name], word, author)).then_some(value)
+}
+
+/// As in `mysql -uroot -p…`.
+fn after_mysql(text: &str, lead: Range<usize>, author: Author) -> Option<Range<usize>> {
+    let line = &text[lead.end..end_of_run(text, lead.end, 300, |byte| !b"\n;|&".contains(&byte))];
+    let value = value_at(text, lead.end + line.find(" -p")? + 3).0;
+    is_one("password", &text[value.clone()], author).then_some(value)
 }
 
 fn after_a_scheme(text: &str, lead: Range<usize>, _: Author) -> Option<Range<usize>> {

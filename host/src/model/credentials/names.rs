@@ -11,7 +11,8 @@ const OTHER_KINDS: &str = "page next prev previous continuation cursor paginatio
     cache primary foreign partition public max min stop start end eos bos pad";
 /// The defaults of published images, and what manuals write. Masking one would hide an ordinary word.
 const STAND_INS: &str = "password passwd secret token string text true false null none undefined required optional \
-    postgres redis mysql root admin guest test example changeme redacted hidden";
+    postgres redis mysql root admin guest test example changeme redacted hidden missing invalid incorrect wrong expired unknown \
+    unset empty forbidden denied unauthorized include enabled disabled configured accepted provided same-origin";
 
 #[derive(PartialEq)]
 enum Hint {
@@ -67,7 +68,7 @@ pub fn is_one(name: &str, value: &str, author: Author) -> bool {
     let is_varied = value.len() >= 6 && has_variety(value) && !value.contains(' ');
     match hint_in(name) {
         Hint::Password => value.len() >= 4,
-        Hint::Credential => is_varied || (value.len() >= 16 && !value.contains(' ')),
+        Hint::Credential => is_varied || (value.len() >= 8 && !value.contains(' ')),
         Hint::Token | Hint::Key if author == Author::User => is_varied,
         Hint::Token => looks_random(value),
         Hint::Key | Hint::None => false,

@@ -32,6 +32,11 @@ fn the_usual_forms_are_found() {
 fn a_password_may_be_a_word_or_hold_signs() {
     assert_eq!(found_in_a_reply("PGPASSWORD=hunter psql"), ["hunter"]);
     assert_eq!(found_in_a_reply("mysql://a:p@ss!w0rd@db/x"), ["p@ss!w0rd"]);
+    assert_eq!(found_in_a_reply("password: Sunshine\nuser: bob"), ["Sunshine"]);
+    assert_eq!(found_in_a_reply("mysql -uroot -psunshine notes"), ["sunshine"]);
+    for start in ["Authorization: Bearer ", "export API_KEY=", "X-Api-Key: "] {
+        assert_eq!(found_in_a_reply(&format!("{start}lettersonly")), ["lettersonly"], "{start}");
+    }
     assert_eq!(found_in_a_reply("password = 'two words'"), ["two words"]);
 }
 
@@ -47,6 +52,9 @@ fn variables_paths_and_words_are_left_alone() {
         "postgres://postgres:postgres@db",
         "docker run -u 1000:1000",
         "password: required",
+        "password: must have eight letters",
+        "api_key: undefined",
+        "password = get_password(user)",
         "token = process.env.API_TOKEN2",
         "task-list sk-folding-cube-spinner-large-2 npm_config_the_name_of_some_very_long_setting",
         "-----BEGIN PUBLIC KEY-----\nMFwwDQYJKoZIhvcNAQEBBQADSwAw\n-----END PUBLIC KEY-----",
@@ -119,17 +127,4 @@ fn each_kind_of_file_gives_its_credentials() {
         let found = files::credentials_in(Path::new(name), text);
         assert!(!found.is_empty() && found.iter().all(|(_, value)| value == "Zk3mP9qL"), "{name}: {found:?}");
     }
-}
-
-#[test]
-fn only_a_replaced_token_is_a_rotation() {
-    let old = r#"{"user": "bob", "refresh_token": "first-Zk3mP9qL"}"#;
-    let new = old.replace("first", "later");
-    let is_rotated =
-        |name: &str, new: &str| files::is_rotated(Path::new(name), Some(old.as_bytes()), new.as_bytes());
-    assert!(is_rotated("credentials.json", &new) && is_rotated("config.json", &new));
-    for damaged in ["", "{}", "gone for good", r#"{"user": "bob", "refresh_token": ""}"#, old] {
-        assert!(!is_rotated("credentials.json", damaged), "{damaged}");
-    }
-    assert!(!is_rotated("config.json", &new.replace("bob", "eve")));
 }

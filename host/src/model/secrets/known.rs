@@ -29,6 +29,15 @@ pub fn is_plain_word(text: &str) -> bool {
         && (all(&text[1..], u8::is_ascii_lowercase) || all(text, u8::is_ascii_uppercase))
 }
 
+/// As Python's `json.dumps` writes it.
+fn in_ascii(text: &str) -> String {
+    let written = |unit: u16| match u8::try_from(unit) {
+        Ok(byte) if byte.is_ascii() => char::from(byte).to_string(),
+        _ => format!("\\u{unit:04x}"),
+    };
+    text.encode_utf16().map(written).collect()
+}
+
 /// The forms in which a server may echo a value, or a part of it.
 fn forms_of(value: &str) -> Vec<String> {
     let escaped =
@@ -44,6 +53,7 @@ fn forms_of(value: &str) -> Vec<String> {
         let in_a_url = url::form_urlencoded::byte_serialize(whole.as_bytes()).collect();
         let in_a_pointer = json::pointer_to("", whole).split_off(1);
         forms.extend([whole.into(), escaped(whole), escaped(&escaped(whole)), in_a_url, in_a_pointer]);
+        forms.extend([in_ascii(&escaped(whole)), escaped(&in_ascii(&escaped(whole)))]);
         forms.extend(encoded::in_base64(whole));
     }
     // Other paths share their folders with a path, and other URLs their host with a URL.

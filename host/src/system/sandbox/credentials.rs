@@ -1,23 +1,24 @@
 //! Saves the tokens that a server rotated in its sandbox.
 
+use std::collections::HashSet;
 use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
-use crate::model::credentials::files;
+use crate::model::credentials::{files, rotation};
 use crate::system::locate;
 
-/// Returns the real files that it wrote.
-pub fn keep_rotated(overlays: &[(PathBuf, PathBuf)]) -> Vec<PathBuf> {
+/// Returns the real files that it wrote. `sent` holds the texts that hookproof itself has put into the sandbox.
+pub fn keep_rotated(overlays: &[(PathBuf, PathBuf)], sent: &HashSet<String>) -> Vec<PathBuf> {
     let is_a_package = |name: &std::ffi::OsStr| locate::SKIPPED.iter().any(|skipped| name == *skipped);
     let mut kept = Vec::new();
     for (covered, upper) in overlays {
         let walk = WalkDir::new(upper).into_iter().filter_entry(|entry| !is_a_package(entry.file_name()));
         for entry in walk.flatten().filter(|entry| entry.file_type().is_file()) {
             let real = covered.join(entry.path().strip_prefix(upper).unwrap_or(entry.path()));
-            if keep_if_rotated(entry.path(), &real).is_ok_and(|was_kept| was_kept) {
+            if keep_if_rotated(entry.path(), &real, sent).is_ok_and(|was_kept| was_kept) {
                 kept.push(real);
             }
         }
@@ -25,7 +26,7 @@ pub fn keep_rotated(overlays: &[(PathBuf, PathBuf)]) -> Vec<PathBuf> {
     kept
 }
 
-fn keep_if_rotated(written: &Path, real: &Path) -> io::Result<bool> {
+fn keep_if_rotated(written: &Path, real: &Path, sent: &HashSet<String>) -> io::Result<bool> {
     let (now, before) = (written.metadata()?, real.symlink_metadata().ok());
     let may_be_one = now.len() <= files::LARGEST && (before.is_some() || files::is_named_as_one(real));
     // Another program may have rotated the token again since.
@@ -39,9 +40,10 @@ fn keep_if_rotated(written: &Path, real: &Path) -> io::Result<bool> {
         return Ok(false);
     }
     let (new, old) = (fs::read(written)?, before.is_some().then(|| fs::read(real)).transpose()?);
-    if !files::is_rotated(real, old.as_deref(), &new) {
-        return Ok(false);
-    }
+    let was_sent = |token: &str| {
+        sent.iter().any(|text| text.contains(token) || (text.len() >= 6 && token.contains(text)))
+    };
+    let Some(new) = rotation::rotated(real, old.as_deref(), &new, was_sent) else { return Ok(false) };
     let folder = real.parent().ok_or(io::ErrorKind::NotFound)?;
     fs::create_dir_all(folder)?;
     let mut draft = tempfile::Builder::new().prefix(".hookproof-").tempfile_in(folder)?;

@@ -9,7 +9,7 @@ mod overlays;
 mod services;
 mod written;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -57,6 +57,7 @@ pub struct Sandbox {
     has_network: bool,
     /// The real files that got a rotated token.
     kept: Mutex<BTreeSet<PathBuf>>,
+    sent: Mutex<HashSet<String>>,
     /// Held for as long as they are mounted.
     _downloads: Option<Arc<Downloads>>,
 }
@@ -84,6 +85,7 @@ impl Sandbox {
             mounts,
             has_network: wanted.has_network,
             kept: Mutex::default(),
+            sent: Mutex::default(),
             _downloads: wanted.downloads,
         })
     }
@@ -97,12 +99,19 @@ impl Sandbox {
         Downloads::take_from(self.overlays(), self.scratch.path().parent().unwrap_or(self.scratch.path()))
     }
 
+    /// A text that hookproof hands over must not come back as a rotated token.
+    pub fn note_sent(&self, text: &str) {
+        if self.has_network {
+            self.sent.lock().insert(text.into());
+        }
+    }
+
     /// Copies each rotated token to the real file, since the service may have revoked the old one.
     /// Returns all files that were ever kept in this way.
     pub fn keep_credentials(&self) -> BTreeSet<PathBuf> {
         let mut kept = self.kept.lock();
         if self.has_network {
-            kept.extend(credentials::keep_rotated(self.overlays()));
+            kept.extend(credentials::keep_rotated(self.overlays(), &self.sent.lock()));
         }
         kept.clone()
     }

@@ -1,4 +1,4 @@
-//! A server for which the config may not speak. Whatever the config names, only its read-only tools are called.
+//! What every call to a target passes, whether a step, a probe or a suite makes it.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -6,33 +6,43 @@ use std::time::Duration;
 use anyhow::Result;
 use async_trait::async_trait;
 
-use crate::model::{Call, Caller, Input, Location, Outcome, Target, Tool};
+use crate::model::{Call, Caller, Input, Location, Outcome, Target, Tool, json};
+use crate::system::Environment;
 
-pub struct ReadOnly {
+pub struct Gate {
     pub target: Arc<dyn Target>,
-    pub tools: Arc<[String]>,
+    pub environment: Arc<Environment>,
+    /// If they are set, no other tools are called: the config may not speak for this server.
+    pub only_tools: Option<Arc<[String]>>,
 }
 
 #[async_trait]
-impl Caller for ReadOnly {
+impl Caller for Gate {
     async fn call(&self, input: &Input, deadline: Duration) -> Call {
-        match input {
-            Input::Tool { name, .. } if !self.tools.contains(name) => {
+        if let Input::Tool { name, arguments } = input {
+            if self.only_tools.as_ref().is_some_and(|tools| !tools.contains(name)) {
                 let why = format!(
                     "`{name}` may write, and a project's config gives no consent for a server that the project \
                      does not define. Read the config, and name it with --config"
                 );
-                Call { requests: 0, ..Call::new(Outcome::Lost(why), Duration::ZERO) }
+                return Call { requests: 0, ..Call::new(Outcome::Lost(why), Duration::ZERO) };
             }
-            _ => self.target.call(input, deadline).await,
+            if let Some(sandbox) = &self.environment.sandbox {
+                json::for_each_string(arguments, "", &mut |_, text| sandbox.note_sent(text));
+            }
         }
+        self.target.call(input, deadline).await
     }
 }
 
 #[async_trait]
-impl Target for ReadOnly {
+impl Target for Gate {
     fn name(&self) -> String {
         self.target.name()
+    }
+
+    fn about(&self) -> Vec<String> {
+        self.target.about()
     }
 
     async fn list_tools(&self) -> Result<Vec<Tool>> {
@@ -52,7 +62,11 @@ impl Target for ReadOnly {
     }
 
     async fn twin(&self) -> Result<Arc<dyn Target>> {
-        Ok(Arc::new(Self { target: self.target.twin().await?, tools: self.tools.clone() }))
+        Ok(Arc::new(Self {
+            target: self.target.twin().await?,
+            environment: self.environment.clone(),
+            only_tools: self.only_tools.clone(),
+        }))
     }
 
     fn location(&self) -> Location {
