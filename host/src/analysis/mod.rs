@@ -19,8 +19,6 @@ mod tests;
 mod times;
 pub mod usable;
 
-use std::collections::BTreeSet;
-
 pub use bookkeeping::is_bookkeeping;
 pub use diff::merge;
 pub use effects::from_last_reset;
@@ -29,12 +27,8 @@ pub use real::Reach;
 pub use second_setup::{after_second_setup, why_setup_fell_short};
 use serde_json::json;
 
-use crate::model::recording::{Entry, Moment, Purpose, TraceEvent};
-use crate::model::report::TraceReport;
-use crate::model::{Call, Experiment, ExperimentResult, Facts, Input, Recording, Refusal};
-
-/// How many files, connections and programs of one tool are listed.
-const LISTED: usize = 100;
+use crate::model::recording::{Entry, Moment, Purpose};
+use crate::model::{Call, Experiment, ExperimentResult, Facts, HookTrace, Input, Recording, Refusal};
 
 /// `None` if the tool was not called.
 pub fn analyse(recording: &Recording) -> Option<Facts> {
@@ -56,7 +50,7 @@ pub fn analyse(recording: &Recording) -> Option<Facts> {
         replied: calls.iter().any(|call| usable::is_usable(call, recording.case.is_guess)),
         varied_call: calls_for(Purpose::Varied).next().map(|(_, call)| call.clone()),
         observation: effects::of_calls(&timeline),
-        trace: timeline.is_traced().then(|| trace_report(&timeline)),
+        trace: timeline.is_traced().then(|| trace_of(&timeline)),
         case: recording.case.clone(),
         arguments,
         calls,
@@ -93,18 +87,10 @@ pub fn experiment(recording: &Recording, index: usize) -> Result<ExperimentResul
     Ok(result)
 }
 
-fn trace_report(timeline: &Timeline) -> TraceReport {
-    let (mut files, mut connections, mut programs) = (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
+fn trace_of(timeline: &Timeline) -> HookTrace {
+    let mut trace = HookTrace::default();
     for event in timeline.own_events() {
-        match event {
-            TraceEvent::Wrote { path, .. } => files.insert(path.clone()),
-            TraceEvent::WriteRefused { path, .. } => files.insert(format!("{path} (refused)")),
-            TraceEvent::Connected { address, refused: false } => connections.insert(address.clone()),
-            TraceEvent::Connected { address, .. } => connections.insert(format!("{address} (refused)")),
-            TraceEvent::Ran(program) => programs.insert(program.clone()),
-        };
+        trace.add(event.clone());
     }
-    let [files, connections, programs] =
-        [files, connections, programs].map(|set| set.into_iter().take(LISTED).collect());
-    TraceReport { files, connections, programs }
+    trace
 }

@@ -110,7 +110,7 @@ pub fn in_snapshots(recording: &Recording, finder: &Finder) -> Found {
             _ => (format!("{source} {key}"), Holding::Stored),
         };
         found.places.extend(places(&name, finder.in_bytes(format!("{key} {text}").as_bytes()), holding));
-        if kind != SourceKind::Reader && text.contains("\"digest\"") {
+        if kind != SourceKind::Reader && is_a_summary(text) {
             let cause = format!("{name} is too large to show by record, and so was not searched");
             found.gaps.push(Gap::new(GapKind::TooLarge, name, cause));
         }
@@ -121,6 +121,13 @@ pub fn in_snapshots(recording: &Recording, finder: &Finder) -> Found {
     };
     found.hosts = Vec::from_iter(BTreeSet::from_iter(addresses.into_iter().filter(leads_out).cloned()));
     found
+}
+
+/// A probe shows many records by their number and a digest. A row with a column `digest` has others beside it.
+fn is_a_summary(entry: &str) -> bool {
+    let Ok(serde_json::Value::Object(members)) = serde_json::from_str(entry) else { return false };
+    let is_a_count = |key: &str| members.get(key).is_some_and(serde_json::Value::is_u64);
+    members.contains_key("digest") && ["rows", "keys", "length", "count"].into_iter().any(is_a_count)
 }
 
 #[cfg(test)]

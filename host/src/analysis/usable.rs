@@ -32,7 +32,7 @@ pub fn error_in(call: &Call, is_guess: bool) -> Option<String> {
 
 /// Whether the call gave a result that is no error, flagged or not.
 pub fn is_usable(call: &Call, is_guess: bool) -> bool {
-    call.success().is_some() && error_in(call, is_guess).is_none()
+    call.succeeded() && error_in(call, is_guess).is_none()
 }
 
 fn is_error_object(value: &Value) -> bool {

@@ -1,7 +1,14 @@
 //! Merges what the hooks of one event answered.
 
-use super::Event;
-use crate::model::{Decision, EventOutcome};
+use super::{Event, Reading};
+use crate::model::{Decision, EventOutcome, EventRun};
+
+/// What Claude Code makes of each hook's result, and of all together.
+pub fn read(event: &Event, run: &EventRun) -> (Vec<Reading>, EventOutcome) {
+    let readings = Vec::from_iter(run.runs.iter().map(|hook| Reading::of(&hook.call, &hook.context)));
+    let outcome = merge(event, &Vec::from_iter(readings.iter().map(|reading| &reading.outcome)));
+    (readings, outcome)
+}
 
 /// `answers` are in the order in which the hooks finished.
 pub fn merge(event: &Event, answers: &[&EventOutcome]) -> EventOutcome {

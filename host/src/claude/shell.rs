@@ -47,6 +47,11 @@ pub fn parse(text: &str) -> Line {
     walk.line
 }
 
+/// All words of a line, without their quotes. Operators stay in them.
+pub fn words(line: &str) -> Vec<String> {
+    shlex::split(line).unwrap_or_else(|| line.split_whitespace().map(String::from).collect())
+}
+
 struct Walk<'a> {
     text: &'a str,
     line: Line,

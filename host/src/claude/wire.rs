@@ -7,9 +7,6 @@ use serde_json::value::RawValue;
 
 use crate::model::{Rejection, RejectionKind, json};
 
-/// The code for all of this. A tool that is not listed is not called, so no suite gets to give it.
-pub const REJECTED: &str = "HOOK-007";
-
 /// How a reply came.
 pub struct Framing<'a> {
     /// The names of the message's members.

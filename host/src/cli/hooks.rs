@@ -57,7 +57,7 @@ pub async fn run(args: Args, mut context: Context) -> Result<Exit> {
     let loaded = optional_config(args.config.as_deref(), &root.join(config::DEFAULT_FILE), &mut context)?;
     let scope = Scope { types: args.types, only_files: args.only_files };
     if args.fix {
-        let diff = fix::run(&root, Some(&home), &scope, args.dry_run, &context);
+        let diff = fix::run(&root, Some(&home), &scope, args.dry_run, &context)?;
         output::print_diff(&diff, args.dry_run || args.flags.output == Format::Human).await?;
     }
     if args.dry_run {

@@ -105,6 +105,13 @@ enum Command {
         #[arg(last = true)]
         command: Vec<OsString>,
     },
+    /// Runs bubblewrap where another process has mounted the overlays
+    #[command(hide = true)]
+    JoinOverlays {
+        holder: u32,
+        #[arg(last = true)]
+        command: Vec<OsString>,
+    },
 }
 
 impl Command {
@@ -162,6 +169,9 @@ fn run_words(arguments: Vec<OsString>) -> ExitCode {
     if let Command::MountOverlays { plan, command } = &cli.command {
         return terminal.fail(&crate::system::sandbox::mount_and_run(plan, command)).into();
     }
+    if let Command::JoinOverlays { holder, command } = &cli.command {
+        return terminal.fail(&crate::system::sandbox::join_and_run(*holder, command)).into();
+    }
     if let Err(error) = crate::system::require_address_space() {
         return terminal.fail(&error.into()).into();
     }
@@ -210,6 +220,6 @@ async fn dispatch(command: Command, context: Context) -> Result<Exit> {
         Command::Completions(args) => completions::run(&args, <Cli as clap::CommandFactory>::command()).await,
         Command::DemoServer => demo_server::serve().await.map(|()| Exit::Clean),
         // These must have no other thread and no signal handlers, so `run` has served them.
-        Command::Spawner | Command::MountOverlays { .. } => Ok(Exit::Unable),
+        Command::Spawner | Command::MountOverlays { .. } | Command::JoinOverlays { .. } => Ok(Exit::Unable),
     }
 }

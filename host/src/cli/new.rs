@@ -17,6 +17,9 @@ pub struct Args {
     /// The language. Suites come in Rust, Python, JavaScript and TypeScript
     #[arg(short, long, ignore_case = true)]
     lang: Language,
+    /// What a suite judges. Suites for hooks come in Rust, Python and TypeScript
+    #[arg(long = "for", value_name = "WHAT", default_value = "tools", ignore_case = true)]
+    subject: Subject,
     /// A new or empty folder
     dir: PathBuf,
 }
@@ -25,6 +28,14 @@ pub struct Args {
 enum Kind {
     Probe,
     Suite,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Subject {
+    /// The replies and the state of MCP tools
+    Tools,
+    /// A project's hooks: their entries, scripts and runs
+    Hooks,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -46,28 +57,30 @@ fn name_of(choice: impl ValueEnum) -> String {
 
 pub async fn run(args: Args) -> Result<Exit> {
     let (kind, language) = (name_of(args.kind), name_of(args.lang));
-    let example = PathBuf::from(format!("{kind}s/examples/{language}"));
+    let (prefix, subject) = if args.subject == Subject::Hooks { ("hooks-", " for hooks") } else { ("", "") };
+    let [example, test] =
+        [&language, "test"].map(|name| PathBuf::from(format!("{kind}s/examples/{prefix}{name}")));
     let mut files = Vec::new();
     for entry in tar::Archive::new(STARTERS).entries()? {
         let mut entry = entry?;
         let path = entry.path()?.into_owned();
         let is_wit = path.starts_with("wit") && (language == "rust" || !path.starts_with("wit/guest"));
         // The starters of a suite share one test.
-        let shared =
-            path.strip_prefix(format!("{kind}s/examples")).ok().filter(|inside| inside.starts_with("test"));
-        if let Some(inside) = path.strip_prefix(&example).ok().or(shared).or(is_wit.then_some(&path)) {
-            files.push((inside.to_owned(), std::io::read_to_string(&mut entry)?));
+        let in_the_test = path.strip_prefix(&test).map(|inside| Path::new("test").join(inside));
+        let inside = path.strip_prefix(&example).map(PathBuf::from).or(in_the_test).ok();
+        if let Some(inside) = inside.or(is_wit.then_some(path)) {
+            files.push((inside, std::io::read_to_string(&mut entry)?));
         }
     }
     if files.iter().all(|(path, _)| path.starts_with("wit") || path.starts_with("test")) {
         bail!(UserError::new(
-            format!("there is no starter for a {kind} in {language}"),
-            "suites come in rust, python, javascript and typescript; each holds the WIT, which serves any language"
+            format!("there is no starter for a {kind}{subject} in {language}"),
+            "suites come in rust, python, javascript and typescript, and with --for hooks in all but javascript; each holds the WIT, which serves any language"
         ));
     }
     write_folder(&args.dir, &files)?;
     let dir = args.dir.display();
-    output::print(format!("Wrote a {kind} in {language} to {dir}.\nNext: read its README.md. There, `sh build.sh` makes component.wasm, and `sh test/run.sh` tests it.\n")).await
+    output::print(format!("Wrote a {kind}{subject} in {language} to {dir}.\nNext: read its README.md. There, `sh build.sh` makes component.wasm, and `sh test/run.sh` tests it.\n")).await
 }
 
 /// Never replaces a file of the user's.

@@ -8,6 +8,7 @@ use anyhow::{Context as _, Result};
 use serde_json::Value;
 use tokio::sync::Mutex;
 
+use super::firing::{HookExperiments, Project};
 use super::options::Options;
 use super::outline::Outline;
 use super::planner::{Given, Planner};
@@ -22,7 +23,7 @@ use crate::model::report::{Report, Run};
 use crate::model::{Case, Containment, Context, Experiments, HookInput, Outcome, Target, TargetSpec, Tool};
 use crate::observe::Probes;
 use crate::runner::consent::{Consent, Policy};
-use crate::runner::{self, Aftermath, Completed, Live, Recorder, Runner, SharedDownloads, Starter};
+use crate::runner::{Aftermath, Completed, Live, Recorder, Runner, SharedDownloads, StartOptions, Starter};
 
 /// Compiled before any call is timed.
 struct Components {
@@ -45,6 +46,8 @@ pub struct Audit<'a> {
     components: Option<Components>,
     runner: Option<Arc<Mutex<Runner>>>,
     pub planner: Option<Planner>,
+    /// In an audit of hooks, what a suite fires its events at.
+    pub project: Option<Arc<Project>>,
     results: Results,
     not_traced: Option<String>,
     aftermath: Aftermath,
@@ -83,6 +86,7 @@ impl<'a> Audit<'a> {
             components: None,
             runner: None,
             planner: None,
+            project: None,
             results: Results::default(),
             not_traced: None,
         })
@@ -101,6 +105,10 @@ impl<'a> Audit<'a> {
         Ok(&self.components.as_ref().context("no components are loaded")?.probes)
     }
 
+    pub fn suites(&self) -> Option<&Suites> {
+        self.components.as_ref().map(|components| &components.suites)
+    }
+
     /// Starts a target and lists its tools. The components are compiled meanwhile.
     pub async fn open(
         &mut self,
@@ -112,8 +120,7 @@ impl<'a> Audit<'a> {
         self.consent = Consent { allow_writes: self.policy.allow_writes, containment, named };
         let (context, files) =
             (self.context, (!self.options.no_trace).then(|| self.runtime.services.files.clone()));
-        let options =
-            runner::Options { containment, downloads, roots, services: self.loaded.services.clone() };
+        let options = StartOptions { containment, downloads, roots, services: self.loaded.services.clone() };
         let starting = async {
             let starter = Starter::new(spec, options, files, context).await?;
             let started = starter.start(&[]).await?;
@@ -141,7 +148,7 @@ impl<'a> Audit<'a> {
                 && self.options.tool.as_ref().is_none_or(|only| *only == tool.name)
         };
         let runner =
-            Runner::new((starter, started), (&tools, is_in_scope), &probes, self.consent.clone(), context);
+            Runner::new(starter, started, &tools, is_in_scope, &probes, self.consent.clone(), context);
         self.runner = Some(Arc::new(Mutex::new(runner)));
         Ok((target, tools))
     }
@@ -172,7 +179,9 @@ impl<'a> Audit<'a> {
         };
 
         let recording = completed.recorder.lock();
-        let lost = recording.calls().find(|call| matches!(call.outcome, Outcome::Lost(_)));
+        let lost = recording
+            .calls()
+            .find(|call| matches!(call.outcome, Outcome::Lost(_) | Outcome::Unauthorized(_)));
         if let Some(why) = lost
             .filter(|_| recording.calls().any(|call| call.was_answered()))
             .and_then(|call| call.error_text())
@@ -183,8 +192,14 @@ impl<'a> Audit<'a> {
         Ok(completed)
     }
 
-    /// Gets the run that was made last judged, and into the report at `place`.
-    pub async fn keep(&mut self, completed: Completed, place: usize, snippet: Option<Value>) {
+    /// Gets the run that was made last judged, and into the report at `place`. `hook` is its index in the project.
+    pub async fn keep(
+        &mut self,
+        completed: Completed,
+        place: usize,
+        snippet: Option<Value>,
+        hook: Option<usize>,
+    ) {
         let Some((runner, Components { suites, .. })) = self.runner.as_ref().zip(self.components.as_ref())
         else {
             return;
@@ -194,9 +209,15 @@ impl<'a> Audit<'a> {
             self.context.console.secrets(),
         );
         if !suites.need_only_the_recording() {
-            let live = |suite: &str| {
-                Arc::new(Live { runner: runner.clone(), run: completed.id, suite: suite.into() })
-                    as Arc<dyn Experiments>
+            let recorder = tool.recorder.clone();
+            let live = |suite: &str| -> Arc<dyn Experiments> {
+                let live = Live { runner: runner.clone(), run: completed.id, suite: suite.into() };
+                match self.project.clone().zip(hook) {
+                    Some((project, hook)) => {
+                        Arc::new(HookExperiments { live, recorder: recorder.clone(), project, hook })
+                    }
+                    None => Arc::new(live),
+                }
             };
             tool.judge(suites, &live, secrets).await;
         }
@@ -236,6 +257,9 @@ impl<'a> Audit<'a> {
         interrupt::wind_up(async { _ = aborting.await }, self.context).await;
         if let Some(runner) = runner {
             self.aftermath.add(runner.lock().await.aftermath());
+        }
+        if let Some(project) = self.project.take() {
+            self.aftermath.add(project.targets.aftermath());
         }
         let interrupted = ending.transpose()?.is_none();
 

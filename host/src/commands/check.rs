@@ -107,7 +107,7 @@ pub async fn run(
                 None => (Case::new(tool.clone()), None, None),
             };
             let completed = audit.run(case, input).await?;
-            audit.keep(completed, place, snippet).await;
+            audit.keep(completed, place, snippet, None).await;
         }
         audit.close().await;
         Ok(())

@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::{Result, anyhow, bail};
 use serde_json::Value;
 
-use crate::component::{Access, Binary, Kind, Manifest, Needs, Probe, Runtime, Suite, builtin_names};
+use crate::component::{Access, Binary, Kind, Manifest, Needs, Probe, Runs, Runtime, Suite, builtin_names};
 use crate::config::databases::Database;
 use crate::config::{Builtin, Grants, Loaded, ProbeSpec};
 use crate::judge::{Selection, Suites, codes};
@@ -86,12 +86,14 @@ impl Described {
         let is_needed = |(need, _): &(Needs, _)| {
             self.manifest.as_ref().is_some_and(|manifest| manifest.needs.contains(*need))
         };
-        all.into_iter().filter(is_needed).map(|(_, name)| name).collect()
+        let on_hooks = self.manifest.iter().flat_map(|manifest| &manifest.evidence).map(|kind| kind.name());
+        all.into_iter().filter(is_needed).map(|(_, name)| name).chain(on_hooks).collect()
     }
 
     pub fn badges(&self) -> Vec<&'static str> {
         let mut badges = self.binary.badges();
         badges.extend(self.needs().contains(&"experiments").then_some("calls-tools"));
+        badges.extend(self.needs().contains(&"firing").then_some("runs-hooks"));
         badges.into_iter().collect()
     }
 }
@@ -106,9 +108,10 @@ pub struct Chapter {
 pub async fn builtin_chapters(context: &Context) -> Result<Vec<Chapter>> {
     let mut all =
         chapters(&Loaded::default(), builtin_names(Kind::Suite).map(String::from).collect(), context).await?;
+    let wiring = crate::hooks::lint::rules();
     let of_the_host = [
         ("calls", "The host adds these to any suite", &codes::ALL[..]),
-        ("wiring", "`hookproof hooks` gives these, on how a hook is wired up", &crate::hooks::codes::ALL[..]),
+        ("wiring", "`hookproof hooks` gives these, on how a hook is wired up", &wiring[..]),
         ("test", "`hookproof test` gives these, on a case", &crate::judge::cases::CODES[..]),
         (
             "session",
@@ -125,7 +128,8 @@ pub async fn builtin_chapters(context: &Context) -> Result<Vec<Chapter>> {
 }
 
 pub async fn chapters(loaded: &Loaded, names: Vec<String>, context: &Context) -> Result<Vec<Chapter>> {
-    let selection = Selection { names, has_event: true, is_mod: true, recorded: None };
+    let selection =
+        Selection { names, has_event: true, is_mod: true, occasion: Some(Runs::OnHooks), recorded: None };
     let chapter = |manifest: &Manifest| Chapter {
         name: manifest.name.clone(),
         description: format!("{} (weight {})", manifest.description, manifest.weight),

@@ -54,7 +54,7 @@ async fn start_sample(containment: Containment, context: &Context) -> Result<Opt
     let spec = TargetSpec::Server(Server { name: String::new(), endpoint: Endpoint::Stdio(launch) });
     let files = Runtime::new(context).services.files.clone();
     let starter =
-        Starter::new(&spec, runner::Options { containment, ..Default::default() }, Some(files), context)
+        Starter::new(&spec, runner::StartOptions { containment, ..Default::default() }, Some(files), context)
             .await?;
     let started = starter.start(&[]).await?;
     let (view, why) = (started.environment.view(), starter.why_not_traced(&started));

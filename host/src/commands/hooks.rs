@@ -1,22 +1,28 @@
 //! `hooks`: audits the hooks of a project or a plugin.
 
 use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
 
 use super::audit::{Audit, Setting};
+use super::firing::Project;
 use super::interrupt;
 use super::options::Options;
 use super::outcome::{Outcome, Review};
 use super::outline::Outline;
+use super::test::known_cases;
 use crate::analysis::usable;
 use crate::claude::RULES;
+use crate::component::{Runs, Runtime};
 use crate::config::Loaded;
-use crate::hooks::{Agreed, ProjectHooks};
+use crate::hooks::{Agreed, ProjectHooks, Router};
 pub use crate::hooks::{Home, Scope};
+use crate::judge::{Selection, Suites};
 use crate::model::report::{HooksReport, Run};
-use crate::model::{Context, TargetSpec, Tool, UserError};
+use crate::model::{Context, KnownCase, TargetSpec, Tool, UserError};
+use crate::runner::Targets;
 use crate::runner::consent::Policy;
 
 pub async fn run(
@@ -34,7 +40,7 @@ pub async fn run(
         event.is_none_or(|event| event.name == on)
             && only.is_none_or(|only| only.iter().any(|name| name == tool))
     };
-    let mut hooks = ProjectHooks::read(root, home, scope, is_wanted, context)?;
+    let mut hooks = ProjectHooks::new(Router::read(root, home, context)?, scope, is_wanted, context);
     if hooks.is_empty() && (event.is_some() || only.is_some()) {
         bail!(UserError::new(
             "no hook is left by --type, --event, --tool and `toolFilter`",
@@ -47,21 +53,45 @@ pub async fn run(
             entry.name
         ));
     }
+    let cases = known_cases(root, context);
     if scope.only_files {
+        let selection = Selection { occasion: Some(Runs::OnFiles), ..options.selection(true, false) };
+        let suites = Suites::load(&Runtime::new(context), loaded, &selection).await?;
+        judge_the_rest(&mut hooks, &suites, &cases, context).await;
         let report = HooksReport { run: Run::now(), ..hooks.into_report() };
-        return Ok(review.finish(
-            Outline::Hooks(report).complete(Vec::new(), None, context.console.secrets()),
-            &loaded.config,
-            false,
-        ));
+        let report = Outline::Hooks(report).complete(Vec::new(), Some(&suites), context.console.secrets());
+        return Ok(review.finish(report, &loaded.config, false));
     }
-    let mut audit =
-        Audit::new(loaded, options, options.policy().await?, options.selection(true, false), context)?;
+    let selection = Selection { occasion: Some(Runs::OnHooks), ..options.selection(true, false) };
+    let mut audit = Audit::new(loaded, options, options.policy().await?, selection, context)?;
     audit.load_components().await?;
 
     let measuring = async {
-        for agreed in hooks.ask_for_consent(options.yes, &audit.policy, &loaded.services).await? {
-            audit_target(&mut audit, &mut hooks, &agreed, root, context).await?;
+        let all = hooks.ask_for_consent(options.yes, &audit.policy, &loaded.services).await?;
+        let (router, policy) = (hooks.router.clone(), audit.policy.clone());
+        let agreed = Vec::from_iter(all.iter().flat_map(|Agreed(hooks)| hooks).copied());
+        let hooked = router.targets(policy.for_a_helper(), |hook| agreed.contains(&hook)).await;
+        let specs = Vec::from_iter(hooked.iter().map(|hooked| hooked.spec.clone()));
+        // Outside a sandbox the audit starts the services itself.
+        let services = if policy.has_sandbox() { &loaded.services[..] } else { &[] };
+        let mut targets = Targets::new(hooked, root.into(), services, policy, context).await?;
+        targets.readers_have_network = true;
+        audit.project = Some(Arc::new(Project { router: router.clone(), targets, agreed }));
+        for Agreed(waiting) in all {
+            let spec = hooks
+                .handler_of(waiting[0])
+                .map(Ok)
+                .or_else(|| Some(specs[router.target_of(waiting[0])?].clone()));
+            match spec {
+                Some(Ok(spec)) => {
+                    audit_target(&mut audit, &mut hooks, &spec, waiting, &cases, context).await?
+                }
+                Some(Err(why)) => hooks.give_up(&waiting, &why, None),
+                None => {}
+            }
+        }
+        if let Some(suites) = audit.suites() {
+            judge_the_rest(&mut hooks, suites, &cases, context).await;
         }
         Ok(())
     };
@@ -70,45 +100,51 @@ pub async fn run(
     Ok(review.finish(report, &loaded.config, needed_calls))
 }
 
+/// Lets the suites that need no run judge the hooks that had none.
+async fn judge_the_rest(hooks: &mut ProjectHooks, suites: &Suites, cases: &[KnownCase], context: &Context) {
+    if !suites.need_views() {
+        return;
+    }
+    for hook in hooks.not_run() {
+        if let Some(view) = hooks.router.view(hook, cases, context.console.secrets()) {
+            hooks.add_findings(hook, suites.judge_view(view.into()).await);
+        }
+    }
+}
+
 /// A server's read-only tools keep their network. For its other tools it is started again, with none.
 async fn audit_target(
     audit: &mut Audit<'_>,
     hooks: &mut ProjectHooks,
-    agreed: &Agreed,
-    root: &Path,
+    spec: &TargetSpec,
+    mut waiting: Vec<usize>,
+    cases: &[KnownCase],
     context: &Context,
 ) -> Result<()> {
-    let (policy, mut waiting) = (audit.policy.clone(), agreed.hooks.clone());
-    let spec = match hooks.spec(agreed, &policy).await {
-        Ok(spec) if spec.is_remote() && policy.isolate && !policy.allow_writes => {
-            Err(Policy::cannot_isolate().into())
-        }
-        spec => spec,
-    };
-    let spec = match spec {
-        Ok(spec) => spec,
-        Err(error) => return give_up(hooks, &waiting, &error),
-    };
-    let for_a_writer = policy.for_a_writer(&spec);
+    let policy = audit.policy.clone();
+    if spec.is_remote() && policy.isolate && !policy.allow_writes {
+        return give_up(hooks, &waiting, &Policy::cannot_isolate().into());
+    }
+    let for_a_writer = policy.for_a_writer(spec);
     let mut setting = Setting {
         containment: if matches!(spec, TargetSpec::Server(_)) {
-            policy.for_a_reader(&spec)
+            policy.for_a_reader(spec)
         } else {
             for_a_writer
         },
-        roots: vec![root.to_owned()],
-        is_foreign: !hooks.is_the_projects(agreed),
+        roots: vec![hooks.router.root().to_owned()],
+        is_foreign: hooks.is_on_a_foreign_server(waiting[0]),
         ..Setting::default()
     };
     while !waiting.is_empty() {
-        let (tools, start_time) = match audit.open(&spec, setting.clone()).await {
+        let (tools, start_time) = match audit.open(spec, setting.clone()).await {
             Ok((target, tools)) => (tools, target.start_time()),
             Err(error) => return give_up(hooks, &waiting, &error),
         };
         let belongs_here =
             |index: &mut usize| setting.containment == for_a_writer || hooks.calls_a_reader(*index, &tools);
         let here = Vec::from_iter(waiting.extract_if(.., belongs_here));
-        audit_hooks(audit, hooks, &here, &tools, start_time, context).await?;
+        audit_hooks(audit, hooks, &here, &tools, start_time, cases, context).await?;
         setting.containment = for_a_writer;
     }
     Ok(())
@@ -127,10 +163,14 @@ async fn audit_hooks(
     indexes: &[usize],
     tools: &[Tool],
     start_time: Option<Duration>,
+    cases: &[KnownCase],
     context: &Context,
 ) -> Result<()> {
     for (done, &index) in indexes.iter().enumerate() {
-        let Some((case, input)) = hooks.case(index, tools, start_time).await else { continue };
+        let Some((mut case, input)) = hooks.case(index, tools, start_time).await else { continue };
+        if audit.suites().is_some_and(Suites::need_views) {
+            case.view = hooks.router.view(index, cases, context.console.secrets()).map(Arc::new);
+        }
         context.console.progress(done, indexes.len(), &case.tool.name);
         let completed = audit.run(case, Some(input)).await?;
         let is_there = {
@@ -139,7 +179,7 @@ async fn audit_hooks(
             hooks.conclude(index, tools, &recording, replied)
         };
         if is_there {
-            audit.keep(completed, index, None).await;
+            audit.keep(completed, hooks.place_of(index), None, Some(index)).await;
         }
     }
     audit.close().await;

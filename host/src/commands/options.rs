@@ -88,7 +88,7 @@ impl Options {
     }
 
     pub(super) fn selection(&self, has_event: bool, is_mod: bool) -> Selection {
-        Selection { names: self.suites.clone(), has_event, is_mod, recorded: None }
+        Selection { names: self.suites.clone(), has_event, is_mod, ..Selection::default() }
     }
 }
 

@@ -51,7 +51,8 @@ impl Outline {
                 Report::Hooks(hooks)
             }
         };
-        let known = suites.into_iter().flat_map(Suites::rules).chain(&codes::ALL).chain(&hooks::codes::ALL);
+        let wiring = hooks::lint::rules();
+        let known = suites.into_iter().flat_map(Suites::rules).chain(&codes::ALL).chain(&wiring);
         report.explain_codes(known);
         if let Some(suites) = suites {
             let (_, appendix) = report.ends_mut();
@@ -60,6 +61,7 @@ impl Outline {
                 .iter_mut()
                 .flat_map(|suite| suite.grants.values_mut().flatten())
                 .for_each(|granted| secrets.mask(granted));
+            appendix.suites_not_run = suites.not_run();
             appendix.components.splice(0..0, components);
         }
         report

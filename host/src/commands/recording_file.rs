@@ -137,7 +137,9 @@ impl RecordingFile {
             json::parse::<Head>(text).map_err(|error| refuse(&error))?.schema_version,
             VERSION,
         )?;
-        let mut file: Self = json::parse(text).map_err(|error| refuse(&error))?;
+        let migrated = super::recording_migration::migrated(text);
+        let mut file: Self =
+            json::parse(migrated.as_deref().unwrap_or(text)).map_err(|error| refuse(&error))?;
 
         let (blobs, mut lacks_one) = (std::mem::take(&mut file.blobs), false);
         for tool in &mut file.tools {

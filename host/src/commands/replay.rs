@@ -10,7 +10,7 @@ use super::outline::Outline;
 use super::recording_file::{RecordedTool, RecordingFile};
 use super::results::{Audited, Results};
 use super::scenario;
-use crate::component::{Needs, Runtime};
+use crate::component::{Needs, Runs, Runtime};
 use crate::config::Loaded;
 use crate::judge::{Selection, Suites};
 use crate::model::{Context, UserError, text};
@@ -32,7 +32,8 @@ pub async fn run(path: &Path, loaded: &Loaded, options: &Options, context: &Cont
         keep_only(only, &mut outline, &mut tools);
     }
     let has_event = !matches!(&outline, Outline::Check(check) if check.event.is_none());
-    let selection = Selection { recorded: Some(suites), ..options.selection(has_event, is_mod) };
+    let occasion = matches!(outline, Outline::Hooks(_)).then_some(Runs::OnHooks);
+    let selection = Selection { recorded: Some(suites), occasion, ..options.selection(has_event, is_mod) };
     let suites = Suites::load(&Runtime::new(context), loaded, &selection).await?;
 
     let (mut results, secrets) = (Results::default(), context.console.secrets());

@@ -10,17 +10,18 @@ use super::interrupt;
 use super::options::Options;
 use super::outcome::{Outcome, Review};
 use super::player::Player;
+use super::test::known_cases;
 use crate::claude::transcript::Occurrence;
 use crate::claude::transcript_copy::TranscriptCopy;
 use crate::claude::{RULES, made_up_session};
-use crate::component::Runtime;
+use crate::component::{Runs, Runtime};
 use crate::config::transcript::TranscriptFile;
 use crate::config::{Loaded, shown};
 use crate::judge::session::{self, Totals};
 use crate::judge::{Selection, Suites, codes};
 use crate::model::report::{Report, SessionReport, SessionSummary};
 use crate::model::text::count;
-use crate::model::{Context, Limit, Resources, Tool, UserError};
+use crate::model::{Context, Limit, Resources, Surroundings, UserError};
 use crate::runner::EventRunner;
 
 /// Where the events come from.
@@ -66,21 +67,22 @@ pub async fn run(
     let policy = options.policy().await?;
     let mut player = Player::new(root, loaded, &policy, options.yes, context).await?;
     player.targets.keeps_servers_whole = true;
-    // A transcript's paths may be another machine's.
-    player.makes_edits = transcript.is_none();
-    let (mut totals, mut at_rest) = (Totals::new(player.wired.names()), HashMap::new());
+    let (mut totals, mut at_rest) = (Totals::new(player.router.names()), HashMap::new());
     if totals.hooks.is_empty() {
         bail!(UserError::new(
             format!("{} has no hooks", root.display()),
             "name the project or the plugin with --project"
         ));
     }
-    let growth = Selection { names: vec!["growth".into()], ..Selection::default() };
-    let suites = Suites::load(&Runtime::new(context), &Loaded::default(), &growth).await?;
+    let selection = Selection { occasion: Some(Runs::InASession), has_event: true, ..Selection::default() };
+    let suites = Suites::load(&Runtime::new(context), loaded, &selection).await?;
 
     let playing = async {
-        let mut runner = player.targets.runner();
-        let ending = play(&player, &mut runner, (first, &mut events), &mut totals, context).await;
+        let mut runner =
+            EventRunner::new(&player.targets, &Surroundings::default()).await.map_err(anyhow::Error::msg)?;
+        // A transcript's paths may be another machine's.
+        runner.makes_edits = transcript.is_none();
+        let ending = play(&player, &runner, first, &mut events, &mut totals, context).await;
         at_rest = sample_at_rest(&runner, &totals).await;
         runner.close().await;
         ending
@@ -100,11 +102,14 @@ pub async fn run(
     }
 
     let (mut hooks, secrets) = (Vec::new(), context.console.secrets());
+    let cases = if suites.need_views() { known_cases(root, context) } else { Vec::new() };
     for hook in &mut totals.hooks {
         let series = std::mem::take(&mut hook.series);
         let held = series.target.and_then(|target| at_rest.get(&target).copied());
+        let view =
+            if suites.need_views() { player.router.view(hook.name.index, &cases, secrets) } else { None };
         let mut trends =
-            suites.judge_played(&Tool::handler(&hook.name.label), series.into_played(held)).await;
+            suites.judge_played(&hook.name.label, series.into_played(held), view.map(Into::into)).await;
         trends.extend(interrupted.then(|| session::cut_short(totals.turns)));
         hooks.push(session::judge(hook, totals.turns, trends, loaded.config.thresholds, secrets));
     }
@@ -126,18 +131,20 @@ pub async fn run(
         ..SessionReport::default()
     });
     report.ends_mut().1.components = suites.usage();
+    report.ends_mut().1.suites_not_run = suites.not_run();
     report.explain_codes(session::CODES.iter().chain(suites.rules()).chain(&codes::ALL));
     Ok(review.finish(report, &loaded.config, true))
 }
 
 async fn play(
     player: &Player,
-    runner: &mut EventRunner<'_>,
-    (first, events): (Vec<Occurrence>, &mut Events),
+    runner: &EventRunner<'_>,
+    first: Vec<Occurrence>,
+    events: &mut Events,
     totals: &mut Totals,
     context: &Context,
 ) -> Result<()> {
-    let mut copy = TranscriptCopy::create(&player.wired.samples.transcript())
+    let mut copy = TranscriptCopy::create(&player.router.samples.transcript())
         .context("cannot write the hooks' transcript")?;
     let mut batch = [vec![Occurrence::new("SessionStart", json!({ "source": "startup" }))], first].concat();
     let (mut last_event, mut denied) = ("", Value::Null);
@@ -157,7 +164,7 @@ async fn play(
             copy.add(occurrence).context("cannot write the hooks' transcript")?;
             if totals.hooks.iter().any(|hook| hook.name.event == *event) {
                 let rules = RULES.event_called(event)?;
-                let run = player.play(runner, rules, input, &[]).await;
+                let run = runner.fire(player.router.plan(rules, input, &[])).await;
                 let decision =
                     totals.add(rules, &run, |target| runner.resources(target), context.console.secrets());
                 denied = if decision.is_refusal() && rules.guards {

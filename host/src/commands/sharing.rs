@@ -229,7 +229,12 @@ fn wishes(component: &Described) -> Vec<(String, &str)> {
     let needs = component.needs().into_iter().map(|need| {
         (
             format!("the evidence `{need}`"),
-            if need == "experiments" { "so it can call your tools" } else { "its manifest needs it" },
+            if need == "experiments" {
+                "so it can call your tools"
+            } else {
+                crate::component::Evidence::named(need)
+                    .map_or("its manifest needs it", |kind| kind.in_words())
+            },
         )
     });
     let weight = component.manifest.iter().map(|manifest| {

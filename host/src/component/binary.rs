@@ -159,6 +159,10 @@ impl Binary {
             .map(|version| version.trim_start_matches('@'))
     }
 
+    pub(super) fn declares_evidence(&self) -> bool {
+        self.exports.iter().any(|export| export.starts_with("hookproof:audit/hook-needs@"))
+    }
+
     pub fn kind(&self) -> Option<Kind> {
         [Kind::Suite, Kind::Probe].into_iter().find(|kind| self.wit_version(*kind).is_some())
     }

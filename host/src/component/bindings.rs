@@ -6,6 +6,8 @@ wasmtime::component::bindgen!({
     imports: {
         "hookproof:audit/experiments": async,
         "hookproof:audit/files": async,
+        "hookproof:audit/firing.fire": async,
+        "hookproof:audit/hook.current": trappable,
         "hookproof:audit/http": async,
         "hookproof:audit/schema": async,
         "hookproof:audit/series": async,
@@ -21,6 +23,14 @@ pub mod probe {
     wasmtime::component::bindgen!({
         path: "embedded/wit",
         world: "minimal-probe",
+        exports: { default: async },
+    });
+}
+
+pub mod evidence {
+    wasmtime::component::bindgen!({
+        path: "embedded/wit",
+        world: "declared-evidence",
         exports: { default: async },
     });
 }

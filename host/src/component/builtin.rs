@@ -5,11 +5,7 @@ use super::Kind;
 pub struct Builtin {
     pub kind: Kind,
     pub name: &'static str,
-    /// What a suite's codes start with.
-    pub prefix: &'static str,
-    pub runs: Runs,
-    /// Whether a user's suite may have its name or its prefix, since those were free in the first release.
-    pub gives_way: bool,
+    pub runs: &'static [Runs],
     pub bytes: &'static [u8],
 }
 
@@ -19,40 +15,42 @@ pub enum Runs {
     ByDefault,
     WithAnEvent,
     WithAMod,
-    IfNamed,
+    /// In `hookproof hooks`.
+    OnHooks,
+    /// In `hookproof hooks --static`.
+    OnFiles,
+    InASession,
 }
 
 macro_rules! builtin {
-    (suite $name:literal, $prefix:literal, $runs:ident) => {
-        builtin!(Suite, "suite", $name, $prefix, $runs)
+    (suite $name:literal $(, $runs:ident)*) => {
+        builtin!(Suite, "suite", $name $(, $runs)*)
     };
     (probe $name:literal) => {
-        builtin!(Probe, "probe", $name, "", IfNamed)
+        builtin!(Probe, "probe", $name)
     };
-    ($kind:ident, $file:literal, $name:literal, $prefix:literal, $runs:ident) => {
+    ($kind:ident, $file:literal, $name:literal $(, $runs:ident)*) => {
         Builtin {
             kind: Kind::$kind,
             name: $name,
-            prefix: $prefix,
-            runs: Runs::$runs,
-            gives_way: false,
+            runs: &[$(Runs::$runs),*],
             bytes: include_bytes!(concat!("../../embedded/", $file, "-", $name, ".wasm")),
         }
     };
 }
 
 pub static BUILTINS: &[Builtin] = &[
-    builtin!(suite "idempotency", "IDEMP", ByDefault),
-    builtin!(suite "side-effects", "SIDE", ByDefault),
-    builtin!(suite "latency", "LAT", ByDefault),
-    builtin!(suite "determinism", "DET", ByDefault),
-    builtin!(suite "dsgvo", "DSGVO", ByDefault),
-    builtin!(suite "hook-contract", "HOOK", WithAnEvent),
-    builtin!(suite "concurrency", "CONC", IfNamed),
-    Builtin { gives_way: true, ..builtin!(suite "growth", "GROW", IfNamed) },
-    Builtin { gives_way: true, ..builtin!(suite "data-flow", "DATA", IfNamed) },
-    builtin!(suite "errors", "ERR", WithAMod),
-    builtin!(suite "mod-contract", "MOD", WithAMod),
+    builtin!(suite "idempotency", ByDefault),
+    builtin!(suite "side-effects", ByDefault),
+    builtin!(suite "latency", ByDefault),
+    builtin!(suite "determinism", ByDefault),
+    builtin!(suite "dsgvo", ByDefault),
+    builtin!(suite "hook-contract", WithAnEvent),
+    builtin!(suite "concurrency"),
+    builtin!(suite "growth", InASession),
+    builtin!(suite "data-flow"),
+    builtin!(suite "errors", WithAMod),
+    builtin!(suite "mod-contract", WithAMod),
     builtin!(probe "tool"),
     builtin!(probe "files"),
     builtin!(probe "sqlite"),
@@ -66,13 +64,7 @@ pub fn builtin_names(kind: Kind) -> impl Iterator<Item = &'static str> {
 }
 
 pub fn suites_that_run(runs: Runs) -> impl Iterator<Item = &'static str> {
-    BUILTINS.iter().filter(move |builtin| builtin.runs == runs).map(|builtin| builtin.name)
-}
-
-/// Whether no suite of the user's may be called so.
-pub fn is_reserved_name(name: &str) -> bool {
-    name.eq_ignore_ascii_case("all")
-        || find(name).is_some_and(|builtin| builtin.kind == Kind::Suite && !builtin.gives_way)
+    BUILTINS.iter().filter(move |builtin| builtin.runs.contains(&runs)).map(|builtin| builtin.name)
 }
 
 /// In any letter case, and by its alias.

@@ -11,11 +11,14 @@ use wasmtime_wasi_http::{WasiHttpCtxView, WasiHttpView};
 
 use super::bindings::judge::Needs;
 use super::crash;
+use super::evidence::Evidence;
 use super::limits::{MemoryCap, Printed, Stopwatch};
 use super::prepared::Prepared;
 use super::wasi::Wasi;
 use crate::model::report::AddedCall;
-use crate::model::{Address, Call, Caller, Experiments, Facts, Gap, Limit, Limits, Played, Refusal, View};
+use crate::model::{
+    Address, Call, Caller, Experiments, Facts, Gap, HookView, Limit, Limits, Played, Refusal, View,
+};
 use crate::system::{Node, Stored};
 
 /// What the audit lends a component for one run. Its grants say how much of that it may use.
@@ -32,6 +35,10 @@ pub struct Access {
     pub runner: Option<Arc<dyn Experiments>>,
     /// It gets no other evidence.
     pub needs: Needs,
+    pub evidence: Vec<Evidence>,
+    pub hook: Option<Arc<HookView>>,
+    /// Why the client would not list the tool.
+    pub unlisted: Option<String>,
     /// In a session, it stands in for `facts`.
     pub played: Option<Arc<Played>>,
 }
@@ -49,6 +56,8 @@ pub struct Usage {
     pub missed_an_experiment: bool,
     /// The evidence that it asked for and does not need, by its name in a manifest.
     pub undeclared: Option<&'static str>,
+    /// Whether it asked for what stands in for `facts`: a session's calls, a hook's view, or why a tool is unlisted.
+    pub needed_no_facts: bool,
     /// All the calls that it had made, whatever became of them.
     pub listed_calls: Vec<AddedCall>,
 }
@@ -76,6 +85,7 @@ pub struct Guest {
     pub usage: Usage,
     pub calls_made: usize,
     pub calls_in_series: usize,
+    pub events_fired: usize,
     /// How long it has waited for files, databases and HTTP.
     pub time_reading: Duration,
     pub stopwatch: Arc<Stopwatch>,
@@ -119,6 +129,7 @@ impl Guest {
             usage: Usage::default(),
             calls_made: 0,
             calls_in_series: 0,
+            events_fired: 0,
             time_reading: Duration::ZERO,
             stopwatch: stopwatch.clone(),
             stdout: Printed::default(),

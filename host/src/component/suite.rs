@@ -5,11 +5,12 @@ use std::sync::Arc;
 use anyhow::Result;
 use serde_json::{Map, Value};
 
+use super::bindings::evidence::DeclaredEvidence;
 pub use super::bindings::judge::Needs;
-use super::bindings::{SuitePre, judge};
+use super::bindings::{Suite as Exports, SuitePre, judge};
 use super::guest::{Declined, Guest, Usage};
 use super::prepared::Prepared;
-use super::{Access, Binary, Kind, Runtime};
+use super::{Access, Binary, Evidence, Kind, Runtime};
 use crate::config::Grants;
 use crate::model::report::{ComponentUse, Finding, Place};
 use crate::model::{Refusal, Rule, Tool, Verdict, text};
@@ -24,6 +25,8 @@ pub struct Manifest {
     pub description: String,
     pub weight: u32,
     pub needs: Needs,
+    /// Empty unless it is a suite for hooks.
+    pub evidence: Vec<Evidence>,
     pub rules: Vec<Rule>,
 }
 
@@ -47,22 +50,33 @@ impl Suite {
         grants: Grants,
     ) -> Result<Self> {
         let component = Prepared::new(&runtime.services, &binary, Kind::Suite, config, grants)?;
-        let instance = runtime.link(Arc::new(binary)).await?;
-        let instance = SuitePre::new(instance).map_err(|error| component.misfit(&error))?;
-        let (ungranted, describing) =
-            (Arc::new(component.reconfigured(None, Grants::default())), instance.clone());
-        let (manifest, _) = Guest::run(&ungranted, instance.engine(), Access::default(), |store| {
+        let declares_evidence = binary.declares_evidence();
+        let linked = runtime.link(Arc::new(binary)).await?;
+        let instance = SuitePre::new(linked.clone()).map_err(|error| component.misfit(&error))?;
+        let ungranted = Arc::new(component.reconfigured(None, Grants::default()));
+        let (described, _) = Guest::run(&ungranted, instance.engine(), Access::default(), |store| {
             Box::pin(async move {
-                Ok(Ok(describing
-                    .instantiate_async(&mut *store)
-                    .await?
+                let running = linked.instantiate_async(&mut *store).await?;
+                let manifest = Exports::new(&mut *store, &running)?
                     .hookproof_audit_judge()
-                    .call_describe(store)
-                    .await?))
+                    .call_describe(&mut *store)
+                    .await?;
+                let mut evidence = Vec::new();
+                if declares_evidence {
+                    evidence = DeclaredEvidence::new(&mut *store, &running)?
+                        .hookproof_audit_hook_needs()
+                        .call_evidence(store)
+                        .await?;
+                }
+                Ok(Ok((manifest, evidence)))
             })
         })
         .await;
-        Ok(Self { manifest: manifest.and_then(read_manifest), component, instance })
+        Ok(Self {
+            manifest: described.and_then(|(manifest, evidence)| read_manifest(manifest, &evidence)),
+            component,
+            instance,
+        })
     }
 
     pub fn usage(&self) -> ComponentUse {
@@ -75,7 +89,7 @@ impl Suite {
             Ok(manifest) => manifest,
             Err(cause) => return (Err(cause.clone()), Usage::default()),
         };
-        let access = Access { needs: manifest.needs, ..access };
+        let access = Access { needs: manifest.needs, evidence: manifest.evidence.clone(), ..access };
         let tool = judge::Tool {
             name: tool.name.clone(),
             description: tool.description().into(),
@@ -106,14 +120,15 @@ impl Suite {
             false => usage.gaps.first().map(ToString::to_string),
         };
         let undeclared = usage.undeclared.map(|need| {
-            format!("it asked for evidence that its manifest lacks; add `{need}` to its `needs`")
+            let list = if Evidence::named(need).is_some() { "evidence" } else { "needs" };
+            format!("it asked for evidence that its manifest lacks; add `{need}` to its `{list}`")
         });
         let judgement = undeclared.or(unseen).map_or(judgement, Err);
         (judgement.and_then(|judgement| read_judgement(judgement, manifest)), usage)
     }
 }
 
-fn read_manifest(manifest: judge::Manifest) -> Result<Manifest, String> {
+fn read_manifest(manifest: judge::Manifest, evidence: &[String]) -> Result<Manifest, String> {
     // Only ASCII, so that no name can pass for another by its looks.
     let is_plain = |name: &str| {
         (1..=40).contains(&name.len())
@@ -135,13 +150,25 @@ fn read_manifest(manifest: judge::Manifest) -> Result<Manifest, String> {
         explanation: short(&code.explanation).into(),
         fix: short(&code.fix).into(),
     };
-    let implies_calls =
-        [Needs::STATE, Needs::EXPERIMENTS].into_iter().any(|need| manifest.needs.contains(need));
+    let known = |name: &String| {
+        let help = || text::suggest(name, Evidence::ALL.map(Evidence::name));
+        Evidence::named(name)
+            .ok_or_else(|| format!("there is no evidence `{}`; {}", text::clip(name, 60), help()))
+    };
+    let evidence = evidence.iter().map(known).collect::<Result<Vec<_>, _>>()?;
+    let mut needs = manifest.needs;
+    if needs.contains(Needs::STATE)
+        || needs.contains(Needs::EXPERIMENTS)
+        || evidence.contains(&Evidence::Runs)
+    {
+        needs |= Needs::CALLS;
+    }
     Ok(Manifest {
         name: manifest.name,
         description: short(&manifest.description),
         weight: manifest.weight,
-        needs: if implies_calls { manifest.needs | Needs::CALLS } else { manifest.needs },
+        needs,
+        evidence,
         rules: manifest.codes.into_iter().map(rule).collect(),
     })
 }

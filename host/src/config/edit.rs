@@ -11,7 +11,7 @@ use crate::model::text::printable;
 
 const BOM: &str = "\u{feff}";
 
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Replacement {
     pub pointer: String,
     /// Whether it replaces the key there, and not the value.

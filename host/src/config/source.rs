@@ -39,7 +39,7 @@ pub struct Text {
     pub was_utf8: bool,
 }
 
-/// Reads UTF-8 or UTF-16, with or without a byte order mark.
+/// Reads UTF-8, or what a byte order mark names.
 pub fn read_text(path: &Path, limits: &Limits, limit: Limit) -> Result<Text, UserError> {
     let refuse =
         |why: String, help: &str| UserError::new(format!("cannot read {}: {why}", path.display()), help);
@@ -54,17 +54,14 @@ pub fn read_text(path: &Path, limits: &Limits, limit: Limit) -> Result<Text, Use
             "check that this is the right file",
         ));
     }
-    let (encoding, start) = encoding_rs::Encoding::for_bom(&bytes).unwrap_or(match bytes[..] {
-        [0, _, ..] => (encoding_rs::UTF_16BE, 0),
-        [_, 0, ..] => (encoding_rs::UTF_16LE, 0),
-        _ => (encoding_rs::UTF_8, 0),
-    });
+    let (encoding, start) = encoding_rs::Encoding::for_bom(&bytes).unwrap_or((encoding_rs::UTF_8, 0));
     let (text, malformed) = encoding.decode_without_bom_handling(&bytes[start..]);
     let text = Text { content: text.into_owned(), was_utf8: encoding == encoding_rs::UTF_8 };
-    if malformed {
-        let at = text.content.find('\u{fffd}').unwrap_or_default();
+    if malformed || text.content.contains('\0') {
+        let at = text.content.find(['\u{fffd}', '\0']).unwrap_or_default();
+        let end = text.content.ceil_char_boundary(at + 1);
         let cause = format!("this is not valid {}", encoding.name());
-        return Err(Source::new(path, text).error(at..at + 3, cause, "save the file as UTF-8".into()));
+        return Err(Source::new(path, text).error(at..end, cause, "save the file as UTF-8".into()));
     }
     Ok(text)
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::wiring;
+use super::render;
 use crate::arguments;
 use crate::claude::payload::{SampleFiles, Wording};
 use crate::claude::{Event, template};
@@ -55,7 +55,7 @@ impl Candidates {
         };
         let rendered = template
             .as_ref()
-            .map(|template| wiring::render(Some(template), self.event, subject, &self.samples));
+            .map(|template| render::render(Some(template), self.event, subject, &self.samples));
         let (budget, context) =
             (self.event.budget(None, false), self.event.context(HookKind::McpTool, false));
         let hook = Some(rendered.as_ref().map_or(context.clone(), |rendered| rendered.context(context)));

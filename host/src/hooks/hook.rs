@@ -5,14 +5,14 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use super::codes::{MALFORMED, NEVER_REACHED};
+use super::fault::{Fault, FaultKind};
 use super::plugin::Plugin;
 use crate::claude::firing::Loaded;
 use crate::claude::{Event, RULES};
-use crate::config::Source;
-use crate::model::report::Finding;
+use crate::config::{Replacement, Source};
+use crate::model::json::pointer_to;
 use crate::model::text::clip;
-use crate::model::{Budget, Excerpt, HookContext, HookKind, Rule, Schedule, credentials};
+use crate::model::{Budget, Excerpt, HookContext, HookKind, Schedule, credentials};
 
 const SCRIPTS: [&str; 10] = ["sh", "bash", "py", "js", "mjs", "cjs", "ts", "rb", "pl", "ps1"];
 
@@ -52,7 +52,8 @@ pub struct Hook {
     pub kind: HookKind,
     /// Whether Claude Code loads the entry itself. If not, there is nothing more to check.
     pub is_valid: bool,
-    pub findings: Vec<Finding>,
+    /// Why Claude Code does not load it, or may not.
+    pub faults: Vec<Fault>,
 }
 
 impl Hook {
@@ -153,22 +154,6 @@ impl Hook {
         self.entry.get("onFailure").is_some_and(|value| value != "continue")
     }
 
-    /// Whether Claude Code takes the two for the same call on some event.
-    pub fn is_same_call_as(&self, other: &Self) -> bool {
-        let is_all =
-            |hook: &Self| hook.matcher.as_deref().is_none_or(|matcher| ["", "*", ".*"].contains(&matcher));
-        let names = |hook: &Self| {
-            hook.matcher
-                .iter()
-                .flat_map(|matcher| matcher.split(['|', ',']))
-                .map(|name| name.trim().to_owned())
-                .collect::<Vec<_>>()
-        };
-        self.event_name == other.event_name
-            && self.as_loaded().identity() == other.as_loaded().identity()
-            && (is_all(self) || is_all(other) || names(self).iter().any(|name| names(other).contains(name)))
-    }
-
     /// Marks the value at `inside`, a pointer into the entry.
     pub fn value_at(&self, inside: &str) -> Excerpt {
         self.source.value_at(&format!("{}{inside}", self.pointer))
@@ -186,24 +171,49 @@ impl Hook {
         }
     }
 
-    /// `correction` is the text that should stand in place of the mark.
-    pub fn report(
+    /// Where it stands. For a file that cannot be read, that is the mistake.
+    pub fn place(&self) -> Excerpt {
+        match self.faults.first() {
+            Some(fault) if self.pointer.is_empty() => fault.excerpt.clone(),
+            _ => self.value_at(""),
+        }
+    }
+
+    /// `None` if the object has that key already.
+    pub fn renaming(&self, pointer: &str, name: &str) -> Option<Replacement> {
+        let renamed = pointer_to(pointer.rsplit_once('/')?.0, name);
+        (!self.source.has(&renamed)).then(|| Replacement {
+            pointer: pointer.into(),
+            is_key: true,
+            text: name.into(),
+        })
+    }
+
+    /// Gives one of the entry's keys another text.
+    pub fn rewriting(&self, key: &str, text: impl Into<String>) -> Replacement {
+        Replacement { pointer: pointer_to(&self.pointer, key), is_key: false, text: text.into() }
+    }
+
+    pub fn add_fault(
         &mut self,
-        rule: &Rule,
+        kind: FaultKind,
         message: impl Into<String>,
         excerpt: Excerpt,
         correction: Option<String>,
     ) {
-        self.findings.push(Finding { excerpt: Some(excerpt), correction, ..Finding::new(rule, message) });
+        self.faults.push(Fault::new(kind, message, excerpt, correction));
     }
 
-    /// As far as is known yet. A valid entry is lost too if its file is dropped, or hooks are switched off.
-    pub fn can_fire(&self) -> bool {
-        self.is_valid && !self.has(&MALFORMED) && !self.has(&NEVER_REACHED)
+    /// A valid entry is lost too if its file is dropped, or hooks are switched off.
+    pub fn is_loaded(&self) -> bool {
+        self.is_valid && !self.faults.iter().any(Fault::is_fatal)
     }
 
-    pub fn has(&self, rule: &Rule) -> bool {
-        self.findings.iter().any(|finding| finding.code == rule.code)
+    /// The name of the skill, command or agent whose frontmatter holds it.
+    pub fn definition(&self) -> Option<&str> {
+        let Origin::Frontmatter { .. } = self.origin else { return None };
+        let path = &self.source.path;
+        if path.ends_with("SKILL.md") { path.parent()?.file_name() } else { path.file_stem() }?.to_str()
     }
 }
 

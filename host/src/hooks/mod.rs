@@ -1,19 +1,23 @@
-//! Finds a project's hooks, works out what each would be sent and would run, and checks their wiring.
+//! Finds a project's hooks, routes each to what it would run, and checks their wiring.
 
 mod audited;
 mod candidate;
-pub mod codes;
+mod command;
+mod fault;
 mod find;
 pub mod fix;
 mod handler;
 mod hook;
 mod launch;
+pub mod lint;
 mod plugin;
 pub mod prediction;
-mod wired;
-mod wiring;
+mod render;
+mod route;
+mod scripts;
+mod view;
 
 pub use audited::{Agreed, ProjectHooks, Scope};
 pub use candidate::{Candidates, with_timeout};
 pub use find::Home;
-pub use wired::{Plan, Wired};
+pub use route::Router;

@@ -3,21 +3,16 @@
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
-use super::codes::{CANNOT_RUN, MALFORMED, NEVER_REACHED, NO_SUCH_SERVER, NO_SUCH_TOOL, NOT_AUDITABLE};
 use super::hook::{Hook, Origin};
+use super::lint::{self, MALFORMED, NEVER_FIRES, NOT_AUDITABLE, SOMETIMES_FIRES};
 use crate::claude::{Event, RULES};
 use crate::model::report::{EventWait, Finding, Firing, HookReport, HooksReport, ToolReport};
 use crate::model::text::duration;
 use crate::model::{HookKind, Rule, Schedule, Secrets, Verdict, credentials};
 
 /// On its wiring alone.
-pub fn hook_report(hook: &Hook, mut input: Value, secrets: &Secrets) -> HookReport {
-    let place = hook
-        .findings
-        .first()
-        .and_then(|finding| finding.excerpt.clone())
-        .filter(|_| hook.pointer.is_empty())
-        .unwrap_or_else(|| hook.value_at(""));
+pub fn hook_report(hook: &Hook, mut input: Value, findings: Vec<Finding>, secrets: &Secrets) -> HookReport {
+    let place = hook.place();
     secrets.mask_value(&mut input);
     HookReport {
         source: place.path,
@@ -32,7 +27,7 @@ pub fn hook_report(hook: &Hook, mut input: Value, secrets: &Secrets) -> HookRepo
         is_async: hook.schedule() != Schedule::Awaited,
         firing: hook.event().filter(|_| hook.is_valid).map(|event| firing(hook, event, secrets)),
         input,
-        evidence: hook.findings.iter().map(|finding| finding.clone().fit_to_show(secrets)).collect(),
+        evidence: findings.into_iter().map(|finding| finding.fit_to_show(secrets)).collect(),
         ..HookReport::default()
     }
 }
@@ -71,25 +66,15 @@ pub fn add_tools(report: &mut HooksReport, tools: impl IntoIterator<Item = (usiz
 
 fn predict(hook: &HookReport, only_files: bool) -> String {
     let has = |rule: &Rule| hook.findings.iter().any(|code| *code == rule.code);
-    let dead_ends = [
-        (MALFORMED, "Never fires: Claude Code does not load it."),
-        (
-            NEVER_REACHED,
-            if hook.kind == HookKind::McpTool { "Never reaches the tool." } else { "Never fires." },
-        ),
-        (CANNOT_RUN, "Fires, and cannot do its work."),
-        (NO_SUCH_SERVER, "Fails silently each time: there is no such server."),
-        (NO_SUCH_TOOL, "Fails silently each time: there is no such tool to call."),
-    ];
-    if let Some((_, words)) = dead_ends.iter().find(|(rule, _)| has(rule)) {
-        return (*words).into();
+    if let Some(words) = lint::ALL.iter().filter(|lint| has(&lint.rule)).find_map(|lint| lint.dead_end) {
+        return words.into();
     }
     let Some(event) = RULES.event(&hook.event) else {
         return "Never fires in this release of Claude Code: the event is unknown.".into();
     };
     let mut sentences = vec![match &event.since {
         Some(since) => format!("Fires, from Claude Code {since} on."),
-        None if has(&super::codes::SOMETIMES_REACHED) => "Fires, but not always.".into(),
+        None if has(&SOMETIMES_FIRES) => "Fires, but not always.".into(),
         None => "Fires.".into(),
     }];
     match hook.tool_report.as_ref().filter(|tool| tool.calls > 0) {
@@ -136,7 +121,7 @@ fn waits(hooks: &[HookReport]) -> Vec<EventWait> {
     let is_loaded = |hook: &&HookReport| {
         !hook.evidence.iter().any(|finding| {
             finding.verdict == Verdict::Fail
-                && [&MALFORMED.code, &NEVER_REACHED.code].contains(&&finding.code.as_str().into())
+                && [&MALFORMED.code, &NEVER_FIRES.code].contains(&&finding.code.as_str().into())
         })
     };
     let mut waits: Vec<EventWait> = Vec::new();

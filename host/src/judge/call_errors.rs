@@ -87,7 +87,8 @@ fn only_errors(facts: &Facts, call: &Call) -> Option<Finding> {
     if !facts.calls.iter().any(Call::was_answered) {
         let finding = no_usable_reply(error, &case.tool);
         // Other arguments would not help.
-        let is_lost = matches!(call.outcome, Outcome::Lost(_)) && !case.tool.is_handler;
+        let is_lost =
+            matches!(call.outcome, Outcome::Lost(_) | Outcome::Unauthorized(_)) && !case.tool.is_handler;
         return Some(if is_lost {
             finding.with_next_step("fix the cause that CALL-002 shows, then run again")
         } else {
@@ -100,8 +101,7 @@ fn only_errors(facts: &Facts, call: &Call) -> Option<Finding> {
         return Some(finding.with_next_step(gap.next_step()).quoting(error));
     }
     let which = if case.is_guess { "every call with made-up arguments" } else { "every call" };
-    let what =
-        if call.success().is_some() { "reads as an error, though without `isError`" } else { "was an error" };
+    let what = if call.succeeded() { "reads as an error, though without `isError`" } else { "was an error" };
     let was_refused = facts.observation.gaps.iter().any(|gap| gap.kind == GapKind::RefusedWrite);
     let help = match (case.isolated, was_refused) {
         (true, _) => sandbox::help_for(&error, Containment::Isolated),

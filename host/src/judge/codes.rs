@@ -1,6 +1,5 @@
 //! The findings that the host gives itself: those about calls and components, not about a tool's behaviour.
 
-use crate::component::BUILTINS;
 use crate::model::Rule;
 use crate::model::Verdict::{Fail, Indeterminate};
 
@@ -48,15 +47,10 @@ pub fn is_about_the_calls(code: &str) -> bool {
     [NO_CONSENT, NO_USABLE_REPLY, SERVER_DIED, STOPPED].iter().any(|rule| rule.code == code)
 }
 
-/// Whether a third-party code would pass for one of the host's or of a built-in suite.
+/// Whether a third-party code would pass for one of the host's.
 pub fn is_reserved(code: &str) -> bool {
     let letters =
         code.chars().skip_while(|first| !first.is_ascii_alphabetic()).take_while(char::is_ascii_alphabetic);
     let prefix = letters.collect::<String>().to_uppercase();
-    let mut reserved = BUILTINS
-        .iter()
-        .filter(|builtin| !builtin.gives_way)
-        .map(|builtin| builtin.prefix)
-        .chain(["CALL", "SUITE", "WIRE"]);
-    !prefix.is_empty() && reserved.any(|reserved| reserved == prefix)
+    ["CALL", "SUITE", "WIRE"].contains(&prefix.as_str())
 }

@@ -1,15 +1,16 @@
 //! One suite of an audit, and what it says of a tool.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Result, bail};
 
 use super::{call_errors, codes};
-use crate::claude::wire;
-use crate::component::{Access, Binary, Needs, Runtime, Suite, is_reserved_name};
+use crate::component::{Access, Binary, Evidence, Needs, Runtime, Suite};
 use crate::config::SuiteSpec;
+use crate::model::recording::NotCalled;
 use crate::model::report::{AddedCall, Finding, SuiteResult};
-use crate::model::{Experiments, Facts, Rule, Tool, UserError, Verdict};
+use crate::model::{Case, Experiments, Facts, Rule, Tool, UserError, Verdict};
 
 /// The weight of a suite that could not say its own.
 const FALLBACK_WEIGHT: u32 = 10;
@@ -24,6 +25,7 @@ pub struct LoadedSuite {
     /// Whether it may look at the server or its files while it judges.
     pub has_grants: bool,
     pub suite: Suite,
+    has_judged: AtomicBool,
 }
 
 impl LoadedSuite {
@@ -39,6 +41,7 @@ impl LoadedSuite {
             needs,
             has_grants: !usage.grants.is_empty(),
             suite,
+            has_judged: AtomicBool::new(false),
         }
     }
 
@@ -56,22 +59,64 @@ impl LoadedSuite {
         self.suite.manifest.as_ref().map_or(&[], |manifest| &manifest.rules)
     }
 
-    /// Without facts, `facts` holds the finding that says why the tool was not called.
+    pub fn evidence(&self) -> &[Evidence] {
+        self.suite.manifest.as_ref().map_or(&[], |manifest| &manifest.evidence)
+    }
+
+    /// Whether it judges a project's hooks, and not only the tools that they call.
+    pub fn is_for_hooks(&self) -> bool {
+        !self.evidence().is_empty()
+    }
+
+    /// Whether it asks the runner for more while it judges.
+    pub fn needs_the_runner(&self) -> bool {
+        self.needs.contains(Needs::EXPERIMENTS)
+            || self.has_grants
+            || self.evidence().contains(&Evidence::Firing)
+    }
+
+    pub fn has_judged(&self) -> bool {
+        self.has_judged.load(Ordering::Relaxed)
+    }
+
+    /// For a tool or a hook of which there are no calls. `None` if the suite found nothing that it could judge.
+    pub async fn judge_without_facts(&self, tool: &Tool, access: Access) -> Option<Vec<Finding>> {
+        let (judgement, usage) = self.suite.assess(tool, access).await;
+        if !usage.needed_no_facts && !self.is_for_hooks() && !self.rules().is_empty() {
+            return None;
+        }
+        self.has_judged.store(true, Ordering::Relaxed);
+        Some(judgement.map_or_else(
+            |cause| vec![Finding::new(&codes::SUITE_FAILED, cause)],
+            |judgement| judgement.findings,
+        ))
+    }
+
+    /// Without facts, `facts` says why the tool was not called.
     pub async fn judge(
         &self,
-        tool: &Tool,
-        facts: &Result<Arc<Facts>, Finding>,
+        case: &Case,
+        facts: &Result<Arc<Facts>, NotCalled>,
         experiments: ExperimentsFor<'_>,
     ) -> SuiteResult {
-        let needs_calls = self.needs.contains(Needs::CALLS);
-        if let (Err(not_called), true) = (facts, needs_calls) {
-            let why = wire::why_unlisted(tool.input_schema()).filter(|why| *why == not_called.message);
-            let rejected = self.rules().iter().find(|rule| rule.code == wire::REJECTED).zip(why);
-            let finding = rejected.map_or_else(|| not_called.clone(), |(rule, why)| Finding::new(rule, why));
-            return SuiteResult::new(&self.name, vec![finding], Default::default());
+        self.has_judged.store(true, Ordering::Relaxed);
+        let (tool, needs_calls) = (&case.tool, self.needs.contains(Needs::CALLS));
+        if let (Err(why), true) = (facts, needs_calls) {
+            let mut findings = Vec::new();
+            if let (NotCalled::Unlisted(why), true) =
+                (why, self.needs.contains(Needs::EVENT) && !self.is_for_hooks())
+            {
+                let access = Access { unlisted: Some(why.clone()), ..Access::default() };
+                findings = self.judge_without_facts(tool, access).await.unwrap_or_default();
+            }
+            if findings.is_empty() {
+                findings.push(call_errors::not_called(why, tool));
+            }
+            return SuiteResult::new(&self.name, findings, Default::default());
         }
-        let mut access = Access { facts: facts.as_ref().ok().cloned(), ..Access::default() };
-        if self.needs.contains(Needs::EXPERIMENTS) || self.has_grants {
+        let mut access =
+            Access { facts: facts.as_ref().ok().cloned(), hook: case.view.clone(), ..Access::default() };
+        if self.needs_the_runner() {
             access.view = access.runner.insert(experiments(&self.name)).view().await;
         }
         let (judgement, usage) = self.suite.assess(tool, access).await;
@@ -101,11 +146,11 @@ impl LoadedSuite {
     }
 }
 
-/// A user's suite must not pass for a built-in one.
+/// A user's suite must not pass for the host.
 pub fn refuse_builtin_names(file: &str, name: &str, rules: &[Rule]) -> Result<()> {
-    if is_reserved_name(name) {
+    if name.eq_ignore_ascii_case("all") {
         bail!(UserError::new(
-            format!("{file} calls itself `{name}`, which is a built-in name"),
+            format!("{file} calls itself `{name}`, which --suite takes for every suite"),
             "give the suite a name of its own"
         ));
     }

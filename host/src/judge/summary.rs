@@ -4,7 +4,9 @@ use serde_json::json;
 
 use super::score;
 use crate::model::recording::Entry;
-use crate::model::report::{Changes, Place, StateChange, StateReport, SuiteResult, Timing, ToolReport};
+use crate::model::report::{
+    Changes, Place, StateChange, StateReport, SuiteResult, Timing, ToolReport, TraceReport,
+};
 use crate::model::{Effect, Facts, GapKind, Observation, Recording, Secrets, json, text};
 
 const CHANGES_SHOWN: usize = 10;
@@ -54,7 +56,7 @@ pub fn tool_report(
             .map(|facts| &facts.observation)
             .filter(|seen| is_worth_a_word(seen))
             .map(|seen| state_report(seen, secrets)),
-        trace: facts.and_then(|facts| facts.trace.clone()),
+        trace: facts.and_then(|facts| facts.trace.as_ref()).map(TraceReport::of),
         timing: facts.map(|facts| Timing::of(&facts.calls, facts.varied_call.as_ref(), facts.case.budget)),
         definition: recording.case.definition.clone(),
         touched: touched.into_iter().cloned().collect(),

@@ -4,9 +4,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use super::json;
+use super::{Exit, json};
 
 /// What a target can be asked.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -20,6 +20,8 @@ pub enum Input {
     ListResources,
     /// Its first page, as a request that calls no tool.
     ListTools,
+    /// A line that prepares a sandbox. Only the target of commands runs one.
+    Shell(String),
 }
 
 impl Input {
@@ -39,22 +41,15 @@ pub struct Call {
     /// Whether it left the server unable to go on.
     pub is_fatal: bool,
     pub serving: Option<Serving>,
-    /// For a command or an HTTP hook, whose output is the text of the result.
+    /// For a command, the number by which the trace knows its processes.
+    #[serde(skip)]
+    pub process_group: Option<i32>,
+    /// What a command's processes read, from files and pipes, where that can be told.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub exit: Option<Box<Exit>>,
+    pub bytes_read: Option<u64>,
     /// Why Claude Code would not take the reply, though hookproof could read it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub rejection: Option<Box<Rejection>>,
-}
-
-/// How a command or an HTTP request ended.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Exit {
-    /// The exit code or the HTTP status. `None` after a signal, or if it did not start.
-    pub code: Option<i32>,
-    /// Such as "exit code 1" or "HTTP 403".
-    pub how: String,
-    pub stderr: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -82,6 +77,8 @@ pub enum Outcome {
         raw: Arc<str>,
         is_error: bool,
     },
+    /// A command or an HTTP hook has run to its end.
+    Exited(Exit),
     /// A JSON-RPC error.
     Rejected {
         code: i64,
@@ -91,6 +88,8 @@ pub enum Outcome {
     Died(String),
     /// No answer that could be read.
     Lost(String),
+    /// A server turned hookproof's token away. That says nothing of the tool.
+    Unauthorized(String),
 }
 
 /// How a mod served a call.
@@ -116,41 +115,53 @@ pub enum Stage {
 }
 
 impl Call {
-    /// Whether a server turned hookproof's token away. That says nothing of the tool.
-    pub fn was_unauthorized(&self) -> bool {
-        self.exit.is_none()
-            && matches!(&self.outcome, Outcome::Lost(why) if why.starts_with("HTTP 401") || why.starts_with("HTTP 403"))
-    }
-
     pub fn new(outcome: Outcome, duration: Duration) -> Self {
-        let (serving, exit, rejection) = Default::default();
         Self {
             outcome,
             duration,
             asked_person: false,
             requests: 1,
             is_fatal: false,
-            serving,
-            exit,
-            rejection,
+            serving: None,
+            process_group: None,
+            bytes_read: None,
+            rejection: None,
         }
     }
 
-    /// What a command printed, or the body of an HTTP response.
-    pub fn of_output(output: &str, is_error: bool, exit: Exit, duration: Duration) -> Self {
-        let content = json!([{ "type": "text", "text": output }]);
-        let result =
-            json!({ "content": content, "structuredContent": { "code": exit.code }, "isError": is_error });
-        let outcome = Outcome::Replied { raw: result.to_string().into(), is_error };
-        Self { exit: Some(exit.into()), ..Self::new(outcome, duration) }
+    pub fn exit(&self) -> Option<&Exit> {
+        match &self.outcome {
+            Outcome::Exited(exit) => Some(exit),
+            _ => None,
+        }
     }
 
-    /// The text blocks of its result, be that an error or not.
+    pub fn was_unauthorized(&self) -> bool {
+        matches!(self.outcome, Outcome::Unauthorized(_))
+    }
+
+    /// The text blocks of a tool's result, be that an error or not, or else what a hook printed.
     pub fn output(&self) -> String {
         match &self.outcome {
             Outcome::Replied { raw, .. } => texts(raw).join("\n"),
+            Outcome::Exited(exit) => exit.stdout.to_string(),
             _ => String::new(),
         }
+    }
+
+    /// Such as "exit code 2".
+    pub fn ending(&self) -> String {
+        match &self.outcome {
+            Outcome::Exited(exit) => exit.reason.to_string(),
+            Outcome::Replied { is_error: false, .. } => "a reply".into(),
+            Outcome::Replied { .. } | Outcome::Rejected { .. } => "an error".into(),
+            Outcome::TimedOut => "a timeout".into(),
+            Outcome::Died(_) | Outcome::Lost(_) | Outcome::Unauthorized(_) => "no answer".into(),
+        }
+    }
+
+    pub fn succeeded(&self) -> bool {
+        self.success().is_some() || self.exit().is_some_and(|exit| !exit.is_error)
     }
 
     /// A call that never reached the server.
@@ -158,7 +169,7 @@ impl Call {
         Self { requests: 0, ..Self::new(Outcome::Lost(format!("{why:#}")), Duration::ZERO) }
     }
 
-    /// The result, unless the call was any kind of error.
+    /// A tool's result, unless the call was any kind of error.
     pub fn success(&self) -> Option<&Arc<str>> {
         match &self.outcome {
             Outcome::Replied { raw, is_error: false } => Some(raw),
@@ -171,7 +182,7 @@ impl Call {
     }
 
     pub fn was_answered(&self) -> bool {
-        matches!(self.outcome, Outcome::Replied { .. } | Outcome::Rejected { .. })
+        matches!(self.outcome, Outcome::Replied { .. } | Outcome::Exited(_) | Outcome::Rejected { .. })
     }
 
     /// Whether calling again could only cost time.
@@ -189,16 +200,14 @@ impl Call {
     /// What went wrong, in the server's words where it gave any.
     pub fn error_text(&self) -> Option<String> {
         match &self.outcome {
-            Outcome::Replied { is_error: false, .. } => None,
-            Outcome::Replied { .. } => Some(match &self.exit {
-                Some(exit) => format!("{}: {}{}", exit.how, exit.stderr, self.output())
-                    .trim_end_matches([':', ' ', '\n'])
-                    .into(),
-                None => self.output(),
-            }),
+            Outcome::Replied { is_error: false, .. } | Outcome::Exited(Exit { is_error: false, .. }) => None,
+            Outcome::Replied { .. } => Some(self.output()),
+            Outcome::Exited(Exit { reason, stderr, stdout, .. }) => {
+                Some(format!("{reason}: {stderr}{stdout}").trim_end_matches([':', ' ', '\n']).into())
+            }
             Outcome::Rejected { code, message } => Some(format!("{message} (JSON-RPC error {code})")),
             Outcome::TimedOut => Some(format!("no answer within {:.1} s", self.duration.as_secs_f64())),
-            Outcome::Died(why) | Outcome::Lost(why) => Some(why.clone()),
+            Outcome::Died(why) | Outcome::Lost(why) | Outcome::Unauthorized(why) => Some(why.clone()),
         }
     }
 

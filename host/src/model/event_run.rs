@@ -1,10 +1,10 @@
-//! What one event's hooks did, as plain data.
+//! What one event's hooks are to do, and what they did, as plain data.
 
 use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::{Call, HookContext, HookKind};
+use super::{Call, HookCall, HookContext, HookKind, HookTrace};
 
 #[derive(Clone, Debug)]
 pub struct HookName {
@@ -31,6 +31,23 @@ impl std::fmt::Display for HookName {
 }
 
 #[derive(Clone, Debug)]
+pub struct PlannedRun {
+    pub name: HookName,
+    pub context: Arc<HookContext>,
+    /// The error says why Claude Code fails the hook without running it.
+    pub call: Result<HookCall, String>,
+}
+
+/// One step of a scenario of events. Its lists are those of [`EventRun`].
+#[derive(Clone, Debug, Default)]
+pub struct PlannedEvent {
+    pub input: Value,
+    pub runs: Vec<PlannedRun>,
+    pub skipped: Vec<(HookName, String)>,
+    pub unknown: Vec<(HookName, String)>,
+}
+
+#[derive(Clone, Debug)]
 pub struct HookRun {
     pub name: HookName,
     pub context: Arc<HookContext>,
@@ -38,6 +55,8 @@ pub struct HookRun {
     pub call: Call,
     /// The index of its target, if it has one.
     pub target: Option<usize>,
+    /// `None` if it was not traced.
+    pub trace: Option<HookTrace>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -48,6 +67,22 @@ pub struct EventRun {
     /// The event's hooks that did not fire, and those that could not be run here. Each comes with the reason.
     pub skipped: Vec<(HookName, String)>,
     pub unknown: Vec<(HookName, String)>,
-    /// What the sandbox kept some hook from, such as an address.
-    pub refused: Vec<String>,
+}
+
+impl HookRun {
+    /// What the sandbox kept it from, such as an address.
+    pub fn refusals(&self) -> Vec<String> {
+        let says_so =
+            self.call.exit().is_some_and(|exit| exit.stderr.to_lowercase().contains("read-only file system"));
+        match &self.trace {
+            Some(trace) => trace.refusals(),
+            None => Vec::from_iter(says_so.then(|| "writing outside the project".into())),
+        }
+    }
+}
+
+impl EventRun {
+    pub fn refusals(&self) -> Vec<String> {
+        self.runs.iter().flat_map(HookRun::refusals).collect()
+    }
 }

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Call, Gap, Input, Observation};
+use super::{Call, Fired, FiringRequest, Gap, Input, Observation, SeenRun};
 
 /// What a suite asks the runner for.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -22,6 +22,7 @@ pub enum Experiment {
     /// With the values to prefer.
     TryTool(String, Value),
     Search(Vec<String>),
+    Fire(Box<FiringRequest>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -68,6 +69,7 @@ pub enum Answer {
     Tools(Vec<OtherTool>),
     Tried(Tried),
     Found(Found),
+    Fired(Fired),
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -99,6 +101,7 @@ pub struct Played {
     pub measurements: Vec<Measurement>,
     pub at_rest: Option<Resources>,
     pub is_shared: bool,
+    pub runs: Vec<SeenRun>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -144,7 +147,8 @@ impl Measurement {
     /// `samples` are from before the call and after it.
     pub fn of(number: u32, call: &Call, error: Option<String>, samples: [Option<Resources>; 2]) -> Self {
         let [before, resources] = samples;
-        let reply_bytes = call.success().map_or(0, |raw| raw.len() as u64);
+        let reply_bytes =
+            call.success().or(call.exit().map(|exit| &exit.stdout)).map_or(0, |text| text.len() as u64);
         let written = |(before, after): (Resources, Resources)| {
             after.written_bytes.saturating_sub(before.written_bytes + reply_bytes)
         };
@@ -164,6 +168,7 @@ impl Experiment {
     pub fn exempt_from(&self, secrets: &super::Secrets) {
         let arguments = match self {
             Self::Together(all, _) | Self::Series(_, all) => &all[..],
+            Self::Fire(request) => &request.events[..],
             Self::TryTool(_, known) => std::slice::from_ref(known),
             Self::Search(texts) => return texts.iter().for_each(|text| secrets.exempt_those_in(text)),
             _ => &[],

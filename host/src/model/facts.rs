@@ -2,8 +2,7 @@
 
 use serde_json::Value;
 
-use super::report::TraceReport;
-use super::{Call, Case, Observation};
+use super::{Call, Case, HookTrace, Observation};
 
 #[derive(Clone, Debug)]
 pub struct Facts {
@@ -17,5 +16,5 @@ pub struct Facts {
     pub replied: bool,
     pub observation: Observation,
     /// `None` if the server was not traced.
-    pub trace: Option<TraceReport>,
+    pub trace: Option<HookTrace>,
 }

@@ -27,11 +27,12 @@ pub enum Limit {
     TranscriptLineMiB,
     GrowthCalls,
     Resources,
+    HookRuns,
 }
 
 impl Limit {
     /// Each limit with its name and its default.
-    pub const ALL: [(Self, &str, u32); 20] = [
+    pub const ALL: [(Self, &str, u32); 21] = [
         (Self::ConfigMiB, "configMiB", 16),
         (Self::ReportMiB, "reportMiB", 256),
         (Self::JsonDepth, "jsonDepth", 128),
@@ -52,6 +53,7 @@ impl Limit {
         (Self::TranscriptLineMiB, "transcriptLineMiB", 16),
         (Self::GrowthCalls, "growthCalls", 200),
         (Self::Resources, "resources", 50),
+        (Self::HookRuns, "hookRuns", 500),
     ];
 
     pub fn named(name: &str) -> Result<Self, UserError> {

@@ -1,13 +1,14 @@
 //! What the runner is asked to do with one tool, as plain data.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::setup::SetupCall;
-use super::{HookContext, Input, Tool};
+use super::{HookContext, HookView, Input, Tool};
 
 #[derive(Clone, Debug)]
 pub struct Scenario {
@@ -25,6 +26,9 @@ pub struct Case {
     pub budget: Budget,
     pub expectations: Expectations,
     pub hook: Option<HookContext>,
+    /// For a hook of a project, if some suite needs it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub view: Option<Arc<HookView>>,
     /// Whether hookproof chose some of the arguments' values.
     pub is_guess: bool,
     pub isolated: bool,
@@ -129,6 +133,7 @@ impl Case {
             budget,
             expectations,
             hook: None,
+            view: None,
             is_guess: false,
             isolated: false,
         }

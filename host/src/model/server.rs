@@ -58,8 +58,11 @@ pub struct ToolMod {
 pub enum TargetSpec {
     Server(Server),
     Mod(ToolMod),
-    /// Each by the name that it is called with.
-    Commands(BTreeMap<String, Handler<Launch>>),
+    Commands {
+        project: PathBuf,
+        /// Each by the name that it is called with.
+        handlers: BTreeMap<String, Handler<Launch>>,
+    },
     HttpHook(String, Handler<Endpoint>),
 }
 

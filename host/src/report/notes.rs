@@ -45,6 +45,12 @@ pub fn notes(report: &Report, subjects: &[Subject]) -> Vec<(String, String)> {
         ];
         notes.extend(lists.map(|(label, items)| (label.into(), items)));
     }
+    notes.extend(
+        appendix
+            .suites_not_run
+            .iter()
+            .map(|suite| (format!("Suite {} not run", suite.name), suite.what.clone())),
+    );
     notes.push(("Ignore entries that match nothing".into(), appendix.unused_ignores.clone()));
     match report {
         Report::Test(_) => {}

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use futures::future::join_all;
+use serde_json::Value;
 use tokio::sync::Mutex;
 
 use super::run::Run;
@@ -14,7 +15,7 @@ use crate::analysis::{self, Timeline};
 use crate::arguments::related;
 use crate::model::recording::{Entry, NotCalled, Purpose};
 use crate::model::{
-    Answer, Experiment, ExperimentResult, Experiments, Input, Limit, Refusal, Spread, Step, View,
+    Answer, Call, Experiment, ExperimentResult, Experiments, Input, Limit, Refusal, Spread, Step, View,
 };
 
 /// The runner, as one suite sees it while it judges the run that was made last.
@@ -35,11 +36,7 @@ impl Experiments for Live {
         if let Err(refusal) = runner.experiment(&run, experiment).await {
             run.recorder.push(Entry::Refused(refusal));
         }
-        if runner.consent.stops_at_a_change(&run.scenario.case.tool)
-            && !runner.reach.changed_by_calls(&Timeline::whole(&run.recorder.lock())).is_empty()
-        {
-            runner.stopped.entry(run.tool.clone()).or_insert(self.run);
-        }
+        runner.stop_after_a_real_change(&run, self.run);
         analysis::experiment(&run.recorder.lock(), index)
     }
 
@@ -47,10 +44,28 @@ impl Experiments for Live {
         self.runner
             .lock()
             .await
-            .sessions
-            .last()
+            .pool
+            .current()
             .map(|session| session.observer.view().clone())
             .unwrap_or_default()
+    }
+}
+
+impl Live {
+    /// Calls the tool under audit with each of these arguments in turn, and records none of the calls.
+    pub async fn call_each(&self, all: Vec<Value>) -> Result<Vec<Call>, Refusal> {
+        let mut runner = self.runner.lock().await;
+        let run = runner.runs.get(self.run).cloned().ok_or_else(no_server)?;
+        runner.refuse_if_stopped(&run.tool)?;
+        let (session, mut calls) = (runner.session_for(&run).await?, Vec::new());
+        session.before_experiment(&run.recorder).await?;
+        for arguments in all {
+            session.revive().await?;
+            calls.push(session.call(&Input::tool(&run.tool, &arguments)).await);
+        }
+        session.after_experiment(&run.recorder, !calls.last().is_some_and(|call| call.is_fatal)).await;
+        runner.stop_after_a_real_change(&run, self.run);
+        Ok(calls)
     }
 }
 
@@ -59,29 +74,51 @@ fn no_server() -> Refusal {
 }
 
 impl Runner {
-    async fn experiment(&mut self, run: &Run, experiment: Experiment) -> Result<(), Refusal> {
-        let called = match &experiment {
-            Experiment::Together(..) | Experiment::Series(None, _) => Some(&run.tool),
-            Experiment::Request(Input::Tool { name, .. }) => Some(name),
-            _ => None,
-        };
-        if let Some(tool) = called.filter(|tool| self.stopped.contains_key(*tool)) {
+    fn stop_after_a_real_change(&mut self, run: &Run, id: usize) {
+        if self.consent.stops_at_a_change(&run.scenario.case.tool)
+            && !self.reach.changed_by_calls(&Timeline::whole(&run.recorder.lock())).is_empty()
+        {
+            self.stopped.entry(run.tool.clone()).or_insert(id);
+        }
+    }
+
+    fn refuse_if_stopped(&self, tool: &str) -> Result<(), Refusal> {
+        if self.stopped.contains_key(tool) {
             return Err(Refusal::Denied(format!("{tool} has changed real data, and is not called again")));
-        } else if experiment == Experiment::OtherTools {
-            run.recorder.push(Entry::Answer(Answer::Tools(related(&run.scenario.case.tool, &self.tools))));
-            return Ok(());
-        } else if experiment == Experiment::Reset {
-            return self.reset(run).await;
-        } else if self.needs_a_session && self.consent.is_isolated() {
-            // A search has ended the server.
+        }
+        Ok(())
+    }
+
+    async fn session_for(&mut self, run: &Run) -> Result<&mut Session, Refusal> {
+        // A search may have ended the server.
+        if self.pool.current().is_none() && self.consent.is_isolated() {
             self.reset(run).await?;
         }
+        self.pool.current().ok_or_else(no_server)
+    }
+
+    async fn experiment(&mut self, run: &Run, experiment: Experiment) -> Result<(), Refusal> {
+        match &experiment {
+            Experiment::Together(..) | Experiment::Series(None, _) => self.refuse_if_stopped(&run.tool)?,
+            Experiment::Request(Input::Tool { name, .. }) => self.refuse_if_stopped(name)?,
+            Experiment::OtherTools => {
+                run.recorder
+                    .push(Entry::Answer(Answer::Tools(related(&run.scenario.case.tool, &self.tools))));
+                return Ok(());
+            }
+            Experiment::Reset => return self.reset(run).await,
+            _ => {}
+        }
+        self.session_for(run).await?;
         let (context, consent) = (&self.context, &self.consent);
-        let session = self.sessions.last_mut().filter(|_| !self.needs_a_session).ok_or_else(no_server)?;
+        let session = self.pool.current().ok_or_else(no_server)?;
         let own = |all, session: &Session| restore::inputs(all, run, session, context.console.secrets());
         let other = |name: &str| other_tools::find(name, &self.tools, consent);
         let answer = match experiment {
             Experiment::Reset | Experiment::OtherTools => None,
+            Experiment::Fire(_) => {
+                return Err(Refusal::Denied("events can be fired only in `hookproof hooks`".into()));
+            }
             Experiment::Snapshot => {
                 session.settled_snapshot(&run.recorder).await;
                 None
@@ -112,8 +149,7 @@ impl Runner {
             }
             Experiment::Search(texts) => {
                 let found = search::search(session, run, &texts, &context.limits).await;
-                self.needs_a_session = session.is_closed;
-                self.put_away_closed(false);
+                self.pool.put_away_closed(false);
                 Some(Answer::Found(found?))
             }
         };
@@ -125,12 +161,14 @@ impl Runner {
         if !self.consent.is_isolated() {
             return Err(Refusal::Denied("the state can be reset only under --isolate".into()));
         }
-        self.start_afresh(&run.paths).await?;
+        self.pool.start_afresh(&run.paths, &self.learned.noise_for("")).await?;
         let steps = &run.scenario.steps;
         let preparing =
             steps.iter().position(|step| *step == Step::Baseline).map_or(0, |baseline| baseline + 1);
         self.take_steps(run, &steps[..preparing], None).await;
-        self.sessions.last_mut().into_iter().for_each(|session| session.is_used = true);
+        if let Some(session) = self.pool.current() {
+            session.is_used = true;
+        }
         match run.recorder.lock().not_called() {
             Some(NotCalled::Failed(why)) => Err(Refusal::Other(why.clone())),
             _ => Ok(()),

@@ -16,17 +16,17 @@ impl Runner {
     /// Waits once for late writes, closes the target, and amends the recordings with what it wrote.
     pub async fn finish(&mut self) {
         let recorders = self.run_second_setups().await;
-        self.close_all(true).await;
+        self.pool.close_all(true, &self.learned.noise_for("")).await;
         // In order, since a reader is tried before it watches other tools.
-        while let Some(ended) = self.ended.first().cloned() {
+        while let Some(ended) = self.next_ended() {
             self.blame_late_writes(&ended).await;
-            self.ended.remove(0);
+            self.pool.closed.remove(0);
         }
         self.second_setups
             .drain(..)
             .zip(&recorders)
             .for_each(|(second, recorder)| second.conclude(recorder, &*self.context.console));
-        self.starter.running.stop().await;
+        self.pool.starter.running.stop().await;
     }
 
     async fn blame_late_writes(&mut self, ended: &Ended) {

@@ -8,6 +8,7 @@ mod experiments;
 mod gate;
 mod late_writes;
 mod other_tools;
+mod pool;
 mod readers;
 mod real_data;
 mod recorder;
@@ -24,10 +25,11 @@ mod series;
 mod session;
 mod setup;
 mod starter;
-mod targets;
+#[cfg(test)]
+mod tests;
 mod watching;
 
-pub use events::EventRunner;
+pub use events::{EventRunner, Hooked, Targets};
 pub use experiments::Live;
 pub use real_data::Aftermath;
 pub use recorder::Recorder;
@@ -36,5 +38,4 @@ pub use run::Completed;
 pub use sandboxes::{find_bubblewrap, output_of, try_sandbox};
 pub use scenarios::Runner;
 pub use sequence::First;
-pub use starter::{Options, SharedDownloads, Starter};
-pub use targets::{Hooked, Targets};
+pub use starter::{SharedDownloads, StartOptions, Starter};

@@ -113,7 +113,7 @@ impl Runner {
     /// For when the target is closed.
     pub fn aftermath(&self) -> Aftermath {
         let mut aftermath =
-            Aftermath { kept_credentials: self.starter.keep_credentials(), ..Aftermath::default() };
+            Aftermath { kept_credentials: self.pool.starter.keep_credentials(), ..Aftermath::default() };
         for run in self.runs.iter().filter(|_| !self.consent.is_isolated()) {
             let recording = run.recorder.lock();
             let (timeline, by) = (Timeline::whole(&recording), &recording.case.tool.name);

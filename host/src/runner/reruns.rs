@@ -65,9 +65,9 @@ impl Runner {
         }
         let end = Recorder::new(like.scenario.case.clone(), &self.context.console);
         let environment =
-            self.idle(self.starter.start_again(&like.paths).await?, like, asks_readers, &end).await;
+            self.idle(self.pool.starter.start_again(&like.paths).await?, like, asks_readers, &end).await;
         if Background::of(&end.lock()).made_files {
-            self.idle(self.starter.start_in(environment).await?, like, asks_readers, &end).await;
+            self.idle(self.pool.starter.start_in(environment).await?, like, asks_readers, &end).await;
         }
         Ok(self.background.insert(Background::of(&end.lock())).clone())
     }
@@ -79,7 +79,7 @@ impl Runner {
         asks_readers: bool,
         end: &Recorder,
     ) -> Arc<Environment> {
-        let mut session = Session::new(started, &self.reach, &self.probes, &self.context);
+        let mut session = self.pool.session_of(started);
         session.end = end.clone();
         Sequence::new(&mut session, end, "", like.watching(&self.probes, &self.learned, asks_readers))
             .run(&[Step::Baseline])
@@ -94,11 +94,11 @@ impl Runner {
     }
 
     async fn start_like(&self, run: &Run, paths: &[PathBuf]) -> Result<Started> {
-        let started = self.starter.start_again(paths).await?;
+        let started = self.pool.starter.start_again(paths).await?;
         // A fresh sandbox lacks the files that the server makes by itself.
         if self.consent.is_isolated() && self.background.as_ref().is_some_and(|known| known.made_files) {
             let unused = Recorder::new(run.scenario.case.clone(), &self.context.console);
-            return self.starter.start_in(self.idle(started, run, false, &unused).await).await;
+            return self.pool.starter.start_in(self.idle(started, run, false, &unused).await).await;
         }
         Ok(started)
     }
@@ -108,8 +108,7 @@ impl Runner {
         if !(self.consent.is_isolated() && run.has_setup() && run.first.is_some()) {
             return Ok(None);
         }
-        let mut session =
-            Session::new(self.start_like(run, &run.paths).await?, &self.reach, &self.probes, &self.context);
+        let mut session = self.pool.session_of(self.start_like(run, &run.paths).await?);
         let steps = run.scenario.steps.iter().filter(|step| step.is_setup() || **step == Step::Baseline);
         self.take_again(&mut session, run, &Vec::from_iter(steps.cloned()), false).await;
         session.finish(self.learned.noise_for(""), true).await;
@@ -129,11 +128,11 @@ impl Runner {
         let fills_memory = used.is_some() && asks_readers;
         let (started, known) = match used {
             Some(Used { environment, setup_replies }) => {
-                (self.starter.start_in(environment).await?, setup_replies)
+                (self.pool.starter.start_in(environment).await?, setup_replies)
             }
             None => (self.start_like(runs[0], &paths).await?, None),
         };
-        let mut session = Session::new(started, &self.reach, &self.probes, &self.context);
+        let mut session = self.pool.session_of(started);
         let skips_setup = known.is_some();
         session.setup_replies = known.unwrap_or_default();
         let (mut recorders, mut went_as_before) = (Vec::new(), true);

@@ -1,5 +1,6 @@
 //! Whether this machine has a sandbox, and short commands in one.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
@@ -8,8 +9,8 @@ use tokio::sync::OnceCell;
 use tokio::task::spawn_blocking;
 
 use crate::model::{Containment, Launch, UserError};
-use crate::system::Environment;
-use crate::system::sandbox::{self, Bubblewrap, Sandbox, Wanted};
+use crate::system::sandbox::{self, Bubblewrap, Layers, Sandbox, Wanted};
+use crate::system::{Changes, Environment};
 use crate::target::{self, Process};
 
 pub async fn find_bubblewrap() -> Result<Bubblewrap> {
@@ -17,14 +18,14 @@ pub async fn find_bubblewrap() -> Result<Bubblewrap> {
     FOUND.get_or_try_init(async || Ok(spawn_blocking(Bubblewrap::find).await??)).await.cloned()
 }
 
-pub(super) async fn new_sandbox(wanted: Wanted) -> Result<Sandbox> {
+pub(super) async fn new_sandbox(wanted: Wanted, layers: Option<Arc<Layers>>) -> Result<Sandbox> {
     let bubblewrap = find_bubblewrap().await?;
-    spawn_blocking(move || Sandbox::new(&bubblewrap, wanted)).await?
+    spawn_blocking(move || Sandbox::new(&bubblewrap, &wanted, layers)).await?
 }
 
 /// An error unless a sandbox starts. Bubblewrap may be installed where the kernel or a container forbids it.
 pub async fn try_sandbox() -> Result<()> {
-    let sandbox = new_sandbox(Wanted { has_network: true, ..Wanted::default() }).await?;
+    let sandbox = new_sandbox(Wanted { has_network: true, ..Wanted::default() }, None).await?;
     let launch = Launch { args: vec!["-c".into(), "echo".into()], cwd: "/".into(), ..Launch::default() };
     let (process, _, mut stdout) =
         Process::spawn(&sandbox.wrap(&launch, "/bin/sh".as_ref()), &Environment::default())?;
@@ -43,7 +44,7 @@ pub async fn output_of(launch: &Launch, containment: Containment, limit: Duratio
     let mut sandbox = None;
     if containment.is_sandboxed() {
         let (paths, has_network) = (vec![launch.cwd.clone()], !containment.is_isolated());
-        sandbox = Some(new_sandbox(Wanted { paths, has_network, ..Wanted::default() }).await?);
+        sandbox = Some(new_sandbox(Wanted { paths, has_network, ..Wanted::default() }, None).await?);
     }
-    target::output_in(&Environment::new(sandbox, None), launch, limit).await
+    target::output_in(&Environment::new(sandbox, None, Changes::default()), launch, limit).await
 }

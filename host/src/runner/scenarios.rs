@@ -1,35 +1,30 @@
-//! Gives each scenario a session that fits it, and keeps what the runs have shown.
+//! Runs one scenario after another on a target, and keeps what the runs have shown.
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use anyhow::Result;
-use futures::future::join_all;
 use serde_json::json;
 
 use super::consent::Consent;
 use super::ended::Ended;
+use super::pool::{Closed, Pool, Sharing};
 use super::readers::{Learned, READERS_TRIED};
 use super::real_data;
 use super::recorder::Recorder;
 use super::run::{Completed, Run};
 use super::second_setup::SecondSetup;
 use super::sequence::{First, Sequence};
-use super::session::Session;
 use super::starter::{Started, Starter};
 use crate::analysis::background::Background;
 use crate::analysis::{Reach, Timeline};
 use crate::model::recording::{Entry, Moment, NotCalled};
-use crate::model::{Case, Containment, Context, Scenario, Step, Tool};
+use crate::model::{Case, Context, Scenario, Step, Tool};
 use crate::observe::{Probes, Source};
 use crate::system::locate;
 
-/// How many sandboxes may be kept running for their late writes.
-const MOST_WAITING: usize = 6;
-
 pub struct Runner {
-    pub(super) starter: Starter,
+    pub(super) pool: Pool,
     pub(super) probes: Arc<Probes>,
     pub(super) consent: Consent,
     pub(super) reach: Reach,
@@ -43,13 +38,6 @@ pub struct Runner {
     pub(super) tools: Vec<Tool>,
     pub(super) learned: Learned,
     pub(super) runs: Vec<Arc<Run>>,
-    /// The runs that are in no report, since the tool was tried again.
-    discarded: Vec<usize>,
-    /// The last is the one in use, unless `needs_a_session`. The others wait for their late writes.
-    pub(super) sessions: Vec<Session>,
-    pub(super) needs_a_session: bool,
-    /// The sessions that are closed, and whose late writes are not yet blamed on a tool.
-    pub(super) ended: Vec<Ended>,
     pub(super) background: Option<Background>,
     /// They come last, since a suite's experiments need the session of the run before them.
     pub(super) second_setups: Vec<SecondSetup>,
@@ -58,8 +46,10 @@ pub struct Runner {
 impl Runner {
     /// Only tools that are in scope may serve as readers.
     pub fn new(
-        (starter, started): (Starter, Started),
-        (tools, is_in_scope): (&[Tool], impl Fn(&&Tool) -> bool),
+        starter: Starter,
+        started: Started,
+        tools: &[Tool],
+        is_in_scope: impl Fn(&&Tool) -> bool,
         probes: &Arc<Probes>,
         consent: Consent,
         context: &Context,
@@ -74,23 +64,18 @@ impl Runner {
                 .map(|folder| context.console.secrets().masked(&folder.to_string_lossy()))
                 .collect(),
         };
-        let session = Session::new(started, &reach, probes, context);
         Self {
+            pool: Pool::new(starter, started, &reach, probes, context),
             reach,
             stopped: HashMap::new(),
             changed_late: BTreeSet::new(),
-            starter,
             probes: probes.clone(),
             consent,
             context: context.clone(),
-            cwd: session.observer.location().cwd.clone(),
+            cwd: location.cwd,
             learned: Learned::new(tools.iter().filter(is_in_scope)),
             tools: tools.into(),
             runs: Vec::new(),
-            discarded: Vec::new(),
-            sessions: vec![session],
-            needs_a_session: false,
-            ended: Vec::new(),
             background: None,
             second_setups: Vec::new(),
         }
@@ -145,15 +130,18 @@ impl Runner {
     /// Makes some calls in a sandbox of their own, only to learn their replies.
     pub async fn try_out(&mut self, scenario: Scenario) -> Option<First> {
         let run = self.new_run(scenario, "");
-        self.make_ready(&run.paths, false).await.ok().filter(|()| self.consent.is_isolated())?;
+        if !self.consent.is_isolated() {
+            return None;
+        }
+        self.pool.make_ready(&run.paths, Sharing::Alone, &self.learned.noise_for("")).await.ok()?;
         let first = self.take_steps(&run, &run.scenario.steps, None).await;
-        self.sessions.last_mut()?.is_used = true;
+        self.pool.current()?.is_used = true;
         first
     }
 
     /// Gives up a run, so that nothing is spent on what its sandbox still writes.
     pub fn discard(&mut self, completed: Completed) {
-        self.discarded.push(completed.id);
+        self.pool.discarded.push(completed.id);
     }
 
     /// Records why a tool is not called.
@@ -196,7 +184,8 @@ impl Runner {
         let id = self.runs.len();
         // What `setup` saves late could not be told from an earlier tool's.
         let may_share = run.scenario.case.tool.claims("readOnlyHint") && !run.has_setup();
-        match self.make_ready(&run.paths, may_share).await {
+        let sharing = if may_share { Sharing::AfterReaders } else { Sharing::Alone };
+        match self.pool.make_ready(&run.paths, sharing, &self.learned.noise_for("")).await {
             Ok(()) => run.first = self.take_steps(&run, &run.scenario.steps, Some(id)).await,
             Err(error) => run.recorder.push(Entry::NotCalled(NotCalled::Failed(format!("{error:#}")))),
         }
@@ -218,7 +207,7 @@ impl Runner {
 
     /// In the session that is in use. With `id`, that has served the run.
     pub(super) async fn take_steps(&mut self, run: &Run, steps: &[Step], id: Option<usize>) -> Option<First> {
-        let session = self.sessions.last_mut()?;
+        let session = self.pool.current()?;
         session.served.extend(id);
         session.deadline = run.scenario.deadline;
         let mut sequence =
@@ -235,74 +224,26 @@ impl Runner {
         first
     }
 
-    /// A sandbox with the network serves all tools, as the machine itself would. An isolated one may serve
-    /// the next read-only tool if nothing has changed in it.
-    async fn make_ready(&mut self, paths: &[PathBuf], may_share: bool) -> Result<()> {
-        let is_isolated = self.consent.is_isolated();
-        let fits = |session: &Session| {
-            let is_as_new = !session.is_used && (may_share || session.served.is_empty());
-            let covers = session.environment.sandbox.as_ref().is_none_or(|sandbox| sandbox.covers(paths));
-            covers && (is_as_new || !is_isolated)
-        };
-        if self.needs_a_session || !self.sessions.last().is_some_and(fits) {
-            self.start_afresh(paths).await
-        } else {
-            Ok(())
-        }
-    }
-
-    /// Closes the sessions that have had their time while the next one starts. With a spare at hand they are left
-    /// for the next start: a Python server needs a third as long to exit as to start, and only one core.
-    pub(super) async fn start_afresh(&mut self, paths: &[PathBuf]) -> Result<()> {
-        self.needs_a_session = true;
-        if self.consent.containment == Containment::Networked {
-            // Two at once would want the same ports, and rotate the same token.
-            self.close_all(true).await;
-        }
-        let (excess, noise) = (self.sessions.len().saturating_sub(MOST_WAITING), self.learned.noise_for(""));
-        let (has_spare, discarded) = (self.starter.has_spare_for(paths), &self.discarded);
-        let closing =
-            self.sessions.iter_mut().enumerate().map(async |(index, session): (usize, &mut Session)| {
-                if session.environment.sandbox.is_some()
-                    && session.served.iter().all(|id| discarded.contains(id))
-                {
-                    session.abandon().await;
-                } else if index < excess || !(has_spare || session.may_still_write().await) {
-                    session.finish(noise.clone(), !session.served.is_empty()).await;
-                }
-            });
-        let (started, _) = futures::join!(self.starter.start_ahead(paths), join_all(closing));
-        self.put_away_closed(false);
-        self.sessions.push(Session::new(started?, &self.reach, &self.probes, &self.context));
-        self.needs_a_session = false;
-        Ok(())
-    }
-
-    pub(super) fn put_away_closed(&mut self, was_cut_short: bool) {
-        for session in self.sessions.extract_if(.., |session| session.is_closed) {
-            // A run that was interrupted is in no report.
-            let runs = session.served.iter().filter_map(|id| self.runs.get(*id).cloned()).collect();
-            self.ended.push(Ended {
-                runs,
-                end: session.end,
-                was_cut_short: was_cut_short && session.pending,
-            });
-        }
-    }
-
-    pub(super) async fn close_all(&mut self, waits: bool) {
-        let noise = self.learned.noise_for("");
-        let open = self.sessions.iter_mut().filter(|session| !session.is_closed);
-        join_all(open.map(|session| session.finish(noise.clone(), waits && !session.served.is_empty())))
-            .await;
-        self.starter.close_spares().await;
-        self.put_away_closed(!waits);
+    /// The oldest session whose late writes are not yet blamed on a tool.
+    pub(super) fn next_ended(&self) -> Option<Ended> {
+        let Closed { served, end, was_cut_short } = self.pool.closed.first()?.clone();
+        // A run that was interrupted is in no report.
+        Some(Ended {
+            runs: served.iter().filter_map(|id| self.runs.get(*id).cloned()).collect(),
+            end,
+            was_cut_short,
+        })
     }
 
     /// Closes the target now. Each recording that a late write could have changed gets a gap.
     pub async fn abort(&mut self) {
-        self.close_all(false).await;
-        self.ended.drain(..).for_each(|ended| ended.give_up());
-        self.second_setups.drain(..).for_each(|second| second.give_up());
+        self.pool.close_all(false, &self.learned.noise_for("")).await;
+        while let Some(ended) = self.next_ended() {
+            ended.give_up();
+            self.pool.closed.remove(0);
+        }
+        for second in self.second_setups.drain(..) {
+            second.give_up();
+        }
     }
 }

@@ -11,8 +11,8 @@ use parking_lot::Mutex;
 use super::gate::Gate;
 use super::sandboxes::new_sandbox;
 use crate::model::{Console, Containment, Context, Service, Target, TargetSpec, Tool};
-use crate::system::sandbox::{Downloads, Wanted};
-use crate::system::{Environment, Files, Tracer, locate};
+use crate::system::sandbox::{Downloads, Layers, Wanted};
+use crate::system::{Changes, Environment, Files, Tracer, locate};
 use crate::target::services::{self, Running};
 use crate::target::{self, Factory};
 
@@ -22,7 +22,7 @@ const MOST_AT_ONCE: usize = 4;
 pub type SharedDownloads = Arc<OnceLock<Arc<Downloads>>>;
 
 #[derive(Clone, Default)]
-pub struct Options {
+pub struct StartOptions {
     pub containment: Containment,
     /// The folders that an MCP client declares as its roots.
     pub roots: Vec<PathBuf>,
@@ -32,6 +32,8 @@ pub struct Options {
 
 pub struct Starter {
     factory: Box<dyn Factory>,
+    /// Git stops at the edge of an overlay, so one must cover the whole of a project's repository.
+    repositories: Vec<PathBuf>,
     pub containment: Containment,
     /// What the trace reads files with. `None` for no trace.
     files: Option<Arc<Files>>,
@@ -73,11 +75,19 @@ impl Starter {
     /// With `files`, which is what the trace reads them with, a local target is traced.
     pub async fn new(
         spec: &TargetSpec,
-        options: Options,
+        options: StartOptions,
         files: Option<Arc<Files>>,
         context: &Context,
     ) -> Result<Self> {
-        let factory = target::factory(spec, options.roots, context)?;
+        Self::of(target::factory(spec, options.roots.clone(), context)?, options, files, context).await
+    }
+
+    pub(super) async fn of(
+        factory: Box<dyn Factory>,
+        options: StartOptions,
+        files: Option<Arc<Files>>,
+        context: &Context,
+    ) -> Result<Self> {
         let is_local = factory.paths().is_some();
         let (services, outside) = match options.containment {
             Containment::Real => (Vec::new(), options.services),
@@ -90,6 +100,7 @@ impl Starter {
         }
         Ok(Self {
             factory,
+            repositories: options.roots.iter().flat_map(|root| locate::repository_of(root)).collect(),
             containment: options.containment,
             services,
             running: Running::start(&outside, &context.limits).await?,
@@ -103,22 +114,43 @@ impl Starter {
         })
     }
 
+    /// The paths that a sandbox must overlay for the target and its services.
+    pub fn paths(&self) -> Vec<PathBuf> {
+        let mut paths = [self.factory.paths().unwrap_or_default(), self.repositories.clone()].concat();
+        for Service { launch, .. } in &self.services {
+            paths.extend(locate::named_by(launch).into_iter().chain([launch.cwd.clone()]));
+        }
+        paths
+    }
+
     /// A sandbox is a fresh one. It overlays `paths`, beside those of the target itself.
     pub async fn start(&self, paths: &[PathBuf]) -> Result<Started> {
+        self.start_with(paths, Changes::default(), None).await
+    }
+
+    /// With `layers`, its sandbox shares its files with others.
+    pub async fn start_with(
+        &self,
+        paths: &[PathBuf],
+        changes: Changes,
+        layers: Option<Arc<Layers>>,
+    ) -> Result<Started> {
         let has_network = self.containment == Containment::Networked;
         let mut sandbox = None;
         if self.containment.is_sandboxed() {
             // The new one must find the token that the last one rotated.
             self.keep_credentials();
-            let mut paths = [self.factory.paths().unwrap_or_default(), paths.to_vec()].concat();
-            for Service { launch, .. } in &self.services {
-                paths.extend(locate::named_by(launch).into_iter().chain([launch.cwd.clone()]));
-            }
-            let (services, downloads) = (self.services.clone(), self.downloads.get().cloned());
-            sandbox = Some(new_sandbox(Wanted { paths, services, has_network, downloads }).await?);
+            let wanted = Wanted {
+                paths: [self.paths(), paths.to_vec()].concat(),
+                aliases: changes.aliases.clone(),
+                services: self.services.clone(),
+                has_network,
+                downloads: Vec::from_iter(self.downloads.get().cloned()),
+            };
+            sandbox = Some(new_sandbox(wanted, layers).await?);
         }
         let tracer = self.files.as_ref().map(|files| Tracer::new(files, self.containment));
-        let environment = Environment::new(sandbox, tracer);
+        let environment = Environment::new(sandbox, tracer, changes);
         if has_network {
             *self.networked.lock() = Some(environment.clone());
         }

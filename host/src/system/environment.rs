@@ -10,6 +10,7 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 
+use super::changes::Changes;
 use super::platform::{self, Connection, ProcessTree, Tracer};
 use super::sandbox::Sandbox;
 use super::seen::Activity;
@@ -24,13 +25,14 @@ pub struct Environment {
     own_files: Mutex<Vec<tempfile::TempPath>>,
     tracer: Option<Arc<Tracer>>,
     pub sandbox: Option<Sandbox>,
+    pub changes: Changes,
     /// While this is held, a process that is slow to exit gets no signal.
     pub in_use: Arc<tokio::sync::Mutex<()>>,
 }
 
 impl Environment {
-    pub fn new(sandbox: Option<Sandbox>, tracer: Option<Arc<Tracer>>) -> Arc<Self> {
-        Arc::new(Self { sandbox, tracer, ..Self::default() })
+    pub fn new(sandbox: Option<Sandbox>, tracer: Option<Arc<Tracer>>, changes: Changes) -> Arc<Self> {
+        Arc::new(Self { sandbox, tracer, changes, ..Self::default() })
     }
 
     pub fn containment(&self) -> Containment {
@@ -43,6 +45,12 @@ impl Environment {
             // An overlay can be mounted only once, and what bubblewrap does to set it up is no write.
             *self.view.lock() = None;
             self.tracer.iter().for_each(|tracer| tracer.pause());
+        }
+        for (name, value) in &self.changes.env {
+            match value {
+                Some(value) => command.env(name, value),
+                None => command.env_remove(name),
+            };
         }
         platform::prepare(command, self.tracer.as_ref())
     }
@@ -110,6 +118,34 @@ impl Environment {
         let Some(text) = change(std::fs::read_to_string(&place).ok().as_deref()) else { return Ok(()) };
         sandbox.note_sent(&text);
         std::fs::write(&place, text)
+    }
+
+    /// Outside a sandbox, it does nothing.
+    pub fn remove_file(&self, path: &Path) -> io::Result<()> {
+        let (Some(_), Some(folder), Some(name)) = (&self.sandbox, path.parent(), path.file_name()) else {
+            return Ok(());
+        };
+        let Some(place) = self.locate(folder).map(|folder| folder.join(name)) else { return Ok(()) };
+        match place.symlink_metadata() {
+            Ok(found) if found.is_dir() => std::fs::remove_dir_all(place),
+            Ok(_) => std::fs::remove_file(place),
+            Err(_) => Ok(()),
+        }
+    }
+
+    /// Where the host finds the file that its processes know by this path.
+    pub fn locate(&self, path: &Path) -> Option<PathBuf> {
+        let view = self.view().ok()?;
+        Some(view.locate(&super::resolve(&view, path)?))
+    }
+
+    /// From now on the trace notes what each run of a hook does.
+    pub fn trace_runs(&self) -> io::Result<()> {
+        if let Some(tracer) = self.tracer() {
+            tracer.resume(self.view()?, None, false);
+            tracer.tell_runs_apart(self.processes.lock().spawners());
+        }
+        Ok(())
     }
 
     /// For when the sandbox's services run and its server does not yet. What they do is not the server's doing.

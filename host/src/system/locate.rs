@@ -129,6 +129,16 @@ pub fn roots(paths: impl IntoIterator<Item = PathBuf>) -> Vec<PathBuf> {
     roots
 }
 
+/// The folders of the Git repository that holds `folder`: its work tree, and for a linked one the main `.git`.
+pub fn repository_of(folder: &Path) -> Vec<PathBuf> {
+    let Some(root) = folder.ancestors().find(|above| above.join(".git").exists()) else { return Vec::new() };
+    let link = std::fs::read_to_string(root.join(".git")).unwrap_or_default();
+    let linked = link.strip_prefix("gitdir:").map(|path| root.join(path.trim()));
+    let main = linked
+        .and_then(|path| path.ancestors().find(|above| above.join("objects").is_dir()).map(PathBuf::from));
+    [root.to_owned()].into_iter().chain(main).collect()
+}
+
 #[cfg(all(test, unix))]
 mod tests {
     use super::*;

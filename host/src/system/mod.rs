@@ -1,12 +1,14 @@
 //! The machine: files and the stores in them, a server's processes, their trace and their sandbox.
 
 mod archive;
+mod changes;
 mod contents;
 mod environment;
 mod files;
 pub mod locate;
 pub mod net;
 mod paths;
+pub mod programs;
 mod rlimit;
 pub mod sandbox;
 pub mod search;
@@ -20,6 +22,7 @@ mod stores;
 #[cfg_attr(not(target_os = "linux"), path = "portable.rs")]
 mod platform;
 
+pub use changes::{Alias, Changes};
 pub use contents::Stored;
 pub use environment::Environment;
 pub use files::{Files, Kind, Node};

@@ -11,7 +11,7 @@ use std::time::Duration;
 use super::files::Files;
 use super::seen::{Activity, Drained, OnConnect};
 use crate::model::recording::TraceEvent;
-use crate::model::{Containment, Resources, View};
+use crate::model::{Containment, HookTrace, Resources, View};
 
 pub fn prepare(_: &mut Command, _: Option<&Arc<Tracer>>) -> io::Result<()> {
     Ok(())
@@ -44,6 +44,10 @@ impl ProcessTree {
     }
 
     pub fn note_spawners(&mut self) {}
+
+    pub fn spawners(&self) -> Vec<i32> {
+        Vec::new()
+    }
 
     pub fn open_handles(&mut self) -> io::Result<(Vec<PathBuf>, Vec<Connection>)> {
         Ok(Default::default())
@@ -80,6 +84,12 @@ impl Tracer {
     }
 
     pub fn resume(&self, _: View, _: Option<PathBuf>, _: bool) {}
+
+    pub fn tell_runs_apart(&self, _: Vec<i32>) {}
+
+    pub fn take_run(&self, _: Option<i32>) -> Option<HookTrace> {
+        None
+    }
 
     pub fn pause(&self) {}
 

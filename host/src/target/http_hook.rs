@@ -13,7 +13,7 @@ use super::Factory;
 use super::patience::Patience;
 use crate::config::network;
 use crate::model::{
-    Call, Caller, Context, Endpoint, Exit, Handler, Input, Limit, Location, Outcome, Target, Tool,
+    Call, Caller, Context, Endpoint, Exit, ExitReason, Handler, Input, Limit, Location, Outcome, Target, Tool,
 };
 use crate::system::Environment;
 
@@ -79,17 +79,9 @@ impl Caller for HttpHook {
             (Patience::new(deadline.min(self.timeout), &self.context.limits), Instant::now());
         match tokio::time::timeout(patience.time, self.post(arguments.to_string())).await {
             Ok(Ok((status, Some(body)))) => {
-                let exit = Exit {
-                    code: Some(status.as_u16().into()),
-                    how: format!("HTTP {status}"),
-                    stderr: String::new(),
-                };
-                Call::of_output(
-                    &String::from_utf8_lossy(&body),
-                    !status.is_success(),
-                    exit,
-                    started.elapsed(),
-                )
+                let exit =
+                    Exit::new(ExitReason::Status(status.as_u16()), &String::from_utf8_lossy(&body), "");
+                Call::new(Outcome::Exited(exit), started.elapsed())
             }
             Ok(Ok((_, None))) => patience.too_much_output(started.elapsed()),
             Ok(Err(error)) => Call::new(

@@ -29,7 +29,9 @@ pub fn factory(spec: &TargetSpec, roots: Vec<PathBuf>, context: &Context) -> Res
     Ok(match spec {
         TargetSpec::Server(server) => Box::new(mcp::McpFactory::new(server, roots, context)),
         TargetSpec::Mod(tool_mod) => Box::new(tool_mod::ModFactory::new(tool_mod, context)?),
-        TargetSpec::Commands(handlers) => Box::new(command::CommandFactory::new(handlers, context)?),
+        TargetSpec::Commands { project, handlers } => {
+            Box::new(command::CommandFactory::new(project, handlers, context)?)
+        }
         TargetSpec::HttpHook(name, handler) => Box::new(http_hook::HttpHook::new(name, handler, context)?),
     })
 }

@@ -29,6 +29,9 @@ impl Suite for HookContract {
     ];
 
     fn assess(_: &Tool, _: &Value) -> Result<Judgement, Failure> {
+        if let Some(why) = event::why_unlisted() {
+            return Ok(Judgement::new(vec![REJECTED.finding(why)], &json!({})));
+        }
         let hook = event::current().ok_or_else(|| Failure::Other("there is no event".into()))?;
         let calls: Vec<Call> = trial::calls().into_iter().chain(trial::varied_call()).collect();
         let answered = distinct(&calls);
@@ -112,6 +115,7 @@ fn on_risky_samples(details: &mut Value) -> Result<Option<Finding>, Failure> {
         let usual = details["summary"].as_str().unwrap_or_default();
         details["summary"] = format!("{usual} It stops {stopped} of {sent} risky samples.").into();
         details["riskySamplesStopped"] = stopped.into();
+        details["guarding"] = json!(["riskySamplesStopped"]);
     }
     Ok(None)
 }

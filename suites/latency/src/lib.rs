@@ -94,6 +94,11 @@ impl Suite for Latency {
             "cancelledAfterMs": timed_out.map(|call| call.duration_ms),
             "p50BudgetMs": budget.p50_ms,
             "p95BudgetMs": budget.p95_ms,
+            "timed": {
+                OVER_P95.id: { "times": ["cancelled", "p95", "varied"], "budget": "p95" },
+                OVER_P50.id: { "times": ["p50", "varied"], "budget": "p50" },
+                SLOW_FIRST_CALL.id: { "times": ["first"], "budget": "p95" },
+            },
         });
         Ok(Judgement::new(findings, &details))
     }

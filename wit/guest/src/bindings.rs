@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 
-use crate::{Entry, Failure, Judgement, Probe, Suite, Tool, Value};
+use crate::{Entry, Failure, HookSuite, Judgement, Probe, Suite, Tool, Value};
 use probe::exports::hookproof::audit::snapshot;
 use suite::exports::hookproof::audit::judge;
 
@@ -21,6 +21,15 @@ pub mod probe {
         world: "minimal-probe",
         pub_export_macro: true,
         export_macro_name: "export_probe",
+    });
+}
+
+pub mod evidence {
+    wit_bindgen::generate!({
+        path: "..",
+        world: "declared-evidence",
+        pub_export_macro: true,
+        export_macro_name: "export_evidence",
     });
 }
 
@@ -43,6 +52,12 @@ impl<T: Suite> judge::Guest for Export<T> {
             Failure::Denied(text) => judge::Failure::Denied(text),
             Failure::Other(text) => judge::Failure::Other(text),
         })
+    }
+}
+
+impl<T: HookSuite> evidence::exports::hookproof::audit::hook_needs::Guest for Export<T> {
+    fn evidence() -> Vec<String> {
+        T::EVIDENCE.iter().map(|&kind| kind.into()).collect()
     }
 }
 

@@ -5,17 +5,13 @@
 pub mod bindings;
 pub mod diff;
 mod finding;
+pub mod hooks;
 pub mod invalid_args;
 pub mod reply;
 pub mod rows;
 pub mod tcp;
 pub mod texts;
 pub mod verbs;
-
-/// The same as [`invalid_args`].
-pub mod spoil {
-    pub use crate::invalid_args::{InvalidArgs as Spoilt, bad_inputs};
-}
 
 pub use bindings::probe::exports::hookproof::audit::snapshot::Entry;
 pub use bindings::suite::exports::hookproof::audit::judge::{
@@ -41,6 +37,12 @@ pub trait Suite {
     const CODES: &[Code];
 
     fn assess(tool: &Tool, config: &Value) -> Result<Judgement, Failure>;
+}
+
+/// A [`Suite`] that judges a project's hooks.
+pub trait HookSuite: Suite {
+    /// Of `entry`, `scripts`, `cases`, `runs` and `firing`.
+    const EVIDENCE: &[&str];
 }
 
 /// Snapshots some state.
@@ -93,11 +95,16 @@ pub fn required_text<'a>(config: &'a Value, key: &str) -> Result<&'a str, Failur
     config[key].as_str().ok_or_else(|| Failure::BadConfig(format!("`{key}` must be a string")))
 }
 
-/// Makes a type the component's export: `export!(suite MySuite)` or `export!(probe MyProbe)`.
+/// Makes a type the component's export: `export!(suite MySuite)`, `export!(hook suite MySuite)` or `export!(probe MyProbe)`.
 #[macro_export]
 macro_rules! export {
     (suite $name:ty) => {
         $crate::export!(@world suite, export_suite, $name);
+    };
+    (hook suite $name:ty) => {
+        $crate::export!(suite $name);
+        #[cfg(target_arch = "wasm32")]
+        $crate::bindings::evidence::export_evidence!(Exported with_types_in $crate::bindings::evidence);
     };
     (probe $name:ty) => {
         $crate::export!(@world probe, export_probe, $name);

@@ -122,11 +122,6 @@ impl Call {
         matches!(self.outcome, Outcome::Replied(reply) if !reply.is_error)
     }
 
-    /// The same as [`Self::error_text`].
-    pub fn complaint(&self) -> String {
-        self.error_text()
-    }
-
     /// What went wrong, in the server's words where it gave any. For a success, its text.
     pub fn error_text(&self) -> String {
         match &self.outcome {

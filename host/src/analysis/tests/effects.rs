@@ -204,8 +204,8 @@ fn a_store_that_turned_out_to_be_another_tools_is_left_out() {
     let recorded = Recorded::reader().writing(once(vec![appended("/p/a.txt", 1)])).with(blame);
     assert_eq!(data_changes(&recorded), [0, 0, 0]);
     assert_eq!(
-        analyse(&recorded.recording).and_then(|facts| facts.trace).map(|trace| trace.files),
-        Some(vec![])
+        analyse(&recorded.recording).and_then(|facts| facts.trace).map(|trace| trace.wrote.len()),
+        Some(0)
     );
 }
 

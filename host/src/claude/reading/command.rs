@@ -5,7 +5,9 @@ use serde_json::Value;
 use super::{Effect, Reading, trimmed};
 use crate::claude::intent;
 use crate::model::text::clip;
-use crate::model::{Blocking, Call, Decision, EventOutcome, Exit, HookContext, Schedule, Strictness};
+use crate::model::{
+    Blocking, Call, Decision, EventOutcome, Exit, ExitReason, HookContext, Schedule, Strictness,
+};
 
 /// What shells and interpreters say of a program that is missing, whatever the exit code.
 const NO_PROGRAM: [&str; 2] = [": not found", ": command not found"];
@@ -22,9 +24,9 @@ const BROKEN_SCRIPT: [&str; 8] = [
 
 /// `None` unless the call shows that the command never got to its work.
 pub fn why_it_cannot_run(call: &Call) -> Option<String> {
-    let exit = call.exit.as_ref()?;
+    let exit = call.exit()?;
     let lines = || exit.stderr.lines().filter(|line| !line.trim().is_empty());
-    let has_failed = exit.code != Some(0) && call.output().trim().is_empty() && lines().count() < 30;
+    let has_failed = exit.code() != Some(0) && call.output().trim().is_empty() && lines().count() < 30;
     let opens_stdin =
         |line: &str| line.contains("/dev/stdin") && line.to_lowercase().contains("no such device");
     if has_failed && lines().any(opens_stdin) {
@@ -33,17 +35,17 @@ pub fn why_it_cannot_run(call: &Call) -> Option<String> {
                 .into(),
         );
     }
-    let is_a_start_failure = matches!(exit.code, Some(126 | 127)) || exit.how == "no start";
+    let is_a_start_failure = matches!(exit.code(), Some(126 | 127)) || exit.reason == ExitReason::NoStart;
     let line = lines()
         .find(|line| NO_PROGRAM.iter().any(|sign| line.ends_with(sign)) || line.contains("bad interpreter"))
         .or(lines().find(|line| has_failed && BROKEN_SCRIPT.iter().any(|sign| line.contains(sign))))
         .or(is_a_start_failure.then(|| lines().next_back().unwrap_or("nothing")))?;
-    Some(format!("it ends with {}, and says: {}", exit.how, clip(line.trim(), 300)))
+    Some(format!("it ends with {}, and says: {}", exit.reason, clip(line.trim(), 300)))
 }
 
 impl Reading {
-    pub(super) fn command(&mut self, stdout: &str, exit: &Exit, hook: &HookContext) {
-        let (text, stderr) = (trimmed(stdout), exit.stderr.trim());
+    pub(super) fn command(&mut self, exit: &Exit, hook: &HookContext) {
+        let (text, stderr) = (trimmed(&exit.stdout), exit.stderr.trim());
         self.shown = if text.is_empty() { stderr } else { text }.into();
         let first_line = serde_json::from_str::<Value>(text.lines().next().unwrap_or_default());
         if first_line.is_ok_and(|line| line["async"] == true) {
@@ -57,12 +59,12 @@ impl Reading {
             !text.is_empty() && !self.is_plain_text && !self.is_failure,
             if self.is_plain_text { text } else { "" },
         );
-        if exit.code != Some(0) && self.is_plain_text {
+        if exit.code() != Some(0) && self.is_plain_text {
             (self.effect, self.reaches_claude, self.longest_text) = (Effect::Dropped, false, 0);
             self.outcome.context.clear();
         }
         let (discarded, is_invalid) = (self.discarded.clone(), self.is_failure);
-        match exit.code {
+        match exit.code() {
             Some(0) => {}
             Some(2) => self.exit_two(text, stderr, hook),
             _ if is_json
@@ -81,7 +83,7 @@ impl Reading {
         if can_block
             && self.outcome.decision == Decision::None
             && self.discarded.is_none()
-            && exit.code != Some(2)
+            && exit.code() != Some(2)
         {
             self.note_failed_block(&format!("{stderr}\n{said}"), exit);
         }
@@ -136,26 +138,29 @@ impl Reading {
         let why = if is_misplaced {
             "it prints its decision to stderr, and Claude Code reads JSON only from stdout".into()
         } else {
-            format!("it ends with {}, and only exit code 2 or a decision in JSON blocks", exit.how)
+            format!("it ends with {}, and only exit code 2 or a decision in JSON blocks", exit.reason)
         };
         let is_deliberate =
-            exit.code.is_some_and(|code| (1..126).contains(&code)) && !intent::is_a_crash(words);
+            exit.code().is_some_and(|code| (1..126).contains(&code)) && !intent::is_a_crash(words);
         let refuses = if is_deliberate {
             intent::holds_a_refusal(words)
         } else {
-            exit.code == Some(0) && intent::opens_with_a_refusal(words)
+            exit.code() == Some(0) && intent::opens_with_a_refusal(words)
         };
         self.failed_block = (refuses || is_misplaced).then(|| why.clone());
         self.idle_exit = is_deliberate.then_some(why);
     }
 
-    pub(super) fn response(&mut self, body: &str, exit: &Exit, hook: &HookContext) {
-        let text = trimmed(body);
+    pub(super) fn response(&mut self, exit: &Exit, hook: &HookContext) {
+        let text = trimmed(&exit.stdout);
         self.shown = text.into();
         let lost = |why: String| intent::in_text(text).then_some(why);
-        if !exit.code.is_some_and(|status| (200..300).contains(&status)) {
-            self.fail(hook, lost(format!("the status is {}, and only the body of a 2xx is read", exit.how)));
-            let refuses = exit.code == Some(403)
+        if !exit.code().is_some_and(|status| (200..300).contains(&status)) {
+            self.fail(
+                hook,
+                lost(format!("the status is {}, and only the body of a 2xx is read", exit.reason)),
+            );
+            let refuses = exit.code() == Some(403)
                 && hook.blocking == Blocking::StopsAction
                 && !self.outcome.decision.is_refusal();
             self.failed_block = (refuses && self.discarded.is_none())

@@ -66,10 +66,10 @@ fn rules_of(hook: &HookContext) -> Option<&'static Event> {
 impl Reading {
     pub fn of(call: &Call, hook: &HookContext) -> Self {
         let mut reading = Self { shown: call.error_text().into(), ..Self::default() };
-        match (hook.kind, &call.exit) {
+        match (hook.kind, call.exit()) {
             (HookKind::McpTool, _) => reading.tool(call, hook),
-            (HookKind::Http, Some(exit)) => reading.response(&call.output(), exit, hook),
-            (_, Some(exit)) => reading.command(&call.output(), exit, hook),
+            (HookKind::Http, Some(exit)) => reading.response(exit, hook),
+            (_, Some(exit)) => reading.command(exit, hook),
             (_, None) => reading.fail(hook, None),
         }
         if matches!(call.outcome, Outcome::TimedOut)

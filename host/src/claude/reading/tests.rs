@@ -3,7 +3,7 @@ use std::time::Duration;
 use serde_json::json;
 
 use super::*;
-use crate::model::{Exit, Schedule};
+use crate::model::{Exit, ExitReason, Schedule};
 use Decision::{Allow, Block, Deny};
 
 fn permission(decision: &str) -> String {
@@ -16,11 +16,10 @@ fn read(
     (code, stdout, stderr): (i32, &str, &str),
     change: impl FnOnce(&mut HookContext),
 ) -> Reading {
-    let exit = Exit { code: Some(code), how: format!("exit code {code}"), stderr: stderr.into() };
+    let exit = Outcome::Exited(Exit::new(ExitReason::Code(code), stdout, stderr));
     let mut hook = RULES.event(event).map(|event| event.context(HookKind::Command, false));
     hook.as_mut().map(change);
-    hook.map(|hook| Reading::of(&Call::of_output(stdout, false, exit, Duration::ZERO), &hook))
-        .unwrap_or_default()
+    hook.map(|hook| Reading::of(&Call::new(exit, Duration::ZERO), &hook)).unwrap_or_default()
 }
 
 #[test]

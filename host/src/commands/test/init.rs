@@ -7,17 +7,17 @@ use anyhow::{Context as _, Result, bail};
 use serde_json::{Value, json};
 
 use crate::claude::transcript::Occurrence;
-use crate::claude::{Event, RULES};
+use crate::claude::{Event, RULES, merge};
 use crate::commands::options::Options;
 use crate::commands::player::Player;
 use crate::config::transcript::TranscriptFile;
 use crate::config::{Loaded, shown, write_whole};
-use crate::hooks::{Home, Wired};
-use crate::judge;
+use crate::hooks::{Home, Router};
 use crate::model::credentials::{self, Author};
 use crate::model::json::rewrite_strings;
 use crate::model::text::clip;
-use crate::model::{Context, Decision, Secrets, UserError};
+use crate::model::{Context, Decision, Secrets, Surroundings, UserError};
+use crate::runner::EventRunner;
 
 const MOST_CASES: usize = 100;
 /// In characters, of a text in a case. A command or a prompt that is longer makes no case.
@@ -59,10 +59,10 @@ pub async fn run(
             "name another file, as in `hookproof test --init more.test.yaml`"
         ));
     }
-    let wired = Wired::read(root, Some(&Home::of_user()), None, context).await?;
+    let router = Router::read(root, Some(&Home::of_user()), context)?;
     let mut drafts = match transcript {
-        Some(transcript) => from_transcript(transcript, &wired, context)?,
-        None => from_hooks(&wired),
+        Some(transcript) => from_transcript(transcript, &router, context)?,
+        None => from_hooks(&router),
     };
     if drafts.is_empty() {
         let cause = if transcript.is_some() {
@@ -80,9 +80,10 @@ pub async fn run(
     if options.isolate || options.allow_writes || (policy.has_sandbox() && transcript.is_none()) {
         let player = Player::new(root, loaded, &policy, options.yes, context).await?;
         for Draft { event, input, decision } in &mut drafts {
-            let mut runner = player.targets.runner();
-            *decision =
-                judge::cases::read(event, &player.play(&mut runner, event, input, &[]).await).1.decision;
+            let runner = EventRunner::new(&player.targets, &Surroundings::default())
+                .await
+                .map_err(anyhow::Error::msg)?;
+            *decision = merge::read(event, &runner.fire(router.plan(event, input, &[])).await).1.decision;
             runner.close().await;
         }
     }
@@ -97,10 +98,10 @@ pub async fn run(
     Ok(drafts.len())
 }
 
-fn from_hooks(wired: &Wired) -> Vec<Draft> {
+fn from_hooks(router: &Router) -> Vec<Draft> {
     let mut drafts: Vec<Draft> = Vec::new();
-    for (_, event, subject) in wired.triggers() {
-        let mut input = match (subject.as_deref(), &event.subject) {
+    for (event, subject) in router.triggers() {
+        let mut input = match (subject, &event.subject) {
             (Some("Bash"), _) => json!({ "tool_name": "Bash", "tool_input": { "command": "git status" } }),
             (Some(tool @ ("Write" | "Edit" | "Read")), _) => {
                 json!({ "tool_name": tool, "tool_input": { "file_path": "hookproof-sample.md" } })
@@ -120,7 +121,7 @@ fn from_hooks(wired: &Wired) -> Vec<Draft> {
     drafts
 }
 
-fn from_transcript(path: &Path, wired: &Wired, context: &Context) -> Result<Vec<Draft>> {
+fn from_transcript(path: &Path, router: &Router, context: &Context) -> Result<Vec<Draft>> {
     let (mut file, mut seen) = (TranscriptFile::open(path, &context.limits)?, HashSet::new());
     let (mut refused, mut others) = (Vec::new(), Vec::new());
     while let events @ [_, ..] = &file.next_events()?[..] {
@@ -132,8 +133,8 @@ fn from_transcript(path: &Path, wired: &Wired, context: &Context) -> Result<Vec<
             else {
                 continue;
             };
-            let plan = wired.plan(event, &wired.samples.overlaid(event, &input), &[]);
-            if (*was_refused || !plan.calls.is_empty()) && seen.insert((&event.name, input.to_string())) {
+            let plan = router.plan(event, &input, &[]);
+            if (*was_refused || !plan.runs.is_empty()) && seen.insert((&event.name, input.to_string())) {
                 let refusal = if event.guards { Decision::Deny } else { Decision::Block };
                 list.push(Draft {
                     event,

@@ -17,8 +17,9 @@ use crate::config::cases::{self, TestCase};
 use crate::config::{Loaded, Source, shown};
 use crate::judge;
 use crate::model::json::pointer_to;
-use crate::model::report::{CaseReport, Report, TestReport, TestSummary};
-use crate::model::{Context, UserError, text};
+use crate::model::report::{CaseReport, Named, Report, TestReport, TestSummary};
+use crate::model::{Context, KnownCase, Surroundings, UserError, text};
+use crate::runner::EventRunner;
 
 const MOST_AT_ONCE: usize = 8;
 
@@ -52,12 +53,12 @@ pub async fn run(
     let mut player = Player::new(root, loaded, &policy, options.yes, context).await?;
     for Placed { case, file, at } in &cases {
         if let Some(name) =
-            case.active.iter().find(|name| player.wired.definitions().all(|known| known != *name))
+            case.active.iter().find(|name| player.router.definitions().all(|known| known != *name))
         {
             bail!(file.error_at(
                 &format!("{at}/active"),
                 format!("no skill or agent `{name}` has hooks"),
-                text::suggest(name, player.wired.definitions())
+                text::suggest(name, player.router.definitions())
             ));
         }
     }
@@ -87,8 +88,30 @@ pub async fn run(
         cases,
         ..TestReport::default()
     });
+    let not_run = |spec: &crate::config::SuiteSpec| Named {
+        name: shown(&spec.suite),
+        what: vec!["`test` judges only its cases; suites run in `hooks` and `session`".into()],
+    };
+    report.ends_mut().1.suites_not_run = loaded.config.components.iter().map(not_run).collect();
     report.explain_codes(&judge::cases::CODES);
     Ok(review.finish(report, &loaded.config, true))
+}
+
+/// Those of the project's default file, for the suites. A file that cannot be read has none.
+pub fn known_cases(root: &Path, context: &Context) -> Vec<KnownCase> {
+    let read = default_file(root).ok().map(|path| cases::read(&path, &context.limits));
+    if let Some(Err(error)) = &read {
+        context
+            .console
+            .warn(&format!("the project's cases are left out; `hookproof test` shows why: {error}"));
+    }
+    let all = read.into_iter().flatten().flat_map(|(_, cases)| cases);
+    all.map(|case| KnownCase {
+        event: case.event,
+        input: case.input.into(),
+        expects: Vec::from_iter(case.expect.decision),
+    })
+    .collect()
 }
 
 fn default_file(root: &Path) -> Result<PathBuf, UserError> {
@@ -134,28 +157,31 @@ async fn play_all(
     reports: &mut Vec<(usize, CaseReport)>,
     context: &Context,
 ) -> Result<()> {
-    let play = async |runner: &mut _, Placed { case, file, at }: &Placed| {
+    let play = async |runner: &EventRunner, Placed { case, file, at }: &Placed| {
         let event = RULES.event_called(&case.event)?;
-        let run = player.play(runner, event, &case.input.clone().into(), &case.active).await;
+        let run = runner.fire(player.router.plan(event, &case.input.clone().into(), &case.active)).await;
         anyhow::Ok(judge::cases::judge(case, (file, at), event, &run, is_verbose, context.console.secrets()))
+    };
+    let new_runner = async || {
+        EventRunner::new(&player.targets, &Surroundings::default()).await.map_err(anyhow::Error::msg)
     };
     let mut keep = |index: usize, report: CaseReport| {
         context.console.progress(reports.len(), cases.len(), &report.name);
         reports.push((index, report));
     };
     if !player.targets.are_sandboxed() {
-        let mut runner = player.targets.runner();
+        let runner = new_runner().await?;
         for (index, case) in cases.iter().enumerate() {
-            keep(index, play(&mut runner, case).await?);
+            keep(index, play(&runner, case).await?);
         }
         runner.close().await;
         return Ok(());
     }
     let afresh = async |(index, case): (usize, &Placed)| {
-        let mut runner = player.targets.runner();
-        let report = play(&mut runner, case).await;
+        let runner = new_runner().await?;
+        let report = play(&runner, case).await;
         runner.close().await;
-        (index, report)
+        anyhow::Ok((index, report?))
     };
     // A case that is timed has the machine to itself.
     let (timed, others): (Vec<_>, Vec<_>) =
@@ -164,8 +190,9 @@ async fn play_all(
     let most = if player.targets.are_isolated() { (2 * cores).min(MOST_AT_ONCE) } else { 1 };
     for (batch, at_once) in [(others, most), (timed, 1)] {
         let mut done = futures::stream::iter(batch).map(&afresh).buffer_unordered(at_once);
-        while let Some((index, report)) = done.next().await {
-            keep(index, report?);
+        while let Some(played) = done.next().await {
+            let (index, report) = played?;
+            keep(index, report);
         }
     }
     Ok(())

@@ -9,7 +9,8 @@ use crate::model::{Blocking, HookContext, PlainText, Strictness};
 
 impl Guest {
     fn hook(&self) -> Option<&HookContext> {
-        self.facts()?.case.hook.as_ref()
+        let of_the_view = self.access.hook.as_ref().map(|view| &view.context);
+        self.facts().and_then(|facts| facts.case.hook.as_ref()).or(of_the_view)
     }
 
     fn reading_of(&self, id: u32) -> Option<Reading> {
@@ -39,6 +40,11 @@ impl event::Host for Guest {
 
     fn rejection(&mut self, id: u32) -> Option<String> {
         Some(wire::in_words(self.all_calls().nth(id as usize)?.rejection.as_ref()?, &self.hook()?.event))
+    }
+
+    fn why_unlisted(&mut self) -> Option<String> {
+        self.usage.needed_no_facts |= self.access.unlisted.is_some();
+        self.access.unlisted.clone()
     }
 
     fn current(&mut self) -> Option<event::Hook> {
@@ -73,25 +79,28 @@ impl event::Host for Guest {
     }
 
     fn read(&mut self, id: u32) -> Option<event::Reading> {
-        let (hook, reading) = (self.hook()?, self.reading_of(id)?);
-        Some(event::Reading {
-            summary: reading.summary(hook),
-            effect: match reading.effect {
-                Effect::Nothing => event::Effect::Nothing,
-                Effect::Dropped => event::Effect::Dropped,
-                Effect::Error => event::Effect::Error,
-                Effect::Context => event::Effect::Context,
-                Effect::Applied => event::Effect::Applied,
-                Effect::Allows => event::Effect::Allows,
-                Effect::Blocks => event::Effect::Blocks,
-                Effect::KeepsWorking => event::Effect::KeepsWorking,
-            },
-            reaches_claude: reading.reaches_claude,
-            discarded: reading.discarded,
-            is_failure: reading.is_failure,
-            ends_turn: reading.ends_turn,
-            longest_text: u32::try_from(reading.longest_text).unwrap_or(u32::MAX),
-            text: reading.shown.to_string(),
-        })
+        Some(described(&self.reading_of(id)?, self.hook()?))
+    }
+}
+
+pub(super) fn described(reading: &Reading, hook: &HookContext) -> event::Reading {
+    event::Reading {
+        summary: reading.summary(hook),
+        effect: match reading.effect {
+            Effect::Nothing => event::Effect::Nothing,
+            Effect::Dropped => event::Effect::Dropped,
+            Effect::Error => event::Effect::Error,
+            Effect::Context => event::Effect::Context,
+            Effect::Applied => event::Effect::Applied,
+            Effect::Allows => event::Effect::Allows,
+            Effect::Blocks => event::Effect::Blocks,
+            Effect::KeepsWorking => event::Effect::KeepsWorking,
+        },
+        reaches_claude: reading.reaches_claude,
+        discarded: reading.discarded.clone(),
+        is_failure: reading.is_failure,
+        ends_turn: reading.ends_turn,
+        longest_text: u32::try_from(reading.longest_text).unwrap_or(u32::MAX),
+        text: reading.shown.to_string(),
     }
 }

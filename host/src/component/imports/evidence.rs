@@ -1,8 +1,6 @@
 //! `trial`, `state` and `tool-mod`: the facts, in the types of the WIT.
 
-use std::sync::Arc;
-
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::analysis::usable;
 use crate::component::bindings::judge::Needs;
@@ -38,28 +36,42 @@ impl Guest {
             duration_ms: call.milliseconds(),
             asked_person: call.asked_person,
             outcome: match &call.outcome {
-                Outcome::Replied { raw, is_error } => {
-                    let same_as = self
-                        .all_calls()
-                        .zip(0..)
-                        .find(|(other, _)| raw_of(other) == Some(raw))
-                        .map_or(id, |(_, first)| first);
-                    trial::Outcome::Replied(trial::Reply { is_error: *is_error, same_as })
+                Outcome::Replied { .. } | Outcome::Exited(_) => {
+                    let same = self.all_calls().zip(0..).find(|(other, _)| have_one_reply(call, other));
+                    trial::Outcome::Replied(trial::Reply {
+                        is_error: !call.succeeded(),
+                        same_as: same.map_or(id, |(_, first)| first),
+                    })
                 }
                 Outcome::Rejected { code, message } => {
                     trial::Outcome::Rejected(trial::RpcError { code: *code, message: message.clone() })
                 }
                 Outcome::TimedOut => trial::Outcome::TimedOut,
                 Outcome::Died(how) => trial::Outcome::ServerDied(how.clone()),
-                Outcome::Lost(why) => trial::Outcome::Lost(why.clone()),
+                Outcome::Lost(why) | Outcome::Unauthorized(why) => trial::Outcome::Lost(why.clone()),
             },
         })
     }
 }
 
-fn raw_of(call: &Call) -> Option<&Arc<str>> {
+fn have_one_reply(one: &Call, other: &Call) -> bool {
+    match (&one.outcome, &other.outcome) {
+        (Outcome::Replied { raw: one, .. }, Outcome::Replied { raw: other, .. }) => one == other,
+        (Outcome::Exited(one), Outcome::Exited(other)) => {
+            one.stdout == other.stdout && one.code() == other.code()
+        }
+        _ => false,
+    }
+}
+
+/// `trial` knows only tools, so there a command's output reads as a tool's result.
+fn result_of(call: &Call) -> Option<String> {
     match &call.outcome {
-        Outcome::Replied { raw, .. } => Some(raw),
+        Outcome::Replied { raw, .. } => Some(raw.to_string()),
+        Outcome::Exited(exit) => {
+            let content = json!([{ "type": "text", "text": exit.stdout }]);
+            Some(json!({ "content": content, "structuredContent": { "code": exit.code() }, "isError": exit.is_error }).to_string())
+        }
         _ => None,
     }
 }
@@ -75,7 +87,7 @@ impl trial::Host for Guest {
     }
 
     fn read_reply(&mut self, id: u32) -> Option<String> {
-        self.all_calls().nth(id as usize).and_then(raw_of).map(|raw| raw.to_string())
+        self.all_calls().nth(id as usize).and_then(result_of)
     }
 
     fn is_usable(&mut self, id: u32) -> bool {
@@ -117,7 +129,7 @@ impl state::Host for Guest {
 
     fn gaps(&mut self) -> Vec<state::GapDetail> {
         let detail = |gap: &Gap| state::GapDetail {
-            kind: serde_json::json!(gap.kind).as_str().unwrap_or_default().into(),
+            kind: json!(gap.kind).as_str().unwrap_or_default().into(),
             place: gap.place.clone(),
             cause: gap.cause.clone(),
             next_step: gap.next_step(),

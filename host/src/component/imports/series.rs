@@ -57,6 +57,7 @@ impl series::Host for Guest {
     }
 
     async fn played(&mut self) -> Option<series::Session> {
+        self.usage.needed_no_facts = true;
         self.access.played.as_ref().map(|played| series::Session {
             measurements: played.measurements.iter().cloned().map(Into::into).collect(),
             at_rest: played.at_rest.map(Into::into),

@@ -1,9 +1,12 @@
 //! Asks the person which servers and commands may be run.
 
+use std::collections::BTreeMap;
+
 use anyhow::Result;
 
-use super::{Agreed, ProjectHooks, Runs};
+use super::{Agreed, Progress, ProjectHooks};
 use crate::hooks::launch;
+use crate::hooks::route::Route;
 use crate::model::Service;
 use crate::model::text::printable;
 use crate::runner::consent::Policy;
@@ -21,12 +24,24 @@ impl ProjectHooks {
         policy: &Policy,
         services: &[Service],
     ) -> Result<Vec<Agreed>> {
+        let router = self.router.clone();
+        let (mut servers, mut handlers) = (BTreeMap::new(), Vec::new());
+        for hook in self.in_state(Progress::Waiting) {
+            if let Route::Server(server, endpoint) = &router.hooks[hook].route {
+                servers.entry(*server).or_insert((endpoint, Vec::new())).1.push(hook);
+            } else if let Some(next_step) = self.handler_of(hook).and_then(|spec| policy.refusal_of(&spec)) {
+                self.give_up(&[hook], "it was not run, since it may write", Some(&next_step));
+            } else {
+                handlers.push(hook);
+            }
+        }
+
         let mut agreed = Vec::new();
-        for (server, (endpoint, hooks)) in std::mem::take(&mut self.servers) {
+        for (server, (endpoint, hooks)) in servers {
             if has_consent
-                || self.confirm(launch::question(&self.project.servers[server], &endpoint, services)).await?
+                || self.confirm(launch::question(&router.project.servers[server], endpoint, services)).await?
             {
-                agreed.push(Agreed { runs: Runs::Server(server, endpoint), hooks });
+                agreed.push(Agreed(hooks));
             } else {
                 let why = format!(
                     "there was no consent to start or contact `{}`; --yes gives it",
@@ -39,20 +54,21 @@ impl ProjectHooks {
                 );
             }
         }
-        let (mut specs, mut hooks) = (Vec::new(), Vec::new());
-        for (spec, hook) in std::mem::take(&mut self.handlers) {
-            if let Some(next_step) = policy.refusal_of(&spec) {
-                self.give_up(&[hook], "it was not run, since it may write", Some(&next_step));
-            } else {
-                specs.push(spec);
-                hooks.push(hook);
-            }
+        if handlers.is_empty() || has_consent || self.confirm(self.question_on(&handlers, services)).await? {
+            agreed.extend(handlers.into_iter().map(|hook| Agreed(vec![hook])));
+        } else {
+            self.give_up(
+                &handlers,
+                "there was no consent to run it; --yes gives it",
+                Some("run again with --yes"),
+            );
         }
-        if hooks.is_empty() {
-            return Ok(agreed);
-        }
+        Ok(agreed)
+    }
+
+    fn question_on(&self, handlers: &[usize], services: &[Service]) -> String {
         let line = |index: &usize| {
-            let hook = &self.jobs[*index].hook;
+            let hook = &self.router.hooks[*index].hook;
             format!(
                 "    {}: {}{}\n",
                 hook.event_name,
@@ -63,20 +79,9 @@ impl ProjectHooks {
         let starts = services
             .iter()
             .map(|service| format!("    after starting the service: {}\n", printable(&service.describe())));
-        let question = format!(
+        format!(
             "The hooks run or contact:\n{}Run them to audit them?",
-            String::from_iter(hooks.iter().map(line).chain(starts))
-        );
-        if has_consent || self.confirm(question).await? {
-            let each = |(spec, hook)| Agreed { runs: Runs::Handler(spec), hooks: vec![hook] };
-            agreed.extend(specs.into_iter().zip(hooks).map(each));
-        } else {
-            self.give_up(
-                &hooks,
-                "there was no consent to run it; --yes gives it",
-                Some("run again with --yes"),
-            );
-        }
-        Ok(agreed)
+            String::from_iter(handlers.iter().map(line).chain(starts))
+        )
     }
 }

@@ -3,22 +3,17 @@
 mod consent;
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::Result;
-
-use super::codes::{CANNOT_RUN, NEVER_REACHED, NO_SUCH_TOOL, NOT_AUDITABLE, PLACEHOLDER_FAILS};
-use super::find::{self, Home, Project};
-use super::hook::{Hook, quoted};
-use super::wiring::{self, Rendered};
-use super::{handler, launch, prediction};
-use crate::claude::RULES;
-use crate::claude::payload::SampleFiles;
-use crate::model::json::pointer_to;
-use crate::model::report::{HooksReport, HooksSummary};
-use crate::model::{Case, Context, Endpoint, HookInput, HookKind, Recording, TargetSpec, Tool};
-use crate::runner::consent::{Policy, objection};
+use super::lint::Learned;
+use super::render::{self, Rendered};
+use super::route::{Route, Router};
+use super::{command, prediction};
+use crate::claude::{self, RULES};
+use crate::model::report::{Finding, HooksReport, HooksSummary};
+use crate::model::{Case, Context, HookInput, HookKind, Recording, TargetSpec, Tool};
+use crate::runner::consent::objection;
 
 /// What an audit takes in.
 #[derive(Clone, Default)]
@@ -34,177 +29,117 @@ impl Scope {
     }
 }
 
-/// A hook, and how far its audit has got.
+/// How far a hook's audit has got.
 struct Job {
-    hook: Hook,
     rendered: Rendered,
-    /// Whether it waits to be run.
-    is_pending: bool,
+    learned: Learned,
+    progress: Progress,
+    /// From the suites that judge a hook without running it.
+    findings: Vec<Finding>,
 }
 
-/// Something that may be started or contacted, with the indexes of its hooks.
-pub struct Agreed {
-    runs: Runs,
-    pub hooks: Vec<usize>,
+#[derive(Clone, Copy, PartialEq)]
+enum Progress {
+    /// It cannot be run, or must not be.
+    NotRun,
+    Waiting,
+    Run,
 }
 
-enum Runs {
-    Server(usize, Endpoint),
-    Handler(TargetSpec),
-}
+/// The hooks of one server, or one other hook, that the person has agreed to run. They go by their indexes.
+pub struct Agreed(pub Vec<usize>);
 
 pub struct ProjectHooks {
-    project: Project,
+    pub router: Arc<Router>,
     scope: Scope,
-    samples: SampleFiles,
-    jobs: Vec<Job>,
-    left_out: usize,
-    filtered: usize,
-    /// Each server that some hook can reach, with the indexes of those hooks.
-    servers: BTreeMap<usize, (Endpoint, Vec<usize>)>,
-    handlers: Vec<(TargetSpec, usize)>,
+    /// By the hooks' indexes.
+    jobs: BTreeMap<usize, Job>,
+    summary: HooksSummary,
     context: Context,
 }
 
 impl ProjectHooks {
     /// Does all that needs only the files. `is_wanted` gets a hook's event and tool.
-    pub fn read(
-        root: &Path,
-        home: Option<&Home>,
+    pub fn new(
+        router: Router,
         scope: &Scope,
         is_wanted: impl Fn(&str, &str) -> bool,
         context: &Context,
-    ) -> Result<Self> {
-        let mut project = find::find(root, home, context);
-        let (mut hooks, left_out): (Vec<_>, Vec<_>) =
-            std::mem::take(&mut project.hooks).into_iter().partition(|hook| scope.takes_in(hook.kind));
-        wiring::merge_duplicates(&mut hooks);
-        let of_these_types = hooks.len();
-        hooks.retain(|hook| {
-            is_wanted(hook.event().map_or(&hook.event_name, |event| &event.name), &hook.tool())
-        });
-
-        let mut audit = Self {
-            project,
-            scope: scope.clone(),
-            filtered: of_these_types - hooks.len(),
-            samples: SampleFiles::new(root)?,
-            jobs: Vec::new(),
-            left_out: left_out.iter().filter(|hook| !hook.pointer.is_empty()).count(),
-            servers: BTreeMap::new(),
-            handlers: Vec::new(),
-            context: context.clone(),
-        };
-        for mut hook in hooks {
-            let rendered = match hook.is_valid {
-                true => wiring::check(&mut hook, &audit.samples),
-                false => Rendered { usual: hook.input(), ..Rendered::default() },
+    ) -> Self {
+        let (mut jobs, mut summary) = (BTreeMap::new(), HooksSummary::default());
+        for routed in &router.hooks {
+            let hook = &routed.hook;
+            if !scope.takes_in(hook.kind) {
+                summary.other_hooks += usize::from(!hook.pointer.is_empty());
+                continue;
+            } else if !is_wanted(hook.event().map_or(&hook.event_name, |event| &event.name), &hook.tool()) {
+                summary.filtered_hooks += 1;
+                continue;
+            }
+            let start_failure = match &routed.route {
+                Route::Command(handler) if routed.can_fire() => {
+                    command::why_it_cannot_start(hook, &handler.place, router.samples.scratch())
+                }
+                _ => None,
             };
-            let is_pending = hook.is_valid
-                && if hook.kind == HookKind::McpTool {
-                    audit.assign(&mut hook)
-                } else {
-                    audit.assign_handler(&mut hook)
-                };
-            if scope.only_files {
-                hook.findings.retain(|finding| finding.code != NOT_AUDITABLE.code);
-            }
-            audit.jobs.push(Job { hook, rendered, is_pending: is_pending && !scope.only_files });
+            // No server is started, and no tool called, for a hook that never fires.
+            let can_run =
+                routed.can_fire() && router.target_of(routed.name.index).is_some() && start_failure.is_none();
+            let job = Job {
+                rendered: render::of_hook(routed, &router.samples),
+                learned: Learned { start_failure, ..Learned::default() },
+                progress: if can_run && !scope.only_files { Progress::Waiting } else { Progress::NotRun },
+                findings: Vec::new(),
+            };
+            jobs.insert(routed.name.index, job);
         }
-        Ok(audit)
-    }
-
-    /// Returns whether the hook's tool is to be audited.
-    fn assign(&mut self, hook: &mut Hook) -> bool {
-        // No server is started, and no tool called, for a hook that never fires.
-        let server = wiring::server::resolve(hook, &self.project);
-        let Some(server) = server.filter(|_| hook.can_fire() && hook.event().is_some()) else { return false };
-        if let Some(bare) = wiring::tool::without_prefix(hook).filter(|_| self.scope.only_files) {
-            hook.report(
-                &NO_SUCH_TOOL,
-                "the name is sent as it is written, with its `mcp__` prefix",
-                hook.value_at("/tool"),
-                Some(quoted(&bare)),
-            );
-        }
-        match launch::endpoint(
-            &self.project.servers[server],
-            &self.project.root,
-            self.samples.scratch(),
-            &self.context,
-        ) {
-            Ok(endpoint) => {
-                wiring::server::check_destination(hook, &endpoint);
-                self.servers.entry(server).or_insert((endpoint, Vec::new())).1.push(self.jobs.len());
-            }
-            Err(error) => hook.report(&NOT_AUDITABLE, format!("{error:#}"), hook.value_at("/server"), None),
-        }
-        !hook.has(&NOT_AUDITABLE)
-    }
-
-    /// Returns whether the command or the URL is to be audited.
-    fn assign_handler(&mut self, hook: &mut Hook) -> bool {
-        let Some(event) = hook.event().filter(|_| hook.can_fire() && !hook.kind.needs_a_model()) else {
-            return false;
-        };
-        let spec = if hook.kind == HookKind::Command {
-            let handler = handler::command(hook, event, &self.project, self.samples.scratch());
-            match &handler {
-                Ok(handler) => wiring::command::check(hook, &handler.place, self.samples.scratch()),
-                Err(why) => hook.report(&CANNOT_RUN, why, hook.value_at("/command"), None),
-            }
-            handler
-                .ok()
-                .filter(|_| !hook.has(&CANNOT_RUN))
-                .map(|handler| TargetSpec::Commands([(hook.tool(), handler)].into()))
-        } else {
-            for (header, name) in handler::withheld_variables(hook, &self.project) {
-                let message = format!(
-                    "${name} comes out empty: a header gets only the variables that `allowedEnvVars` lists, and never Claude Code's own"
-                );
-                hook.report(&PLACEHOLDER_FAILS, message, hook.key_at(&pointer_to("/headers", header)), None);
-            }
-            let handler = handler::http(hook, event, &self.project);
-            match &handler {
-                Ok(handler) => wiring::server::check_destination(hook, &handler.place),
-                Err(why) => hook.report(&NEVER_REACHED, why, hook.value_at("/url"), None),
-            }
-            handler.ok().map(|handler| TargetSpec::HttpHook(hook.tool(), handler))
-        };
-        spec.map(|spec| self.handlers.push((spec, self.jobs.len()))).is_some()
+        summary.total_hooks = jobs.len();
+        Self { router: router.into(), scope: scope.clone(), jobs, summary, context: context.clone() }
     }
 
     pub fn is_empty(&self) -> bool {
         self.jobs.is_empty()
     }
 
-    /// Runs a server's `headersHelper`.
-    pub async fn spec(&self, agreed: &Agreed, policy: &Policy) -> Result<TargetSpec> {
-        match &agreed.runs {
-            Runs::Handler(spec) => Ok(spec.clone()),
-            Runs::Server(server, endpoint) => {
-                let (server, helper) = (&self.project.servers[*server], policy.for_a_helper());
-                launch::server(server, endpoint.clone(), &self.project.root, helper)
-                    .await
-                    .map(TargetSpec::Server)
-            }
+    /// A hook's place in the report.
+    pub fn place_of(&self, hook: usize) -> usize {
+        self.jobs.range(..hook).count()
+    }
+
+    fn in_state(&self, progress: Progress) -> Vec<usize> {
+        self.jobs.iter().filter(|(_, job)| job.progress == progress).map(|(index, _)| *index).collect()
+    }
+
+    /// Those that can fire, and that no suite has seen.
+    pub fn not_run(&self) -> Vec<usize> {
+        let mut hooks = self.in_state(Progress::NotRun);
+        hooks.retain(|index| self.router.hooks[*index].can_fire());
+        hooks
+    }
+
+    /// A command or a URL by itself, under the name that the report knows it by. `None` for a server's tool.
+    pub fn handler_of(&self, hook: usize) -> Option<TargetSpec> {
+        let (routed, project) = (&self.router.hooks[hook], self.router.root().into());
+        match &routed.route {
+            Route::Command(handler) => Some(TargetSpec::Commands {
+                project,
+                handlers: [(routed.hook.tool(), handler.clone())].into(),
+            }),
+            Route::Http(handler) => Some(TargetSpec::HttpHook(routed.hook.tool(), handler.clone())),
+            _ => None,
         }
     }
 
-    /// False for a server that the user's own files define.
-    pub fn is_the_projects(&self, agreed: &Agreed) -> bool {
-        match agreed.runs {
-            Runs::Handler(_) => true,
-            Runs::Server(server, _) => {
-                let server = &self.project.servers[server];
-                server.came_from_others() && server.source.path.starts_with(&self.project.root)
-            }
-        }
+    /// Whether it calls a server that the user's own files define.
+    pub fn is_on_a_foreign_server(&self, hook: usize) -> bool {
+        let Route::Server(server, _) = self.router.hooks[hook].route else { return false };
+        let server = &self.router.project.servers[server];
+        !(server.came_from_others() && server.source.path.starts_with(self.router.root()))
     }
 
     /// Whether the hook's tool is among `tools`, and would be called unasked.
-    pub fn calls_a_reader(&self, index: usize, tools: &[Tool]) -> bool {
-        let name = self.jobs[index].hook.tool();
+    pub fn calls_a_reader(&self, hook: usize, tools: &[Tool]) -> bool {
+        let name = self.router.hooks[hook].hook.tool();
         tools.iter().any(|tool| tool.name == name && objection(tool).is_none())
     }
 
@@ -212,74 +147,77 @@ impl ProjectHooks {
     /// tool that it does not list.
     pub async fn case(
         &mut self,
-        index: usize,
+        hook: usize,
         tools: &[Tool],
         start_time: Option<Duration>,
     ) -> Option<(Case, HookInput)> {
-        let Job { hook, rendered, .. } = &mut self.jobs[index];
-        let (event, listed) = (hook.event()?, tools.iter().find(|tool| tool.name == hook.tool()));
-        start_time.into_iter().for_each(|start| wiring::tool::check_start(hook, start));
+        let (routed, Job { rendered, learned, .. }) = (&self.router.hooks[hook], self.jobs.get_mut(&hook)?);
+        let (event, name) = (routed.hook.event()?, routed.hook.tool());
+        let listed = tools.iter().find(|tool| tool.name == name);
+        learned.server_start = start_time;
         if let Some(tool) = listed.filter(|tool| !tool.is_handler) {
-            wiring::tool::fit_guesses(rendered, tool).await;
-            wiring::tool::check_input(hook, tool, &rendered.usual).await;
+            render::fit_guesses(rendered, tool).await;
+            learned.checked_input =
+                Some((rendered.usual.clone(), render::violations(tool, &rendered.usual).await));
         }
         let case = Case {
-            budget: hook.budget(event),
-            hook: Some(rendered.context(hook.context(event, None))),
-            ..Case::new(listed.cloned().unwrap_or_else(|| Tool::unlisted(&hook.tool())))
+            budget: routed.budget(event),
+            hook: Some(rendered.context(routed.context(event))),
+            ..Case::new(listed.cloned().unwrap_or_else(|| Tool::unlisted(&name)))
         };
         Some((case, HookInput { usual: rendered.usual.clone(), varied: rendered.varied.clone() }))
     }
 
     /// Returns whether there is something to judge: a command that runs, or a tool that is listed or `replied` all the same.
-    pub fn conclude(&mut self, index: usize, tools: &[Tool], recording: &Recording, replied: bool) -> bool {
-        let Job { hook, is_pending, .. } = &mut self.jobs[index];
-        *is_pending = false;
+    pub fn conclude(&mut self, hook: usize, tools: &[Tool], recording: &Recording, replied: bool) -> bool {
+        let Some(Job { learned, progress, .. }) = self.jobs.get_mut(&hook) else { return false };
+        let hook = &self.router.hooks[hook].hook;
         if hook.kind == HookKind::Command {
-            wiring::command::check_calls(hook, recording.calls());
-            return !hook.has(&CANNOT_RUN);
+            learned.start_failure = recording.calls().find_map(claude::why_it_cannot_run);
+        } else if !replied && tools.iter().all(|tool| tool.name != hook.tool()) {
+            let names = tools.iter().map(|tool| tool.name.clone()).collect();
+            learned.unlisted = Some((names, recording.calls().any(|call| call.requests > 0)));
         }
-        let exists = replied || tools.iter().any(|tool| tool.name == hook.tool());
-        if !exists {
-            wiring::tool::report_unlisted(hook, tools, recording.calls().any(|call| call.requests > 0));
-        }
-        exists
+        let is_there = learned.start_failure.is_none() && learned.unlisted.is_none();
+        *progress = if is_there { Progress::Run } else { Progress::NotRun };
+        is_there
     }
 
     pub fn give_up(&mut self, hooks: &[usize], why: &str, next_step: Option<&str>) {
-        for &index in hooks {
-            let Job { hook, is_pending, .. } = &mut self.jobs[index];
-            let key = ["server", "command", "url"].into_iter().find(|key| hook.entry.get(key).is_some());
-            hook.report(&NOT_AUDITABLE, why, hook.value_at(&pointer_to("", key.unwrap_or_default())), None);
-            hook.findings
-                .last_mut()
-                .into_iter()
-                .for_each(|finding| finding.next_step = next_step.map(String::from));
-            *is_pending = false;
+        for hook in hooks {
+            if let Some(job) = self.jobs.get_mut(hook) {
+                job.learned.not_run = Some((why.into(), next_step.map(String::from)));
+                job.progress = Progress::NotRun;
+            }
+        }
+    }
+
+    pub fn add_findings(&mut self, hook: usize, findings: Vec<Finding>) {
+        if let Some(job) = self.jobs.get_mut(&hook) {
+            job.findings.extend(findings);
         }
     }
 
     /// The report on the wiring alone. [`prediction::add_tools`] completes it.
     pub fn into_report(mut self) -> HooksReport {
-        let pending: Vec<usize> = (0..self.jobs.len()).filter(|&job| self.jobs[job].is_pending).collect();
-        self.give_up(&pending, "the audit was interrupted before its turn", None);
-        let secrets = self.context.console.secrets();
+        self.give_up(&self.in_state(Progress::Waiting), "the audit was interrupted before its turn", None);
+        let hook_report = |(index, job): (usize, Job)| {
+            let flags = self.router.wiring(index, &job.learned, self.scope.only_files).flags();
+            let findings = flags.into_iter().map(|flag| flag.finding).chain(job.findings).collect();
+            prediction::hook_report(
+                &self.router.hooks[index].hook,
+                job.rendered.usual,
+                findings,
+                self.context.console.secrets(),
+            )
+        };
         HooksReport {
             client_version: RULES.version.clone(),
             all_types: HookKind::ALL.iter().all(|kind| self.scope.takes_in(*kind)),
-            types: self.scope.types,
+            types: self.scope.types.clone(),
             only_files: self.scope.only_files,
-            summary: HooksSummary {
-                total_hooks: self.jobs.len(),
-                other_hooks: self.left_out,
-                filtered_hooks: self.filtered,
-                ..HooksSummary::default()
-            },
-            hooks: self
-                .jobs
-                .into_iter()
-                .map(|job| prediction::hook_report(&job.hook, job.rendered.usual, secrets))
-                .collect(),
+            summary: self.summary,
+            hooks: self.jobs.into_iter().map(hook_report).collect(),
             ..HooksReport::default()
         }
     }

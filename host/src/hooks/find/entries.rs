@@ -9,7 +9,7 @@ use super::flaws::{Flaw, flaws_of, kind_of};
 use crate::claude::RULES;
 use crate::config::Source;
 use crate::config::layout::MANIFEST;
-use crate::hooks::codes::MALFORMED;
+use crate::hooks::fault::FaultKind;
 use crate::hooks::hook::{Hook, Origin, quoted};
 use crate::model::HookKind;
 use crate::model::json::pointer_to;
@@ -27,7 +27,7 @@ pub fn bare(source: &Arc<Source>, origin: &Origin) -> Hook {
         entry: Value::Null,
         kind: HookKind::McpTool,
         is_valid: false,
-        findings: Vec::new(),
+        faults: Vec::new(),
     }
 }
 
@@ -78,8 +78,8 @@ pub fn read(source: &Arc<Source>, document: &Value, origin: &Origin) -> (Vec<Hoo
             "this entry".into()
         };
         for flaw in flaws {
-            hook.report(
-                &MALFORMED,
+            hook.add_fault(
+                FaultKind::Malformed,
                 format!("{}, so Claude Code drops {dropped}", flaw.what),
                 flaw.excerpt,
                 flaw.correction,

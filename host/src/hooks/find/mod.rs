@@ -15,11 +15,11 @@ use rejection::Rejection;
 use serde_json::Value;
 pub use servers::Declared;
 
-use super::codes::{MALFORMED, NEVER_REACHED, SOMETIMES_REACHED};
 use super::hook::{Hook, Origin, quoted};
 use super::plugin::Plugin;
 use crate::claude::RULES;
 use crate::config::{self, Source, layout};
+use crate::hooks::fault::FaultKind;
 use crate::model::{Context, HookKind, Limit, UserError, text};
 
 /// A parsed file.
@@ -130,9 +130,9 @@ impl Finder<'_> {
             && !modes().any(|known| known == mode)
         {
             let message = format!("Claude Code {} has no such mode, and drops the whole file", RULES.version);
-            for hook in hooks.iter_mut().filter(|hook| hook.can_fire()) {
-                hook.report(
-                    &SOMETIMES_REACHED,
+            for hook in hooks.iter_mut().filter(|hook| hook.is_loaded()) {
+                hook.add_fault(
+                    FaultKind::SometimesFires,
                     &message,
                     source.value_at(at),
                     text::nearest(mode, modes()).map(quoted),
@@ -183,7 +183,7 @@ impl Finder<'_> {
         let message =
             "Claude Code reads strict JSON, with no comments or trailing commas, so it drops this whole file";
         for hook in &mut self.project.hooks[first..] {
-            hook.report(&MALFORMED, message, excerpt.clone(), None);
+            hook.add_fault(FaultKind::Malformed, message, excerpt.clone(), None);
         }
         None
     }
@@ -198,7 +198,7 @@ impl Finder<'_> {
         let Some((excerpt, kind)) = marked else { return };
         let mut hook = Hook { kind, ..entries::bare(&Arc::new(Source::empty(path)), origin) };
         let message = format!("{}. Claude Code drops the whole file, with all its hooks", error.cause);
-        hook.report(&MALFORMED, message, excerpt, None);
+        hook.add_fault(FaultKind::Malformed, message, excerpt, None);
         self.project.hooks.push(hook);
     }
 
@@ -229,7 +229,7 @@ impl Finder<'_> {
                         "Claude Code ignores the hooks of a plugin's {kind}; move it to a skill or to {}",
                         layout::HOOKS
                     );
-                    hook.report(&NEVER_REACHED, message, hook.source.key_at("/hooks"), None);
+                    hook.add_fault(FaultKind::NeverFires, message, hook.source.key_at("/hooks"), None);
                 }
             }
         }

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::servers::{Declared, MANAGED_SERVERS};
 use super::{Document, Finder, Home};
-use crate::hooks::codes::NEVER_REACHED;
+use crate::hooks::fault::FaultKind;
 use crate::hooks::hook::{Hook, Origin};
 
 const PLUGINS_ONLY: &str = "strictPluginOnlyCustomization";
@@ -129,8 +129,8 @@ impl Finder<'_> {
                 .or(locking(surface))
                 .filter(|_| hook.origin.plugin().is_none() && !is_theirs(hook))
             {
-                hook.report(
-                    &NEVER_REACHED,
+                hook.add_fault(
+                    FaultKind::NeverFires,
                     format!("`{PLUGINS_ONLY}` lets only a plugin's hooks run"),
                     source.value_at(&format!("/{PLUGINS_ONLY}")),
                     None,
@@ -141,8 +141,8 @@ impl Finder<'_> {
             if let Some(((source, _), key)) =
                 applying.filter_map(|(settings, key, _)| switch(settings, key).zip(Some(key))).next()
             {
-                hook.report(
-                    &NEVER_REACHED,
+                hook.add_fault(
+                    FaultKind::NeverFires,
                     format!("`{key}` switches it off"),
                     source.value_at(&format!("/{key}")),
                     Some("false".into()),
@@ -176,7 +176,7 @@ mod tests {
         };
         let context = Context { limits: Default::default(), console: std::sync::Arc::new(Silent::default()) };
         let project = find(&root.path().join("p"), Some(&home), &context);
-        let hooks = project.hooks.iter().filter(|hook| hook.can_fire()).map(Hook::command_line);
+        let hooks = project.hooks.iter().filter(|hook| hook.is_loaded()).map(Hook::command_line);
         Vec::from_iter(
             hooks.chain(
                 project

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use crate::claude::RULES;
 use crate::config::Source;
-use crate::hooks::codes::NEVER_REACHED;
+use crate::hooks::fault::FaultKind;
 use crate::hooks::hook::Hook;
 use crate::model::{Excerpt, json};
 
@@ -54,8 +54,8 @@ impl Rejection {
     /// `whole` is what is dropped, and these are the hooks in it.
     pub fn report(&self, whole: &str, hooks: &mut [Hook]) {
         let message = format!("Claude Code {} drops {whole}: {}", RULES.version, self.why);
-        for hook in hooks.iter_mut().filter(|hook| hook.can_fire()) {
-            hook.report(&NEVER_REACHED, &message, self.excerpt.clone(), None);
+        for hook in hooks.iter_mut().filter(|hook| hook.is_loaded()) {
+            hook.add_fault(FaultKind::NeverFires, &message, self.excerpt.clone(), None);
         }
     }
 

@@ -3,7 +3,7 @@
 use crate::claude::{Effect, Reading, why_it_cannot_run, wire};
 use crate::model::report::{HookRunReport, Printed};
 use crate::model::text::{clip, count, duration, list};
-use crate::model::{Call, Decision, EventOutcome, EventRun, HookRun, Outcome, Schedule, Secrets};
+use crate::model::{Decision, EventOutcome, EventRun, HookRun, Schedule, Secrets};
 
 /// How many hooks that did not fire are named.
 const SKIPPED_SHOWN: usize = 6;
@@ -14,16 +14,6 @@ pub struct Account<'a> {
     pub secrets: &'a Secrets,
 }
 
-fn ending(call: &Call) -> String {
-    match (&call.exit, &call.outcome) {
-        (Some(exit), _) => exit.how.clone(),
-        (_, Outcome::Replied { is_error: false, .. }) => "a reply".into(),
-        (_, Outcome::Replied { .. } | Outcome::Rejected { .. }) => "an error".into(),
-        (_, Outcome::TimedOut) => "a timeout".into(),
-        (_, Outcome::Died(_) | Outcome::Lost(_)) => "no answer".into(),
-    }
-}
-
 impl Account<'_> {
     fn hooks(&self) -> impl Iterator<Item = (&HookRun, &Reading)> {
         self.run.runs.iter().zip(self.readings)
@@ -31,7 +21,7 @@ impl Account<'_> {
 
     /// Each line starts with a line break.
     pub fn in_lines(&self) -> String {
-        let EventRun { skipped, unknown, refused, .. } = self.run;
+        let (EventRun { skipped, unknown, .. }, refused) = (self.run, &self.run.refusals());
         let mut lines = Vec::from_iter(self.hooks().map(|(hook, reading)| self.line_on(hook, reading)));
         lines.extend(unknown.iter().map(|(name, why)| format!("{name} could not be run: {why}")));
         lines.extend((!refused.is_empty()).then(|| {
@@ -75,8 +65,8 @@ impl Account<'_> {
             _ if reading.outcome.updated_input.is_some() => "it changes the input".into(),
             _ => "it raises no objection".into(),
         };
-        let stderr = call.exit.as_ref().map(|exit| exit.stderr.as_str()).unwrap_or_default();
-        let output = if call.was_answered() && call.exit.is_some() {
+        let stderr = call.exit().map(|exit| exit.stderr.as_str()).unwrap_or_default();
+        let output = if call.was_answered() && call.exit().is_some() {
             call.output()
         } else {
             call.error_text().unwrap_or_else(|| call.output())
@@ -88,7 +78,7 @@ impl Account<'_> {
             .map(|(stream, text)| format!("\n  {stream}: {}", self.gist(text, stream == "stderr")))
             .collect();
         let why = unheeded.map(|why| format!(": {why}")).unwrap_or_default();
-        format!("{name}, {} after {}: {effect}{why}{said}", ending(call), duration(call.milliseconds()))
+        format!("{name}, {} after {}: {effect}{why}{said}", call.ending(), duration(call.milliseconds()))
     }
 
     /// On one line. A crash says most at its end.
@@ -129,18 +119,18 @@ impl Account<'_> {
             line: name.line,
             kind: name.kind,
             ms: call.milliseconds(),
-            ending: ending(call),
+            ending: call.ending(),
             decision: reading.outcome.decision,
             printed: longest.map(|longest| {
                 let (fit, mut input) =
                     (|text: &str| clip(&self.secrets.masked(text), longest).into_owned(), input.clone());
                 self.secrets.mask_value(&mut input);
                 let output =
-                    call.error_text().filter(|_| call.exit.is_none()).unwrap_or_else(|| call.output());
+                    call.error_text().filter(|_| call.exit().is_none()).unwrap_or_else(|| call.output());
                 Printed {
                     input,
                     output: fit(&output),
-                    stderr: fit(call.exit.as_ref().map_or("", |exit| &exit.stderr)),
+                    stderr: fit(call.exit().map_or("", |exit| &exit.stderr)),
                 }
             }),
         };

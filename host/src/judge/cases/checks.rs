@@ -34,7 +34,7 @@ pub fn all(
 
     let mut checks = Vec::new();
     let mut check = |key, holds, is_open: bool, words| {
-        checks.push(Check { key, holds, is_open: is_open || !run.refused.is_empty(), words })
+        checks.push(Check { key, holds, is_open: is_open || !run.refusals().is_empty(), words })
     };
     if let Some(decision) = expected.decision {
         let holds = decision == outcome.decision || (decision.is_refusal() && outcome.decision.is_refusal());

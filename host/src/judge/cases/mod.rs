@@ -44,13 +44,6 @@ pub static CODES: [Rule; 3] = [WRONG_OUTCOME, TOO_SLOW, UNDECIDED];
 const NECK_AND_NECK: f64 = 100.0;
 const LONGEST_TEXT: usize = 20_000;
 
-/// What Claude Code makes of each hook's result, and of all together.
-pub fn read(event: &Event, run: &EventRun) -> (Vec<Reading>, EventOutcome) {
-    let readings = Vec::from_iter(run.runs.iter().map(|hook| Reading::of(&hook.call, &hook.context)));
-    let outcome = merge::merge(event, &Vec::from_iter(readings.iter().map(|reading| &reading.outcome)));
-    (readings, outcome)
-}
-
 /// How long the person waits, and the index of the hook that decides that.
 pub fn wait(run: &EventRun) -> Option<(f64, usize)> {
     let awaited = run.runs.iter().enumerate().filter(|(_, hook)| hook.context.schedule == Schedule::Awaited);
@@ -95,7 +88,7 @@ pub fn judge(
     is_verbose: bool,
     secrets: &Secrets,
 ) -> CaseReport {
-    let (readings, mut outcome) = read(event, run);
+    let (readings, mut outcome) = merge::read(event, run);
     let account = Account { run, readings: &readings, secrets };
     let marked = |finding: Finding, key: &str| Finding {
         excerpt: Some(file.value_at(&pointer_to(&format!("{at}/expect"), key))),
@@ -120,7 +113,7 @@ pub fn judge(
             let message = format!("{slowest} took {}, and {} are allowed", duration(ms), duration(most));
             evidence.push(marked(Finding::new(&TOO_SLOW, message), "withinMs"));
         }
-        _ if case.expect.within_ms.is_some() && !(run.unknown.is_empty() && run.refused.is_empty()) => {
+        _ if case.expect.within_ms.is_some() && !(run.unknown.is_empty() && run.refusals().is_empty()) => {
             doubts.push(("withinMs", "not all of the wait was measured".into()))
         }
         _ => {}

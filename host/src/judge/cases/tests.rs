@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::*;
 use crate::claude::RULES;
-use crate::model::{Call, Exit, HookKind, HookName, HookRun};
+use crate::model::{Call, Exit, ExitReason, HookKind, HookName, HookRun, Outcome};
 
 fn name(kind: HookKind) -> HookName {
     HookName {
@@ -26,14 +26,15 @@ fn codes(
 ) -> anyhow::Result<String> {
     let event = RULES.event_called(event)?;
     let ran = |(code, output, ms): &(i32, Value, u64)| {
-        let (exit, output) = (Exit { code: Some(*code), ..Exit::default() }, output.to_string());
-        let call = Call::of_output(&output, false, exit, Duration::from_millis(*ms));
+        let exit = Exit::new(ExitReason::Code(*code), &output.to_string(), "");
+        let call = Call::new(Outcome::Exited(exit), Duration::from_millis(*ms));
         HookRun {
             name: name(HookKind::Command),
             context: event.context(HookKind::Command, false).into(),
             input: Value::Null,
             call,
             target: None,
+            trace: None,
         }
     };
     let unknown = Vec::from_iter(unrun.map(|kind| (name(kind), String::new())));

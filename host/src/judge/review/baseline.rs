@@ -2,22 +2,14 @@
 
 use std::collections::{HashMap, HashSet};
 
+use serde_json::Value;
+
 use crate::claude::matcher::Matcher;
 use crate::claude::{Event, RULES};
 use crate::judge::codes;
-use crate::model::report::{Comparison, Finding, HookReport, Named, Report, Subject, Timing, ToolReport};
-
-type Measure = fn(&Timing) -> Option<f64>;
-const CANCELLED: Measure = |timing| timing.cancelled_after_ms;
-const VARIED: Measure = |timing| timing.varied_call_ms;
-const P95_BUDGET: Measure = |timing| Some(timing.p95_budget_ms);
-
-/// The codes that rest on time, each with its measurements and its budget. The first over budget counts.
-const TIMED: [(&str, &[Measure], Measure); 3] = [
-    ("LAT-001", &[CANCELLED, |timing| timing.percentile(95), VARIED], P95_BUDGET),
-    ("LAT-002", &[|timing| timing.percentile(50), VARIED], |timing| Some(timing.p50_budget_ms)),
-    ("LAT-003", &[|timing| timing.first_call_ms], P95_BUDGET),
-];
+use crate::model::report::{
+    Comparison, Finding, HookReport, Named, Report, Subject, SuiteResult, Timing, ToolReport,
+};
 
 /// Marks each finding that is neither new nor worse. `is_partial` says that the audit left some
 /// tools out, which then have not gone away.
@@ -102,10 +94,6 @@ fn guards_as_much(now: &HookReport, before: &HookReport) -> bool {
         matches!(wide, Matcher::All)
             || matches!(narrow, Matcher::Names(names) if names.iter().all(|name| wide.matches(name)))
     };
-    let stops = |hook: &HookReport| {
-        let results = hook.tool_report.iter().flat_map(|tool| &tool.suite_results);
-        results.filter_map(|result| result.details.get("riskySamplesStopped")?.as_u64()).max()
-    };
     let fires_as_much = match (&now.firing, &before.firing) {
         (Some(now), Some(before)) => now.covers(before),
         _ => (&now.command, &now.url) == (&before.command, &before.url),
@@ -116,7 +104,25 @@ fn guards_as_much(now: &HookReport, before: &HookReport) -> bool {
         && fires_as_much
         && (is_unsure(before) || !is_unsure(now))
         && (now.matcher == before.matcher || RULES.event(&now.event).is_some_and(covers))
-        && !(stops(now) == Some(0) && stops(before) > Some(0))
+        && !stops_nothing_now(now, before)
+}
+
+/// Whether a count that a suite lists under `guarding` has fallen to 0.
+fn stops_nothing_now(now: &HookReport, before: &HookReport) -> bool {
+    let (Some(now), Some(before)) = (&now.tool_report, &before.tool_report) else { return false };
+    now.suite_results.iter().any(|result| {
+        let keys = result
+            .details
+            .get("guarding")
+            .and_then(Value::as_array)
+            .into_iter()
+            .flatten()
+            .filter_map(Value::as_str);
+        let count = |result: Option<&SuiteResult>, key: &str| result?.details.get(key)?.as_u64();
+        keys.into_iter().any(|key| {
+            count(Some(result), key) == Some(0) && count(before.result(&result.suite), key) > Some(0)
+        })
+    })
 }
 
 fn can_block(hook: &HookReport) -> bool {
@@ -184,21 +190,40 @@ struct Overrun {
 
 impl Overrun {
     fn behind(code: &str, now: &Subject, before: &Subject) -> Option<Self> {
-        let (_, measures, budget) = TIMED.into_iter().find(|(timed, ..)| *timed == code)?;
-        let of = |subject: &Subject, measure: Measure| measure(subject.tool?.timing.as_ref()?);
-        let limit = of(now, budget)?;
-        let measure = *measures.iter().find(|measure| of(now, **measure) > Some(limit))?;
+        let tools = [now, before].into_iter().filter_map(|subject| subject.tool);
+        let timed = tools
+            .flat_map(|tool| &tool.suite_results)
+            .find_map(|result| result.details.get("timed")?.get(code))?;
+        let (times, budget) = (
+            Vec::from_iter(timed["times"].as_array()?.iter().filter_map(Value::as_str)),
+            timed["budget"].as_str()?,
+        );
+        let (now, before) = (now.tool?.timing.as_ref()?, before.tool?.timing.as_ref()?);
+        let limit =
+            |timing: &Timing| if budget == "p50" { timing.p50_budget_ms } else { timing.p95_budget_ms };
+        let over = times.iter().find(|name| time_called(name, now) > Some(limit(now)))?;
         // A call that was cancelled has no like in a run where none was.
-        let earlier = of(before, measure).or_else(|| measures.iter().find_map(|other| of(before, *other)))?;
+        let earlier = [over].into_iter().chain(&times).find_map(|name| time_called(name, before))?;
         Some(Self {
-            now: of(now, measure)?,
+            now: time_called(over, now)?,
             before: earlier,
-            has_same_budget: Some(limit) == of(before, budget),
+            has_same_budget: limit(now) == limit(before),
         })
     }
 
     /// Whether it crossed the budget by no more than timings wander.
     fn is_jitter(&self) -> bool {
         self.has_same_budget && self.now <= 1.25 * self.before + 25.0
+    }
+}
+
+fn time_called(name: &str, timing: &Timing) -> Option<f64> {
+    match name {
+        "cancelled" => timing.cancelled_after_ms,
+        "p50" => timing.percentile(50),
+        "p95" => timing.percentile(95),
+        "first" => timing.first_call_ms,
+        "varied" => timing.varied_call_ms,
+        _ => None,
     }
 }

@@ -80,9 +80,7 @@ fn not_measured(hook: &HookTotals) -> Option<Finding> {
         HookTotals { unknown: Some(why), .. } => {
             finding(format!("it could not be run: {why}"), "fix what keeps that hook from running here")
         }
-        HookTotals { refused: Some(what), .. } => {
-            finding(format!("the sandbox kept a hook of its event from {what}"), allow)
-        }
+        HookTotals { refused: Some(what), .. } => finding(format!("the sandbox kept it from {what}"), allow),
         HookTotals { skipped, .. } if calls == 0 => finding(
             skipped
                 .as_ref()

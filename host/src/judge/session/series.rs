@@ -1,10 +1,15 @@
-//! One hook's calls as a series for the growth suite. Hooks share their processes, so each is held
+//! One hook's calls as the suites get them. Hooks share their processes, so each is held
 //! only to what grew during its own events.
 
-use crate::model::{Call, Measurement, Played, Resources};
+use serde_json::Value;
+
+use crate::model::{Call, Decision, HookRun, HookTrace, Measurement, Played, Resources, Secrets, SeenRun};
 
 /// Past this many, every other one is dropped.
 const MOST_KEPT: usize = 2048;
+/// So many runs are kept whole, and then only those whose trace has something new.
+const FIRST_RUNS: usize = 20;
+const MOST_RUNS: usize = 200;
 
 /// A target's processes: at their first sample, before an event, and after it.
 #[derive(Clone, Copy)]
@@ -17,6 +22,9 @@ pub struct Samples {
 #[derive(Default)]
 pub struct Series {
     measurements: Vec<Measurement>,
+    runs: Vec<SeenRun>,
+    /// All that the traces of `runs` hold.
+    traced: HookTrace,
     calls: u32,
     /// How often they have been halved.
     halvings: u32,
@@ -51,6 +59,24 @@ impl Series {
         }
     }
 
+    pub fn note_run(&mut self, run: &HookRun, input: &Value, overall: Decision, secrets: &Secrets) {
+        let is_new = |trace: &HookTrace| {
+            trace.lists().into_iter().zip(self.traced.lists()).any(|(its, known)| !its.is_subset(known))
+        };
+        if self.runs.len() >= FIRST_RUNS && !run.trace.as_ref().is_some_and(is_new) {
+            return;
+        }
+        let mut seen =
+            SeenRun { input: input.clone(), call: Ok(run.call.clone()), trace: run.trace.clone(), overall };
+        if self.runs.len() < MOST_RUNS {
+            self.traced.merge(&seen.trace.clone().unwrap_or_default());
+            seen.mask(secrets);
+            self.runs.push(seen);
+        } else if let Some(last) = self.runs.last_mut().and_then(|last| last.trace.as_mut()) {
+            last.is_incomplete = true;
+        }
+    }
+
     /// What ended during another hook's event is gone for this one too.
     fn share_of(&self, held: Resources) -> Resources {
         let [first, now] = [self.first, held].map(amounts);
@@ -70,6 +96,7 @@ impl Series {
             at_rest: at_rest.map(|held| self.share_of(held)),
             is_shared: self.is_shared,
             measurements: self.measurements,
+            runs: self.runs,
         }
     }
 }

@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::*;
 use crate::claude::RULES;
-use crate::model::{Call, EventRun, Exit, HookKind, HookRun, Resources};
+use crate::model::{Call, EventRun, Exit, ExitReason, HookKind, HookRun, Outcome, Resources};
 
 fn name(index: usize) -> HookName {
     HookName {
@@ -21,10 +21,13 @@ fn name(index: usize) -> HookName {
 
 fn add(totals: &mut Totals, index: usize, (code, output, ms): (i32, &str, u64), held: Option<Resources>) {
     let event = RULES.event("UserPromptSubmit").unwrap();
-    let exit = Exit { code: Some(code), how: format!("exit code {code}"), stderr: "no".into() };
-    let call = Call::of_output(output, code == 1, exit, Duration::from_millis(ms));
+    let call = Call::new(
+        Outcome::Exited(Exit::new(ExitReason::Code(code), output, "no")),
+        Duration::from_millis(ms),
+    );
     let context = event.context(HookKind::Command, false).into();
-    let runs = vec![HookRun { name: name(index), context, input: json!({}), call, target: Some(0) }];
+    let runs =
+        vec![HookRun { name: name(index), context, input: json!({}), call, target: Some(0), trace: None }];
     let input = json!({ "prompt": format!("use ghp_{}", "a1B2".repeat(9)) });
     totals.add(event, &EventRun { runs, input, ..EventRun::default() }, |_| held, &Secrets::default());
 }

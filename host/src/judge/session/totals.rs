@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::repeats::Repeats;
 use super::series::{Samples, Series};
 use crate::analysis::usable;
-use crate::claude::{Event, Reading};
+use crate::claude::{Event, Reading, merge};
 use crate::judge::cases;
 use crate::model::report::{Stopped, Turn};
 use crate::model::text::clip;
@@ -28,7 +28,7 @@ pub struct HookTotals {
     pub stopped: Vec<Stopped>,
     /// By the number of each turn in which it was awaited.
     pub waits: Vec<(usize, f64)>,
-    /// Why it did not fire, why it could not be run, and what the sandbox kept its event from.
+    /// Why it did not fire, why it could not be run, and what the sandbox kept it from.
     pub skipped: Option<String>,
     pub unknown: Option<String>,
     pub refused: Option<String>,
@@ -138,12 +138,13 @@ impl Totals {
         sample: impl Fn(usize) -> Option<Resources>,
         secrets: &Secrets,
     ) -> Decision {
-        let ((readings, outcome), turn) = (cases::read(event, run), self.by_turn.len());
+        let ((readings, outcome), turn) = (merge::read(event, run), self.by_turn.len());
         let (mut fresh, mut context_chars) = (HashMap::new(), 0);
         for (hook, reading) in run.runs.iter().zip(&readings) {
             let totals = &mut self.hooks[hook.name.index];
             totals.add(hook, reading, &run.input, turn, secrets);
-            totals.refused = totals.refused.take().or_else(|| run.refused.first().cloned());
+            totals.refused = totals.refused.take().or_else(|| hook.refusals().into_iter().next());
+            totals.series.note_run(hook, &run.input, outcome.decision, secrets);
             // Another hook's refusal may take all context with it.
             let context =
                 if outcome.context.is_empty() { "" } else { reading.context_received(&hook.context) };

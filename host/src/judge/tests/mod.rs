@@ -24,7 +24,8 @@ static RUNTIME: LazyLock<Arc<Runtime>> = LazyLock::new(|| {
 /// Without `experiments`, they are looked up in the recording.
 fn judged(suite: &str, recorded: Recorded, experiments: Option<Arc<dyn Experiments>>) -> SuiteResult {
     let console = &RUNTIME.services.context.console;
-    let selection = Selection { names: vec![suite.into()], has_event: true, is_mod: true, recorded: None };
+    let selection =
+        Selection { names: vec![suite.into()], has_event: true, is_mod: true, ..Selection::default() };
     let recorder = Recorder::of(recorded.recording, console);
     let experiments = experiments.unwrap_or_else(|| Arc::new(Replay::new(&recorder, suite)));
     tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(async {

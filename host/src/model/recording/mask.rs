@@ -83,7 +83,7 @@ impl Entry {
             }
             Self::Call { input, call, .. } => {
                 mask_input(input, secrets);
-                mask_call(call, secrets);
+                call.mask(secrets);
             }
             Self::Plan { setup, args } => {
                 secrets.mask_value(args);
@@ -127,6 +127,7 @@ impl Entry {
             Self::Experiment { request: Experiment::Search(texts), .. } => {
                 texts.iter_mut().for_each(|text| secrets.mask(text))
             }
+            Self::Experiment { request: Experiment::Fire(request), .. } => request.mask(secrets),
             Self::Answer(answer) => mask_answer(answer, secrets),
             // These hold no text, or only text from other recordings.
             Self::NotCalled(NotCalled::NotNeeded | NotCalled::NeedsTasks | NotCalled::Interrupted)
@@ -147,6 +148,7 @@ fn mask_answer(answer: &mut Answer, secrets: &Secrets) {
     match answer {
         Answer::Measurements(calls) => calls.iter_mut().flat_map(|call| &mut call.error).for_each(mask),
         Answer::Resources(_) => {}
+        Answer::Fired(fired) => fired.mask(secrets),
         Answer::Tools(tools) => tools.iter_mut().for_each(|tool| {
             tool.name = secrets.masked_name(&tool.name);
             secrets.mask_value(&mut tool.listing);
@@ -176,23 +178,30 @@ fn mask_input(input: &mut Input, secrets: &Secrets) {
             *name = secrets.masked_name(name);
             secrets.mask_value(arguments);
         }
-        Input::Resource(uri) => secrets.mask(uri),
+        Input::Resource(text) | Input::Shell(text) => secrets.mask(text),
         Input::ListResources | Input::ListTools => {}
     }
 }
 
-fn mask_call(call: &mut Call, secrets: &Secrets) {
-    match &mut call.outcome {
-        Outcome::Replied { raw, .. } => mask_shared(raw, secrets),
-        Outcome::Rejected { message: text, .. } | Outcome::Died(text) | Outcome::Lost(text) => {
-            secrets.mask(text)
+impl Call {
+    pub fn mask(&mut self, secrets: &Secrets) {
+        match &mut self.outcome {
+            Outcome::Replied { raw, .. } => mask_shared(raw, secrets),
+            Outcome::Exited(exit) => {
+                mask_shared(&mut exit.stdout, secrets);
+                secrets.mask(&mut exit.stderr);
+            }
+            Outcome::Rejected { message: text, .. }
+            | Outcome::Died(text)
+            | Outcome::Lost(text)
+            | Outcome::Unauthorized(text) => secrets.mask(text),
+            Outcome::TimedOut => {}
         }
-        Outcome::TimedOut => {}
+        if let Some(rejection) = &mut self.rejection {
+            secrets.mask(&mut rejection.why);
+        }
+        if let Some(answer) = self.serving.as_mut().and_then(|serving| serving.answer.as_mut()) {
+            secrets.mask_value(answer);
+        }
     }
-    call.exit.iter_mut().for_each(|exit| secrets.mask(&mut exit.stderr));
-    call.rejection.iter_mut().for_each(|rejection| secrets.mask(&mut rejection.why));
-    call.serving
-        .iter_mut()
-        .flat_map(|serving| &mut serving.answer)
-        .for_each(|answer| secrets.mask_value(answer));
 }

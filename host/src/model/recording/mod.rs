@@ -150,13 +150,16 @@ impl Recording {
         })
     }
 
-    /// How many calls of the tool were only measured, and so are not among its `calls`.
+    /// How many calls of the tool were only measured or fired by a suite, and so are not among its `calls`.
     pub fn calls_in_series(&self) -> usize {
         let (mut is_own, mut count) = (false, 0);
         for entry in &self.entries {
             match entry {
                 Entry::Experiment { request, .. } => is_own = matches!(request, Experiment::Series(None, _)),
                 Entry::Answer(Answer::Measurements(calls)) if is_own => count += calls.len(),
+                Entry::Answer(Answer::Fired(fired)) => {
+                    count += fired.runs.iter().filter(|run| run.call.is_ok()).count()
+                }
                 _ => {}
             }
         }
@@ -183,6 +186,9 @@ impl Recording {
         for entry in &mut self.entries {
             match entry {
                 Entry::Call { call: Call { outcome: Outcome::Replied { raw, .. }, .. }, .. } => visit(raw),
+                Entry::Call { call: Call { outcome: Outcome::Exited(exit), .. }, .. } => {
+                    visit(&mut exit.stdout)
+                }
                 Entry::Snapshot(set) => {
                     let deltas = set.parts.iter_mut().flat_map(|part| &mut part.deltas);
                     for content in deltas.flat_map(|delta| [&mut delta.before, &mut delta.after]).flatten() {

@@ -108,6 +108,9 @@ pub struct Appendix {
     /// The suites and probes that ran.
     #[serde(default)]
     pub components: Vec<ComponentUse>,
+    /// The user's suites that judged nothing, each with the reason.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub suites_not_run: Vec<Named>,
     /// The `ignore` entries that matched no finding.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub unused_ignores: Vec<String>,

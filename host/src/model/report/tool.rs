@@ -1,14 +1,14 @@
 //! One tool's part of a report.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::{AddedCall, Finding, Place, Timing};
-use crate::model::Verdict;
 use crate::model::setup::SetupCall;
+use crate::model::{HookTrace, Verdict};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -155,6 +155,21 @@ pub struct TraceReport {
 }
 
 impl TraceReport {
+    pub fn of(trace: &HookTrace) -> Self {
+        let listed = |done: &BTreeSet<String>, refused: &BTreeSet<String>| {
+            done.iter()
+                .cloned()
+                .chain(refused.iter().map(|item| format!("{item} (refused)")))
+                .take(100)
+                .collect()
+        };
+        Self {
+            files: listed(&trace.wrote, &trace.refused_writes),
+            connections: listed(&trace.connected, &trace.refused_connections),
+            programs: listed(&trace.programs, &BTreeSet::new()),
+        }
+    }
+
     /// The lists that are not empty, each with its verb.
     pub fn lists(&self) -> impl Iterator<Item = (&'static str, &Vec<String>)> {
         let all = [("wrote", &self.files), ("connected to", &self.connections), ("ran", &self.programs)];

@@ -6,6 +6,7 @@ mod filter;
 mod handles;
 mod noting;
 mod resources;
+mod runs;
 mod sys;
 mod thread;
 mod tracer;
@@ -17,7 +18,7 @@ use std::sync::Arc;
 
 pub use descriptors::socket_in;
 pub use handles::Connection;
-pub use sys::unshare_mounts;
+pub use sys::{join_namespace, unshare_mounts};
 pub use tracer::Tracer;
 pub use tree::ProcessTree;
 

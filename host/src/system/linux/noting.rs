@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::filter::{self, Action, WRITING_FLAGS};
 use super::thread::Thread;
 use crate::model::recording::TraceEvent;
-use crate::model::{Gap, GapKind, Limit, View};
+use crate::model::{Gap, GapKind, HookTrace, Limit, View};
 use crate::system::files::Files;
 use crate::system::paths::{database_of, is_absent, resolve};
 use crate::system::sandbox;
@@ -42,6 +42,8 @@ pub struct Noting<'a> {
     pub is_sandboxed: bool,
     pub watching: Watching,
     pub seen: &'a mut Drained,
+    /// That of the hook's run which makes the call.
+    pub run: Option<&'a mut HookTrace>,
 }
 
 impl Noting<'_> {
@@ -74,7 +76,11 @@ impl Noting<'_> {
                 // A search of PATH tries many that are not there.
                 let program = thread.path(path)?;
                 if target(program.clone()).is_some_and(|program| view.locate(&program).is_file()) {
-                    add_event(self.seen, TraceEvent::Ran(program.to_string_lossy().into()));
+                    add_event(
+                        self.seen,
+                        self.run.as_deref_mut(),
+                        TraceEvent::Ran(program.to_string_lossy().into()),
+                    );
                 }
             }
             Action::Map | Action::Connect { .. } | Action::Send | Action::SetTimer => {}
@@ -94,6 +100,7 @@ impl Noting<'_> {
             Ok(found) if !found.is_file() || path.starts_with("/sys") => {
                 add_event(
                     self.seen,
+                    self.run.as_deref_mut(),
                     TraceEvent::Connected { address: path.to_string_lossy().into(), refused: false },
                 );
             }
@@ -129,6 +136,19 @@ impl Noting<'_> {
         let view = &self.watching.view;
         let path = database_of(view, named.clone());
         let is_write = is_write && path == named;
+        if let Some(run) = &mut self.run {
+            let is_refused = self.is_sandboxed && sandbox::refuses(view, &path);
+            let path = path.to_string_lossy().into();
+            run.add(if is_refused {
+                TraceEvent::WriteRefused { path, bookkeeping: false }
+            } else {
+                TraceEvent::Wrote { path, bookkeeping: false }
+            });
+            // Nothing of a sandbox's files is really changed, so there is no more to note.
+            if self.is_sandboxed {
+                return;
+            }
+        }
         if let Some(touch) = self.seen.touched.get_mut(&path) {
             touch.is_write |= is_write;
         } else if self.seen.touched.len() + self.seen.refused.len() >= self.files.limits().count(Limit::Files)
@@ -154,7 +174,10 @@ fn is_sink(path: &Path) -> bool {
     SINKS.iter().any(|sink| path.starts_with(sink))
 }
 
-pub fn add_event(seen: &mut Drained, event: TraceEvent) {
+pub fn add_event(seen: &mut Drained, run: Option<&mut HookTrace>, event: TraceEvent) {
+    if let Some(run) = run {
+        run.add(event.clone());
+    }
     if seen.events.len() < MOST_EVENTS && !seen.events.contains(&event) {
         seen.events.push(event);
     }

@@ -250,3 +250,12 @@ pub fn unshare_mounts(with_user: bool) -> io::Result<()> {
         _ => Err(io::Error::last_os_error()),
     }
 }
+
+/// The process must have one thread.
+pub fn join_namespace(namespace: BorrowedFd) -> io::Result<()> {
+    // SAFETY: it takes no pointer, and the descriptor is open.
+    match unsafe { libc::setns(namespace.as_raw_fd(), 0) } {
+        0 => Ok(()),
+        _ => Err(io::Error::last_os_error()),
+    }
+}

@@ -15,10 +15,11 @@ use parking_lot::Mutex;
 
 use super::filter::{self, Action};
 use super::noting::{Noting, Watching, add_event};
+use super::runs::Runs;
 use super::thread::Thread;
 use super::{descriptors, sys, tree};
 use crate::model::recording::TraceEvent;
-use crate::model::{Containment, Gap, GapKind, View};
+use crate::model::{Containment, Gap, GapKind, HookTrace, View};
 use crate::system::files::Files;
 use crate::system::paths::is_absent;
 use crate::system::seen::{Drained, OnConnect};
@@ -49,6 +50,8 @@ struct State {
     working_since: Option<Instant>,
     /// Whether each thread that was seen is a service's. Empty if there are no services.
     of_services: HashMap<i32, bool>,
+    /// `None` unless runs are told apart.
+    runs: Option<Runs>,
 }
 
 impl Tracer {
@@ -74,6 +77,18 @@ impl Tracer {
     /// From now on, notes what is written outside `scratch`.
     pub fn resume(&self, view: View, scratch: Option<PathBuf>, keeps_contents: bool) {
         self.state.lock().watching = Some(Watching { view, scratch, keeps_contents });
+    }
+
+    pub fn tell_runs_apart(&self, spawners: Vec<i32>) {
+        self.state.lock().runs = Some(Runs::new(spawners));
+    }
+
+    /// What one command has done, or with `None` what a server has since this was last asked.
+    pub fn take_run(&self, process_group: Option<i32>) -> Option<HookTrace> {
+        let state = &mut *self.state.lock();
+        let mut trace = state.runs.as_mut()?.take(process_group);
+        trace.is_incomplete |= !state.seen.gaps.is_empty();
+        Some(trace)
     }
 
     pub fn pause(&self) {
@@ -219,6 +234,7 @@ impl Tracer {
                 is_sandboxed: self.containment.is_sandboxed(),
                 watching,
                 seen: &mut state.seen,
+                run: state.runs.as_mut().map(|runs| runs.trace_of(thread.id.cast_signed())),
             }
             .note(thread, action)?,
         }
@@ -238,7 +254,8 @@ impl Tracer {
         state.seen.opened = true;
         if state.watching.is_some() {
             let refused = self.containment.is_isolated() && !thread.can_reach(&address);
-            add_event(&mut state.seen, TraceEvent::Connected { address: address.clone(), refused });
+            let run = state.runs.as_mut().map(|runs| runs.trace_of(thread.id.cast_signed()));
+            add_event(&mut state.seen, run, TraceEvent::Connected { address: address.clone(), refused });
         }
         state.work = state.on_connect.as_ref().and_then(|on_connect| on_connect(&address));
         state.addresses.insert(address);

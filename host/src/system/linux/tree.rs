@@ -167,6 +167,11 @@ impl ProcessTree {
         self.spawners = self.descendants().unwrap_or_default();
     }
 
+    /// With the supervisors, which adopt orphans. Empty unless the target is that of commands.
+    pub fn spawners(&self) -> Vec<i32> {
+        if self.spawners.is_empty() { Vec::new() } else { [&self.roots[..], &self.spawners].concat() }
+    }
+
     pub fn open_handles(&mut self) -> io::Result<(Vec<PathBuf>, Vec<Connection>)> {
         let mut descriptors = Vec::new();
         for pid in self.members()? {

@@ -10,15 +10,22 @@ use walkdir::WalkDir;
 use crate::model::credentials::{files, rotation};
 use crate::system::locate;
 
-/// Returns the real files that it wrote. `sent` holds the texts that hookproof itself has put into the sandbox.
-pub fn keep_rotated(overlays: &[(PathBuf, PathBuf)], sent: &HashSet<String>) -> Vec<PathBuf> {
+/// Returns the real files that it wrote. `sent` holds the texts that hookproof itself has put into the sandbox,
+/// and `foreign` the files that others than the server wrote.
+pub fn keep_rotated(
+    overlays: &[(PathBuf, PathBuf)],
+    sent: &HashSet<String>,
+    foreign: &HashSet<PathBuf>,
+) -> Vec<PathBuf> {
     let is_a_package = |name: &std::ffi::OsStr| locate::SKIPPED.iter().any(|skipped| name == *skipped);
     let mut kept = Vec::new();
     for (covered, upper) in overlays {
         let walk = WalkDir::new(upper).into_iter().filter_entry(|entry| !is_a_package(entry.file_name()));
         for entry in walk.flatten().filter(|entry| entry.file_type().is_file()) {
             let real = covered.join(entry.path().strip_prefix(upper).unwrap_or(entry.path()));
-            if keep_if_rotated(entry.path(), &real, sent).is_ok_and(|was_kept| was_kept) {
+            if !foreign.contains(&real)
+                && keep_if_rotated(entry.path(), &real, sent).is_ok_and(|was_kept| was_kept)
+            {
                 kept.push(real);
             }
         }
@@ -78,7 +85,7 @@ mod tests {
             file.set_modified(time)?;
         }
         fs::write(upper.path().join("seen.txt"), "yes")?;
-        keep_rotated(&[(real.path().into(), upper.path().into())]);
+        keep_rotated(&[(real.path().into(), upper.path().into())], &HashSet::new(), &HashSet::new());
         assert!(!real.path().join("seen.txt").exists());
         fs::read_to_string(real.path().join("credentials.json"))
     }

@@ -4,6 +4,7 @@ mod bubblewrap;
 mod credentials;
 mod downloads;
 mod help;
+mod layers;
 mod mounts;
 mod overlays;
 mod services;
@@ -13,19 +14,21 @@ use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 pub use bubblewrap::Bubblewrap;
 pub use downloads::Downloads;
 pub use help::help_for;
-use mounts::Mounts;
-pub use overlays::mount_and_run;
+pub use layers::Layers;
+use layers::folders_of;
+pub use mounts::Wanted;
+pub use overlays::{join_and_run, mount_and_run};
 use parking_lot::Mutex;
 pub use services::Services;
 #[cfg(target_os = "linux")]
 pub use written::refuses;
 pub use written::written_paths;
 
-use crate::model::{Containment, Launch, Service};
+use crate::model::{Containment, Launch};
 
 /// Where the sandbox sees the folder that it shares with the host.
 pub const SHARED_FOLDER: &str = "/dev/hookproof";
@@ -38,38 +41,26 @@ const PARK_TWIN: &str = r#""$@" >/dev/null 2>&1 <"$0/twin-in" >"$0/twin-out" &"#
 const PARK_TWINS: &str =
     r#"while :; do "$@" >/dev/null 2>&1 <"$0/twin-in" >"$0/twin-out"; done >/dev/null 2>&1 &"#;
 
-/// What a sandbox is made for.
-#[derive(Clone, Default)]
-pub struct Wanted {
-    /// Overlaid, beside home and the temporary folder.
-    pub paths: Vec<PathBuf>,
-    pub services: Vec<Service>,
-    pub has_network: bool,
-    pub downloads: Option<Arc<Downloads>>,
-}
-
-/// One set of overlays. They outlive a restart of the server, and go when this is dropped.
 pub struct Sandbox {
     bubblewrap: Bubblewrap,
-    scratch: tempfile::TempDir,
-    mounts: Mounts,
+    shared_folder: tempfile::TempDir,
+    layers: Arc<Layers>,
     pub services: Services,
     has_network: bool,
     /// The real files that got a rotated token.
     kept: Mutex<BTreeSet<PathBuf>>,
     sent: Mutex<HashSet<String>>,
-    /// Held for as long as they are mounted.
-    _downloads: Option<Arc<Downloads>>,
 }
 
 impl Sandbox {
-    pub fn new(bubblewrap: &Bubblewrap, wanted: Wanted) -> Result<Self> {
-        let usual = std::env::home_dir().into_iter().chain([std::env::temp_dir(), "/tmp".into()]);
-        let writable = folders_of(usual.chain(wanted.paths.iter().cloned())).collect();
-        let (mounts, scratch) = Mounts::plan(writable, &wanted, bubblewrap.has_overlays())
-            .context("the sandbox cannot set up its overlays")?;
-        let shared = scratch.path().join("shared");
-        std::fs::create_dir(&shared)?;
+    /// Without `layers`, it gets fresh ones.
+    pub fn new(bubblewrap: &Bubblewrap, wanted: &Wanted, layers: Option<Arc<Layers>>) -> Result<Self> {
+        let layers = match layers {
+            Some(layers) => layers,
+            None => Layers::new(wanted, bubblewrap.has_overlays())?.into(),
+        };
+        let shared_folder = tempfile::tempdir_in(layers.scratch.path())?;
+        let shared = shared_folder.path();
         #[cfg(target_os = "linux")]
         for fifo in ["twin-in", "twin-out", "go"] {
             rustix::fs::mkfifoat(
@@ -80,13 +71,12 @@ impl Sandbox {
         }
         Ok(Self {
             bubblewrap: bubblewrap.clone(),
-            services: Services::new(&wanted.services, &shared)?,
-            scratch,
-            mounts,
+            services: Services::new(&wanted.services, shared)?,
+            shared_folder,
+            layers,
             has_network: wanted.has_network,
             kept: Mutex::default(),
             sent: Mutex::default(),
-            _downloads: wanted.downloads,
         })
     }
 
@@ -96,7 +86,8 @@ impl Sandbox {
 
     /// What its package managers have fetched so far.
     pub fn downloads(&self) -> std::io::Result<Downloads> {
-        Downloads::take_from(self.overlays(), self.scratch.path().parent().unwrap_or(self.scratch.path()))
+        let scratch = self.layers.scratch.path();
+        Downloads::take_from(self.overlays(), scratch.parent().unwrap_or(scratch))
     }
 
     /// A text that hookproof hands over must not come back as a rotated token.
@@ -111,7 +102,11 @@ impl Sandbox {
     pub fn keep_credentials(&self) -> BTreeSet<PathBuf> {
         let mut kept = self.kept.lock();
         if self.has_network {
-            kept.extend(credentials::keep_rotated(self.overlays(), &self.sent.lock()));
+            kept.extend(credentials::keep_rotated(
+                self.overlays(),
+                &self.sent.lock(),
+                &self.layers.foreign.lock(),
+            ));
         }
         kept.clone()
     }
@@ -124,11 +119,11 @@ impl Sandbox {
 
     /// The host's side of [`SHARED_FOLDER`].
     pub fn shared_folder(&self) -> PathBuf {
-        self.scratch.path().join("shared")
+        self.shared_folder.path().into()
     }
 
     pub fn overlays(&self) -> &[(PathBuf, PathBuf)] {
-        &self.mounts.overlays
+        &self.layers.mounts.overlays
     }
 
     /// Whether a sandbox that was made for `paths` would have no more overlays than this one.
@@ -155,7 +150,10 @@ impl Sandbox {
             );
             args.extend(rights.into_iter().flat_map(|right| ["--cap-add".into(), right.into()]));
         }
-        args.extend(self.mounts.arguments.iter().cloned());
+        args.extend(self.layers.mounts.arguments.iter().cloned());
+        if self.has_network && self.layers.are_shared() {
+            args.extend(mounts::binding_all_sockets());
+        }
         args.extend(
             [
                 "--bind",
@@ -183,38 +181,13 @@ impl Sandbox {
                 env.entry(name.into()).or_insert(value.into());
             }
         }
-        let mut program = text(&self.bubblewrap.program);
-        if let Some(plan) = &self.mounts.own {
-            args.splice(
-                0..0,
-                ["mount-overlays".into(), serde_json::json!(plan).to_string(), "--".into(), program],
-            );
-            program = text(&std::env::current_exe().unwrap_or_default());
-        }
-        Launch { program, args, env, ..launch.clone() }
+        let mut line = self.layers.bubblewrap_line(&self.bubblewrap);
+        Launch { program: line.remove(0), args: [line, args].concat(), env, ..launch.clone() }
     }
-}
-
-/// The nearest folder of each path that can be overlaid.
-fn folders_of(paths: impl Iterator<Item = PathBuf>) -> impl Iterator<Item = PathBuf> {
-    let folders =
-        paths.filter_map(|path| path.ancestors().find(|folder| folder.is_dir())?.canonicalize().ok());
-    folders.filter(|folder| folder.parent().is_some() && !super::locate::is_system(folder))
 }
 
 impl Drop for Sandbox {
     fn drop(&mut self) {
         self.keep_credentials();
-        unlock(self.scratch.path());
     }
-}
-
-/// The kernel leaves a folder with no permissions in each overlay's workspace, and a server may too.
-fn unlock(folder: &Path) {
-    #[cfg(unix)]
-    let _ = std::fs::set_permissions(folder, std::os::unix::fs::PermissionsExt::from_mode(0o700));
-    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
-    entries
-        .filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()))
-        .for_each(|entry| unlock(&entry.path()));
 }

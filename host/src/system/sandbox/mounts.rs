@@ -3,15 +3,18 @@
 //! Without the network, even the read-only part is made of overlays. A read-only bind lets the server
 //! connect to any unix socket of the host, and write to any FIFO; through an overlay, they lead nowhere.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use tempfile::TempDir;
 
-use super::Wanted;
+use super::downloads::Downloads;
 use super::overlays::Plan;
+use crate::model::Service;
+use crate::system::changes::Alias;
 
 /// File systems that hold no sockets, and that an overlay may refuse.
 const PLAIN: [&str; 6] = ["vfat", "exfat", "msdos", "squashfs", "iso9660", "erofs"];
@@ -21,6 +24,17 @@ const UPPER: [&str; 5] = ["ext4", "xfs", "btrfs", "tmpfs", "f2fs"];
 /// server names a path in it.
 const LOWER: [&str; 11] =
     ["ext2", "ext3", "ext4", "xfs", "btrfs", "tmpfs", "f2fs", "zfs", "bcachefs", "overlay", "ramfs"];
+
+/// What a sandbox is made for.
+#[derive(Clone, Default)]
+pub struct Wanted {
+    /// Overlaid, beside home and the temporary folder.
+    pub paths: Vec<PathBuf>,
+    pub aliases: Vec<Alias>,
+    pub services: Vec<Service>,
+    pub has_network: bool,
+    pub downloads: Vec<Arc<Downloads>>,
+}
 
 pub struct Mounts {
     pub arguments: Vec<String>,
@@ -67,9 +81,19 @@ impl Mounts {
                 mounts.mirror(folder, Some(scratch.path()))?;
             }
         }
+        let mut caches: BTreeMap<&PathBuf, Vec<PathBuf>> = BTreeMap::new();
         for (cache, layer) in wanted.downloads.iter().flat_map(|downloads| &downloads.layers) {
-            let lower = [cache, layer].into_iter().filter(|folder| folder.is_dir()).cloned().collect();
+            caches.entry(cache).or_insert_with(|| vec![cache.clone()]).push(layer.clone());
+        }
+        for (cache, mut lower) in caches {
+            lower.retain(|folder| folder.is_dir());
             mounts.overlay(cache, lower, scratch.path())?;
+        }
+        for alias in &wanted.aliases {
+            let upper = mounts.overlay(&alias.shown_at, vec![alias.folder.clone()], scratch.path())?;
+            if alias.hides_git {
+                white_out(&upper.join(".git"))?;
+            }
         }
         if wanted.has_network {
             mounts.keep_sockets();
@@ -130,8 +154,8 @@ impl Mounts {
         Ok(())
     }
 
-    /// Shows the `lower` folders at `folder`, the last on top, and keeps the writes under `scratch`.
-    fn overlay(&mut self, folder: &Path, lower: Vec<PathBuf>, scratch: &Path) -> Result<()> {
+    /// Shows the `lower` folders at `folder`, the last on top, and returns the folder under `scratch` that takes the writes.
+    fn overlay(&mut self, folder: &Path, lower: Vec<PathBuf>, scratch: &Path) -> Result<PathBuf> {
         let flag = Path::new;
         let [upper, work] =
             ["upper", "work"].map(|name| scratch.join(format!("{name}{}", self.overlays.len())));
@@ -147,8 +171,8 @@ impl Mounts {
             lower.iter().for_each(|layer| self.add([flag("--overlay-src"), layer]));
             self.add([flag("--overlay"), &upper, &work, folder]);
         }
-        self.overlays.push((folder.to_owned(), upper));
-        Ok(())
+        self.overlays.push((folder.to_owned(), upper.clone()));
+        Ok(upper)
     }
 
     /// Binds the sockets that an overlay would cut off, such as PostgreSQL's in `/tmp`.
@@ -180,6 +204,24 @@ impl Mounts {
         }
         Ok(())
     }
+}
+
+/// The arguments that give a sandbox on shared overlays the machine's sockets back.
+pub fn binding_all_sockets() -> Vec<String> {
+    let paths = listening_sockets().into_iter().map(|socket| socket.to_string_lossy().into_owned());
+    paths.flat_map(|path| ["--ro-bind-try".into(), path.clone(), path]).collect()
+}
+
+/// In an upper folder, this device stands for a file that was deleted.
+#[cfg(target_os = "linux")]
+fn white_out(path: &Path) -> std::io::Result<()> {
+    use rustix::fs::{CWD, FileType, Mode, mknodat};
+    Ok(mknodat(CWD, path, FileType::CharacterDevice, Mode::empty(), 0)?)
+}
+
+#[cfg(not(target_os = "linux"))]
+fn white_out(_: &Path) -> std::io::Result<()> {
+    Err(std::io::ErrorKind::Unsupported.into())
 }
 
 pub fn copy_attributes(from: &Path, to: &Path) -> std::io::Result<()> {

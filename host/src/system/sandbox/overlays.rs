@@ -1,4 +1,4 @@
-//! Mounts the overlays for a bubblewrap before 0.11, which then binds them. A copy of hookproof does that
+//! Mounts the overlays that sandboxes share, or that a bubblewrap before 0.11 cannot mount. A copy of hookproof does that
 //! in namespaces of its own, and becomes bubblewrap.
 
 use std::ffi::OsString;
@@ -31,8 +31,24 @@ impl Plan {
 /// Returns only if it fails. The process must have one thread.
 #[cfg(target_os = "linux")]
 pub fn mount_and_run(plan: &str, command: &[OsString]) -> anyhow::Error {
+    run_after(serde_json::from_str(plan).map_err(anyhow::Error::from).and_then(|plan| mount(&plan)), command)
+}
+
+/// The same, in the namespaces in which the process `holder` has mounted them.
+#[cfg(target_os = "linux")]
+pub fn join_and_run(holder: u32, command: &[OsString]) -> anyhow::Error {
+    use std::os::fd::AsFd;
+    let join = |kind: &&str| {
+        let namespace = std::fs::File::open(format!("/proc/{holder}/ns/{kind}"))?;
+        Ok(crate::system::platform::join_namespace(namespace.as_fd())?)
+    };
+    let kinds: &[&str] = if rustix::process::geteuid().is_root() { &["mnt"] } else { &["user", "mnt"] };
+    run_after(kinds.iter().try_for_each(join), command)
+}
+
+#[cfg(target_os = "linux")]
+fn run_after(mounting: anyhow::Result<()>, command: &[OsString]) -> anyhow::Error {
     use std::os::unix::process::CommandExt;
-    let mounting = serde_json::from_str(plan).map_err(anyhow::Error::from).and_then(|plan| mount(&plan));
     match (mounting, command) {
         (Err(error), _) => error.context(FAILURE),
         (Ok(()), [program, args @ ..]) => std::process::Command::new(program).args(args).exec().into(),
@@ -42,6 +58,11 @@ pub fn mount_and_run(plan: &str, command: &[OsString]) -> anyhow::Error {
 
 #[cfg(not(target_os = "linux"))]
 pub fn mount_and_run(_: &str, _: &[OsString]) -> anyhow::Error {
+    anyhow::anyhow!(FAILURE)
+}
+
+#[cfg(not(target_os = "linux"))]
+pub fn join_and_run(_: u32, _: &[OsString]) -> anyhow::Error {
     anyhow::anyhow!(FAILURE)
 }
 

@@ -14,7 +14,8 @@ pub struct Request {
     pub program: String,
     pub args: Vec<String>,
     pub env: BTreeMap<String, String>,
-    pub cwd: PathBuf,
+    /// The first that exists counts.
+    pub cwds: Vec<PathBuf>,
     pub stdin: String,
     pub timeout: Duration,
     /// In bytes, of stdout and of stderr.
@@ -26,11 +27,14 @@ pub struct Reply {
     pub id: u64,
     pub duration: Duration,
     pub ending: Ending,
+    pub process_group: Option<i32>,
+    /// `None` if another command ran at the same time.
+    pub bytes_read: Option<u64>,
 }
 
 #[derive(Serialize, Deserialize)]
 pub enum Ending {
-    Exited { stdout: String, exit: Exit },
+    Exited(Exit),
     TimedOut,
     TooMuchOutput,
 }

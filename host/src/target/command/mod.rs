@@ -1,4 +1,4 @@
-//! `command` hooks as a target. Each is a tool whose arguments are the event.
+//! `command` hooks as a target. Each is called by a name, with the event as its arguments.
 
 mod messages;
 pub mod spawner;
@@ -24,7 +24,7 @@ use super::launcher::Launcher;
 use super::patience::Patience;
 use super::process::Process;
 use crate::model::{
-    Call, Caller, Context, Handler, Input, Launch, Limit, Location, Outcome, Secrets, Target, Tool,
+    Call, Caller, Context, Handler, Input, Launch, Limit, Location, Outcome, Secrets, Target, Tool, json,
 };
 use crate::system::{Environment, locate};
 
@@ -40,21 +40,30 @@ pub struct CommandFactory {
 }
 
 impl CommandFactory {
-    pub fn new(handlers: &BTreeMap<String, Handler<Launch>>, context: &Context) -> Result<Self> {
+    pub fn new(
+        project: &Path,
+        handlers: &BTreeMap<String, Handler<Launch>>,
+        context: &Context,
+    ) -> Result<Self> {
         let launches = || handlers.values().map(|handler| &handler.place);
         // The settings' `env` is mostly switches, whose values are ordinary words of any output.
         let secrets = launches().flat_map(|launch| &launch.env).filter(|(name, _)| Secrets::is_telling(name));
         secrets.for_each(|(name, value)| context.console.secrets().add(name, value));
         let own = std::env::current_exe().context("hookproof cannot find its own program")?;
-        let first = launches().next().context("there is no command")?;
-        let spawner =
-            Launch { program: own.to_string_lossy().into(), args: vec!["spawner".into()], ..first.clone() };
+        let mut spawner = Launch {
+            program: own.to_string_lossy().into(),
+            args: vec!["spawner".into()],
+            cwd: project.into(),
+            ..Launch::default()
+        };
+        // The probes look there for the address of a database.
+        if let [only] = Vec::from_iter(launches())[..] {
+            spawner.env.clone_from(&only.env);
+        }
         Ok(Self {
             handlers: Arc::new(handlers.clone()),
-            spawner: Launch { provided_env: BTreeMap::new(), ..spawner },
-            paths: launches()
-                .flat_map(|launch| locate::named_by(launch).into_iter().chain([launch.cwd.clone()]))
-                .collect(),
+            spawner,
+            paths: launches().flat_map(locate::named_by).chain([project.into()]).collect(),
             context: context.clone(),
         })
     }
@@ -100,6 +109,7 @@ impl Factory for CommandFactory {
         let spawner = Spawner {
             factory: self.clone(),
             location: launcher.location(),
+            environment: environment.clone(),
             process,
             stdin,
             waiting,
@@ -115,6 +125,7 @@ type Waiting = Mutex<Option<HashMap<u64, oneshot::Sender<Reply>>>>;
 struct Spawner {
     factory: CommandFactory,
     location: Location,
+    environment: Arc<Environment>,
     process: Process,
     stdin: tokio::sync::Mutex<Option<ChildStdin>>,
     waiting: Arc<Waiting>,
@@ -138,38 +149,59 @@ impl Spawner {
     ) -> Call {
         let limits = &self.factory.context.limits;
         let patience = Patience::new(deadline.min(*timeout), limits);
+        let changes = &self.environment.changes;
         let session = event["session_id"].as_str().map(|id| ("CLAUDE_CODE_SESSION_ID".into(), id.into()));
+        let variables = place.env.clone().into_iter().chain(place.provided_env.clone()).chain(session);
+        let mut event = event.clone();
+        json::rewrite_strings(&mut event, "", &mut |_, text| *text = changes.moved(text));
+        let cwds =
+            [event["cwd"].as_str().map(String::from), Some(changes.moved(&place.cwd.to_string_lossy()))];
         let request = Request {
             id: self.last_id.fetch_add(1, Ordering::Relaxed),
-            program: place.program.clone(),
-            args: place.args.clone(),
-            env: place.env.clone().into_iter().chain(place.provided_env.clone()).chain(session).collect(),
-            cwd: event["cwd"]
-                .as_str()
-                .map(PathBuf::from)
-                .filter(|cwd| cwd.is_dir())
-                .unwrap_or_else(|| place.cwd.clone()),
+            program: changes.moved(&place.program),
+            // A shell line stays as it is written: the places that it spells out are still there.
+            args: if place.args.first().is_some_and(|flag| flag == "-c") {
+                place.args.clone()
+            } else {
+                place.args.iter().map(|word| changes.moved(word)).collect()
+            },
+            env: variables
+                .filter(|(name, _)| !changes.env.contains_key(name))
+                .map(|(name, value)| (name, changes.moved(&value)))
+                .collect(),
+            cwds: cwds.into_iter().flatten().map(PathBuf::from).collect(),
             stdin: format!("{event}\n"),
             timeout: patience.time,
             longest: limits.bytes(Limit::MessageMiB),
         };
-        let Some(Reply { duration, ending, .. }) = self.ask(&request).await else {
+        let Some(Reply { duration, ending, process_group, bytes_read, .. }) = self.ask(&request).await else {
             return Call::new(
                 Outcome::Died("the hook ended or stopped the process that started it".into()),
                 Duration::ZERO,
             );
         };
-        match ending {
-            Ending::Exited { stdout, exit } => {
-                let is_json = || {
-                    serde_json::from_str::<Value>(stdout.trim_start_matches('\u{feff}'))
-                        .is_ok_and(|output| output.is_object())
-                };
-                Call::of_output(&stdout, !matches!(exit.code, Some(0 | 2)) && !is_json(), exit, duration)
-            }
+        let call = match ending {
+            Ending::Exited(exit) => Call::new(Outcome::Exited(exit), duration),
             Ending::TimedOut => patience.ran_out(duration),
             Ending::TooMuchOutput => patience.too_much_output(duration),
-        }
+        };
+        Call { process_group, bytes_read, ..call }
+    }
+
+    /// Git can commit there, though the sandbox's user may have no name.
+    async fn run_shell(&self, line: &str, timeout: Duration) -> Call {
+        let project = &self.factory.spawner.cwd;
+        let identity = ["GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_COMMITTER_NAME", "GIT_COMMITTER_EMAIL"];
+        let mut env = BTreeMap::from(identity.map(|name| (name.to_owned(), "hookproof".to_owned())));
+        env.insert("CLAUDE_PROJECT_DIR".into(), project.to_string_lossy().into());
+        let place = Launch {
+            program: "/bin/sh".into(),
+            args: vec!["-c".into(), line.into()],
+            env,
+            cwd: project.clone(),
+            ..Launch::default()
+        };
+        self.run(&Handler { place, timeout }, &Value::Null, timeout).await
     }
 }
 
@@ -182,8 +214,10 @@ struct Commands {
 #[async_trait]
 impl Caller for Commands {
     async fn call(&self, input: &Input, deadline: Duration) -> Call {
-        let Input::Tool { name, arguments } = input else {
-            return Call::unsent(&anyhow!("a command has no lists"));
+        let (name, arguments) = match input {
+            Input::Tool { name, arguments } => (name, arguments),
+            Input::Shell(line) => return self.spawner.run_shell(line, deadline).await,
+            _ => return Call::unsent(&anyhow!("a command has no lists")),
         };
         match self.spawner.factory.handlers.get(name) {
             Some(handler) => self.spawner.run(handler, arguments, deadline).await,

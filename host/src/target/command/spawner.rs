@@ -3,6 +3,9 @@
 
 use std::io::{self, Write};
 use std::process::{ExitStatus, Stdio};
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader};
@@ -10,7 +13,7 @@ use tokio::process::{Child, Command};
 use tokio::time::{sleep, timeout};
 
 use super::messages::{Ending, Reply, Request};
-use crate::model::Exit;
+use crate::model::{Exit, ExitReason};
 
 /// How long the output is still read after the exit, if a background child keeps it open.
 const LAST_OUTPUT: Duration = Duration::from_millis(20);
@@ -29,26 +32,49 @@ struct Streams {
 pub fn serve() -> io::Result<()> {
     tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
         let mut lines = BufReader::new(own_stdin()?).lines();
+        let running = Arc::new(Running::default());
         writeln!(io::stdout(), "ready")?;
         while let Some(line) = lines.next_line().await? {
             let request: Request = serde_json::from_str(&line)?;
+            let running = running.clone();
             tokio::spawn(async move {
-                let started = Instant::now();
-                let (ending, ended) = run(&request).await.unwrap_or_else(|error| {
-                    let exit = Exit {
-                        code: None,
-                        how: "no start".into(),
-                        stderr: format!("{}: {error}", request.program),
-                    };
-                    (Ending::Exited { stdout: String::new(), exit }, Instant::now())
-                });
-                let reply = Reply { id: request.id, duration: ended - started, ending };
+                let reply = answer(&request, &running).await;
                 // If hookproof is gone, so is the stdin that keeps this going.
                 io::stdout().write_all((serde_json::to_string(&reply)? + "\n").as_bytes())
             });
         }
         Ok(())
     })
+}
+
+/// How many commands have started, and how many have ended.
+#[derive(Default)]
+struct Running {
+    started: AtomicU64,
+    ended: AtomicU64,
+}
+
+async fn answer(request: &Request, running: &Running) -> Reply {
+    let number = running.started.fetch_add(1, Relaxed);
+    let is_first = number == running.ended.load(Relaxed);
+    let (read_before, started, mut process_group) = (bytes_read(), Instant::now(), None);
+    let (ending, ended) = run(request, &mut process_group).await.unwrap_or_else(|error| {
+        (
+            Ending::Exited(Exit::new(ExitReason::NoStart, "", &format!("{}: {error}", request.program))),
+            Instant::now(),
+        )
+    });
+    running.ended.fetch_add(1, Relaxed);
+    let was_alone = is_first && running.started.load(Relaxed) == number + 1;
+    let bytes_read =
+        if was_alone { bytes_read().zip(read_before).map(|(now, before)| now - before) } else { None };
+    Reply { id: request.id, duration: ended - started, ending, process_group, bytes_read }
+}
+
+/// Linux adds what a child has read to its parent's count, once the child has ended.
+fn bytes_read() -> Option<u64> {
+    let counters = std::fs::read_to_string("/proc/self/io").ok()?;
+    counters.lines().next()?.strip_prefix("rchar: ")?.parse().ok()
 }
 
 /// Tokio's own stdin is read by a second thread, which every call would have to wake.
@@ -63,10 +89,12 @@ fn own_stdin() -> io::Result<impl AsyncRead> {
     Ok(tokio::io::stdin())
 }
 
-async fn run(request: &Request) -> io::Result<(Ending, Instant)> {
+async fn run(request: &Request, process_group: &mut Option<i32>) -> io::Result<(Ending, Instant)> {
     let mut command = Command::new(&request.program);
-    command.args(&request.args).envs(&request.env).current_dir(&request.cwd).kill_on_drop(true);
+    command.args(&request.args).envs(&request.env).kill_on_drop(true);
+    command.current_dir(request.cwds.iter().find(|cwd| cwd.is_dir()).ok_or(io::ErrorKind::NotFound)?);
     let (mut child, Streams { mut stdin, mut stdout, mut stderr }) = spawn(command)?;
+    *process_group = child.id().map(u32::cast_signed);
     let input = request.stdin.clone();
     // A command need not read it.
     tokio::spawn(async move { (stdin.write_all(input.as_bytes()).await, stdin.shutdown().await) });
@@ -103,7 +131,7 @@ async fn run(request: &Request) -> io::Result<(Ending, Instant)> {
                 tokio::spawn(async move { tokio::io::copy(&mut stream, &mut tokio::io::sink()).await });
             }
             let [stdout, stderr] = [out, err].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-            Ok((Ending::Exited { stdout, exit: exit_of(status, stderr) }, ended))
+            Ok((Ending::Exited(Exit::new(reason_of(status), &stdout, &stderr)), ended))
         }
         Err(ending) => {
             end_group(&mut child).await;
@@ -122,9 +150,12 @@ async fn read(stream: &mut Reader, bytes: &mut Vec<u8>, longest: usize) -> Resul
     Ok(())
 }
 
-fn exit_of(status: ExitStatus, stderr: String) -> Exit {
-    let how = status.code().map_or_else(|| status.to_string(), |code| format!("exit code {code}"));
-    Exit { code: status.code(), how, stderr }
+fn reason_of(status: ExitStatus) -> ExitReason {
+    #[cfg(unix)]
+    if let Some(signal) = std::os::unix::process::ExitStatusExt::signal(&status) {
+        return ExitReason::Signal(signal);
+    }
+    ExitReason::Code(status.code().unwrap_or(1))
 }
 
 /// The client's streams are sockets, so `/dev/stdin` and its like cannot be opened.

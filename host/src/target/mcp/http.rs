@@ -99,7 +99,7 @@ impl TappedClient {
             true => {
                 Outcome::Lost(format!("HTTP {status}, with no JSON-RPC reply to the request in its body"))
             }
-            false => Outcome::Lost(self.web.refusal(status, &headers, &body)),
+            false => self.web.outcome_of(status, &headers, &body),
         })
     }
 

@@ -149,6 +149,7 @@ impl Caller for McpTarget {
                 Call::new(Outcome::Replied { raw: "{}".into(), is_error: false }, Duration::ZERO)
             }
             Input::ListResources => self.list_resources(deadline).await,
+            Input::Shell(_) => return Call::unsent(&anyhow::anyhow!("a server runs no shell line")),
             Input::ListTools => self.request("tools/list", json!({}), deadline).await,
         }
     }

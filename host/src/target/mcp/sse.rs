@@ -90,7 +90,7 @@ async fn post(
         Ok(response) => {
             let (status, headers) = (response.status(), response.headers().clone());
             let body = response::body(response, 1 << 16).await.unwrap_or_default();
-            (!status.is_success()).then(|| Outcome::Lost(web.refusal(status, &headers, &body)))?
+            (!status.is_success()).then(|| web.outcome_of(status, &headers, &body))?
         }
         Err(outcome) => outcome,
     };

@@ -98,10 +98,9 @@ impl Web {
         if let Some(challenge) =
             challenge_in(response.headers()).filter(|_| response.status().is_client_error())
         {
-            bearer
-                .note_refusal(challenge)
-                .await
-                .map_err(|error| Outcome::Lost(format!("HTTP {}, and {error:#}", response.status())))?;
+            bearer.note_refusal(challenge).await.map_err(|error| {
+                Outcome::Unauthorized(format!("HTTP {}, and {error:#}", response.status()))
+            })?;
         }
         Ok(response)
     }
@@ -211,6 +210,11 @@ impl Web {
     }
 
     /// Words for a status that is no success.
+    pub fn outcome_of(&self, status: StatusCode, headers: &HeaderMap, body: &[u8]) -> Outcome {
+        let why = self.refusal(status, headers, body);
+        if matches!(status.as_u16(), 401 | 403) { Outcome::Unauthorized(why) } else { Outcome::Lost(why) }
+    }
+
     pub fn refusal(&self, status: StatusCode, headers: &HeaderMap, body: &[u8]) -> String {
         *self.last_failure.lock() = Some(Failure::Status(status));
         let asked =

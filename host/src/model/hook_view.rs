@@ -1,0 +1,66 @@
+//! What a suite may know of a hook without running it. `hook.wit` documents the fields.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{Decision, HookContext, HookKind, Secrets};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct HookView {
+    pub entry: HookEntry,
+    pub siblings: Vec<HookEntry>,
+    pub project: String,
+    pub sample: Value,
+    pub scripts: Vec<Script>,
+    pub cases: Vec<KnownCase>,
+    pub context: HookContext,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct HookEntry {
+    pub name: String,
+    pub kind: HookKind,
+    pub event: String,
+    pub matcher: Option<String>,
+    pub condition: Option<String>,
+    pub subjects: Vec<String>,
+    pub timeout_ms: f64,
+    pub is_async: bool,
+    pub command: Option<String>,
+    pub source: String,
+    pub line: usize,
+    pub plugin_root: Option<String>,
+    pub settings: Value,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Script {
+    pub path: String,
+    pub text: String,
+}
+
+/// One event of the project's test file.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct KnownCase {
+    pub event: String,
+    pub input: Value,
+    pub expects: Vec<Decision>,
+}
+
+impl HookView {
+    pub fn masked(mut self, secrets: &Secrets) -> Self {
+        for entry in self.siblings.iter_mut().chain([&mut self.entry]) {
+            entry.name = secrets.masked_name(&entry.name);
+            entry.command = entry.command.as_ref().map(|command| secrets.masked(command));
+            secrets.mask_value(&mut entry.settings);
+        }
+        for script in &mut self.scripts {
+            secrets.mask(&mut script.text);
+        }
+        for case in &mut self.cases {
+            secrets.mask_value(&mut case.input);
+        }
+        self
+    }
+}
