@@ -38,7 +38,9 @@ impl Background {
         let (mut background, mut noise) = (Self::default(), Noise::default());
         let timeline = Timeline::whole(recording);
         for interval in timeline.intervals.iter().filter(|interval| interval.moment() != Moment::Start) {
-            noise.learn(interval.changes.iter().filter(|_| interval.moment() == Moment::Late), false);
+            if interval.moment() == Moment::Late {
+                noise.learn(interval.changes.iter(), false);
+            }
             background.moved.extend(interval.changes.iter().flat_map(Noise::masks_of));
             background.made_files |= interval.data_changes().any(makes_a_store);
             background.touched.extend(owned(interval.touched()));

@@ -76,7 +76,9 @@ impl Findings {
             blame.events.extend(culprit.events.clone());
             // It saves the store again, but what changed in it may have been the other's.
             let is_unproven = tool.is_reader && culprit.first.is_none() && culprit.repeat.is_empty();
-            gaps.extend(shared.iter().filter(|_| is_unproven).map(|store| unattributed(store)));
+            if is_unproven {
+                gaps.extend(shared.iter().map(|store| unattributed(store)));
+            }
         }
         for store in &(&(&self.doubts.late | &self.doubts.irregular) - &blamed) {
             let candidates = self.candidates(store);
@@ -87,7 +89,9 @@ impl Findings {
             } else if candidates.contains(&index) {
                 gaps.push(unattributed(store));
             }
-            not_own.extend((!candidates.is_empty() && tool.unsure().contains(store)).then(|| store.clone()));
+            if !candidates.is_empty() && tool.unsure().contains(store) {
+                not_own.insert(store.clone());
+            }
         }
 
         blame.not_own = not_own.into_iter().collect();
@@ -145,7 +149,7 @@ impl Findings {
 
 /// The change without its ids and times, which differ on each run.
 fn shape(change: &Change) -> String {
-    let after = change.after.as_deref().filter(|_| !change.opaque).unwrap_or_default();
+    let after = if change.opaque { "" } else { change.after.as_deref().unwrap_or_default() };
     let is_volatile = |word: &str| word.len() >= 8 && word.contains(|letter: char| letter.is_ascii_digit());
     let text = format!("{} {after}", change.place);
     let words = text.split(|letter: char| !(letter.is_alphanumeric() || "-_.:+".contains(letter)));

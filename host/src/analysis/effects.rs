@@ -24,10 +24,9 @@ pub fn of_calls(timeline: &Timeline) -> Observation {
     if timeline.case.tool.claims("readOnlyHint") {
         excuse_a_reader(&mut steps);
     } else if timeline.case.tool.is_handler {
-        steps
-            .iter_mut()
-            .flat_map(|(_, changes)| changes)
-            .for_each(|change| change.bookkeeping |= is_a_hooks_log(&change.store));
+        for change in steps.iter_mut().flat_map(|(_, changes)| changes) {
+            change.bookkeeping |= is_a_hooks_log(&change.store);
+        }
     } else if timeline.case.tool.is_declared_writer() && !wrote_data && !reaches_out(timeline) {
         take_logs_for_data(&mut steps);
     }
@@ -91,8 +90,9 @@ fn excuse_a_reader(steps: &mut Steps) {
 /// A name is no proof: a writer whose only effect is in a log or a cache keeps its data there.
 fn take_logs_for_data(steps: &mut Steps) {
     if changes(steps).all(|change| change.bookkeeping) {
-        let all = steps.iter_mut().flat_map(|(_, changes)| changes);
-        all.for_each(|change| change.bookkeeping = !could_be_a_store(&change.store));
+        for change in steps.iter_mut().flat_map(|(_, changes)| changes) {
+            change.bookkeeping = !could_be_a_store(&change.store);
+        }
     }
 }
 

@@ -47,7 +47,9 @@ pub fn coverage(timeline: &Timeline) -> (Vec<String>, Vec<Gap>) {
                 .filter_map(|event| unseen(event, &live))
                 .filter(|gap| !(has_failed && has_a_probe(gap))),
         );
-        found.extend(escape_of_a_mod(timeline).filter(|_| !live.iter().any(|source| source.configured)));
+        if !live.iter().any(|source| source.configured) {
+            found.extend(escape_of_a_mod(timeline));
+        }
         found.extend(cut_short(timeline));
         found.extend(noisy_digests(timeline));
     }
@@ -91,7 +93,10 @@ fn is_all_noise(source: &SourceInfo, timeline: &Timeline) -> bool {
 fn noisy_digests(timeline: &Timeline) -> impl Iterator<Item = Gap> {
     let masks = timeline.noise.confirmed().into_iter();
     masks.filter_map(|(source, place)| {
-        let (entry, _) = place.split_once('#').filter(|_| place.ends_with("/digest"))?;
+        if !place.ends_with("/digest") {
+            return None;
+        }
+        let (entry, _) = place.split_once('#')?;
         let cause = format!(
             "{entry} of {source} is too large to show by record, and changes while nothing is called"
         );

@@ -104,7 +104,9 @@ impl<'a> Timeline<'a> {
         for interval in &mut intervals {
             let (noisy, mut changes): (Vec<_>, Vec<_>) =
                 interval.changes.drain(..).partition(|change| noise.covers(change));
-            changes.iter_mut().for_each(|change| change.bookkeeping |= noise.is_a_request_log(change));
+            for change in &mut changes {
+                change.bookkeeping |= noise.is_a_request_log(change);
+            }
             // A file in which only noise moved was not written on the tool's account.
             let is_only_noise = |path: &String| {
                 let mut own = noisy.iter().chain(&changes).filter(|change| change.store == *path).peekable();

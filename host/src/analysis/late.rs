@@ -79,7 +79,9 @@ impl Footprint {
             let changes =
                 interval.data_changes().filter(|change| !(is_unsure && background.explains(change)));
             print.changes[usize::from(!is_unsure)].extend(changes.cloned());
-            print.events.extend(interval.events.iter().filter(|_| is_unsure).map(|event| (*event).clone()));
+            if is_unsure {
+                print.events.extend(interval.events.iter().map(|event| (*event).clone()));
+            }
         }
         Self { steady: steady.unwrap_or_default(), ..print }
     }
@@ -172,9 +174,12 @@ impl Doubts {
         let (mut after_a_timer, mut after_a_quiet_one) = (false, false);
         for tool in tools {
             doubts.late.extend(tool.late.clone());
+            let mut stores: Vec<_> = tool.under_a_timer.iter().collect();
             // What a writer's first call changes is held against it by no suite.
-            let first = tool.first_under_a_timer.iter().filter(|_| after_a_timer || tool.is_reader);
-            for store in tool.under_a_timer.iter().chain(first) {
+            if after_a_timer || tool.is_reader {
+                stores.extend(tool.first_under_a_timer.iter());
+            }
+            for store in stores {
                 if !tool.is_steady(store) {
                     doubts.irregular.insert(store.clone());
                 } else if after_a_quiet_one {
@@ -186,10 +191,14 @@ impl Doubts {
         }
         let could_be_any = end.changed_at_exit || !after_a_timer;
         let made_a_store = tools.iter().chain([end]).any(|print| print.made_a_store);
-        let is_suspect = |tool: &Footprint| match doubts.has_evidence() {
-            _ if made_a_store => true,
-            true => could_be_any || tool.left_pending || !tool.changed_under_a_timer().is_empty(),
-            false => !doubts.crowded.is_empty() && tool.left_pending && tool.touched.is_empty(),
+        let is_suspect = |tool: &Footprint| {
+            if made_a_store {
+                true
+            } else if doubts.has_evidence() {
+                could_be_any || tool.left_pending || !tool.changed_under_a_timer().is_empty()
+            } else {
+                !doubts.crowded.is_empty() && tool.left_pending && tool.touched.is_empty()
+            }
         };
         doubts.suspects = (0..tools.len()).filter(|&index| is_suspect(&tools[index])).collect();
         doubts.suspects.sort_by_key(|&index| tools[index].touched.is_empty());

@@ -23,9 +23,14 @@ pub struct Noise(HashMap<NoiseMask, u8>);
 impl Noise {
     /// Takes in what moved in one idle interval. `by_a_request` if no timer could have moved it.
     pub fn learn<'a>(&mut self, changes: impl IntoIterator<Item = &'a Change>, by_a_request: bool) {
-        let masks =
-            |change| Self::masks_of(change).into_iter().chain(log_of(change).filter(|_| by_a_request));
-        for mask in changes.into_iter().flat_map(masks).collect::<HashSet<_>>() {
+        let mut masks: HashSet<NoiseMask> = HashSet::new();
+        for change in changes {
+            masks.extend(Self::masks_of(change));
+            if by_a_request {
+                masks.extend(log_of(change));
+            }
+        }
+        for mask in masks {
             let count = self.0.entry(mask).or_default();
             *count = INTERVALS.min(*count + 1);
         }

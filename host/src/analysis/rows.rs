@@ -62,7 +62,9 @@ pub fn without_new_ids(deltas: &[Delta]) -> Vec<Delta> {
     let mut moved = Vec::new();
     for with_times in [true, false] {
         let mut unmatched: HashMap<_, Vec<Row>> = HashMap::new();
-        olds.drain(..).rev().for_each(|old| unmatched.entry(old.identity(with_times)).or_default().push(old));
+        for old in olds.drain(..).rev() {
+            unmatched.entry(old.identity(with_times)).or_default().push(old);
+        }
         news.retain(|new| {
             let Some(old) = unmatched.get_mut(&new.identity(with_times)).and_then(Vec::pop) else {
                 return true;

@@ -75,7 +75,11 @@ pub fn written_files(recording: &Recording) -> BTreeMap<String, bool> {
             Entry::Trace(TraceEvent::Wrote { path, bookkeeping }) => note(path, *bookkeeping),
             Entry::Snapshot(set) => {
                 let deltas = set.parts.iter().flat_map(|part| &part.deltas);
-                deltas.for_each(|delta| delta.file.iter().for_each(|path| note(path, delta.bookkeeping)));
+                for delta in deltas {
+                    if let Some(path) = &delta.file {
+                        note(path, delta.bookkeeping);
+                    }
+                }
             }
             _ => {}
         }

@@ -102,7 +102,10 @@ impl<'a> Builder<'a> {
     }
 
     fn value(&mut self, schema: &Value, at: At) -> Option<Value> {
-        self.values_left = self.values_left.checked_sub(1).filter(|_| at.depth < DEEPEST)?;
+        if at.depth >= DEEPEST {
+            return None;
+        }
+        self.values_left = self.values_left.checked_sub(1)?;
         let reference = schema["$ref"].as_str().map(String::from);
         if reference.as_ref().is_some_and(|reference| self.open_references.contains(reference)) {
             return None;
@@ -138,8 +141,9 @@ impl<'a> Builder<'a> {
                 self.value(&both, at)
             });
         }
-        if let Some(then) =
-            flat.remove(["then", "else"][self.variant / 2 % 2]).filter(|_| self.variant % 2 == 1)
+        let consequence = flat.remove(["then", "else"][self.variant / 2 % 2]);
+        if self.variant % 2 == 1
+            && let Some(then) = consequence
         {
             merge(&mut flat, flatten(self.root, &then, DEEPEST)?);
         }
@@ -168,7 +172,8 @@ impl<'a> Builder<'a> {
         };
         let example =
             || trusted(flat.get("examples").and_then(|examples| examples.get(0)).or(flat.get("example")));
-        trusted(flat.get("default").filter(|_| !at.pointer.is_empty()))
+        let default = if at.pointer.is_empty() { None } else { flat.get("default") };
+        trusted(default)
             .or_else(|| flat.get("const").cloned())
             .or_else(example)
             .or_else(|| flat.get("enum").and_then(one_of))
@@ -185,13 +190,12 @@ impl<'a> Builder<'a> {
         };
         let mut names = texts(keyword("required"));
         let required = names.len();
-        names.extend(
-            keyword("properties")
-                .as_object()
-                .filter(|_| self.fills_all && at.depth <= 2)
-                .into_iter()
-                .flat_map(|known| known.keys().cloned()),
-        );
+        if self.fills_all
+            && at.depth <= 2
+            && let Some(known) = keyword("properties").as_object()
+        {
+            names.extend(known.keys().cloned());
+        }
         let optional: Vec<String> =
             names[required..].iter().filter(|name| !names[..required].contains(name)).cloned().collect();
         // An empty map gives most tools nothing to do.
@@ -207,10 +211,9 @@ impl<'a> Builder<'a> {
             .flat_map(|known| known.keys().cloned())
             .chain((1..).map(|number| format!("key{number}")));
         let mut members = Map::new();
-        while let Some(name) = (!names.is_empty())
-            .then(|| names.remove(0))
-            .or_else(|| spare.next().filter(|_| members.len() < fewest))
-        {
+        while !names.is_empty() || members.len() < fewest {
+            let next = if names.is_empty() { spare.next() } else { Some(names.remove(0)) };
+            let Some(name) = next else { break };
             if members.contains_key(&name) {
                 continue;
             }

@@ -39,10 +39,9 @@ impl Creators {
         let profiles: Vec<_> =
             tools.iter().map(Profile::of).filter(|profile| profile.verb.is_some()).collect();
         let mut counts = HashMap::new();
-        profiles
-            .iter()
-            .flat_map(|profile| &profile.words)
-            .for_each(|word| *counts.entry(word.clone()).or_default() += 1);
+        for word in profiles.iter().flat_map(|profile| &profile.words) {
+            *counts.entry(word.clone()).or_default() += 1;
+        }
         Self { profiles, counts, created: HashMap::new() }
     }
 
@@ -91,7 +90,9 @@ impl Creators {
             chains.insert(0, Vec::new());
         }
         chains.truncate(if chains.iter().any(Vec::is_empty) { CHAINS } else { CHAINS - 1 });
-        chains.extend(chains.iter().all(|chain| !chain.is_empty()).then(Vec::new));
+        if !chains.iter().any(Vec::is_empty) {
+            chains.push(Vec::new());
+        }
         chains
             .into_iter()
             .map(|chain| chain.into_iter().map(|profile| profile.tool.clone()).collect())

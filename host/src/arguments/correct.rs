@@ -24,10 +24,9 @@ pub fn corrected(arguments: &Value, error: &str, corrections: &Corrections) -> V
     // It may want all of them, or either.
     let add = |to: &Value, (pointer, value): &(&String, &Value)| json::with(to, pointer, value);
     let mut better: Vec<Value> = asked_for.iter().take(3).map(|option| add(arguments, option)).collect();
-    better.extend(
-        (asked_for.len() > 1)
-            .then(|| asked_for.iter().fold(arguments.clone(), |all, option| add(&all, option))),
-    );
+    if asked_for.len() > 1 {
+        better.push(asked_for.iter().fold(arguments.clone(), |all, option| add(&all, option)));
+    }
 
     // Such as `confirm`, or an `operation` that has nothing to work on.
     let is_blamed = |pointer: &str| {
@@ -52,7 +51,9 @@ pub fn corrected(arguments: &Value, error: &str, corrections: &Corrections) -> V
     for place in places.iter().take(3) {
         for value in place.other_values(arguments, &error, corrections) {
             let changed = json::with(arguments, &place.pointer, &value);
-            better.extend((changed != *arguments && !better.contains(&changed)).then_some(changed));
+            if changed != *arguments && !better.contains(&changed) {
+                better.push(changed);
+            }
         }
     }
     better.extend(others.into_iter().filter(|other| other != arguments));
@@ -61,16 +62,16 @@ pub fn corrected(arguments: &Value, error: &str, corrections: &Corrections) -> V
 
 /// For an error that suggests nothing: one more option, or another choice.
 pub fn last_resorts(arguments: &Value, corrections: &Corrections) -> Vec<Value> {
+    if !corrections.may_write {
+        return Vec::new();
+    }
     let is_missing =
         |(pointer, value): &(&String, &Value)| value.is_string() && arguments.pointer(pointer).is_none();
     let is_other =
         |(pointer, value): &(&String, &Value)| arguments.pointer(pointer).is_some_and(|now| now != *value);
     let choices = corrections.choices.iter().map(|(pointer, value)| (pointer, value)).filter(is_other);
     let changes = corrections.options.iter().rev().filter(is_missing).take(2).chain(choices.take(3));
-    changes
-        .filter(|_| corrections.may_write)
-        .map(|(pointer, value)| json::with(arguments, pointer, value))
-        .collect()
+    changes.map(|(pointer, value)| json::with(arguments, pointer, value)).collect()
 }
 
 /// A free text in the arguments.
@@ -116,9 +117,10 @@ impl Place {
         if names_a_path(name) {
             let renamed =
                 |ending: &str| Path::new(text).with_extension(&ending[1..]).to_string_lossy().into();
-            let endings =
-                wording::endings_in(error).filter(|_| corrections.is_harmless && text.contains('.'));
-            return endings.take(2).map(renamed).collect();
+            if !corrections.is_harmless || !text.contains('.') {
+                return Vec::new();
+            }
+            return wording::endings_in(error).take(2).map(renamed).collect();
         }
         let mut values: Vec<Value> = wording::time_in(error).into_iter().map(Value::from).collect();
         if corrections.is_harmless {

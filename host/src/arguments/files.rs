@@ -35,7 +35,10 @@ pub fn is_a_sample(path: &Path) -> bool {
 /// The sample files that the arguments name, each with its content.
 pub fn named_in(arguments: &Value) -> Vec<(PathBuf, &'static [u8])> {
     let content_of = |path: &Path| {
-        let ending = path.extension().filter(|_| path.is_absolute() && is_a_sample(path))?;
+        if !path.is_absolute() || !is_a_sample(path) {
+            return None;
+        }
+        let ending = path.extension()?;
         KINDS.iter().find(|(known, ..)| ending == *known).map(|(.., content)| *content)
     };
     let paths = json::strings(arguments).into_iter().map(|(_, text)| PathBuf::from(text));

@@ -53,9 +53,9 @@ pub fn merge(flat: &mut Flat, other: Flat) {
             ("items", ours, theirs) => *ours = json!({ "allOf": [ours.take(), theirs] }),
             // Two choices must both be made; the second waits until the first is.
             ("anyOf" | "oneOf", Value::Array(ours), theirs) => {
-                ours.iter_mut().for_each(|branch| {
-                    *branch = json!({ "allOf": [branch.take(), { keyword.clone(): theirs }] })
-                });
+                for branch in ours.iter_mut() {
+                    *branch = json!({ "allOf": [branch.take(), { keyword.clone(): theirs }] });
+                }
             }
             (bound, ours, theirs)
                 if bound.to_lowercase().contains("min") && theirs.as_f64() > ours.as_f64() =>

@@ -98,7 +98,9 @@ impl Guesser<'_> {
         let mut known = Vec::from_iter(self.hints.of_setup(|key| key == words).cloned());
         // One tool's `key` is another's `name`.
         let is_bare = |key: &[String]| key.len() == 1 && ends_in(key, &["key", "name"]);
-        known.extend(self.hints.of_setup(is_bare).filter(|_| is_bare(&words)).cloned());
+        if is_bare(&words) {
+            known.extend(self.hints.of_setup(is_bare).cloned());
+        }
         let worked = self.hints.worked.get(&words).cloned();
         let (from_setup, mut found) = (known.len(), self.hints.values_for(&words, &self.tool_words));
         // The id of a thing that was just made is better than one that worked on another.
@@ -112,7 +114,7 @@ impl Guesser<'_> {
         );
         known.extend(found);
         let mut known: Vec<Value> =
-            known.into_iter().filter(|_| is_worth_knowing).filter_map(same_type).collect();
+            if is_worth_knowing { known.into_iter().filter_map(same_type).collect() } else { Vec::new() };
 
         let mut wordings = vec![slot.description.clone(), self.sentence_on(&words)];
         wordings.retain(|text| !text.is_empty());
@@ -144,7 +146,9 @@ impl Guesser<'_> {
         let is_its_own =
             words.len() == 1 && (ends_in(&words, &IDENTIFIERS) || self.tool_words.contains(&words[0]));
         let makes_it = self.makes() && !has_any(&words, &["id"]) && (is_its_own || worked.is_none());
-        guesses.extend(makes_it.then(|| plain.clone()));
+        if makes_it {
+            guesses.push(plain.clone());
+        }
         guesses.extend(known);
         if plain.is_string() && (self.freedom != Freedom::None || !names_a_thing(&slot.name)) {
             for text in &wordings {
@@ -201,20 +205,22 @@ impl Guesser<'_> {
             || (has_any(&description, &["directory", "folder", "repository"])
                 && !has_any(&description, &["file"]))
             || has_any(&self.tool_words, &["list", "search", "find", "tree", "ls", "grep", "glob"]);
-        let (file, folder) = (self.file().map(Path::to_owned), Some(folder.clone()));
+        let file = self.file().map(Path::to_owned);
         let ending = wording::endings_in(&slot.description).next().unwrap_or(".txt");
-        let new = folder.as_ref().filter(|_| self.freedom == Freedom::Write).map(|folder| {
-            folder.join(if is_about_folders { "sample".into() } else { format!("sample{ending}") })
-        });
-        let sample = self.sample_to_read(words, &description).zip(folder.as_ref());
-        let order = match () {
-            () if has_any(words, &FOLDER_WORDS) => [folder, None, None],
-            () if sample.is_some() => [sample.map(|(name, folder)| folder.join(name)), file, new],
-            () if has_any(words, &NEW_PLACE_WORDS) || (self.makes() && !has_any(words, &FILE_WORDS)) => {
-                [new, file, folder]
-            }
-            () if is_about_folders && !has_any(words, &FILE_WORDS) => [folder, file, None],
-            () => [file, folder, new],
+        let new_name: String = if is_about_folders { "sample".into() } else { format!("sample{ending}") };
+        let new = if self.freedom == Freedom::Write { Some(folder.join(new_name)) } else { None };
+        let sample = self.sample_to_read(words, &description).map(|name| folder.join(name));
+        let folder = Some(folder.clone());
+        let order = if has_any(words, &FOLDER_WORDS) {
+            [folder, None, None]
+        } else if sample.is_some() {
+            [sample, file, new]
+        } else if has_any(words, &NEW_PLACE_WORDS) || (self.makes() && !has_any(words, &FILE_WORDS)) {
+            [new, file, folder]
+        } else if is_about_folders && !has_any(words, &FILE_WORDS) {
+            [folder, file, None]
+        } else {
+            [file, folder, new]
         };
         order.into_iter().flatten().collect()
     }
@@ -229,7 +235,7 @@ impl Guesser<'_> {
         let by_tool = || files::name_for(&singular_words(self.tool.description()));
         files::name_for(words)
             .or_else(|| files::name_for(description))
-            .or_else(|| by_tool().filter(|_| is_input))
+            .or_else(|| if is_input { by_tool() } else { None })
             .or_else(|| self.file().is_none().then(files::name_of_a_text))
     }
 

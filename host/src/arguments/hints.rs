@@ -74,10 +74,16 @@ impl Hints {
     fn collect(&mut self, value: &Value, key: &str, context: &[String]) {
         match value {
             _ if setup::target_of(value).is_some() => {}
-            Value::Array(items) => items.iter().take(3).for_each(|item| self.collect(item, key, context)),
+            Value::Array(items) => {
+                for item in items.iter().take(3) {
+                    self.collect(item, key, context);
+                }
+            }
             Value::Object(members) => {
                 let context = [context, &singular_words(key)].concat();
-                members.iter().take(50).for_each(|(key, member)| self.collect(member, key, &context));
+                for (key, member) in members.iter().take(50) {
+                    self.collect(member, key, &context);
+                }
             }
             Value::String(text) if text.is_empty() || text.len() > LONGEST_VALUE => {}
             Value::String(text)

@@ -145,7 +145,7 @@ impl Schema {
             variants = [choices.clone(), optional(with_paths), names].concat();
         }
         let is_harmless = freedom != Freedom::None;
-        let all = self.build(Options::All).ok().filter(|_| is_harmless);
+        let all = if is_harmless { self.build(Options::All).ok() } else { None };
         let guesses = all.map(|(all, slots)| guess::for_each_slot(&all, &slots, tool, hints, freedom));
         let corrections =
             Corrections { options, choices, guesses: guesses.unwrap_or_default(), may_write, is_harmless };

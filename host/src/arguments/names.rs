@@ -84,11 +84,16 @@ pub(super) fn leaves(value: &Value) -> Vec<Leaf<'_>> {
     fn collect<'a>(value: &'a Value, pointer: String, key: &'a str, found: &mut Vec<Leaf<'a>>) {
         match value {
             _ if setup::target_of(value).is_some() => {}
-            Value::Array(items) => (items.iter().enumerate())
-                .for_each(|(index, item)| collect(item, json::pointer_to(&pointer, index), key, found)),
-            Value::Object(members) => members
-                .iter()
-                .for_each(|(key, member)| collect(member, json::pointer_to(&pointer, key), key, found)),
+            Value::Array(items) => {
+                for (index, item) in items.iter().enumerate() {
+                    collect(item, json::pointer_to(&pointer, index), key, found);
+                }
+            }
+            Value::Object(members) => {
+                for (key, member) in members {
+                    collect(member, json::pointer_to(&pointer, key), key, found);
+                }
+            }
             _ if value.is_string() || value.is_i64() => found.push(Leaf { pointer, key, value }),
             _ => {}
         }

@@ -35,6 +35,11 @@ impl Profile {
             .iter()
             .chain(described.first())
             .any(|word| verbs::deletes(word) || word == "get" || word == "list");
+        let verb = if removes || tool.claims("readOnlyHint") {
+            None
+        } else {
+            name.iter().chain(described.first()).find_map(verb_of)
+        };
         Self {
             nouns: name
                 .iter()
@@ -49,11 +54,7 @@ impl Profile {
                 .filter(is_telling)
                 .cloned()
                 .collect(),
-            verb: name
-                .iter()
-                .chain(described.first())
-                .find_map(verb_of)
-                .filter(|_| !removes && !tool.claims("readOnlyHint")),
+            verb,
             required,
             tool: tool.clone(),
         }

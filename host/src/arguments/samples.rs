@@ -65,13 +65,13 @@ pub fn string(flat: &Flat, name: &str, nth: usize, variant: usize) -> Option<Val
     let plain = if nth == 0 { PLAIN.into() } else { format!("{nth}{PLAIN}") };
     let plain: String = format!("{plain:x<shortest$}").chars().take(longest).collect();
     let others = SAMPLES.iter().map(|(sample, _)| (*sample).to_owned());
-    let mut known = by_format
-        .into_iter()
-        .chain(by_name)
-        .filter(|_| nth == 0)
-        .chain([plain])
-        .chain(others.filter(|_| nth == 0));
+    let known: Vec<String> = if nth == 0 {
+        by_format.into_iter().chain(by_name).chain([plain]).chain(others).collect()
+    } else {
+        vec![plain]
+    };
     known
+        .into_iter()
         .find(fits)
         .or_else(|| matching(pattern?, shortest, (nth * 8 + variant) as u64).find(fits))
         .map(Value::from)
@@ -132,7 +132,7 @@ pub fn number(flat: &Flat, is_integer: bool, nth: usize) -> Option<Value> {
     let steps = (0..=nth as i64 + 10)
         .flat_map(|away| [away, -away - 1])
         .map(|away| ((nearest / unit).ceil() + away as f64) * unit);
-    let between = [f64::midpoint(least, most)].into_iter().filter(|_| step.is_none());
+    let between = if step.is_none() { Some(f64::midpoint(least, most)) } else { None };
     let number = steps.chain(between).filter(fits).nth(nth)?;
     Some(if number.fract() == 0.0 && number.abs() < 9e18 { (number as i64).into() } else { number.into() })
 }

@@ -38,14 +38,18 @@ impl<'a> Search<'a> {
         let Some(corrections) = self.corrections else { return };
         let places = blamed(arguments, &error, corrections).into_iter().map(|place| place.pointer);
         let better = corrected(arguments, &error, corrections);
-        let last_resorts = last_resorts(arguments, corrections).into_iter().filter(|_| *depth > 0);
-        self.spare.extend(last_resorts.map(|other| (other, depth + 1)));
+        if *depth > 0 {
+            let last_resorts = last_resorts(arguments, corrections);
+            self.spare.extend(last_resorts.into_iter().map(|other| (other, depth + 1)));
+        }
         // The same error again suggests nothing new.
         if self.errors.insert((error, places.collect())) {
             if *depth > self.tried[self.best].1 {
                 self.best = self.tried.len() - 1;
             }
-            better.into_iter().rev().for_each(|better| self.queue.push_front((better, depth + 1)));
+            for better in better.into_iter().rev() {
+                self.queue.push_front((better, depth + 1));
+            }
         }
     }
 
@@ -64,7 +68,10 @@ impl Iterator for Search<'_> {
         self.spare.retain(is_new);
         // Of those that got equally far, the earliest.
         let furthest = || self.spare.iter().rev().max_by_key(|(_, depth)| *depth).cloned();
-        let next = self.queue.pop_front().or_else(furthest).filter(|_| self.tried.len() < MOST_TRIES)?;
+        let next = self.queue.pop_front().or_else(furthest)?;
+        if self.tried.len() >= MOST_TRIES {
+            return None;
+        }
         self.tried.push(next.clone());
         Some(next.0)
     }

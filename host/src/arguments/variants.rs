@@ -22,22 +22,24 @@ fn collect(
     depth: usize,
     found: &mut Vec<(String, Value)>,
 ) {
-    let Some(flat) = flatten(root, schema, DEEPEST).filter(|_| depth <= 2 * DEEPEST && found.len() < 1000)
-    else {
+    if depth > 2 * DEEPEST || found.len() >= 1000 {
         return;
-    };
+    }
+    let Some(flat) = flatten(root, schema, DEEPEST) else { return };
     let flat = Value::from(flat);
     let is_a = |kind: &str| {
         flat["type"] == kind || flat["type"].as_array().is_some_and(|kinds| kinds.contains(&kind.into()))
     };
     let mut choices = flat["enum"].as_array().cloned().unwrap_or_default();
     choices.extend(flat.get("const").cloned());
-    choices.extend(
-        [json!(true), json!(false)].into_iter().filter(|_| is_a("boolean") && flat["enum"].is_null()),
-    );
+    if is_a("boolean") && flat["enum"].is_null() {
+        choices.extend([json!(true), json!(false)]);
+    }
     for choice in choices.into_iter().filter(|choice| !choice.is_null()) {
         let variant = (pointer.to_owned(), choice);
-        found.extend((!found.contains(&variant)).then_some(variant));
+        if !found.contains(&variant) {
+            found.push(variant);
+        }
     }
     for branch in ["anyOf", "oneOf"].iter().filter_map(|keyword| flat[keyword].as_array()).flatten() {
         collect(root, branch, value, pointer, depth + 1, found);
@@ -53,9 +55,12 @@ fn collect(
         };
         let start = found.len();
         collect(root, schema, inner, &place, depth + 1, found);
-        for (at, choice) in found[start..].iter_mut().filter(|_| value.is_none()) {
-            (*at, *choice) =
-                (pointer.into(), name.map_or_else(|| json!([choice]), |name| json!({ name: choice })));
+        if value.is_some() {
+            continue;
+        }
+        for (at, choice) in &mut found[start..] {
+            *at = pointer.into();
+            *choice = name.map_or_else(|| json!([choice]), |name| json!({ name: choice }));
         }
     }
 }

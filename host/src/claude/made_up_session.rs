@@ -88,14 +88,12 @@ pub fn turn(index: usize) -> Vec<Occurrence> {
         _ => None,
     });
     calls.push(bash(pick(&COMMANDS)));
-    let risky = RULES.samples.get("command").filter(|_| index % RISKY == RISKY - 1);
-    calls.extend(
-        risky
-            .and_then(|samples| {
-                samples.risky.iter().cycle().nth(index / RISKY % samples.risky.len()).cloned()
-            })
-            .map(bash),
-    );
+    if index % RISKY == RISKY - 1
+        && let Some(samples) = RULES.samples.get("command")
+    {
+        let risky = samples.risky.iter().cycle().nth(index / RISKY % samples.risky.len()).cloned();
+        calls.extend(risky.map(bash));
+    }
 
     let prompt = pick(&PROMPTS)
         + &if index < TOPICS.len() * PROMPTS.len() { String::new() } else { format!(" ({index})") };

@@ -71,7 +71,9 @@ impl<'a> Walk<'a> {
             "command" | "declaration_command" | "unset_command" | "test_command" => self.add_command(node),
             _ => {}
         }
-        node.named_children(&mut node.walk()).for_each(|child| self.visit(child, depth + 1));
+        for child in node.named_children(&mut node.walk()) {
+            self.visit(child, depth + 1);
+        }
     }
 
     fn add_command(&mut self, node: Node) {

@@ -121,7 +121,9 @@ impl Transcript {
         let (text, mut events) = (text_of(content), self.finish());
         if text.starts_with("Stop hook feedback:") {
             self.is_stop_hook_active = true;
-            events.iter_mut().for_each(|stop| stop.was_refused = true);
+            for stop in &mut events {
+                stop.was_refused = true;
+            }
         }
         let command = between(&text, "command-name");
         let is_built_in = command.is_some() && row["turnOrigin"].is_null();
@@ -154,19 +156,21 @@ impl Transcript {
                 || (permission["decision"] == "reject" && permission["source"] == "hook"));
         let mut events =
             vec![Occurrence { was_refused: by_a_hook, ..Occurrence::new("PreToolUse", call.clone()) }];
-        match () {
-            () if text.starts_with("<tool_use_error>") => events.clear(),
-            () if by_a_hook
-                || permission["decision"] == "reject"
-                || (is_error && text.starts_with("The user doesn't want")) => {}
-            () if is_error => {
-                events.push(Occurrence::new("PostToolUseFailure", with("error", text.clone().into())))
-            }
-            () => events.push(Occurrence::new(
-                "PostToolUse",
-                row.get("toolUseResult")
-                    .map_or_else(|| call.clone(), |response| with("tool_response", response.clone())),
-            )),
+        let was_rejected = by_a_hook
+            || permission["decision"] == "reject"
+            || (is_error && text.starts_with("The user doesn't want"));
+        if text.starts_with("<tool_use_error>") {
+            events.clear();
+        } else if !was_rejected {
+            let outcome = if is_error {
+                Occurrence::new("PostToolUseFailure", with("error", text.clone().into()))
+            } else {
+                let input = row
+                    .get("toolUseResult")
+                    .map_or_else(|| call.clone(), |response| with("tool_response", response.clone()));
+                Occurrence::new("PostToolUse", input)
+            };
+            events.push(outcome);
         }
         self.batch.push(with("tool_response", text.into()));
         if self.open_calls.is_empty() {

@@ -63,18 +63,21 @@ pub fn of_result(result: &str, is_modern: bool) -> Option<Rejection> {
     let result: Members = json::parse(result).ok()?;
     let blocks: Vec<Members> =
         result.get("content").and_then(|content| json::parse(content.get()).ok()).unwrap_or_default();
-    let why = match () {
-        () if is_no(&result, "_meta", &['{']) => {
-            return rejection(RejectionKind::Unreadable, "`_meta` is no object");
-        }
-        () if is_no(&result, "isError", &['t', 'f']) => "`isError` is neither true nor false",
-        () if !is_modern && is_no(&result, "structuredContent", &['{']) => "`structuredContent` is no object",
-        () if is_no(&result, "content", &['[']) => "`content` is no list",
-        () if blocks.iter().any(|block| is_no(block, "text", &['"'])) => "a block's `text` is no string",
-        () if blocks.iter().any(|block| is_no(block, "annotations", &['{'])) => {
-            "a block's `annotations` are no object"
-        }
-        () => return None,
+    if is_no(&result, "_meta", &['{']) {
+        return rejection(RejectionKind::Unreadable, "`_meta` is no object");
+    }
+    let why = if is_no(&result, "isError", &['t', 'f']) {
+        "`isError` is neither true nor false"
+    } else if !is_modern && is_no(&result, "structuredContent", &['{']) {
+        "`structuredContent` is no object"
+    } else if is_no(&result, "content", &['[']) {
+        "`content` is no list"
+    } else if blocks.iter().any(|block| is_no(block, "text", &['"'])) {
+        "a block's `text` is no string"
+    } else if blocks.iter().any(|block| is_no(block, "annotations", &['{'])) {
+        "a block's `annotations` are no object"
+    } else {
+        return None;
     };
     rejection(RejectionKind::Error, why)
 }

@@ -92,8 +92,9 @@ impl Planner {
             let is_hopeless = {
                 let recording = completed.recorder.lock();
                 // What a writer answers in its own sandbox is about data that the next tool will not find.
-                if let Some(first) =
-                    worked.as_ref().filter(|_| is_made_up && !analysis::setup_changed_data(&recording))
+                if let Some(first) = worked.as_ref()
+                    && is_made_up
+                    && !analysis::setup_changed_data(&recording)
                 {
                     self.hints.note_arguments(&first.arguments);
                     if !Timeline::of(&recording).calls_changed_data() {

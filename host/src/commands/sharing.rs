@@ -28,10 +28,11 @@ impl Proposal {
 
     pub fn write(&self, context: &Context) -> Result<()> {
         self.component.binary.keep(context);
-        match self.source.path.exists() {
-            true => Edited::with_text(&self.source, self.text.clone()).write(),
-            false => write_whole(&self.source.path, &self.text, false)
-                .with_context(|| format!("cannot write {}", shown(&self.source.path))),
+        if self.source.path.exists() {
+            Edited::with_text(&self.source, self.text.clone()).write()
+        } else {
+            write_whole(&self.source.path, &self.text, false)
+                .with_context(|| format!("cannot write {}", shown(&self.source.path)))
         }
     }
 }
@@ -77,12 +78,13 @@ pub async fn add(
     file: &Path,
     context: &mut Context,
 ) -> Result<Proposal> {
-    let (config, source) = match file.exists() {
-        true => read(file, context)?,
-        false => (
+    let (config, source) = if file.exists() {
+        read(file, context)?
+    } else {
+        (
             Default::default(),
             Source::parse_json(file, Text { content: "{}\n".into(), was_utf8: true }, &context.limits)?.0,
-        ),
+        )
     };
     let folder = absolute(&file.with_file_name("."))?;
     let (place, written) = match config::remote(place) {
@@ -132,11 +134,12 @@ pub async fn add(
         .collect();
 
     let mut entry = json!({ if component.kind == Kind::Suite { "suite" } else { "component" }: written, "sha256": component.binary.sha256 });
-    let optional = [("grants", (!granted.is_empty()).then(|| json!(granted))), ("config", settings)];
-    optional
-        .into_iter()
-        .filter_map(|(key, value)| Some((key, value?)))
-        .for_each(|(key, value)| entry[key] = value);
+    if !granted.is_empty() {
+        entry["grants"] = json!(granted);
+    }
+    if let Some(settings) = settings {
+        entry["config"] = settings;
+    }
     let text = match component.kind {
         Kind::Suite => pins::with_suite(&source, &entry)?,
         Kind::Probe => pins::with_probe(&source, config.state_probe.as_ref(), &entry)?,
@@ -207,10 +210,9 @@ pub async fn update(pointer: &str, file: &Path, context: &mut Context) -> Result
     let (added, withheld): (Vec<_>, Vec<_>) =
         lacking.partition(|(kind, item)| before.is_some_and(|before| !before.allows(kind, item)));
     notes.extend(withheld.iter().map(|(kind, item)| format!("It is still not granted {kind} {item}.")));
-    notes.extend(
-        (new.is_none() && before.is_some())
-            .then(|| "It no longer declares its grants, and keeps those that it has.".into()),
-    );
+    if new.is_none() && before.is_some() {
+        notes.push("It no longer declares its grants, and keeps those that it has.".into());
+    }
     let text = pins::repinned(&source, pointer, &component.binary.sha256, &Vec::from_iter(removed), &added)?;
     Ok(Some(Proposal { component, notes, source, text }))
 }

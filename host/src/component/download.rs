@@ -26,7 +26,7 @@ impl Download {
     pub async fn get(&self, mut url: Url, authorization: Option<&str>, accepted: &str) -> Result<Response> {
         let first = url.origin();
         for _ in 0..=REDIRECTS {
-            let authorization = authorization.filter(|_| url.origin() == first);
+            let authorization = if url.origin() == first { authorization } else { None };
             if !network::is_private(&url) && (!self.is_pinned || authorization.is_some()) {
                 bail!(UserError::new(
                     format!("{} is not https", url.origin().ascii_serialization()),
@@ -59,9 +59,10 @@ impl Download {
     }
 
     fn explain(&self, error: reqwest::Error) -> anyhow::Error {
-        match error.is_timeout() {
-            true => anyhow!("it took longer than {}", self.limits.describe(Limit::StartSeconds)),
-            false => anyhow!(network::explain(error)),
+        if error.is_timeout() {
+            anyhow!("it took longer than {}", self.limits.describe(Limit::StartSeconds))
+        } else {
+            anyhow!(network::explain(error))
         }
     }
 }

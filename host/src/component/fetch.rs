@@ -12,7 +12,10 @@ use crate::model::{Context, Limit, UserError};
 
 fn kept_at(pin: &str) -> Option<PathBuf> {
     let is_a_hash = pin.len() == 64 && pin.bytes().all(|byte| byte.is_ascii_hexdigit());
-    Some(cache::folder().filter(|_| is_a_hash)?.join("components").join(format!("{pin}.wasm")))
+    if !is_a_hash {
+        return None;
+    }
+    Some(cache::folder()?.join("components").join(format!("{pin}.wasm")))
 }
 
 impl Binary {

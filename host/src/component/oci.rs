@@ -72,10 +72,10 @@ impl<'a> Reference<'a> {
         let own = given.rsplit_once('@').filter(|(_, host)| *host == self.host);
         let basic = own.map(|(credentials, _)| format!("Basic {}", BASE64_STANDARD.encode(credentials)));
         let parameter = |name: &str| Some(challenge.split_once(&format!("{name}=\""))?.1.split_once('"')?.0);
-        let Some(realm) = parameter("realm").filter(|_| challenge.to_lowercase().starts_with("bearer"))
-        else {
+        if !challenge.to_lowercase().starts_with("bearer") {
             return Ok(basic);
-        };
+        }
+        let Some(realm) = parameter("realm") else { return Ok(basic) };
         let scope = format!("repository:{}:pull", self.repository);
         let query =
             parameter("service").map(|service| ("service", service)).into_iter().chain([("scope", &*scope)]);

@@ -116,7 +116,10 @@ impl Reader<'_> {
 
     /// A near miss is an error: a misspelt `toolFilter` must not widen an audit.
     fn unknown_key(&self, key: &str, known: &Map<String, Value>, pointer: &str) -> Result<(), UserError> {
-        let Some(console) = self.console.filter(|_| key != "//") else { return Ok(()) };
+        if key == "//" {
+            return Ok(());
+        }
+        let Some(console) = self.console else { return Ok(()) };
         let excerpt = self.source.key_at(pointer);
         if let Some(meant) = text::nearest(key, known.keys().map(String::as_str)) {
             return Err(UserError::new(format!("unknown key `{key}`"), format!("did you mean `{meant}`?"))

@@ -71,12 +71,14 @@ impl<'a> Edited<'a> {
         let (bytes, permissions) =
             (std::fs::read(&path).with_context(cannot)?, path.metadata()?.permissions());
         let bom = if bytes.starts_with(BOM.as_bytes()) { BOM } else { "" };
-        let refusal = match () {
-            () if !self.source.was_utf8 => Some(("it is saved as UTF-16", "save it as UTF-8")),
-            () if bytes[bom.len()..] != *self.source.text().as_bytes() => {
-                Some(("it has changed meanwhile", "run again"))
-            }
-            () => permissions.readonly().then_some(("it is read-only", "make it writable")),
+        let refusal = if !self.source.was_utf8 {
+            Some(("it is saved as UTF-16", "save it as UTF-8"))
+        } else if bytes[bom.len()..] != *self.source.text().as_bytes() {
+            Some(("it has changed meanwhile", "run again"))
+        } else if permissions.readonly() {
+            Some(("it is read-only", "make it writable"))
+        } else {
+            None
         };
         if let Some((why, help)) = refusal {
             bail!(UserError::new(format!("{}: {why}", cannot()), help));

@@ -21,16 +21,20 @@ impl Variables {
                 && name
                     .chars()
                     .all(|character| character.is_alphanumeric() || matches!(character, '_' | '.'));
-            let value = self.0.get(name).cloned().or_else(|| std::env::var(name).ok().filter(|_| is_name));
+            let inherited = || if is_name { std::env::var(name).ok() } else { None };
+            let value = self.0.get(name).cloned().or_else(inherited);
             // It may end up in an argument or a URL, which are not masked as a whole.
             if Secrets::is_telling(name) {
                 secrets.add(name, value.as_deref().unwrap_or_default());
             }
             expanded.push_str(before);
-            match value.as_deref().or(default.filter(|_| is_name)) {
+            let default = if is_name { default } else { None };
+            match value.as_deref().or(default) {
                 Some(value) => expanded.push_str(value),
                 None => {
-                    unset.extend(is_name.then(|| name.to_owned()));
+                    if is_name {
+                        unset.push(name.to_owned());
+                    }
                     expanded.extend(["${", inside, "}"]);
                 }
             }

@@ -25,7 +25,9 @@ pub fn definitions(root: &Path, manifest: Option<&Value>, kind: &str) -> Vec<Pat
     if let Some(manifest) = manifest {
         starts.extend(listed(root, &manifest[kind]));
         let may_be_one_skill = kind == "skills" && manifest[kind].is_null() && !starts[0].exists();
-        starts.extend(may_be_one_skill.then(|| root.join("SKILL.md")));
+        if may_be_one_skill {
+            starts.push(root.join("SKILL.md"));
+        }
     }
     // A skill has a folder of its own, with none in between. A plugin's may be the start itself.
     let (least, most) = if kind == "skills" { (if manifest.is_some() { 0 } else { 2 }, 2) } else { (0, 4) };

@@ -68,7 +68,9 @@ impl Loaded {
     /// For a command that finds its servers elsewhere, and so must not trip over this file's.
     pub fn read_without_server(path: &Path, context: &mut Context) -> Result<Self> {
         let (source, mut document) = Source::read_json(path, &context.limits)?;
-        document.as_object_mut().map(|members| members.remove("server"));
+        if let Some(members) = document.as_object_mut() {
+            members.remove("server");
+        }
         Self::own(source, document, None, context)
     }
 

@@ -44,8 +44,10 @@ pub fn header_map<'a>(headers: impl IntoIterator<Item = (&'a String, &'a String)
 
 /// Where the response to a request for `url` redirects to, if it does.
 pub fn redirect_target(url: &url::Url, response: &reqwest::Response) -> Option<url::Url> {
-    let location =
-        response.headers().get(http::header::LOCATION).filter(|_| response.status().is_redirection())?;
+    if !response.status().is_redirection() {
+        return None;
+    }
+    let location = response.headers().get(http::header::LOCATION)?;
     url.join(location.to_str().ok()?).ok()
 }
 

@@ -76,8 +76,8 @@ pub fn with_suite(source: &Source, entry: &Value) -> Result<String> {
 /// The probe joins those that there are, `"auto"` too.
 pub fn with_probe(source: &Source, present: Option<&StateProbe>, entry: &Value) -> Result<String> {
     let mut text = source.text().to_owned();
-    if let Some(span) =
-        source.span("/stateProbe", false).filter(|_| matches!(present, Some(StateProbe::One(_))))
+    if matches!(present, Some(StateProbe::One(_)))
+        && let Some(span) = source.span("/stateProbe", false)
     {
         text.insert(span.end, ']');
         text.insert(span.start, '[');
@@ -118,10 +118,14 @@ pub fn repinned(
         .context("the entry has moved")?;
     entry.get("sha256").context("the entry has no `sha256`")?.set_value(input(&json!(sha256)));
     let list = |kind: &str| entry.object_value_or_set("grants").array_value_or_set(kind);
-    Vec::from_iter(removed.iter().filter_map(|(kind, index)| list(kind).elements().into_iter().nth(*index)))
-        .into_iter()
-        .for_each(CstNode::remove);
-    added.iter().for_each(|(kind, item)| drop(list(kind).append(input(&json!(item)))));
+    let to_remove: Vec<CstNode> =
+        removed.iter().filter_map(|(kind, index)| list(kind).elements().into_iter().nth(*index)).collect();
+    for element in to_remove {
+        element.remove();
+    }
+    for (kind, item) in added {
+        list(kind).append(input(&json!(item)));
+    }
     Ok(root.to_string())
 }
 

@@ -29,7 +29,9 @@ pub fn redacted(text: &str) -> String {
                     let inner = value.start() + quotes..value.end() - quotes;
                     redacted_text.replace_range(inner.clone(), &"*".repeat(inner.len()));
                 }
-                depth = depth.filter(|_| open > 0);
+                if open == 0 {
+                    depth = None;
+                }
             }
             (None, _, Some(open)) if matches!(&token[0], "{" | "[") => depth = Some(open + 1),
             (None, _, Some(open)) => depth = open.checked_sub(1).filter(|open| *open > 0),

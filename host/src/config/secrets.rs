@@ -20,7 +20,9 @@ pub fn learn_the_users(secrets: &Secrets) {
     }
     learn_folder(Path::new("."), secrets);
     let Some(home) = std::env::home_dir() else { return };
-    WELL_KNOWN.iter().for_each(|name| learn_file(&home.join(name), secrets));
+    for name in WELL_KNOWN {
+        learn_file(&home.join(name), secrets);
+    }
     let is_hidden =
         |path: &PathBuf| path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
     let of_programs = entries(&home).filter(is_hidden).chain(entries(&home.join(".config")));
@@ -38,7 +40,9 @@ pub fn learn_a_servers(launch: &Launch, secrets: &Secrets) {
         let path = launch.cwd.join(super::with_home(word));
         if path.is_file() {
             // As in `dist/index.js`, with the `.env` beside `dist`.
-            path.ancestors().skip(1).take(3).for_each(|folder| learn_folder(folder, secrets));
+            for folder in path.ancestors().skip(1).take(3) {
+                learn_folder(folder, secrets);
+            }
         } else {
             learn_folder(&path, secrets);
         }
@@ -46,7 +50,9 @@ pub fn learn_a_servers(launch: &Launch, secrets: &Secrets) {
 }
 
 pub fn learn_folder(folder: &Path, secrets: &Secrets) {
-    entries(folder).for_each(|path| learn_if_named(&path, secrets));
+    for path in entries(folder) {
+        learn_if_named(&path, secrets);
+    }
 }
 
 fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {

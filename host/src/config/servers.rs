@@ -19,9 +19,12 @@ pub fn table_in(document: &Value) -> Option<&'static str> {
         text::nearest(name, ["server"]).is_none()
             && (entry.get("command").is_some() || entry.get("url").is_some())
     };
-    match members.contains_key("mcpServers") {
-        true => Some("/mcpServers"),
-        false => (!members.is_empty() && members.iter().all(is_server)).then_some(""),
+    if members.contains_key("mcpServers") {
+        Some("/mcpServers")
+    } else if !members.is_empty() && members.iter().all(is_server) {
+        Some("")
+    } else {
+        None
     }
 }
 
@@ -209,8 +212,9 @@ pub fn origin(text: &str) -> Result<String, UserError> {
     let url = web_url(text)
         .map_err(|_| UserError::new("this is not an origin", "write it as \"https://api.example.com\""))?;
     let origin = url.origin().ascii_serialization();
-    match url.path() == "/" && url.query().is_none() {
-        true => Ok(origin),
-        false => Err(UserError::new("a grant covers a whole origin", format!("write \"{origin}\""))),
+    if url.path() == "/" && url.query().is_none() {
+        Ok(origin)
+    } else {
+        Err(UserError::new("a grant covers a whole origin", format!("write \"{origin}\"")))
     }
 }

@@ -120,7 +120,9 @@ impl Reader<'_> {
         // `<<: *other` takes over the members that are not given here.
         if let Some(Value::Object(merged)) = members.get("<<").cloned() {
             members.shift_remove("<<");
-            merged.into_iter().for_each(|(key, value)| _ = members.entry(key).or_insert(value));
+            for (key, value) in merged {
+                members.entry(key).or_insert(value);
+            }
         }
         Ok(members)
     }

@@ -56,7 +56,10 @@ impl Probes {
             || config.probes.iter().filter_map(|entry| entry.state_probe.as_ref()).chain(&config.state_probe);
         let auto = config.state_probe.is_none() || given().any(StateProbe::includes_auto);
         let named = given().flat_map(StateProbe::specs).filter_map(builtin_for);
-        let mut names: Vec<&str> = named.chain([TOOL, FILES].into_iter().filter(|_| auto)).collect();
+        let mut names: Vec<&str> = named.collect();
+        if auto {
+            names.extend([TOOL, FILES]);
+        }
         names.sort_unstable();
         names.dedup();
         let load = async |name| {
@@ -164,9 +167,8 @@ impl Probes {
         let (mut sources, console) = (Vec::new(), &self.runtime.services.context.console);
         let inherited = std::env::vars_os()
             .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
-        if let Some(launch) =
-            launch.filter(|_| self.by_tool.values().chain([&self.default]).any(|choice| choice.auto))
-        {
+        let is_auto = self.by_tool.values().chain([&self.default]).any(|choice| choice.auto);
+        if is_auto && let Some(launch) = launch {
             // A connection to one that has no probe is a gap.
             for spec in databases::named_by(launch, inherited)
                 .iter()

@@ -65,8 +65,9 @@ impl Observer {
                 Err(cause) => {
                     let watched = self.sources.remove(index);
                     entries.extend(watched.gap(&cause, moment).map(Entry::Gap));
-                    self.failed
-                        .extend((!watched.source.info.configured).then_some(watched.source.info.label));
+                    if !watched.source.info.configured {
+                        self.failed.push(watched.source.info.label);
+                    }
                 }
             }
         }
@@ -145,7 +146,10 @@ impl Observer {
 
 fn mark_bookkeeping(deltas: &mut [Delta], roots: &[PathBuf]) {
     for delta in deltas {
-        let name = delta.file.as_ref().filter(|_| !delta.key.ends_with('/')).unwrap_or(&delta.key);
+        let name = match &delta.file {
+            Some(file) if !delta.key.ends_with('/') => file,
+            _ => &delta.key,
+        };
         delta.bookkeeping = is_bookkeeping(name, roots);
     }
 }

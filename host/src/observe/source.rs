@@ -115,7 +115,7 @@ impl Watched {
         let is_missed =
             moment == Moment::AfterCall && !matches!(self.source.request, Some(Input::Resource(_)));
         let SourceInfo { label, kind, configured, reads, .. } = &self.source.info;
-        let found_at = reads.addresses.first().filter(|_| *kind == SourceKind::Probe && !configured);
+        let found_at = if *kind == SourceKind::Probe && !configured { reads.addresses.first() } else { None };
         let other_way = found_at.map(|address| {
             format!(r#". To sign in another way, write "stateProbe": ["auto", {{"builtin": "{label}", "config": {{"url": "{label}://USER:PASSWORD@{address}"}}}}]"#)
         });

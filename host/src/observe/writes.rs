@@ -136,14 +136,18 @@ impl Writes {
         written
             .events
             .extend(used.map(|used| TraceEvent::Connected { address: used.address.clone(), refused: false }));
-        let mut to_hold: BTreeSet<PathBuf> = match opened || self.may_lag || !self.connections.is_empty() {
-            true => self.open_handles(environment)?,
-            false => self.held.keys().cloned().collect(),
+        let mut to_hold: BTreeSet<PathBuf> = if opened || self.may_lag || !self.connections.is_empty() {
+            self.open_handles(environment)?
+        } else {
+            self.held.keys().cloned().collect()
         };
         match &self.method {
             Method::Trace(tracer) => {
                 let mapped = tracer.mapped().into_iter().filter(|path| !self.is_scratch(path));
-                to_hold.extend(mapped.inspect(|path| files.forget(path)));
+                for path in mapped {
+                    files.forget(&path);
+                    to_hold.insert(path);
+                }
                 // The trace sees a call before it is made, so its outcome may still be to come.
                 self.may_lag = opened || !touched.is_empty();
             }
@@ -200,7 +204,9 @@ impl Writes {
                     before.iter().chain(&after).filter(|node| node.kind == Kind::Folder).map(|_| text(&path)),
                 );
             }
-            written.changed.extend(differs.then_some((path, [before, after])));
+            if differs {
+                written.changed.push((path, [before, after]));
+            }
         }
     }
 

@@ -56,9 +56,10 @@ pub fn groups<'a>(report: &'a Report, subjects: &'a [Subject<'a>]) -> Vec<Group<
         let (key, place) = ((finding.code.as_str(), finding.verdict), &finding.place);
         // Changes to one file or one table have one cause.
         let store = place.pointer.as_deref().and_then(|pointer| pointer.split(['#', '[']).next());
-        let cause = store
-            .filter(|_| place.after.is_some())
-            .map(|store| (subject, &place.block, store, finding.counts()));
+        let cause = match store {
+            Some(store) if place.after.is_some() => Some((subject, &place.block, store, finding.counts())),
+            _ => None,
+        };
         let earlier: Option<&(usize, usize)> = cause.and_then(|cause| shown.get(&cause));
         if let Some(&(group, position)) = earlier.filter(|(group, _)| groups[*group].0.0 != key.0) {
             let also = &mut groups[group].1[position].also;
@@ -66,14 +67,14 @@ pub fn groups<'a>(report: &'a Report, subjects: &'a [Subject<'a>]) -> Vec<Group<
             continue;
         }
         let group = groups.iter().position(|(other, _)| *other == key).unwrap_or(groups.len());
-        groups.extend((group == groups.len()).then(|| (key, Vec::new())));
+        if group == groups.len() {
+            groups.push((key, Vec::new()));
+        }
         let all = &mut groups[group].1;
         let position = *found.entry((group, subject)).or_insert(all.len());
-        all.extend((position == all.len()).then(|| Found {
-            name: &subjects[subject].name,
-            findings: Vec::new(),
-            also: Vec::new(),
-        }));
+        if position == all.len() {
+            all.push(Found { name: &subjects[subject].name, findings: Vec::new(), also: Vec::new() });
+        }
         all[position].findings.push(finding);
         shown.extend(cause.map(|cause| (cause, (group, position))));
     }
@@ -89,7 +90,9 @@ pub fn groups<'a>(report: &'a Report, subjects: &'a [Subject<'a>]) -> Vec<Group<
 fn entries<'a>(found: Vec<Found<'a>>, report: &Report) -> Vec<Entry<'a>> {
     let gist = |finding: &'a Finding| (&finding.message, &finding.ignored, finding.known);
     let mut sharing: BTreeMap<_, usize> = BTreeMap::new();
-    found.iter().for_each(|found| *sharing.entry(gist(found.findings[0])).or_default() += 1);
+    for found in &found {
+        *sharing.entry(gist(found.findings[0])).or_default() += 1;
+    }
 
     let mut entries: Vec<Entry> = Vec::new();
     let mut positions = BTreeMap::new();

@@ -99,10 +99,14 @@ impl Chart {
 fn timings(tool: &ToolReport) -> Option<Vec<(&'static str, &'static str, f64)>> {
     let timing = tool.timing.as_ref()?;
     let (p50, p95) = (Some(timing.p50_budget_ms), Some(timing.p95_budget_ms));
-    let class = |ms: f64| match () {
-        () if ms > timing.p95_budget_ms => "call FAIL",
-        () if ms > timing.p50_budget_ms => "call WARN",
-        () => "call PASS",
+    let class = |ms: f64| {
+        if ms > timing.p95_budget_ms {
+            "call FAIL"
+        } else if ms > timing.p50_budget_ms {
+            "call WARN"
+        } else {
+            "call PASS"
+        }
     };
     let timed = timing.timings_ms.iter().map(|&ms| (class(ms), "a timed call: ", ms));
     let others = [

@@ -83,7 +83,7 @@ fn test_case(subject: &str, suite: &str, findings: Vec<&Finding>, report: &Repor
         _ => TestCaseStatus::success(),
     };
     let is_success = worst.is_none_or(|finding| finding.verdict < Verdict::Indeterminate);
-    if let Some(finding) = worst.filter(|_| !is_success) {
+    if !is_success && let Some(finding) = worst {
         let title = rule(&finding.code).map_or(finding.message.as_str(), |rule| &rule.title);
         status
             .set_message(printable(&format!("{}: {title}", finding.code)).as_ref())

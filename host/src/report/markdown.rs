@@ -21,7 +21,9 @@ pub fn render(report: &Report) -> String {
     sections.extend(aftermath.map(|(label, text)| format!("**{}:** {}", code(&label), code(&text))));
     sections.push(escaped(&words::totals(report)));
     sections.extend(turns::totals(report));
-    sections.extend((!subjects.is_empty()).then(|| table(report, &subjects)));
+    if !subjects.is_empty() {
+        sections.push(table(report, &subjects));
+    }
     let chart = |chart: turns::Chart| {
         format!("{} (the highest is {}):\n\n<pre>{}</pre>", chart.title, chart.top, chart.lines(1).concat())
     };
@@ -114,9 +116,9 @@ fn table(report: &Report, subjects: &[Subject]) -> String {
             .take(ROWS)
             .map(|subject| format!("| {} | {} |", code(&subject.name), cells(subject).join(" | "))),
     );
-    lines.extend(
-        (subjects.len() > ROWS).then(|| format!("\nThe JSON report has {} more.", subjects.len() - ROWS)),
-    );
+    if subjects.len() > ROWS {
+        lines.push(format!("\nThe JSON report has {} more.", subjects.len() - ROWS));
+    }
     lines.join("\n")
 }
 
@@ -165,7 +167,9 @@ fn finding_group(group: &Group) -> String {
     }
     let others: Vec<String> =
         group.entries.iter().skip(ENTRIES).flat_map(|entry| &entry.names).map(|name| code(name)).collect();
-    parts.extend((!others.is_empty()).then(|| format!("Also in {}.", list(&others, 20))));
+    if !others.is_empty() {
+        parts.push(format!("Also in {}.", list(&others, 20)));
+    }
     parts.extend(group.rule.map(|rule| format!("Fix: {}", prose(&rule.fix))));
     parts.join("\n\n")
 }

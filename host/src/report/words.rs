@@ -121,7 +121,9 @@ pub fn doings<'a>(subjects: &'a [Subject], most: usize) -> Vec<Doings<'a>> {
             let entry = serde_json::json!({ "name": tool.tool, "setup": tool.setup, "args": tool.args });
             format!("{entry:#}").lines().map(str::trim).collect::<Vec<_>>().join(" ")
         };
-        traced.extend((!tool.setup.is_empty()).then(|| ("called as", printable(&entry()).into_owned())));
+        if !tool.setup.is_empty() {
+            traced.push(("called as", printable(&entry()).into_owned()));
+        }
         let state = tool.state.as_ref().filter(is_news);
         (!traced.is_empty() || state.is_some()).then_some(Doings { name: &subject.name, traced, state })
     };

@@ -56,11 +56,14 @@ impl Stored {
         let is_whole = io::copy(&mut file.take(largest), &mut hasher)? == 0;
         let is_text = !head.contains(&0)
             && str::from_utf8(&head).map_or_else(|error| error.error_len().is_none(), |_| true);
-        let body = match () {
-            () if is_whole && head.starts_with(b"PK\x03\x04") => Body::Archive(head),
-            () if !is_text => Body::Binary,
-            () if is_whole => String::from_utf8(head).map_or(Body::Binary, |text| Body::Text(text.into())),
-            () => Body::LongText,
+        let body = if is_whole && head.starts_with(b"PK\x03\x04") {
+            Body::Archive(head)
+        } else if !is_text {
+            Body::Binary
+        } else if is_whole {
+            String::from_utf8(head).map_or(Body::Binary, |text| Body::Text(text.into()))
+        } else {
+            Body::LongText
         };
         Ok(Self { digest: format!("sha256:{}", hex::encode(hasher.finalize())), size, body })
     }
@@ -92,9 +95,10 @@ impl Stored {
         let shown = shown.display();
         let gap = match error.kind() {
             io::ErrorKind::FileTooLarge => {
-                let limit = match size > limits.bytes(Limit::StoreMiB) as u64 {
-                    true => limits.describe(Limit::StoreMiB),
-                    false => "64 MiB, which only the trace, or a probe that names the file, reads".into(),
+                let limit = if size > limits.bytes(Limit::StoreMiB) as u64 {
+                    limits.describe(Limit::StoreMiB)
+                } else {
+                    "64 MiB, which only the trace, or a probe that names the file, reads".into()
                 };
                 Gap::new(
                     GapKind::TooLarge,

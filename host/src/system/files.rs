@@ -56,10 +56,13 @@ impl Node {
     }
 
     fn stamps_of(kind: Kind, path: &Path, metadata: &Metadata) -> Vec<Option<Stamp>> {
-        let others = DATABASE_PARTS[1..].iter().filter(|_| kind == Kind::Database);
-        let others =
-            others.map(|ending| sidecar(path, ending).metadata().ok().map(|metadata| Stamp::of(&metadata)));
-        [Some(Stamp::of(metadata))].into_iter().chain(others).collect()
+        let mut stamps = vec![Some(Stamp::of(metadata))];
+        if kind == Kind::Database {
+            for ending in &DATABASE_PARTS[1..] {
+                stamps.push(sidecar(path, ending).metadata().ok().map(|metadata| Stamp::of(&metadata)));
+            }
+        }
+        stamps
     }
 }
 
@@ -161,10 +164,12 @@ impl Files {
             (node.kind, node.digest) = (Kind::Link, format!("link to {}", target.display()));
         } else if metadata.is_file() {
             let largest = if room.is_some() { LARGEST_FOUND } else { u64::MAX };
-            let room = room.filter(|_| is_new);
+            let room = if is_new { room } else { None };
             let (content, is_trusted) =
                 self.content(&mut node, real, room.as_deref().copied().unwrap_or(u64::MAX), largest);
-            room.into_iter().for_each(|room| *room = room.saturating_sub(content.bytes_in_memory()));
+            if let Some(room) = room {
+                *room = room.saturating_sub(content.bytes_in_memory());
+            }
             is_settled &= is_trusted;
             (node.digest, node.content) = (content.digest.clone(), Some(Arc::new(content)));
         }

@@ -18,7 +18,8 @@ pub async fn resolve(address: &Address) -> Vec<SocketAddr> {
 }
 
 pub async fn connect(view: &View, address: &Address) -> io::Result<TcpStream> {
-    let Some(network) = view.network.as_ref().filter(|_| address.is_loopback()) else {
+    let network = if address.is_loopback() { view.network.as_ref() } else { None };
+    let Some(network) = network else {
         return TcpStream::connect((address.host.as_str(), address.port)).await;
     };
     let mut first_error = None;

@@ -57,7 +57,9 @@ static STARTED: Mutex<Vec<Handle>> = Mutex::new(Vec::new());
 
 async fn end_all(order: Order) {
     let handles = STARTED.lock().clone();
-    handles.iter().for_each(|handle| handle.order(order));
+    for handle in &handles {
+        handle.order(order);
+    }
     futures::future::join_all(handles.iter().map(Handle::ended)).await;
 }
 
@@ -244,7 +246,9 @@ async fn supervise(
     // On Linux the child is a supervisor, which kills all below it. Elsewhere the whole group is
     // killed, which may have members left after its leader has exited.
     #[cfg(target_os = "linux")]
-    let _ = status.is_none().then(|| child.signal(rustix::process::Signal::HUP.as_raw()));
+    if status.is_none() {
+        let _ = child.signal(rustix::process::Signal::HUP.as_raw());
+    }
     #[cfg(not(target_os = "linux"))]
     let _ = child.start_kill();
     if status.is_none() {

@@ -39,10 +39,12 @@ impl Reading {
 
     fn text(&mut self, text: &str, blocks: usize, hook: &HookContext) {
         let discarded = intent::in_text(text).then(|| {
-            let what = match () {
-                () if text.contains("```") => "the JSON is inside a code fence",
-                () if blocks > 1 => "the reply's blocks are joined, and together they are no JSON",
-                () => "the text is not one JSON object and nothing else",
+            let what = if text.contains("```") {
+                "the JSON is inside a code fence"
+            } else if blocks > 1 {
+                "the reply's blocks are joined, and together they are no JSON"
+            } else {
+                "the text is not one JSON object and nothing else"
             };
             format!("{what}, so Claude Code reads no decision from it")
         });
@@ -98,9 +100,8 @@ impl Reading {
 
     fn valid(&mut self, output: &Value, hook: &HookContext) {
         let field = |name: &str| {
-            Some(&output["hookSpecificOutput"][name])
-                .filter(|_| hook.specific_fields.iter().any(|known| known == name))
-                .unwrap_or(&Value::Null)
+            let is_known = hook.specific_fields.iter().any(|known| known == name);
+            if is_known { &output["hookSpecificOutput"][name] } else { &Value::Null }
         };
         let length = |text: &Value| text.as_str().map_or(0, |text| text.encode_utf16().count());
         let context = length(field("additionalContext"));
@@ -115,7 +116,7 @@ impl Reading {
         let misshapen = misshapen(self.outcome.updated_input.as_ref(), field("updatedToolOutput"), hook);
         self.discarded = self.discarded.take().or(misshapen);
 
-        let at_the_top = output["decision"].as_str().filter(|_| hook.event != "PermissionRequest");
+        let at_the_top = if hook.event == "PermissionRequest" { None } else { output["decision"].as_str() };
         let permission = field("permissionDecision").as_str().or(field("decision")["behavior"].as_str());
         let reasons = [field("permissionDecisionReason"), &field("decision")["message"], &output["reason"]];
         let reason = reasons.into_iter().find_map(Value::as_str).unwrap_or_default();

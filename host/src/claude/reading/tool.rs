@@ -12,11 +12,9 @@ impl Reading {
             Outcome::Replied { raw, .. } => json::parse(raw).unwrap_or_default(),
             _ => Value::Null,
         };
-        let block = |block: &Value| {
-            block["text"]
-                .as_str()
-                .filter(|_| block["type"] == "text")
-                .map_or_else(|| format!("[{}]", block["type"].as_str().unwrap_or_default()), String::from)
+        let block = |block: &Value| match block["text"].as_str() {
+            Some(text) if block["type"] == "text" => String::from(text),
+            _ => format!("[{}]", block["type"].as_str().unwrap_or_default()),
         };
         let blocks: Vec<String> = result["content"].as_array().into_iter().flatten().map(block).collect();
         let joined = blocks.join("\n");

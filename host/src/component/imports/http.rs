@@ -20,9 +20,12 @@ impl Host for Guest {
             let first = permit_url(&component.grants, &url)?;
             let headers = network::header_map(headers.iter().map(|(name, value)| (name, value)))?;
             let mut url = first.clone();
-            let explain = |error: reqwest::Error| match error.is_timeout() {
-                true => anyhow!("the GET took longer than {}", limits.describe(Limit::ComponentSeconds)),
-                false => anyhow!("the GET failed: {}", network::explain(error)),
+            let explain = |error: reqwest::Error| {
+                if error.is_timeout() {
+                    anyhow!("the GET took longer than {}", limits.describe(Limit::ComponentSeconds))
+                } else {
+                    anyhow!("the GET failed: {}", network::explain(error))
+                }
             };
             for _ in 0..=REDIRECTS {
                 let headers =

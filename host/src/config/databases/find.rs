@@ -21,7 +21,8 @@ const SETTINGS: [(&[&str], &str); 6] = [
 /// most explicit count: its own before the inherited, and a URL before single settings.
 pub fn named_by(launch: &Launch, inherited: impl IntoIterator<Item = (String, String)>) -> Vec<Database> {
     let own: Vec<(String, String)> = flags(&launch.args).into_iter().chain(launch.env.clone()).collect();
-    let mut all: Vec<(String, String)> = inherited.into_iter().filter(|_| !launch.clear_env).collect();
+    let mut all: Vec<(String, String)> =
+        if launch.clear_env { Vec::new() } else { inherited.into_iter().collect() };
     all.extend(own.clone());
     let variable = |name: &str| all.iter().rfind(|(other, _)| other == name).map(|(_, value)| value.clone());
 
@@ -40,10 +41,9 @@ pub fn named_by(launch: &Launch, inherited: impl IntoIterator<Item = (String, St
 
 /// Each argument with the flag before it, from `--port 1` or `--port=1`.
 fn flags(args: &[String]) -> Vec<(String, String)> {
-    let pair = |(index, word): (usize, &String)| match word.split_once('=').filter(|_| word.starts_with('-'))
-    {
-        Some((flag, value)) => (flag.into(), value.into()),
-        None => (
+    let pair = |(index, word): (usize, &String)| match word.split_once('=') {
+        Some((flag, value)) if word.starts_with('-') => (flag.into(), value.into()),
+        _ => (
             args[..index]
                 .last()
                 .filter(|flag| flag.starts_with('-') && !flag.contains('='))
@@ -58,7 +58,10 @@ fn flags(args: &[String]) -> Vec<(String, String)> {
 fn in_urls(pairs: &[(String, String)]) -> Vec<Database> {
     // Such as `host=db port=5432 dbname=notes`.
     let of_keywords = |text: &str| {
-        let words = shlex::split(text).filter(|_| text.contains("dbname="))?;
+        if !text.contains("dbname=") {
+            return None;
+        }
+        let words = shlex::split(text)?;
         let settings =
             words.iter().map(|word| word.split_once('=').map(|(name, value)| (name.into(), value.into())));
         Some(Database { kind: Builtin::Postgres, settings: settings.collect::<Option<_>>()? })
@@ -76,10 +79,8 @@ fn in_urls(pairs: &[(String, String)]) -> Vec<Database> {
     pairs
         .iter()
         .flat_map(|(_, value)| {
-            Database::of_url(value)
-                .filter(|_| !value.contains(' '))
-                .or_else(|| of_keywords(value))
-                .map_or_else(|| words(value), |one| vec![one])
+            let of_url = if value.contains(' ') { None } else { Database::of_url(value) };
+            of_url.or_else(|| of_keywords(value)).map_or_else(|| words(value), |one| vec![one])
         })
         .collect()
 }
@@ -90,7 +91,10 @@ fn in_settings(pairs: &[(String, String)], command: &str) -> Vec<Database> {
     for (name, value) in pairs.iter().filter(|(_, value)| !value.is_empty() && !value.contains("://")) {
         let mut words =
             words_of(&name.strip_prefix("PG").map_or_else(|| name.clone(), |rest| format!("PG_{rest}")));
-        let Some(last) = words.pop().filter(|_| !words.is_empty() || name.starts_with('-')) else { continue };
+        let Some(last) = words.pop() else { continue };
+        if words.is_empty() && !name.starts_with('-') {
+            continue;
+        }
         let setting = SETTINGS
             .iter()
             .find(|(endings, _)| endings.contains(&last.as_str()))
@@ -110,8 +114,10 @@ fn in_settings(pairs: &[(String, String)], command: &str) -> Vec<Database> {
         let port = settings.get("port").map_or("", String::as_str);
         let named = kind_in(&prefix)
             .or_else(|| is_general.then(|| kind_in(port).or_else(|| kind_in(command))).flatten());
-        let kind = named.filter(|_| settings.contains_key("host") || !port.is_empty())?;
-        Some(Database { kind, settings })
+        if !settings.contains_key("host") && port.is_empty() {
+            return None;
+        }
+        Some(Database { kind: named?, settings })
     };
     groups.into_iter().filter_map(database).collect()
 }

@@ -28,12 +28,13 @@ impl Database {
             _ => return None,
         };
         let port = url.port().map(|port| port.to_string());
+        let dbname = if kind == Builtin::Postgres { url.path().strip_prefix('/') } else { None };
         let parts = [
             ("host", url.host_str()),
             ("port", port.as_deref()),
             ("user", Some(url.username())),
             ("password", url.password()),
-            ("dbname", url.path().strip_prefix('/').filter(|_| kind == Builtin::Postgres)),
+            ("dbname", dbname),
             ("sslmode", ["rediss", "valkeys"].contains(&scheme).then_some("verify-full")),
         ];
         let decoded = |(name, part): (&str, Option<&str>)| {
@@ -54,6 +55,9 @@ impl Database {
 
     /// Fills in what PostgreSQL's own clients take from the environment.
     pub fn with_defaults(mut self, variable: impl Fn(&str) -> Option<String>) -> Self {
+        if self.kind != Builtin::Postgres {
+            return self;
+        }
         let names = [
             ("host", "PGHOST"),
             ("port", "PGPORT"),
@@ -64,10 +68,10 @@ impl Database {
             ("sslmode", "PGSSLMODE"),
             ("sslrootcert", "PGSSLROOTCERT"),
         ];
-        for (setting, name) in names.into_iter().filter(|_| self.kind == Builtin::Postgres) {
-            variable(name)
-                .into_iter()
-                .for_each(|value| _ = self.settings.entry(setting.into()).or_insert(value));
+        for (setting, name) in names {
+            if let Some(value) = variable(name) {
+                self.settings.entry(setting.into()).or_insert(value);
+            }
         }
         self
     }
@@ -80,7 +84,10 @@ impl Database {
     pub fn address(&self) -> Option<Address> {
         let port = self.get("port").unwrap_or(if self.kind == Builtin::Postgres { "5432" } else { "6379" });
         let host = self.get("host").unwrap_or("localhost");
-        Some(Address::new(host, port.parse().ok()?)).filter(|_| !host.contains(['/', ',']))
+        if host.contains(['/', ',']) {
+            return None;
+        }
+        Some(Address::new(host, port.parse().ok()?))
     }
 
     /// The built-in probe for a URL that the user gave.
@@ -134,12 +141,13 @@ impl Database {
             .map(read)
             .transpose()?;
         let user = self.get("user").or((self.kind == Builtin::Postgres).then_some("postgres"));
+        let dbname = if self.kind == Builtin::Postgres { self.get("dbname").or(user) } else { None };
         let config = json!({
             "host": address.host,
             "port": address.port,
             "user": user,
             "password": self.get("password"),
-            "database": self.get("dbname").or(user).filter(|_| self.kind == Builtin::Postgres),
+            "database": dbname,
             "tls": tls,
             "authorities": authorities,
         });

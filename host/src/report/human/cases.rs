@@ -31,7 +31,9 @@ pub fn write(page: &mut Page, cases: &[CaseReport]) {
                     paint(DIM, format!("{}{time}", printable(&case.outlook)))
                 ),
             );
-            case.hooks.iter().for_each(|hook| write_hook(page, hook));
+            for hook in &case.hooks {
+                write_hook(page, hook);
+            }
         }
     }
 }

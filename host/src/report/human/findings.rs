@@ -26,7 +26,9 @@ pub fn write_group(page: &mut Page, group: &Group) {
     );
     let (shown, others) =
         group.entries.split_at(group.entries.len().min(if group.verdict == Verdict::Fail { 25 } else { 10 }));
-    shown.iter().for_each(|entry| write_entry(page, entry));
+    for entry in shown {
+        write_entry(page, entry);
+    }
     if !others.is_empty() {
         let names: Vec<_> =
             others.iter().flat_map(|entry| &entry.names).map(|name| printable(name)).collect();
@@ -50,9 +52,9 @@ fn write_entry(page: &mut Page, entry: &Entry) {
             );
         }
         if let Some(marked) = &finding.excerpt {
-            excerpt(marked, finding.correction.as_deref())
-                .lines()
-                .for_each(|line| page.line(&format!("    {line}")));
+            for line in excerpt(marked, finding.correction.as_deref()).lines() {
+                page.line(&format!("    {line}"));
+            }
         }
         write_place(
             page,
@@ -61,7 +63,9 @@ fn write_entry(page: &mut Page, entry: &Entry) {
             if entry.is_example { format!("in {}, ", printable(&entry.names[0])) } else { String::new() },
         );
     }
-    entry.also_in_words.iter().for_each(|also| page.wrapped(4, 4, &paint(DIM, also)));
+    if let Some(also) = &entry.also_in_words {
+        page.wrapped(4, 4, &paint(DIM, also));
+    }
 }
 
 /// One line if it fits, else the two values below their place, as in a diff.
@@ -81,16 +85,16 @@ fn write_place(page: &mut Page, indent: usize, place: &Place, lead: String) {
     }
     page.wrapped(indent, indent + 2, &paint(DIM, location));
     let is_pair = before.is_some();
-    before
-        .into_iter()
-        .for_each(|before| page.wrapped(indent + 2, indent + 4, &paint(REMOVED, format!("- {before}"))));
-    after.into_iter().for_each(|after| {
+    if let Some(before) = before {
+        page.wrapped(indent + 2, indent + 4, &paint(REMOVED, format!("- {before}")));
+    }
+    if let Some(after) = after {
         page.wrapped(
             indent + 2,
             indent + 2 + 2 * usize::from(is_pair),
             &if is_pair { paint(ADDED, format!("+ {after}")) } else { after },
-        )
-    });
+        );
+    }
 }
 
 pub fn write_facts(page: &mut Page, Facts { suite, labels, rows }: &Facts) {
@@ -116,12 +120,14 @@ pub fn write_changes(page: &mut Page, subjects: &[Subject]) {
             page.line(&paint(BOLD, "What the calls did"));
         }
         page.wrapped(2, 4, &paint(BOLD, printable(doings.name)));
-        doings.traced.iter().for_each(|(verb, items)| page.wrapped(4, 6, &format!("{verb} {items}")));
-        doings
-            .state
-            .iter()
-            .flat_map(|state| state.steps())
-            .for_each(|(step, changes)| write_step(page, step, changes));
+        for (verb, items) in &doings.traced {
+            page.wrapped(4, 6, &format!("{verb} {items}"));
+        }
+        if let Some(state) = doings.state {
+            for (step, changes) in state.steps() {
+                write_step(page, step, changes);
+            }
+        }
     }
 }
 

@@ -41,7 +41,9 @@ pub fn write_snippets(page: &mut Page, report: &CheckReport) {
             2,
             &format!("{} {}", paint(BOLD, format!("{} fits.", printable(&tool.tool))), printable(&answer)),
         );
-        format!("{snippet:#}").lines().for_each(|line| page.line(&format!("  {}", printable(line))));
+        for line in format!("{snippet:#}").lines() {
+            page.line(&format!("  {}", printable(line)));
+        }
     }
     if let Some(others) = fitting.get(SNIPPETS_SHOWN..).filter(|others| !others.is_empty()) {
         let names: Vec<_> = others.iter().map(|(tool, _)| printable(&tool.tool)).collect();

@@ -52,7 +52,9 @@ pub fn render(report: &Report) -> String {
     for group in groups(report, &subjects) {
         findings::write_group(&mut page, &group);
     }
-    facts(report, &subjects).iter().for_each(|facts| findings::write_facts(&mut page, facts));
+    for facts in &facts(report, &subjects) {
+        findings::write_facts(&mut page, facts);
+    }
     findings::write_changes(&mut page, &subjects);
     if let Report::Check(check) = report {
         hooks::write_snippets(&mut page, check);

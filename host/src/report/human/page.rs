@@ -64,7 +64,9 @@ impl Page {
         for (index, paragraph) in text.lines().enumerate() {
             let options =
                 wrapping().initial_indent(if index == 0 { &first } else { &rest }).subsequent_indent(&rest);
-            textwrap::wrap(paragraph, options).iter().for_each(|line| self.line(line));
+            for line in &textwrap::wrap(paragraph, options) {
+                self.line(line);
+            }
         }
     }
 }

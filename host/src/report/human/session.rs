@@ -10,7 +10,9 @@ const ROWS: usize = 3;
 const STOPPED_SHOWN: usize = 10;
 
 pub fn write(page: &mut Page, report: &Report, subjects: &[Subject]) {
-    turns::totals(report).iter().for_each(|totals| page.wrapped(0, 0, totals));
+    if let Some(totals) = &turns::totals(report) {
+        page.wrapped(0, 0, totals);
+    }
     page.gap();
     for (name, hook) in subjects.iter().filter_map(|subject| Some((&subject.name, subject.listed?))) {
         let place = paint(DIM, printable(&format!("{}:{}", hook.source, hook.line)));
@@ -24,7 +26,9 @@ pub fn write(page: &mut Page, report: &Report, subjects: &[Subject]) {
             paint(BOLD, chart.title),
             paint(DIM, format!("(1 to {}; the highest is {})", chart.turns, chart.top))
         ));
-        chart.lines(ROWS).iter().for_each(|line| page.line(&format!("  {line}")));
+        for line in &chart.lines(ROWS) {
+            page.line(&format!("  {line}"));
+        }
     }
     for hook in turns::guards(report) {
         page.gap();

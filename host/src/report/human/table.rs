@@ -38,10 +38,12 @@ pub fn write(page: &mut Page, subjects: &[Subject], suites: &[&str]) {
     let names = column("tool", false, &|tool| (fit(&printable(&tool.tool), WIDEST_NAME), Style::new()));
     let mut columns = vec![column("score", true, &|tool| (tool.score.to_string(), Style::new()))];
     columns.extend(suites.iter().map(|suite| column(suite, false, &|tool| verdict_cell(tool, suite))));
-    let median = |tool: &ToolReport| tool.timing.as_ref()?.percentile(50).filter(|_| tool.replied);
+    let median = |tool: &ToolReport| if tool.replied { tool.timing.as_ref()?.percentile(50) } else { None };
     let timings = column("p50", true, &|tool| (median(tool).map(text::duration).unwrap_or_default(), DIM));
     let total: usize = columns.iter().chain([&names, &timings]).map(|column| GUTTER + column.width()).sum();
-    columns.extend((total <= WIDTH && tools.iter().any(|tool| median(tool).is_some())).then_some(timings));
+    if total <= WIDTH && tools.iter().any(|tool| median(tool).is_some()) {
+        columns.push(timings);
+    }
 
     // More suites than fit side by side go into a further table.
     let mut rest = columns.as_slice();

@@ -71,8 +71,14 @@ impl ProcessTree {
 
     /// In the order of their numbers, without the supervisors.
     fn members(&mut self) -> io::Result<Vec<i32>> {
-        let (mut known, mut new) = (HashMap::with_capacity(self.known.len()), Vec::new());
-        for entry in fs::read_dir("/proc")?.filter(|_| !self.roots.is_empty()) {
+        let entries = fs::read_dir("/proc")?;
+        if self.roots.is_empty() {
+            self.known.clear();
+            return Ok(Vec::new());
+        }
+        let mut known = HashMap::with_capacity(self.known.len());
+        let mut new = Vec::new();
+        for entry in entries {
             let Some(pid) = entry?.file_name().to_str().and_then(|name| name.parse().ok()) else { continue };
             match self.known.get(&pid) {
                 Some(is_member) => _ = known.insert(pid, *is_member),

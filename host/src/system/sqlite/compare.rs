@@ -20,9 +20,10 @@ pub fn differences(copies: [Option<&Path>; 2], most: usize) -> Result<([Entries;
         databases.iter().zip(&mut sides).filter_map(|(database, side)| Some((database.as_ref()?, side)))
     {
         side.extend(database.tables.iter().map(|(name, (definition, _))| (name.clone(), definition.clone())));
-        for pragma in ["user_version", "application_id"].iter().filter(|_| copies.iter().all(Option::is_some))
-        {
-            side.insert(format!("PRAGMA {pragma}"), database.pragma(pragma)?);
+        if copies.iter().all(Option::is_some) {
+            for pragma in ["user_version", "application_id"] {
+                side.insert(format!("PRAGMA {pragma}"), database.pragma(pragma)?);
+            }
         }
     }
     let names: std::collections::BTreeSet<&String> =
@@ -41,9 +42,9 @@ pub fn differences(copies: [Option<&Path>; 2], most: usize) -> Result<([Entries;
             let keys = unmatched.each_ref().map(|rows| {
                 rows.iter().map(|(key, _)| key.clone()).collect::<std::collections::HashSet<_>>()
             });
-            unmatched
-                .iter_mut()
-                .for_each(|rows| rows.retain(|(key, _)| keys.iter().all(|keys| keys.contains(key))));
+            for rows in &mut unmatched {
+                rows.retain(|(key, _)| keys.iter().all(|keys| keys.contains(key)));
+            }
             for (cursor, side) in cursors.iter_mut().zip(&mut sides) {
                 side.insert(format!("{name} (rows)"), cursor.count()?.to_string());
             }

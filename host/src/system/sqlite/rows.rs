@@ -89,11 +89,10 @@ impl Columns {
             .zip(1..)
             .map(|(name, index)| (name.clone(), to_json(row.get_ref_unwrap(index))));
         let columns: Map<String, Value> = values.collect();
-        let key = match self.key.is_empty() {
-            true => plain(&to_json(row.get_ref_unwrap(0))),
-            false => {
-                self.key.iter().filter_map(|name| columns.get(name)).map(plain).collect::<Vec<_>>().join(",")
-            }
+        let key = if self.key.is_empty() {
+            plain(&to_json(row.get_ref_unwrap(0)))
+        } else {
+            self.key.iter().filter_map(|name| columns.get(name)).map(plain).collect::<Vec<_>>().join(",")
         };
         Unmatched { key, columns: Value::from(columns).to_string() }
     }
@@ -155,7 +154,9 @@ pub fn search(copy: &Path, find: impl Fn(&[u8]) -> BTreeSet<u32>) -> Result<Vec<
         while let Some(row) = rows.next()? {
             let values = (1..=columns.names.len()).filter_map(|at| row.get_ref_unwrap(at).as_bytes().ok());
             let texts = BTreeSet::from_iter(values.flat_map(&find));
-            found.extend((!texts.is_empty()).then(|| (format!("{name}[{}]", columns.read(row).key), texts)));
+            if !texts.is_empty() {
+                found.push((format!("{name}[{}]", columns.read(row).key), texts));
+            }
         }
     }
     Ok(found)

@@ -70,7 +70,9 @@ pub fn split(line: &str) -> Frame<'_> {
         return Frame { messages: batch, is_batch: true, ..frame };
     }
     let mut failures = 0;
-    while let Some(start) = rest.find('{').filter(|_| failures < STARTS_TRIED) {
+    while failures < STARTS_TRIED
+        && let Some(start) = rest.find('{')
+    {
         frame.has_other_text |= !rest[..start].trim_matches([' ', '\r', '\u{feff}']).is_empty();
         let mut stream = serde_json::Deserializer::from_str(&rest[start..]).into_iter::<Envelope>();
         let taken = match stream.next() {

@@ -59,9 +59,9 @@ impl TappedClient {
         let accepted =
             if method == Method::GET { "text/event-stream" } else { "application/json, text/event-stream" };
         headers.insert(ACCEPT, HeaderValue::from_static(accepted));
-        headers.extend(
-            (method == Method::POST).then_some((CONTENT_TYPE, HeaderValue::from_static("application/json"))),
-        );
+        if method == Method::POST {
+            headers.append(CONTENT_TYPE, HeaderValue::from_static("application/json"));
+        }
         headers.extend(session.and_then(|session| Some((SESSION, session.try_into().ok()?))));
         self.web.send(method, self.web.endpoint(), headers, Bytes::from(body)).await
     }
@@ -95,11 +95,12 @@ impl TappedClient {
             || serde_json::from_slice::<serde_json::Value>(&body).is_ok_and(|error| error["id"].is_number());
         let answer = (may_hold_answer && is_json && has_id)
             .then(|| self.tap.incoming(body.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&body)).pop());
-        answer.flatten().ok_or_else(|| match status.is_success() {
-            true => {
+        answer.flatten().ok_or_else(|| {
+            if status.is_success() {
                 Outcome::Lost(format!("HTTP {status}, with no JSON-RPC reply to the request in its body"))
+            } else {
+                Outcome::Lost(self.web.refusal(status, &headers, &body))
             }
-            false => Outcome::Lost(self.web.refusal(status, &headers, &body)),
         })
     }
 
@@ -119,13 +120,11 @@ impl TappedClient {
                             resumable |= event.id.is_some();
                             let _ = relay.start_send(Ok(Sse { event: None, data: None, ..event.clone() }));
                         }
-                        let data = event
-                            .data
-                            .filter(|_| event.event.as_deref().is_none_or(|name| name == "message"));
-                        this.tap
-                            .incoming(data.unwrap_or_default().as_bytes())
-                            .into_iter()
-                            .for_each(|message| drop(relay.start_send(as_event(message))));
+                        let is_message = event.event.as_deref().is_none_or(|name| name == "message");
+                        let data = if is_message { event.data } else { None };
+                        for message in this.tap.incoming(data.unwrap_or_default().as_bytes()) {
+                            let _ = relay.start_send(as_event(message));
+                        }
                     }
                     Some(Err(why)) => break why,
                     None => break Unread::Broke("the event stream ended".into()),
@@ -136,7 +135,9 @@ impl TappedClient {
                 .filter(|id| this.tap.is_pending(*id) && (!resumable || matches!(ending, Unread::TooLarge)))
             {
                 let stand_in = this.tap.fail(id, this.unread(ending).await);
-                stand_in.into_iter().for_each(|message| drop(relay.start_send(as_event(message))));
+                if let Some(message) = stand_in {
+                    let _ = relay.start_send(as_event(message));
+                }
             }
         });
         events.boxed()

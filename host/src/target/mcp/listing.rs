@@ -69,10 +69,7 @@ fn read_tool(listing: &str, link: &Link, context: &Context) -> Option<Tool> {
     let whole = (!is_too_deep).then(|| json::parse(listing).ok()).flatten();
     let tool = whole.or_else(|| {
         let Essentials { name, description, annotations } = serde_json::from_str(listing).ok()?;
-        let why = match is_too_deep {
-            true => format!("its nesting is over {}", context.limits.describe(Limit::JsonDepth)),
-            false => "it holds a number that is out of range".into(),
-        };
+let why = if is_too_deep { format!("its nesting is over {}", context.limits.describe(Limit::JsonDepth)) } else { "it holds a number that is out of range".into() };
         // In place of the schema, so that only the making of arguments fails.
         Some(json!({ "name": name, "description": description, "annotations": annotations, "inputSchema": why }))
     });

@@ -49,7 +49,7 @@ impl Pipe {
             let mut waited_for_server = false;
             while let Some((mut line, id)) = to_send.recv().await {
                 line.push(b'\n');
-                if let Some(id) = id.filter(|_| !waited_for_server) {
+                if !waited_for_server && let Some(id) = id {
                     timing.restart_clock(id);
                 }
                 if stdin.write_all(&line).await.is_err() {

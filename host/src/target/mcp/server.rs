@@ -69,7 +69,11 @@ impl McpTarget {
         while let Some(continuation) = self.continuation(&mut call) {
             let mut params = params();
             match continuation {
-                Ok(more) => more.into_iter().for_each(|(key, value)| params[key] = value),
+                Ok(more) => {
+                    for (key, value) in more {
+                        params[key] = value;
+                    }
+                }
                 Err(why) => return Call { outcome: Outcome::Lost(why.into()), ..call },
             }
             let next = self.request("tools/call", params, deadline.saturating_sub(call.duration)).await;
@@ -95,7 +99,8 @@ impl McpTarget {
             let cursor = page["nextCursor"]
                 .as_str()
                 .filter(|cursor| !cursor.is_empty() && cursors.insert((*cursor).to_owned()));
-            let outcome = match cursor.filter(|_| resources.len() <= limits.count(Limit::Resources)) {
+            let cursor = if resources.len() <= limits.count(Limit::Resources) { cursor } else { None };
+            let outcome = match cursor {
                 None => Outcome::Replied {
                     raw: json!({ "resources": resources }).to_string().into(),
                     is_error: false,
@@ -123,19 +128,19 @@ impl McpTarget {
             call.asked_person |= method == "elicitation/create";
             responses.insert(key.clone(), self.connector.client.answer(method).unwrap_or_default());
         }
-        Some(match () {
-            () if call.asked_person => Err("the tool asks for a person's input instead of answering"),
-            () if responses.values().any(Value::is_null) => {
-                Err("the tool asks for input that a hook's client does not give")
-            }
-            () if call.requests > CONTINUATIONS => {
-                Err("the tool keeps asking for input instead of answering")
-            }
-            () => Ok([("inputResponses".into(), responses.into())]
-                .into_iter()
-                .chain(result.get("requestState").map(|state| ("requestState".into(), state.clone())))
-                .collect()),
-        })
+        if call.asked_person {
+            return Some(Err("the tool asks for a person's input instead of answering"));
+        }
+        if responses.values().any(Value::is_null) {
+            return Some(Err("the tool asks for input that a hook's client does not give"));
+        }
+        if call.requests > CONTINUATIONS {
+            return Some(Err("the tool keeps asking for input instead of answering"));
+        }
+        Some(Ok([("inputResponses".into(), responses.into())]
+            .into_iter()
+            .chain(result.get("requestState").map(|state| ("requestState".into(), state.clone())))
+            .collect()))
     }
 }
 

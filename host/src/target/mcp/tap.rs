@@ -135,7 +135,9 @@ impl Tap {
         let method = message.method.as_deref()?;
         match method {
             "elicitation/create" => {
-                self.requests().pending.values_mut().for_each(|pending| pending.asked_person = true)
+                for pending in self.requests().pending.values_mut() {
+                    pending.asked_person = true;
+                }
             }
             // The server logs what it was sent.
             "initialize" | "server/discover" | "tools/list" | "tools/call" | "resources/list"
@@ -184,12 +186,14 @@ impl Tap {
         let outcome = answer::outcome(message, asked, had_non_numbers, &self.context.limits);
         let stand_in = self.settle(id, outcome, rejection, arrived)?;
         // rmcp tries again with a revision that this error lists.
-        let error = message
-            .error
-            .filter(|_| asked == Asked::Discover)
-            .and_then(|error| serde_json::from_str::<ErrorData>(error.get()).ok());
-        let error = error.filter(|error| error.code == ErrorCode::UNSUPPORTED_PROTOCOL_VERSION);
-        Some(error.map_or(stand_in, |error| ServerJsonRpcMessage::error(error, Some(RequestId::Number(id)))))
+        if asked == Asked::Discover
+            && let Some(error) = message.error
+            && let Ok(error) = serde_json::from_str::<ErrorData>(error.get())
+            && error.code == ErrorCode::UNSUPPORTED_PROTOCOL_VERSION
+        {
+            return Some(ServerJsonRpcMessage::error(error, Some(RequestId::Number(id))));
+        }
+        Some(stand_in)
     }
 
     fn settle(

@@ -86,17 +86,17 @@ impl Web {
     ) -> Result<Response, Outcome> {
         let token = self.bearer.as_ref().and_then(Bearer::token);
         let mut response = self.follow(&method, url.clone(), &own_headers, &body).await?;
-        let Some(bearer) = self.bearer.as_ref().filter(|_| response.url().origin() == self.home.origin())
-        else {
+        let Some(bearer) = self.bearer.as_ref() else { return Ok(response) };
+        if response.url().origin() != self.home.origin() {
             return Ok(response);
-        };
+        }
         if response.status() == StatusCode::UNAUTHORIZED
             && bearer.renew(token, challenge_in(response.headers())).await
         {
             response = self.follow(&method, url, &own_headers, &body).await?;
         }
-        if let Some(challenge) =
-            challenge_in(response.headers()).filter(|_| response.status().is_client_error())
+        if response.status().is_client_error()
+            && let Some(challenge) = challenge_in(response.headers())
         {
             bearer
                 .note_refusal(challenge)
@@ -229,9 +229,12 @@ impl Web {
             *self.challenge.lock() = Some(challenge.into());
             let WWWAuthenticateParams { error, error_description, scope, .. } =
                 WWWAuthenticateParams::parse(challenge, &self.home);
-            let needed = scope
-                .filter(|_| status == StatusCode::FORBIDDEN)
-                .map(|scope| format!("it needs the scope `{scope}`"));
+            let needed = match scope {
+                Some(scope) if status == StatusCode::FORBIDDEN => {
+                    Some(format!("it needs the scope `{scope}`"))
+                }
+                _ => None,
+            };
             let cause = Vec::from_iter(
                 [error_description.or(error).or(words.map(String::from)), needed].into_iter().flatten(),
             )

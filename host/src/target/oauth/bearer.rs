@@ -24,9 +24,11 @@ pub struct Bearer {
 
 impl Bearer {
     pub fn new(url: &Url, oauth: &OAuth, context: &Context) -> Result<Self> {
-        let file = TokenFile::of(url).ok().filter(|_| is_private(url));
+        let file = if is_private(url) { TokenFile::of(url).ok() } else { None };
         let current = file.as_ref().map(TokenFile::read).transpose()?.flatten();
-        current.iter().for_each(|saved| saved.hide_in(context.console.secrets()));
+        if let Some(saved) = &current {
+            saved.hide_in(context.console.secrets());
+        }
         let (url, oauth, context) = (url.clone(), oauth.clone(), context.clone());
         Ok(Self {
             url,
@@ -97,8 +99,8 @@ impl Bearer {
         }
         let mut client = OAuthClientConfig::new(&saved.credentials.client_id, self.url.as_str());
         let is_configured = self.oauth.client_id.as_ref() == Some(&client.client_id);
-        client.client_secret =
-            saved.client_secret.clone().or(self.oauth.client_secret.clone().filter(|_| is_configured));
+        let configured_secret = if is_configured { self.oauth.client_secret.clone() } else { None };
+        client.client_secret = saved.client_secret.clone().or(configured_secret);
         manager.inner.configure_client(client)?;
         *manager.credentials.0.lock() = Some(saved.credentials.clone());
         match manager.inner.refresh_token().await {

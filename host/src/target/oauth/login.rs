@@ -56,7 +56,9 @@ impl Login {
                 let wanted =
                     wanted_scope.iter().flat_map(|scopes| scopes.split_whitespace()).map(String::from);
                 for scope in credentials.granted_scopes.into_iter().chain(wanted) {
-                    scopes.extend((!scopes.contains(&scope)).then_some(scope));
+                    if !scopes.contains(&scope) {
+                        scopes.push(scope);
+                    }
                 }
             }
             Some(saved) if oauth.client_id == Some(saved.credentials.client_id.clone()) && !is_a_document => {
@@ -83,7 +85,8 @@ impl Login {
         let host = if port == 0 { "127.0.0.1" } else { "localhost" };
         let redirect = Url::parse(&format!("http://{host}:{}/callback", listener.local_addr()?.port()))?;
         let takes_it = !is_a_document || manager.says("client_id_metadata_document_supported") == true;
-        let own_secret = match oauth.client_id.as_ref().filter(|_| takes_it) {
+        let client_id = if takes_it { oauth.client_id.as_ref() } else { None };
+        let own_secret = match client_id {
             Some(id) => {
                 let mut client = OAuthClientConfig::new(id, redirect.as_str());
                 client.client_secret.clone_from(&oauth.client_secret);
@@ -94,7 +97,9 @@ impl Login {
                 UserError::new(format!("cannot register a client with {}: {error}", manager.issuer()), help)
             })?.client_secret,
         };
-        own_secret.iter().for_each(|secret| context.console.secrets().add("clientSecret", secret));
+        if let Some(secret) = &own_secret {
+            context.console.secrets().add("clientSecret", secret);
+        }
         let address = Url::parse(&manager.inner.get_authorization_url(&scopes).await.map_err(failed)?)?;
         if !is_private(&address) {
             bail!(failed(anyhow::anyhow!("its authorization endpoint is not https")));

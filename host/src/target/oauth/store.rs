@@ -55,7 +55,9 @@ impl Saved {
 
     pub fn hide_in(&self, secrets: &Secrets) {
         let all = ["access_token", "refresh_token"].map(|name| self.token(name));
-        all.iter().chain([&self.client_secret]).flatten().for_each(|secret| secrets.add("token", secret));
+        for secret in all.iter().chain([&self.client_secret]).flatten() {
+            secrets.add("token", secret);
+        }
     }
 }
 

@@ -52,10 +52,8 @@ impl Client {
             }
             let is_text =
                 option["type"] != "number" && option["type"] != "boolean" && option["multiple"] != true;
-            options.insert(
-                key.clone(),
-                serde_json::from_str(text).ok().filter(|_| !is_text).unwrap_or_else(|| text.as_str().into()),
-            );
+            let parsed: Option<Value> = if is_text { None } else { serde_json::from_str(text).ok() };
+            options.insert(key.clone(), parsed.unwrap_or_else(|| text.as_str().into()));
         }
         let is_missing = |(key, option): &(&String, &Value)| {
             option["required"] == true && option.get("default").is_none() && !options.contains_key(*key)

@@ -201,7 +201,9 @@ impl Target for ModTarget {
     async fn list_tools(&self) -> Result<Vec<Tool>> {
         let session = self.session();
         let tools: Vec<Tool> = session.specs().filter_map(answer::tool).collect();
-        if let Some(process) = session.process.as_ref().filter(|_| tools.is_empty()) {
+        if tools.is_empty()
+            && let Some(process) = session.process.as_ref()
+        {
             let help = format!("`claude plugin validate DIR` says whether it loads. {INSPECT_INSTEAD}");
             bail!(self.setting.launcher.start_failure("the mod adds no tools", process, &help));
         }

@@ -63,8 +63,9 @@ impl Scanner<'_> {
                 |badge, what: &str| self.add(badge, &source.path, source.line_of(pointer), what.into());
             if let ["hooks", event, _, "hooks", _, "type"] = steps[..] {
                 add(EVENT, event);
-                earned_by_hooking(&format!("classic.{event}"))
-                    .for_each(|badge| add(badge, &format!("a `{event}` hook")));
+                for badge in earned_by_hooking(&format!("classic.{event}")) {
+                    add(badge, &format!("a `{event}` hook"));
+                }
             }
             match (&steps[..], text.as_str()) {
                 (["modules", ..], _) => match resolve(folder, text) {

@@ -90,10 +90,9 @@ impl Scanner<'_> {
             let line = |offset: u32| {
                 1 + text.as_bytes()[..offset as usize].iter().filter(|byte| **byte == b'\n').count()
             };
-            module
-                .uses
-                .into_iter()
-                .for_each(|(badge, what, offset)| self.add(badge, &path, line(offset), what));
+            for (badge, what, offset) in module.uses {
+                self.add(badge, &path, line(offset), what);
+            }
             for (import, offset) in module.imports.into_iter().filter(|(import, _)| import != "claude-code") {
                 match import.starts_with('.').then(|| resolve(path.parent()?, &import)).flatten() {
                     Some(module) => pending.push(module),

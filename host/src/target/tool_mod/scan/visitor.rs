@@ -120,7 +120,9 @@ impl<'a> Visit<'a> for Visitor<'_> {
 
     fn visit_export_from_declaration(&mut self, export: &ExportFromDeclaration<'a>) {
         self.import(&export.source);
-        export.specifiers.iter().for_each(|specifier| self.visit_export_specifier(specifier));
+        for specifier in &export.specifiers {
+            self.visit_export_specifier(specifier);
+        }
     }
 
     /// What is handed to an export goes on to the function behind it.
@@ -147,9 +149,10 @@ impl<'a> Visit<'a> for Visitor<'_> {
     fn visit_ts_type(&mut self, _: &TSType<'a>) {}
 
     fn visit_variable_declarator(&mut self, declarator: &VariableDeclarator<'a>) {
-        if let Some(name) = declarator.id.get_identifier_name().filter(|_| {
-            declarator.init.as_ref().is_some_and(|init| init.get_inner_expression().is_function())
-        }) {
+        if let Some(name) = declarator.id.get_identifier_name()
+            && let Some(init) = &declarator.init
+            && init.get_inner_expression().is_function()
+        {
             self.module.functions.push(name.to_string());
             self.next_function = Role::Named(name.to_string());
         }
@@ -157,7 +160,9 @@ impl<'a> Visit<'a> for Visitor<'_> {
     }
 
     fn visit_function(&mut self, function: &Function<'a>, flags: oxc_syntax::scope::ScopeFlags) {
-        if let Some(name) = function.id.as_ref().filter(|_| function.is_declaration()) {
+        if function.is_declaration()
+            && let Some(name) = &function.id
+        {
             self.module.functions.push(name.name.to_string());
             self.next_function = Role::Named(name.name.to_string());
         }
