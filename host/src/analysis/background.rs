@@ -35,7 +35,8 @@ pub struct Background {
 impl Background {
     /// `recording` holds no call.
     pub fn of(recording: &Recording) -> Self {
-        let (mut background, mut noise) = (Self::default(), Noise::default());
+        let mut background = Self::default();
+        let mut noise = Noise::default();
         let timeline = Timeline::whole(recording);
         for interval in timeline.intervals.iter().filter(|interval| interval.moment() != Moment::Start) {
             if interval.moment() == Moment::Late {

@@ -38,7 +38,8 @@ pub struct Findings {
 impl Findings {
     /// What to add to one tool's recording.
     pub fn entries_for(&self, index: usize) -> Vec<Entry> {
-        let (tool, mut gaps) = (&self.tools[index], Vec::new());
+        let tool = &self.tools[index];
+        let mut gaps = Vec::new();
         let blamed =
             self.culprits.values().fold(self.of_others.clone(), |all, culprit| &all | &culprit.stores);
         let mut not_own = &(&tool.unsure() & &blamed) | &self.excused[index];

@@ -74,9 +74,10 @@ fn names_bookkeeping(name: &str) -> bool {
 
 /// Such as `hook-logs/today.jsonl` or `command-log.txt`. For a tool, a `workout-log` could be the user's data.
 pub fn is_a_hooks_log(file: &str) -> bool {
-    let (path, ends_in_log) = (Path::new(file), |name: &OsStr| {
+    let path = Path::new(file);
+    let ends_in_log = |name: &OsStr| {
         words_of(&name.to_string_lossy()).last().is_some_and(|word| word == "log" || word == "logs")
-    });
+    };
     let folder = path.parent().and_then(Path::file_name).filter(|name| name.to_string_lossy().ends_with('s'));
     path.file_stem().into_iter().chain(folder).any(ends_in_log)
 }

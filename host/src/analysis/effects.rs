@@ -117,8 +117,8 @@ fn effect(calls: u32, mut changes: Vec<Change>) -> Effect {
     // A file or a row says more than the same change in a reader's reply.
     changes.sort_by_key(|change| (change.bookkeeping, change.kind));
     let data = || changes.iter().filter(|change| !change.bookkeeping);
-    let (added_bytes, added_entries) =
-        (data().map(|change| change.added_bytes).sum(), data().map(|change| change.added_entries).sum());
+    let added_bytes = data().map(|change| change.added_bytes).sum();
+    let added_entries = data().map(|change| change.added_entries).sum();
     changes.truncate(CHANGES_KEPT);
     Effect { calls, changes, added_bytes, added_entries }
 }
@@ -138,7 +138,8 @@ pub fn since_reset(recording: &Recording, end: usize) -> Observation {
     let timeline = Timeline::new(&recording.case, entries, Timeline::of(recording).noise);
     let (watched, gaps) = gaps::coverage(&timeline);
 
-    let (mut net, mut positions): (Vec<Change>, _) = (Vec::new(), HashMap::new());
+    let mut net: Vec<Change> = Vec::new();
+    let mut positions = HashMap::new();
     let after_calls = timeline.intervals.iter().filter(|interval| interval.moment() == Moment::AfterCall);
     for change in after_calls.flat_map(|interval| &interval.changes) {
         let position = *positions.entry((&change.source, &change.place)).or_insert(net.len());

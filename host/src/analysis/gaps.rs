@@ -76,7 +76,8 @@ fn lasted(source: &SourceInfo, timeline: &Timeline) -> bool {
 /// Whether no field of the source holds still, so that it can show nothing.
 fn is_all_noise(source: &SourceInfo, timeline: &Timeline) -> bool {
     let parts = timeline.intervals.iter().flat_map(|interval| &interval.set.parts);
-    let (mut size, mut moved) = (0, BTreeMap::new());
+    let mut size = 0;
+    let mut moved = BTreeMap::new();
     for part in parts.filter(|part| part.kind != SourceKind::Files && part.source == source.label) {
         size = part.size;
         moved.extend(
@@ -156,7 +157,8 @@ fn escape_of_a_mod(timeline: &Timeline) -> Option<Gap> {
 /// The gap that a call with arguments of hookproof's choice leaves, if it was the server's last.
 pub fn unanswered(input: &Input, call: &Call) -> Option<Gap> {
     let (Input::Tool { name, arguments }, true) = (input, call.is_final()) else { return None };
-    let (arguments, why) = (arguments.to_string(), call.error_text().unwrap_or_default());
+    let arguments = arguments.to_string();
+    let why = call.error_text().unwrap_or_default();
     let cause = format!("the call of {name} with {} got no answer: {why}", clip(&arguments, 200));
     Some(Gap::new(GapKind::Unanswered, "", cause))
 }

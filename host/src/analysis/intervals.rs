@@ -64,8 +64,11 @@ impl<'a> Timeline<'a> {
 
     /// Adds to `noise` what the entries show.
     pub fn new(case: &'a Case, entries: &'a [Entry], mut noise: Noise) -> Self {
-        let (mut intervals, mut events): (Vec<Interval>, _) = (Vec::new(), Vec::new());
-        let (mut calls, mut calls_before, mut variant) = (0, 0, None);
+        let mut intervals: Vec<Interval> = Vec::new();
+        let mut events = Vec::new();
+        let mut calls = 0;
+        let mut calls_before = 0;
+        let mut variant = None;
         for entry in entries {
             match entry {
                 Entry::Call { purpose: Purpose::Measured, .. } => calls += 1,
@@ -195,7 +198,8 @@ impl<'a> Timeline<'a> {
         let moves_each_time = |change: &Change| {
             masks.iter().all(|moved| Noise::masks_of(change).iter().any(|mask| moved.contains(mask)))
         };
-        let (is_reader, is_traced) = (self.case.tool.claims("readOnlyHint"), self.is_traced());
+        let is_reader = self.case.tool.claims("readOnlyHint");
+        let is_traced = self.is_traced();
         let is_the_servers = |interval: &Interval, change: &Change| {
             is_traced && interval.events.iter().any(|event| event.store() == Some(&change.store))
         };

@@ -44,7 +44,8 @@ impl Footprint {
         let mut print = Self { is_reader: recording.case.tool.claims("readOnlyHint"), ..Self::default() };
         let mut steady: Option<Stores> = None;
         for interval in &Timeline::whole(recording).intervals {
-            let (touched, mut changed) = (owned(interval.touched()), background.unexplained(interval));
+            let touched = owned(interval.touched());
+            let mut changed = background.unexplained(interval);
             if interval.moment() != Moment::Start
                 && (print.is_reader || interval.moment() == Moment::AfterReaders)
             {
@@ -171,7 +172,8 @@ impl Doubts {
     /// `tools` are in the order of their calls, and `end` is what came after the last.
     pub fn of(tools: &[Footprint], end: &Footprint) -> Self {
         let mut doubts = Self { late: end.late.clone(), ..Self::default() };
-        let (mut after_a_timer, mut after_a_quiet_one) = (false, false);
+        let mut after_a_timer = false;
+        let mut after_a_quiet_one = false;
         for tool in tools {
             doubts.late.extend(tool.late.clone());
             let mut stores: Vec<_> = tool.under_a_timer.iter().collect();

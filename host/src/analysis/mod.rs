@@ -94,7 +94,9 @@ pub fn experiment(recording: &Recording, index: usize) -> Result<ExperimentResul
 }
 
 fn trace_report(timeline: &Timeline) -> TraceReport {
-    let (mut files, mut connections, mut programs) = (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
+    let mut files = BTreeSet::new();
+    let mut connections = BTreeSet::new();
+    let mut programs = BTreeSet::new();
     for event in timeline.own_events() {
         match event {
             TraceEvent::Wrote { path, .. } => files.insert(path.clone()),

@@ -83,7 +83,8 @@ impl Noise {
         let Some(value) = change.before.as_ref().xor(change.after.as_ref()) else {
             return vec![(change.source.clone(), change.place.clone())];
         };
-        let (place, text) = (without_numbers(&change.place), serde_json::from_str::<String>(value));
+        let place = without_numbers(&change.place);
+        let text = serde_json::from_str::<String>(value);
         let lines =
             text.as_ref().unwrap_or(value).trim().split('\n').map(without_numbers).collect::<BTreeSet<_>>();
         lines.into_iter().map(|words| (change.source.clone(), [&place, SEPARATOR, &words].concat())).collect()

@@ -89,10 +89,11 @@ pub fn written_files(recording: &Recording) -> BTreeMap<String, bool> {
 
 /// All but the files' own content.
 pub fn in_snapshots(recording: &Recording, finder: &Finder) -> Found {
-    let (entries, seen) =
-        (from_last_reset(&recording.entries), since_reset(recording, recording.entries.len()));
+    let entries = from_last_reset(&recording.entries);
+    let seen = since_reset(recording, recording.entries.len());
     let mut found = Found { searched: seen.watched, gaps: seen.gaps, ..Found::default() };
-    let (mut latest, mut addresses) = (BTreeMap::new(), Vec::new());
+    let mut latest = BTreeMap::new();
+    let mut addresses = Vec::new();
     for entry in entries {
         match entry {
             Entry::Trace(TraceEvent::Connected { address, .. }) => addresses.push(address),

@@ -110,7 +110,8 @@ impl<'a> Builder<'a> {
         if reference.as_ref().is_some_and(|reference| self.open_references.contains(reference)) {
             return None;
         }
-        let (open, slots) = (self.open_references.len(), self.slots.len());
+        let open = self.open_references.len();
+        let slots = self.slots.len();
         self.open_references.extend(reference);
         let value = flatten(self.root, schema, DEEPEST)
             .and_then(|flat| self.of_flat(flat, At { depth: at.depth + 1, ..at }));

@@ -102,7 +102,8 @@ impl Guesser<'_> {
             known.extend(self.hints.of_setup(is_bare).cloned());
         }
         let worked = self.hints.worked.get(&words).cloned();
-        let (from_setup, mut found) = (known.len(), self.hints.values_for(&words, &self.tool_words));
+        let from_setup = known.len();
+        let mut found = self.hints.values_for(&words, &self.tool_words);
         // The id of a thing that was just made is better than one that worked on another.
         found.splice(
             if self.hints.from_setup > 0 && ends_in(&words, &["id"]) {

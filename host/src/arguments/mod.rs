@@ -55,8 +55,8 @@ pub async fn make_up(tool: &Tool, hints: &Hints, freedom: Freedom) -> Result<Mad
     {
         return Ok(MadeUp { candidates: vec![json!({})], ..MadeUp::default() });
     }
-    let (tool, hints) =
-        (tool.clone(), if freedom == Freedom::None { Hints::default() } else { hints.clone() });
+    let tool = tool.clone();
+    let hints = if freedom == Freedom::None { Hints::default() } else { hints.clone() };
     let making = tokio::task::spawn_blocking(move || Schema::of(&tool)?.make_up(&tool, &hints, freedom));
     let made = tokio::time::timeout(PATIENCE, making).await.ok().and_then(Result::ok);
     made.unwrap_or_else(|| Err("it is too involved to work through".into()))
@@ -135,7 +135,8 @@ impl Schema {
         let optional = |fuller: Vec<Value>| {
             fuller.iter().take(2).flat_map(|fuller| added(&plain, fuller, "")).collect::<Vec<_>>()
         };
-        let (may_write, choices) = (freedom == Freedom::Write, variants::of(&self.root, &plain));
+        let may_write = freedom == Freedom::Write;
+        let choices = variants::of(&self.root, &plain);
         let is_tried_further = may_write && tool.claims("readOnlyHint");
         let options = optional(with_options(Options::All)).into_iter().rev().collect();
         let mut variants = Vec::new();

@@ -128,7 +128,8 @@ pub fn number(flat: &Flat, is_integer: bool, nth: usize) -> Option<Value> {
             && (!is_integer || number.fract() == 0.0)
     };
 
-    let (nearest, unit) = (1.0_f64.max(least).min(most), step.unwrap_or(1.0));
+    let nearest = 1.0_f64.max(least).min(most);
+    let unit = step.unwrap_or(1.0);
     let steps = (0..=nth as i64 + 10)
         .flat_map(|away| [away, -away - 1])
         .map(|away| ((nearest / unit).ceil() + away as f64) * unit);

@@ -22,12 +22,14 @@ pub fn second(
     tools: &[Tool],
     secrets: &Secrets,
 ) -> Option<Second> {
-    let (sent, all_tried) = (sent_by(setup), Value::from(tried));
+    let sent = sent_by(setup);
+    let all_tried = Value::from(tried);
     // A later call may name under any key what an earlier one made.
     let names = &names_in(&sent, setup, &leaves(&all_tried));
     let round = |number| Round { number, setup, names, secrets };
 
-    let (mut firsts, mut seconds) = (Vec::new(), Vec::new());
+    let mut firsts = Vec::new();
+    let mut seconds = Vec::new();
     for first in tried {
         let second = round(1).renamed(first, reader.input_schema())?;
         if second != *first {
@@ -57,7 +59,8 @@ struct Round<'a> {
 impl Round<'_> {
     /// With other names, and then with all values new, as an address or a port may have to be.
     fn tries(&self, call: &SetupCall, tool: &Tool) -> Option<Vec<SetupCall>> {
-        let (sent, schema) = (Value::from(call.args.clone()), tool.input_schema());
+        let sent = Value::from(call.args.clone());
+        let schema = tool.input_schema();
         let renamed = self.renamed(&sent, schema)?;
         let is_free = |leaf: &Leaf| {
             choices_with(schema, leaf.value).is_none() && sent.pointer(&leaf.pointer) == Some(leaf.value)

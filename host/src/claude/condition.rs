@@ -62,7 +62,8 @@ impl<'a> Condition<'a> {
 
     /// `event` is the input of a tool event.
     pub fn matches(&self, event: &Value, project: &Path, home: &Path) -> bool {
-        let (tool, input) = (event["tool_name"].as_str().unwrap_or_default(), &event["tool_input"]);
+        let tool = event["tool_name"].as_str().unwrap_or_default();
+        let input = &event["tool_input"];
         let text_at = |keys: &[&str]| keys.iter().find_map(|key| input[*key].as_str());
         names_of(tool).any(|name| name == self.tool)
             && self.pattern.is_none_or(|pattern| match (tool, text_at(&["file_path", "notebook_path"])) {

@@ -63,10 +63,8 @@ pub fn turn(index: usize) -> Vec<Occurrence> {
         texts[index % texts.len()].replace('@', topic).replace('#', &(index + 7).to_string())
     };
     let (ending, comment) = FILES[index % FILES.len()];
-    let (file, line) = (
-        format!("{SAMPLE_FILE}-{}.{ending}", topic.replace(' ', "-")),
-        format!("{comment} The {topic}, take {index}\n"),
-    );
+    let file = format!("{SAMPLE_FILE}-{}.{ending}", topic.replace(' ', "-"));
+    let line = format!("{comment} The {topic}, take {index}\n");
     let bash = |command: String| {
         let output = format!("{topic}: {} passed, 0 failed\n", index + 3);
         (

@@ -6,7 +6,8 @@ use crate::model::{Decision, EventOutcome};
 /// `answers` are in the order in which the hooks finished.
 pub fn merge(event: &Event, answers: &[&EventOutcome]) -> EventOutcome {
     let mut merged = EventOutcome::default();
-    let (mut contexts, mut reasons) = (Vec::new(), Vec::new());
+    let mut contexts = Vec::new();
+    let mut reasons = Vec::new();
     for answer in answers {
         if event.name == "PermissionRequest" && merged.decision != Decision::None {
             break;

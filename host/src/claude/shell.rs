@@ -96,7 +96,8 @@ impl<'a> Walk<'a> {
     }
 
     fn clarity_of(&self, node: Node) -> Clarity {
-        let (text, parent) = (self.text_of(node), node.parent());
+        let text = self.text_of(node);
+        let parent = node.parent();
         let is_in = |kind: &str| parent.is_some_and(|parent| parent.kind() == kind);
         match node.kind() {
             "compound_statement"

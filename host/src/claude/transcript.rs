@@ -96,7 +96,8 @@ impl Transcript {
     }
 
     fn assistant(&mut self, row: &Value) -> Vec<Occurrence> {
-        let (content, text) = (&row["message"]["content"], text_of(&row["message"]["content"]));
+        let content = &row["message"]["content"];
+        let text = text_of(content);
         if row["isApiErrorMessage"] == true {
             return vec![Occurrence::new(
                 "StopFailure",
@@ -118,7 +119,8 @@ impl Transcript {
         if blocks(content, "tool_result").next().is_some() {
             return blocks(content, "tool_result").flat_map(|result| self.result(result, row)).collect();
         }
-        let (text, mut events) = (text_of(content), self.finish());
+        let text = text_of(content);
+        let mut events = self.finish();
         if text.starts_with("Stop hook feedback:") {
             self.is_stop_hook_active = true;
             for stop in &mut events {
@@ -146,11 +148,13 @@ impl Transcript {
     }
 
     fn result(&mut self, result: &Value, row: &Value) -> Vec<Occurrence> {
-        let (id, text) = (text_of(&result["tool_use_id"]), text_of(&result["content"]));
+        let id = text_of(&result["tool_use_id"]);
+        let text = text_of(&result["content"]);
         let Some((name, input)) = self.open_calls.remove(&id) else { return Vec::new() };
         let call = json!({ "tool_name": name, "tool_input": input, "tool_use_id": id });
         let with = |key: &str, value: Value| crate::model::json::with(&call, &format!("/{key}"), &value);
-        let (permission, is_error) = (&row["permissionDecision"], result["is_error"] == true);
+        let permission = &row["permissionDecision"];
+        let is_error = result["is_error"] == true;
         let by_a_hook = is_error
             && (text.starts_with("PreToolUse:")
                 || (permission["decision"] == "reject" && permission["source"] == "hook"));

@@ -64,14 +64,16 @@ impl Planner {
         } else if self.cut_off.len() >= CUT_OFF && self.cut_off.iter().all(|(_, took)| *took >= SLOW) {
             return runner.skip(case, NotCalled::Unreachable(self.cut_off[0].0.clone()));
         }
-        let (tool, started) = (case.tool.clone(), Instant::now());
+        let tool = case.tool.clone();
+        let started = Instant::now();
         let is_made_up = given.arguments.is_none();
         let chains = if is_made_up && given.setup.is_empty() {
             self.creators.for_tool(&tool)
         } else {
             vec![Vec::new()]
         };
-        let (mut last, mut missing) = (None, None);
+        let mut last = None;
+        let mut missing = None;
         for creators in chains {
             let mut plan = match self.plan(runner, &tool, &creators, &given).await {
                 Some(Ok(plan)) => plan,

@@ -177,8 +177,8 @@ pub async fn update(pointer: &str, file: &Path, context: &mut Context) -> Result
         .into_iter()
         .find(|entry| entry.pointer == pointer)
         .context("the config has changed meanwhile")?;
-    let (binary, pin) =
-        (Binary::load(entry.place, None, context).await?, plain_pin(entry.sha256.unwrap_or_default()));
+    let binary = Binary::load(entry.place, None, context).await?;
+    let pin = plain_pin(entry.sha256.unwrap_or_default());
     if binary.sha256 == pin {
         return Ok(None);
     }
@@ -194,8 +194,8 @@ pub async fn update(pointer: &str, file: &Path, context: &mut Context) -> Result
     };
     let mut notes = changes(old.as_ref().map(wishes), wishes(&component));
 
-    let (new, before) =
-        (component.binary.declaration.as_ref(), old.as_ref().and_then(|old| old.binary.declaration.as_ref()));
+    let new = component.binary.declaration.as_ref();
+    let before = old.as_ref().and_then(|old| old.binary.declaration.as_ref());
     let indexed = grants::ALL.iter().flat_map(|grant| {
         (grant.items)(entry.grants).into_iter().enumerate().map(|(index, item)| (grant.key, index, item))
     });

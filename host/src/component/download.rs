@@ -52,8 +52,8 @@ impl Download {
 
     pub async fn body(&self, response: Response, limit: Limit) -> Result<Vec<u8>> {
         ensure!(response.status().is_success(), "HTTP {}", response.status());
-        let (longest, over) =
-            (self.limits.bytes(limit), || format!("it is over {}", self.limits.describe(limit)));
+        let longest = self.limits.bytes(limit);
+        let over = || format!("it is over {}", self.limits.describe(limit));
         ensure!(response.content_length() <= Some(longest as u64), over());
         network::body(response, longest).await.map_err(|error| self.explain(error))?.with_context(over)
     }

@@ -57,7 +57,8 @@ impl Probe {
 
     /// With what the host could not read for it. The error says why there is no snapshot.
     pub async fn take(&self, access: Access) -> Result<(Snapshot, Vec<Gap>), String> {
-        let (instance, config) = (self.instance.clone(), self.component.config.clone());
+        let instance = self.instance.clone();
+        let config = self.component.config.clone();
         let (entries, usage) = Guest::run(&self.component, self.instance.engine(), access, |store| {
             Box::pin(async move {
                 let probe = instance.instantiate_async(&mut *store).await?;

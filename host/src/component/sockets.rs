@@ -35,7 +35,8 @@ pub fn add_to_linker(linker: &mut Linker<Guest>) -> wasmtime::Result<()> {
     linker.instance(&format!("wasi:sockets/ip-name-lookup@{VERSION}"))?.func_wrap(
         "resolve-addresses",
         |mut store, (network, name): (Resource<Network>, String)| {
-            let (guest, host) = (store.data_mut(), Address::new(&name, 0).host);
+            let guest = store.data_mut();
+            let host = Address::new(&name, 0).host;
             // A question to the name server could carry data out.
             if guest.granted().iter().all(|granted| granted.host != host) {
                 guest.wasi().refuse(&denied(
@@ -64,7 +65,8 @@ impl Guest {
 
     /// Returns where to connect in its place, which differs for an address in the sandbox.
     async fn permit(&mut self, mut address: SocketAddr) -> SocketResult<SocketAddr> {
-        let (named, view) = (Address::from(address), self.access.view.clone());
+        let named = Address::from(address);
+        let view = self.access.view.clone();
         let granted = futures::future::join_all(self.granted().iter().map(net::resolve)).await;
         if !granted.into_iter().flatten().any(|granted| Address::from(granted) == named) {
             self.wasi().refuse(&denied(&format!("a connection to {named}"), "tcp", &named.to_string()));

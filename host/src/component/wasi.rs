@@ -54,7 +54,8 @@ impl Wasi {
             if real.is_none_or(|real| {
                 builder.preopened_dir(real, folder.to_string_lossy(), FsPerms::ReadOnly).is_err()
             }) {
-                let (name, folder) = (&component.name, folder.display());
+                let name = &component.name;
+                let folder = folder.display();
                 component
                     .services
                     .context

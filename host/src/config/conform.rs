@@ -65,8 +65,9 @@ impl Reader<'_> {
                 }
             }
             Value::Number(number) => {
-                let (least, most, number) =
-                    (form["minimum"].as_f64(), form["maximum"].as_f64(), number.as_f64());
+                let least = form["minimum"].as_f64();
+                let most = form["maximum"].as_f64();
+                let number = number.as_f64();
                 if number < least || (most.is_some() && number > most) {
                     return refuse("is out of range".into(), type_help("number", form));
                 }

@@ -54,7 +54,8 @@ impl<'a> Edited<'a> {
 
     /// In the unified format, with the file's secrets masked.
     pub fn diff(&self) -> String {
-        let ([old, new], path) = ([self.source.text(), &self.text].map(redacted), shown(&self.source.path));
+        let [old, new] = [self.source.text(), &self.text].map(redacted);
+        let path = shown(&self.source.path);
         let diff = similar::TextDiff::from_lines(&old, &new)
             .unified_diff()
             .context_radius(1)
@@ -68,8 +69,8 @@ impl<'a> Edited<'a> {
     pub fn write(&self) -> Result<()> {
         let cannot = || format!("cannot change {}", shown(&self.source.path));
         let path = self.source.path.canonicalize().with_context(cannot)?;
-        let (bytes, permissions) =
-            (std::fs::read(&path).with_context(cannot)?, path.metadata()?.permissions());
+        let bytes = std::fs::read(&path).with_context(cannot)?;
+        let permissions = path.metadata()?.permissions();
         let bom = if bytes.starts_with(BOM.as_bytes()) { BOM } else { "" };
         let refusal = if !self.source.was_utf8 {
             Some(("it is saved as UTF-16", "save it as UTF-8"))

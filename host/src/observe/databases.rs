@@ -32,12 +32,16 @@ impl Databases {
             source.info.reads.addresses.iter().any(|address| tracer.has_connected_to(address))
         };
         self.0 = Arc::new(Shared { waiting: Mutex::new(all.clone()), ..Shared::default() });
-        let (shared, runtime, view, limits) =
-            (self.0.clone(), Handle::current(), view.clone(), limits.clone());
+        let shared = self.0.clone();
+        let runtime = Handle::current();
+        let view = view.clone();
+        let limits = limits.clone();
         tracer.on_connect(Some(Arc::new(move |address| {
             shared.waiting.lock().iter().find(|source| reads(source, address))?;
-            let (shared, runtime, view, limits) =
-                (shared.clone(), runtime.clone(), view.clone(), limits.clone());
+            let shared = shared.clone();
+            let runtime = runtime.clone();
+            let view = view.clone();
+            let limits = limits.clone();
             let address = address.to_owned();
             Some(Box::new(move || shared.start(&address, &runtime, &view, &limits)))
         })));
@@ -63,7 +67,8 @@ impl Shared {
         let sources: Vec<Source> =
             self.waiting.lock().iter().filter(|source| reads(source, address)).cloned().collect();
         for source in sources {
-            let (access, limits) = (Access { view: view.clone(), ..Access::default() }, limits.clone());
+            let access = Access { view: view.clone(), ..Access::default() };
+            let limits = limits.clone();
             let taking = runtime.spawn(async move {
                 let mut watched = Watched::new(source);
                 let first = watched.take(access, &limits).await.map(|(_, gaps)| gaps);

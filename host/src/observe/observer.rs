@@ -77,7 +77,9 @@ impl Observer {
         if self.starts == starts {
             return Ok(false);
         }
-        let (method, environment, probes) = (self.method(), self.environment.clone(), self.probes.clone());
+        let method = self.method();
+        let environment = self.environment.clone();
+        let probes = self.probes.clone();
         let scratch = self.location.scratch.clone();
         let attaching =
             move || Writes::attach(method, &environment, probes.files_reader(), scratch, probes.are_used());
@@ -135,7 +137,8 @@ impl Observer {
     /// Sets what is watched for one tool. `paths` are those in its arguments, and `found` the
     /// readers and resources that `"auto"` may ask.
     pub fn watch(&mut self, choice: &Choice, paths: &[PathBuf], found: Vec<Source>) -> Vec<Entry> {
-        let (method, location) = (self.method(), &self.location);
+        let method = self.method();
+        let location = &self.location;
         let named: Vec<PathBuf> = location.cwd.iter().chain(&location.paths).chain(paths).cloned().collect();
         let stores = location.stores.iter().map(|(folder, _)| folder.clone());
         self.roots =

@@ -108,7 +108,8 @@ impl Probes {
     }
 
     async fn configured(&self, spec: &ProbeSpec) -> Result<Source> {
-        let (config, grants) = (spec.config.as_ref(), spec.grants.clone());
+        let config = spec.config.as_ref();
+        let grants = spec.grants.clone();
         let seeing_all = |mut source: Source| {
             source.info.reads.anything = true;
             Ok(source)
@@ -164,7 +165,8 @@ impl Probes {
 
     /// Readies a probe for each database that the target's config names. None is contacted yet.
     pub async fn find_databases(&self, launch: Option<&Launch>) -> Result<()> {
-        let (mut sources, console) = (Vec::new(), &self.runtime.services.context.console);
+        let mut sources = Vec::new();
+        let console = &self.runtime.services.context.console;
         let inherited = std::env::vars_os()
             .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
         let is_auto = self.by_tool.values().chain([&self.default]).any(|choice| choice.auto);
@@ -259,13 +261,15 @@ impl Probes {
             let nodes = nodes.map(|node: Node| (node.path.clone(), node)).collect();
             source.probe.take(Access { nodes: Some(Arc::new(nodes)), ..Access::default() }).await
         };
-        let ((before, _), (after, _)) = (take(0).await?, take(1).await?);
+        let (before, _) = take(0).await?;
+        let (after, _) = take(1).await?;
         source::compare(Arc::new(before), Arc::new(after), self.limits()).await
     }
 
     /// Notes what the probe was granted, for the report. The uses of one component are merged.
     pub fn record_use(&self, source: &Source) {
-        let (usage, mut used) = (source.probe.usage(), self.used.lock());
+        let usage = source.probe.usage();
+        let mut used = self.used.lock();
         let most = if usage.builtin { GRANTS_LISTED } else { usize::MAX };
         let at = used.iter().position(|known| known.sha256 == usage.sha256).unwrap_or(used.len());
         if at == used.len() {

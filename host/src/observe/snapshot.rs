@@ -123,7 +123,8 @@ impl Observer {
         if self.writes.lock().is_quiet() {
             return Ok(Written::default());
         }
-        let (writes, environment) = (self.writes.clone(), self.environment.clone());
+        let writes = self.writes.clone();
+        let environment = self.environment.clone();
         blocking(move || writes.lock().collect(&environment, moment == Moment::AfterCall)).await
     }
 

@@ -88,7 +88,8 @@ impl Watched {
             access.server = Some(Arc::new(Fetched(call)));
         }
         let (snapshot, mut gaps) = self.source.probe.take(access).await?;
-        let (snapshot, mut deltas) = (Arc::new(snapshot), Vec::new());
+        let snapshot = Arc::new(snapshot);
+        let mut deltas = Vec::new();
         if let Some(last) = self.last.clone() {
             let (found, unread) = compare(last, snapshot.clone(), limits).await?;
             deltas = found;

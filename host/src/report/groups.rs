@@ -51,9 +51,11 @@ pub fn by_importance<'a>(subjects: &[Subject<'a>]) -> Vec<(usize, &'a Finding)> 
 
 pub fn groups<'a>(report: &'a Report, subjects: &'a [Subject<'a>]) -> Vec<Group<'a>> {
     let mut groups: Vec<((&str, Verdict), Vec<Found>)> = Vec::new();
-    let (mut found, mut shown) = (HashMap::new(), HashMap::new());
+    let mut found = HashMap::new();
+    let mut shown = HashMap::new();
     for (subject, finding) in by_importance(subjects) {
-        let (key, place) = ((finding.code.as_str(), finding.verdict), &finding.place);
+        let key = (finding.code.as_str(), finding.verdict);
+        let place = &finding.place;
         // Changes to one file or one table have one cause.
         let store = place.pointer.as_deref().and_then(|pointer| pointer.split(['#', '[']).next());
         let cause = match store {

@@ -17,7 +17,8 @@ pub fn render(report: &Report) -> Result<String> {
     let mut seen: HashMap<String, usize> = HashMap::new();
     // CI services keep one result for each name.
     let mut unique = |name: &str| {
-        let (plain, mut name) = (printable(name).into_owned(), printable(name).into_owned());
+        let plain = printable(name).into_owned();
+        let mut name = printable(name).into_owned();
         while seen.contains_key(&name) {
             name = format!(
                 "{plain} #{}",

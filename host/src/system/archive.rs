@@ -22,10 +22,12 @@ pub fn entries(bytes: &[u8], limits: &Limits) -> Result<BTreeMap<String, Content
         Regex::new(r"(<(?:dcterms:modified|dcterms:created|dc:date|meta:creation-date)[^>]*>)[^<]*").unwrap()
     });
     let mut archive = ZipArchive::new(Cursor::new(bytes))?;
-    let (mut entries, mut room) = (BTreeMap::new(), limits.bytes(Limit::ComponentOutputMiB));
+    let mut entries = BTreeMap::new();
+    let mut room = limits.bytes(Limit::ComponentOutputMiB);
     for index in 0..archive.len() {
         let mut entry = archive.by_index(index)?;
-        let (name, mut bytes) = (String::from_utf8_lossy(entry.name_raw()).into_owned(), Vec::new());
+        let name = String::from_utf8_lossy(entry.name_raw()).into_owned();
+        let mut bytes = Vec::new();
         let Some(left) = room.checked_sub((&mut entry).take(room as u64 + 1).read_to_end(&mut bytes)?) else {
             bail!("its entries are over {}", limits.describe(Limit::ComponentOutputMiB))
         };

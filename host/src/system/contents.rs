@@ -71,7 +71,8 @@ impl Stored {
     fn copy_database(path: &Path, size: u64) -> io::Result<Self> {
         let folder = tempfile::Builder::new().prefix(".hookproof-").tempdir();
         let folder = folder.map_err(|error| io::Error::other(UserError::no_temporary_folder(error)))?;
-        let (mut hasher, mut chunk) = (Sha256::new(), vec![0; 256 << 10]);
+        let mut hasher = Sha256::new();
+        let mut chunk = vec![0; 256 << 10];
         for ending in DATABASE_PARTS {
             let mut part = match open_regular(&sidecar(path, ending)) {
                 Err(error) if is_absent(&error) && !ending.is_empty() => continue,

@@ -182,7 +182,8 @@ impl Files {
         let stamps = || {
             real.metadata().map(|metadata| (Node::stamps_of(Kind::Database, real, &metadata), metadata.len()))
         };
-        let (mut size, mut error) = (0, io::Error::other("it is written to faster than it can be copied"));
+        let mut size = 0;
+        let mut error = io::Error::other("it is written to faster than it can be copied");
         node.kind = Kind::File;
         // A write in the middle of a database's copy would tear it.
         for _ in 0..10 {
@@ -274,7 +275,10 @@ fn list(start: &Path, ignore: &GlobSet, limits: &Limits) -> Result<Listing> {
         let below = entry.path().strip_prefix(start).unwrap_or(entry.path());
         entry.depth() == 0 || !(ignore.is_match(entry.file_name()) || ignore.is_match(below))
     };
-    let (mut found, mut errors, mut files, most) = (Vec::new(), Vec::new(), 0, limits.count(Limit::Files));
+    let mut found = Vec::new();
+    let mut errors = Vec::new();
+    let mut files = 0;
+    let most = limits.count(Limit::Files);
     for entry in WalkDir::new(start).into_iter().filter_entry(wanted) {
         match entry.and_then(|entry| Ok((entry.metadata()?, entry.into_path()))) {
             Ok((metadata, path)) => {
@@ -282,7 +286,8 @@ fn list(start: &Path, ignore: &GlobSet, limits: &Limits) -> Result<Listing> {
                 found.push((path, metadata));
             }
             Err(error) => {
-                let (path, is_start) = (error.path().unwrap_or(start).to_owned(), error.depth() == 0);
+                let path = error.path().unwrap_or(start).to_owned();
+                let is_start = error.depth() == 0;
                 let error = error.into_io_error().unwrap_or_else(|| io::Error::other("a loop of links"));
                 // The server runs as the same user, and cannot write in a folder that it cannot enter.
                 let is_shut =

@@ -41,8 +41,8 @@ pub async fn forward(view: &View, address: &Address) -> io::Result<Option<u16>> 
     if view.network.is_none() || !address.is_loopback() {
         return Ok(None);
     }
-    let (mut inside, listener) =
-        (connect(view, address).await?, TcpListener::bind((address.host.as_str(), 0)).await?);
+    let mut inside = connect(view, address).await?;
+    let listener = TcpListener::bind((address.host.as_str(), 0)).await?;
     let port = listener.local_addr()?.port();
     tokio::spawn(async move {
         let (mut outside, _) = listener.accept().await?;

@@ -30,7 +30,8 @@ pub fn in_file(
     if !metadata.is_file() {
         return Ok(found);
     }
-    let (size, most) = (metadata.len(), limits.bytes(Limit::StoreMiB) as u64);
+    let size = metadata.len();
+    let most = limits.bytes(Limit::StoreMiB) as u64;
     if size > most {
         return Err(Gap::new(
             GapKind::TooLarge,
@@ -78,7 +79,8 @@ fn in_content(
             );
         }
         Body::Binary if texts.is_empty() => {
-            let (mut head, most) = ([0], limits.bytes(Limit::StoreMiB) as u64);
+            let mut head = [0];
+            let most = limits.bytes(Limit::StoreMiB) as u64;
             file.rewind().and_then(|()| file.read_exact(&mut head)).and_then(|()| file.rewind())?;
             let unpacked = match head {
                 [0x1f] => finder.in_stream(MultiGzDecoder::new(file).take(most)),

@@ -50,7 +50,8 @@ impl Item {
 
 /// The entries that differ. None is marked as bookkeeping yet.
 pub fn deltas(before: &Snapshot, after: &Snapshot, limits: &Limits) -> (Vec<Delta>, Vec<Gap>) {
-    let (mut deltas, mut gaps) = (Vec::new(), Vec::new());
+    let mut deltas = Vec::new();
+    let mut gaps = Vec::new();
     for (key, sides) in differing(before, after, |item| item.text()) {
         let is_file = sides.iter().flatten().any(|item| item.body().is_some());
         let file = (is_file

@@ -77,7 +77,8 @@ pub async fn start_in_sandbox(environment: &Environment, launcher: &Process, lim
     for (index, service) in services.list.iter().enumerate() {
         let ending = || services.exit_status(index).or_else(|| launcher.ending());
         if let Err(cause) = wait_for(service, &view, ending, limits).await {
-            let (mut output, mut tail) = (services.output(index)?, Vec::new());
+            let mut output = services.output(index)?;
+            let mut tail = Vec::new();
             output.seek(SeekFrom::Start(output.metadata()?.len().saturating_sub(TAIL as u64)))?;
             output.take(TAIL as u64).read_to_end(&mut tail)?;
             launcher.kill().await;
@@ -97,7 +98,8 @@ async fn wait_for(
     ending: impl Fn() -> Option<String>,
     limits: &Limits,
 ) -> Result<(), String> {
-    let (started, name) = (Instant::now(), service.describe());
+    let started = Instant::now();
+    let name = service.describe();
     while !timeout(Duration::from_secs(2), is_ready(service, view)).await.unwrap_or(false) {
         if let Some(ending) = ending() {
             return Err(format!(

@@ -41,11 +41,9 @@ impl Guest {
         path: &str,
         read: impl FnOnce(&Files, &View, &Path) -> anyhow::Result<T> + Send + 'static,
     ) -> Result<T, HostError> {
-        let (real, files, view) = (
-            self.permit_path(path).map_err(|refusal| self.refuse(refusal))?,
-            self.component.services.files.clone(),
-            self.access.view.clone(),
-        );
+        let real = self.permit_path(path).map_err(|refusal| self.refuse(refusal))?;
+        let files = self.component.services.files.clone();
+        let view = self.access.view.clone();
         self.reading(async { tokio::task::spawn_blocking(move || read(&files, &view, &real)).await? }).await
     }
 

@@ -14,7 +14,8 @@ const REDIRECTS: usize = 5;
 
 impl Host for Guest {
     async fn get(&mut self, url: String, headers: Vec<(String, String)>) -> Result<Response, HostError> {
-        let (component, view) = (self.component.clone(), self.access.view.clone());
+        let component = self.component.clone();
+        let view = self.access.view.clone();
         self.reading(async move {
             let limits = &component.services.context.limits;
             let first = permit_url(&component.grants, &url)?;

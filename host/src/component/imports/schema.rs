@@ -8,7 +8,8 @@ use crate::model::{Secrets, json};
 
 impl Host for Guest {
     async fn validate(&mut self, schema: String, value: String) -> Result<Vec<Violation>, HostError> {
-        let (schema, value) = (parse("the schema", &schema)?, parse("the value", &value)?);
+        let schema = parse("the schema", &schema)?;
+        let value = parse("the value", &value)?;
         // On another thread, so that the component's deadline also ends a schema that takes for ever.
         let found = tokio::task::spawn_blocking(move || {
             // What a masked secret really was cannot be checked.

@@ -34,7 +34,8 @@ fn lost(address: &Address) -> String {
 
 impl Host for Guest {
     async fn connect(&mut self, host: String, port: u16) -> Result<u32, HostError> {
-        let (address, view) = (Address::new(&host, port), self.access.view.clone());
+        let address = Address::new(&host, port);
+        let view = self.access.view.clone();
         if !self.component.grants.tcp.contains(&address.to_string()) {
             return Err(self
                 .refuse(denied(&format!("a connection to {address}"), "tcp", &address.to_string()))
@@ -84,7 +85,8 @@ impl Host for Guest {
     }
 
     async fn receive(&mut self, id: u32) -> Result<Vec<u8>, HostError> {
-        let ((address, mut stream), mut bytes) = (self.take_connection(id)?, Vec::with_capacity(1 << 20));
+        let (address, mut stream) = self.take_connection(id)?;
+        let mut bytes = Vec::with_capacity(1 << 20);
         self.reading(async { stream.read_buf(&mut bytes).await.with_context(|| lost(&address)) }).await?;
         self.connections[id as usize] = Some((address, stream));
         Ok(bytes)

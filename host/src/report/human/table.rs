@@ -80,10 +80,8 @@ fn write_columns(page: &mut Page, columns: &[&Column]) {
             let (text, style) = row
                 .checked_sub(1)
                 .map_or((&column.heading, DIM), |row| (&column.cells[row].0, column.cells[row].1));
-            let (padding, text) = (
-                " ".repeat(room - width(text)),
-                if text.is_empty() { String::new() } else { paint(style, text) },
-            );
+            let padding = " ".repeat(room - width(text));
+            let text = if text.is_empty() { String::new() } else { paint(style, text) };
             if column.to_the_right {
                 format!("{:GUTTER$}{padding}{text}", "")
             } else {

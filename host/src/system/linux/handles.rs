@@ -73,7 +73,8 @@ pub fn connections(descriptors: &[(i32, FDInfo)]) -> io::Result<Vec<Connection>>
         _ => None,
     };
     let sockets: HashMap<u64, Socket> = descriptors.iter().filter_map(socket).collect();
-    let (mut found, mut listed) = (Vec::new(), None);
+    let mut found = Vec::new();
+    let mut listed = None;
     for socket in sockets.values() {
         let ends = match (socket.borrow(), &mut listed) {
             (Some(borrowed), _) => ends_of(borrowed),

@@ -22,7 +22,8 @@ pub fn of(members: &[i32], supervisors: &[i32]) -> Resources {
         };
         text.lines().filter_map(value).sum()
     };
-    let (mut open_files, mut logs) = (0, HashMap::new());
+    let mut open_files = 0;
+    let mut logs = HashMap::new();
     for descriptor in
         members.iter().flat_map(|pid| fs::read_dir(format!("/proc/{pid}/fd"))).flatten().flatten()
     {

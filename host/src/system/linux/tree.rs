@@ -103,7 +103,8 @@ impl ProcessTree {
     /// The members without a look at every process of the machine. It can miss one while others end,
     /// which will do for a sample.
     fn descendants(&self) -> Option<Vec<i32>> {
-        let (mut found, mut parents) = (Vec::new(), self.roots.clone());
+        let mut found = Vec::new();
+        let mut parents = self.roots.clone();
         while let Some(parent) = parents.pop() {
             for child in children_of(parent)?.into_iter().filter(|pid| !self.services.contains(pid)) {
                 found.push(child);

@@ -15,7 +15,8 @@ pub type Entries = BTreeMap<String, String>;
 pub fn differences(copies: [Option<&Path>; 2], most: usize) -> Result<([Entries; 2], Vec<String>)> {
     let [old, new] = copies.map(|copy| copy.map(Database::open).transpose());
     let databases = [old?, new?];
-    let (mut sides, mut too_large) = ([Entries::new(), Entries::new()], Vec::new());
+    let mut sides = [Entries::new(), Entries::new()];
+    let mut too_large = Vec::new();
     for (database, side) in
         databases.iter().zip(&mut sides).filter_map(|(database, side)| Some((database.as_ref()?, side)))
     {

@@ -123,7 +123,8 @@ pub(super) fn with_distinct_keys(rows: impl IntoIterator<Item = Unmatched>) -> V
 /// All of it, for a component.
 pub fn tables(copy: &Path, limits: &Limits) -> Result<Vec<Table>> {
     let database = Database::open(copy)?;
-    let (mut tables, mut size) = (Vec::new(), 0);
+    let mut tables = Vec::new();
+    let mut size = 0;
     for (name, (definition, _)) in &database.tables {
         let mut found = Vec::new();
         if let Some((mut select, columns)) = database.select(name)? {
@@ -147,7 +148,8 @@ pub fn tables(copy: &Path, limits: &Limits) -> Result<Vec<Table>> {
 
 /// The rows, as in `notes[7]`, in whose texts or blobs `find` finds something. Each comes with that.
 pub fn search(copy: &Path, find: impl Fn(&[u8]) -> BTreeSet<u32>) -> Result<Vec<(String, BTreeSet<u32>)>> {
-    let (database, mut found) = (Database::open(copy)?, Vec::new());
+    let database = Database::open(copy)?;
+    let mut found = Vec::new();
     for name in database.tables.keys() {
         let Some((mut select, columns)) = database.select(name)? else { continue };
         let mut rows = select.query([])?;

@@ -82,7 +82,8 @@ impl Connector {
 
     /// `None` if that leads to no connection, and the server has to be started afresh.
     async fn ask_for_era(&self) -> Result<Option<(Link, Era)>> {
-        let (tap, started) = (Arc::new(Tap::new(&self.context)), Instant::now());
+        let tap = Arc::new(Tap::new(&self.context));
+        let started = Instant::now();
         let limit = self.context.limits.duration(Limit::StartSeconds);
         let Route::Stdio(launcher) = &self.route else {
             let link = timeout(SILENCE.min(limit), self.connect(Era::Discover)).await;
@@ -119,7 +120,9 @@ impl Connector {
     }
 
     async fn connect(&self, era: Era) -> Result<Link, Failed> {
-        let (tap, started, mut process) = (Arc::new(Tap::new(&self.context)), Instant::now(), None);
+        let tap = Arc::new(Tap::new(&self.context));
+        let started = Instant::now();
+        let mut process = None;
         let limit = self.context.limits.duration(Limit::StartSeconds);
         let cause = match timeout(limit, self.handshake(era, &tap, &mut process)).await {
             Ok(Ok(Ok(service))) => return Ok(self.link(service, tap, process, started).await),

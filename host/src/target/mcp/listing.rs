@@ -21,7 +21,9 @@ struct Page<'a> {
 
 pub async fn list_tools(link: &Link, context: &Context) -> Result<Vec<Tool>> {
     let limits = &context.limits;
-    let (mut tools, mut names, mut cursors) = (Vec::new(), HashSet::new(), HashSet::new());
+    let mut tools = Vec::new();
+    let mut names = HashSet::new();
+    let mut cursors = HashSet::new();
     let mut params = json!({});
     for _ in 0..limits.count(Limit::Pages) {
         let call = link.request("tools/list", params.clone(), limits.duration(Limit::StartSeconds)).await;
@@ -69,7 +71,11 @@ fn read_tool(listing: &str, link: &Link, context: &Context) -> Option<Tool> {
     let whole = (!is_too_deep).then(|| json::parse(listing).ok()).flatten();
     let tool = whole.or_else(|| {
         let Essentials { name, description, annotations } = serde_json::from_str(listing).ok()?;
-let why = if is_too_deep { format!("its nesting is over {}", context.limits.describe(Limit::JsonDepth)) } else { "it holds a number that is out of range".into() };
+        let why = if is_too_deep {
+            format!("its nesting is over {}", context.limits.describe(Limit::JsonDepth))
+        } else {
+            "it holds a number that is out of range".into()
+        };
         // In place of the schema, so that only the making of arguments fails.
         Some(json!({ "name": name, "description": description, "annotations": annotations, "inputSchema": why }))
     });

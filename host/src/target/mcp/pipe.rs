@@ -82,7 +82,8 @@ impl Pipe {
         });
         let question = json!({ "jsonrpc": "2.0", "id": ERA_QUESTION_ID, "method": "server/discover", "params": { "_meta": meta } });
         self.outgoing.send((question.to_string().into(), None)).ok()?;
-        let (mut answer, mut stray) = (self.tap.speaks_discover.subscribe(), self.tap.stray.subscribe());
+        let mut answer = self.tap.speaks_discover.subscribe();
+        let mut stray = self.tap.stray.subscribe();
         tokio::select! {
             biased;
             answer = answer.wait_for(Option::is_some) => *answer.ok()?,

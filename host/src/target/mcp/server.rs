@@ -88,7 +88,9 @@ impl McpTarget {
 
     /// All pages as one, until there are more resources than will be read.
     async fn list_resources(&self, deadline: Duration) -> Call {
-        let (mut resources, mut params, mut cursors) = (Vec::new(), json!({}), HashSet::new());
+        let mut resources = Vec::new();
+        let mut params = json!({});
+        let mut cursors = HashSet::new();
         let limits = &self.connector.context.limits;
         loop {
             let call = self.request("resources/list", params, deadline).await;

@@ -43,7 +43,8 @@ pub async fn transport(web: &Arc<Web>, tap: &Arc<Tap>) -> Result<Pipe> {
     }
 
     let (pipe, mut to_send, received) = Pipe::new(tap);
-    let (web, tap) = (web.clone(), tap.clone());
+    let web = web.clone();
+    let tap = tap.clone();
     tokio::spawn(async move {
         let mut posts = futures::stream::FuturesUnordered::new();
         let ending = loop {

@@ -46,7 +46,8 @@ enum Failure {
 
 impl Web {
     pub fn new(url: &Url, headers: HeaderMap, bearer: Option<Bearer>) -> Result<Self> {
-        let (endpoint, not_before) = (Mutex::new(url.clone()), Mutex::new(Instant::now()));
+        let endpoint = Mutex::new(url.clone());
+        let not_before = Mutex::new(Instant::now());
         Ok(Self {
             client: network::client()?,
             home: url.clone(),

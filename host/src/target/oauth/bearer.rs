@@ -29,7 +29,9 @@ impl Bearer {
         if let Some(saved) = &current {
             saved.hide_in(context.console.secrets());
         }
-        let (url, oauth, context) = (url.clone(), oauth.clone(), context.clone());
+        let url = url.clone();
+        let oauth = oauth.clone();
+        let context = context.clone();
         Ok(Self {
             url,
             oauth,

@@ -43,7 +43,8 @@ impl Login {
         if challenge.is_none() && !manager.found.source.is_discovered() {
             bail!(UserError::new("the server asks for no sign-in", "audit it with `hookproof check`"));
         }
-        let (file, mut scopes) = (TokenFile::of(url)?, manager.scopes(oauth.scopes.as_deref()).await);
+        let file = TokenFile::of(url)?;
+        let mut scopes = manager.scopes(oauth.scopes.as_deref()).await;
         file.lock().await.map_err(|error| {
             UserError::new(format!("{error:#}"), "name a folder that you can write to in XDG_DATA_HOME")
         })?;

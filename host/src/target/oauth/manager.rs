@@ -75,8 +75,8 @@ impl Manager {
     pub async fn discover(url: &Url, challenge: Option<&str>) -> Result<Self> {
         let http = Http(network::client()?, OAuthAddressPolicy::new(url).allowing_private_addresses());
         let mut inner = AuthorizationManager::new_with_oauth_http_client(url.clone(), Arc::new(http)).await?;
-        let (found, credentials) =
-            (inner.resolve_metadata_from_challenge(challenge).await?, Credentials::default());
+        let found = inner.resolve_metadata_from_challenge(challenge).await?;
+        let credentials = Credentials::default();
         inner.set_metadata(found.metadata.clone());
         inner.set_credential_store(credentials.clone());
         Ok(Self { inner, found, credentials })

@@ -43,10 +43,8 @@ impl Saved {
     }
 
     pub fn is_expiring(&self) -> bool {
-        let (now, life) = (
-            jiff::Timestamp::now().as_second().unsigned_abs(),
-            json!(self.credentials.token_response)["expires_in"].as_u64(),
-        );
+        let now = jiff::Timestamp::now().as_second().unsigned_abs();
+        let life = json!(self.credentials.token_response)["expires_in"].as_u64();
         self.credentials
             .token_received_at
             .zip(life)
@@ -107,7 +105,8 @@ impl TokenFile {
 
     /// Whoever reads in order to write holds this, since a refresh token may be good for one use only.
     pub async fn lock(&self) -> Result<File> {
-        let (folder, path) = (self.folder.clone(), self.path().with_extension("lock"));
+        let folder = self.folder.clone();
+        let path = self.path().with_extension("lock");
         let locking = move || {
             let mut builder = fs::DirBuilder::new();
             #[cfg(unix)]

@@ -69,7 +69,8 @@ impl Factory for ModFactory {
         let bridge = Bridge::new(self.context.limits.bytes(Limit::MessageMiB));
         let (address, listening) = bridge.listen(&ours, &theirs)?;
         self.client.write_files(&ours, &address)?;
-        let (launch, paths) = (self.client.launch(&theirs)?, vec![self.client.root.clone()]);
+        let launch = self.client.launch(&theirs)?;
+        let paths = vec![self.client.root.clone()];
         let setting = Arc::new(Setting {
             name: self.client.name.clone(),
             launcher: Launcher { launch, paths, environment: environment.clone() },
@@ -176,7 +177,8 @@ impl Caller for ModTarget {
         let started = Instant::now();
         let outcome = tokio::select! {
             Some(done) = self.setting.bridge.call(&session.driver, full_name, arguments) => {
-                let (waited, words) = (started.elapsed(), session.stderr_tail());
+                let waited = started.elapsed();
+                let words = session.stderr_tail();
                 let skipped = words.lines().rfind(|line| done.is_unanswered() && line.contains("hook skipped"));
                 return done.into_call(waited, skipped);
             }

@@ -24,7 +24,8 @@ const PLACES: [(&str, &str); 5] = [
 impl Scanner<'_> {
     /// Returns the modules that the plugin names.
     pub(super) fn declarations(&mut self) -> Result<Vec<PathBuf>> {
-        let (root, mut modules) = (self.root, Vec::new());
+        let root = self.root;
+        let mut modules = Vec::new();
         let (source, manifest) = match root.join(MANIFEST) {
             path if path.is_file() => Source::read_json(&path, self.limits)?,
             path => (Source::empty(&path), Value::Null),

@@ -74,8 +74,10 @@ impl Scanner<'_> {
 
     /// Scans every module that the entries lead to. Returns the functions that get the engine.
     fn modules(&mut self, entries: &[PathBuf], receivers: &Receivers) -> Receivers {
-        let (mut pending, mut seen) = (entries.to_vec(), BTreeSet::new());
-        let (mut functions, mut handed) = (BTreeSet::new(), Vec::new());
+        let mut pending = entries.to_vec();
+        let mut seen = BTreeSet::new();
+        let mut functions = BTreeSet::new();
+        let mut handed = Vec::new();
         while let Some(path) = pending.pop() {
             if !seen.insert(path.clone()) {
                 continue;

@@ -79,7 +79,8 @@ impl Visitor<'_> {
     }
 
     fn within<'a>(&mut self, parameters: &FormalParameters<'a>, body: impl FnOnce(&mut Self)) {
-        let (role, outer) = (std::mem::replace(&mut self.next_function, Role::Plain), self.engines.len());
+        let role = std::mem::replace(&mut self.next_function, Role::Plain);
+        let outer = self.engines.len();
         for (position, parameter) in parameters.items.iter().enumerate() {
             let gets_engine = match &role {
                 Role::Plain => false,
