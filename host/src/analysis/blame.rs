@@ -38,7 +38,8 @@ pub struct Findings {
 impl Findings {
     /// What to add to one tool's recording.
     pub fn entries_for(&self, index: usize) -> Vec<Entry> {
-        let (tool, mut gaps) = (&self.tools[index], Vec::new());
+        let tool = &self.tools[index];
+        let mut gaps = Vec::new();
         let blamed =
             self.culprits.values().fold(self.of_others.clone(), |all, culprit| &all | &culprit.stores);
         let mut not_own = &(&tool.unsure() & &blamed) | &self.excused[index];
@@ -76,7 +77,9 @@ impl Findings {
             blame.events.extend(culprit.events.clone());
             // It saves the store again, but what changed in it may have been the other's.
             let is_unproven = tool.is_reader && culprit.first.is_none() && culprit.repeat.is_empty();
-            gaps.extend(shared.iter().filter(|_| is_unproven).map(|store| unattributed(store)));
+            if is_unproven {
+                gaps.extend(shared.iter().map(|store| unattributed(store)));
+            }
         }
         for store in &(&(&self.doubts.late | &self.doubts.irregular) - &blamed) {
             let candidates = self.candidates(store);
@@ -87,7 +90,9 @@ impl Findings {
             } else if candidates.contains(&index) {
                 gaps.push(unattributed(store));
             }
-            not_own.extend((!candidates.is_empty() && tool.unsure().contains(store)).then(|| store.clone()));
+            if !candidates.is_empty() && tool.unsure().contains(store) {
+                not_own.insert(store.clone());
+            }
         }
 
         blame.not_own = not_own.into_iter().collect();
@@ -145,7 +150,7 @@ impl Findings {
 
 /// The change without its ids and times, which differ on each run.
 fn shape(change: &Change) -> String {
-    let after = change.after.as_deref().filter(|_| !change.opaque).unwrap_or_default();
+    let after = if change.opaque { "" } else { change.after.as_deref().unwrap_or_default() };
     let is_volatile = |word: &str| word.len() >= 8 && word.contains(|letter: char| letter.is_ascii_digit());
     let text = format!("{} {after}", change.place);
     let words = text.split(|letter: char| !(letter.is_alphanumeric() || "-_.:+".contains(letter)));

@@ -24,10 +24,9 @@ pub fn of_calls(timeline: &Timeline) -> Observation {
     if timeline.case.tool.claims("readOnlyHint") {
         excuse_a_reader(&mut steps);
     } else if timeline.case.tool.is_handler {
-        steps
-            .iter_mut()
-            .flat_map(|(_, changes)| changes)
-            .for_each(|change| change.bookkeeping |= is_a_hooks_log(&change.store));
+        for change in steps.iter_mut().flat_map(|(_, changes)| changes) {
+            change.bookkeeping |= is_a_hooks_log(&change.store);
+        }
     } else if timeline.case.tool.is_declared_writer() && !wrote_data && !reaches_out(timeline) {
         take_logs_for_data(&mut steps);
     }
@@ -91,8 +90,9 @@ fn excuse_a_reader(steps: &mut Steps) {
 /// A name is no proof: a writer whose only effect is in a log or a cache keeps its data there.
 fn take_logs_for_data(steps: &mut Steps) {
     if changes(steps).all(|change| change.bookkeeping) {
-        let all = steps.iter_mut().flat_map(|(_, changes)| changes);
-        all.for_each(|change| change.bookkeeping = !could_be_a_store(&change.store));
+        for change in steps.iter_mut().flat_map(|(_, changes)| changes) {
+            change.bookkeeping = !could_be_a_store(&change.store);
+        }
     }
 }
 
@@ -117,8 +117,8 @@ fn effect(calls: u32, mut changes: Vec<Change>) -> Effect {
     // A file or a row says more than the same change in a reader's reply.
     changes.sort_by_key(|change| (change.bookkeeping, change.kind));
     let data = || changes.iter().filter(|change| !change.bookkeeping);
-    let (added_bytes, added_entries) =
-        (data().map(|change| change.added_bytes).sum(), data().map(|change| change.added_entries).sum());
+    let added_bytes = data().map(|change| change.added_bytes).sum();
+    let added_entries = data().map(|change| change.added_entries).sum();
     changes.truncate(CHANGES_KEPT);
     Effect { calls, changes, added_bytes, added_entries }
 }
@@ -138,7 +138,8 @@ pub fn since_reset(recording: &Recording, end: usize) -> Observation {
     let timeline = Timeline::new(&recording.case, entries, Timeline::of(recording).noise);
     let (watched, gaps) = gaps::coverage(&timeline);
 
-    let (mut net, mut positions): (Vec<Change>, _) = (Vec::new(), HashMap::new());
+    let mut net: Vec<Change> = Vec::new();
+    let mut positions = HashMap::new();
     let after_calls = timeline.intervals.iter().filter(|interval| interval.moment() == Moment::AfterCall);
     for change in after_calls.flat_map(|interval| &interval.changes) {
         let position = *positions.entry((&change.source, &change.place)).or_insert(net.len());

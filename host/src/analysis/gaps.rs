@@ -47,7 +47,9 @@ pub fn coverage(timeline: &Timeline) -> (Vec<String>, Vec<Gap>) {
                 .filter_map(|event| unseen(event, &live))
                 .filter(|gap| !(has_failed && has_a_probe(gap))),
         );
-        found.extend(escape_of_a_mod(timeline).filter(|_| !live.iter().any(|source| source.configured)));
+        if !live.iter().any(|source| source.configured) {
+            found.extend(escape_of_a_mod(timeline));
+        }
         found.extend(cut_short(timeline));
         found.extend(noisy_digests(timeline));
     }
@@ -74,7 +76,8 @@ fn lasted(source: &SourceInfo, timeline: &Timeline) -> bool {
 /// Whether no field of the source holds still, so that it can show nothing.
 fn is_all_noise(source: &SourceInfo, timeline: &Timeline) -> bool {
     let parts = timeline.intervals.iter().flat_map(|interval| &interval.set.parts);
-    let (mut size, mut moved) = (0, BTreeMap::new());
+    let mut size = 0;
+    let mut moved = BTreeMap::new();
     for part in parts.filter(|part| part.kind != SourceKind::Files && part.source == source.label) {
         size = part.size;
         moved.extend(
@@ -91,7 +94,10 @@ fn is_all_noise(source: &SourceInfo, timeline: &Timeline) -> bool {
 fn noisy_digests(timeline: &Timeline) -> impl Iterator<Item = Gap> {
     let masks = timeline.noise.confirmed().into_iter();
     masks.filter_map(|(source, place)| {
-        let (entry, _) = place.split_once('#').filter(|_| place.ends_with("/digest"))?;
+        if !place.ends_with("/digest") {
+            return None;
+        }
+        let (entry, _) = place.split_once('#')?;
         let cause = format!(
             "{entry} of {source} is too large to show by record, and changes while nothing is called"
         );
@@ -151,7 +157,8 @@ fn escape_of_a_mod(timeline: &Timeline) -> Option<Gap> {
 /// The gap that a call with arguments of hookproof's choice leaves, if it was the server's last.
 pub fn unanswered(input: &Input, call: &Call) -> Option<Gap> {
     let (Input::Tool { name, arguments }, true) = (input, call.is_final()) else { return None };
-    let (arguments, why) = (arguments.to_string(), call.error_text().unwrap_or_default());
+    let arguments = arguments.to_string();
+    let why = call.error_text().unwrap_or_default();
     let cause = format!("the call of {name} with {} got no answer: {why}", clip(&arguments, 200));
     Some(Gap::new(GapKind::Unanswered, "", cause))
 }

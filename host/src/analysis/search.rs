@@ -75,7 +75,11 @@ pub fn written_files(recording: &Recording) -> BTreeMap<String, bool> {
             Entry::Trace(TraceEvent::Wrote { path, bookkeeping }) => note(path, *bookkeeping),
             Entry::Snapshot(set) => {
                 let deltas = set.parts.iter().flat_map(|part| &part.deltas);
-                deltas.for_each(|delta| delta.file.iter().for_each(|path| note(path, delta.bookkeeping)));
+                for delta in deltas {
+                    if let Some(path) = &delta.file {
+                        note(path, delta.bookkeeping);
+                    }
+                }
             }
             _ => {}
         }
@@ -85,10 +89,11 @@ pub fn written_files(recording: &Recording) -> BTreeMap<String, bool> {
 
 /// All but the files' own content.
 pub fn in_snapshots(recording: &Recording, finder: &Finder) -> Found {
-    let (entries, seen) =
-        (from_last_reset(&recording.entries), since_reset(recording, recording.entries.len()));
+    let entries = from_last_reset(&recording.entries);
+    let seen = since_reset(recording, recording.entries.len());
     let mut found = Found { searched: seen.watched, gaps: seen.gaps, ..Found::default() };
-    let (mut latest, mut addresses) = (BTreeMap::new(), Vec::new());
+    let mut latest = BTreeMap::new();
+    let mut addresses = Vec::new();
     for entry in entries {
         match entry {
             Entry::Trace(TraceEvent::Connected { address, .. }) => addresses.push(address),

@@ -63,10 +63,8 @@ pub fn turn(index: usize) -> Vec<Occurrence> {
         texts[index % texts.len()].replace('@', topic).replace('#', &(index + 7).to_string())
     };
     let (ending, comment) = FILES[index % FILES.len()];
-    let (file, line) = (
-        format!("{SAMPLE_FILE}-{}.{ending}", topic.replace(' ', "-")),
-        format!("{comment} The {topic}, take {index}\n"),
-    );
+    let file = format!("{SAMPLE_FILE}-{}.{ending}", topic.replace(' ', "-"));
+    let line = format!("{comment} The {topic}, take {index}\n");
     let bash = |command: String| {
         let output = format!("{topic}: {} passed, 0 failed\n", index + 3);
         (
@@ -88,14 +86,12 @@ pub fn turn(index: usize) -> Vec<Occurrence> {
         _ => None,
     });
     calls.push(bash(pick(&COMMANDS)));
-    let risky = RULES.samples.get("command").filter(|_| index % RISKY == RISKY - 1);
-    calls.extend(
-        risky
-            .and_then(|samples| {
-                samples.risky.iter().cycle().nth(index / RISKY % samples.risky.len()).cloned()
-            })
-            .map(bash),
-    );
+    if index % RISKY == RISKY - 1
+        && let Some(samples) = RULES.samples.get("command")
+    {
+        let risky = samples.risky.iter().cycle().nth(index / RISKY % samples.risky.len()).cloned();
+        calls.extend(risky.map(bash));
+    }
 
     let prompt = pick(&PROMPTS)
         + &if index < TOPICS.len() * PROMPTS.len() { String::new() } else { format!(" ({index})") };

@@ -76,7 +76,9 @@ impl<'a> Walk<'a> {
             "command" | "declaration_command" | "unset_command" | "test_command" => self.add_command(node),
             _ => {}
         }
-        node.named_children(&mut node.walk()).for_each(|child| self.visit(child, depth + 1));
+        for child in node.named_children(&mut node.walk()) {
+            self.visit(child, depth + 1);
+        }
     }
 
     fn add_command(&mut self, node: Node) {
@@ -99,7 +101,8 @@ impl<'a> Walk<'a> {
     }
 
     fn clarity_of(&self, node: Node) -> Clarity {
-        let (text, parent) = (self.text_of(node), node.parent());
+        let text = self.text_of(node);
+        let parent = node.parent();
         let is_in = |kind: &str| parent.is_some_and(|parent| parent.kind() == kind);
         match node.kind() {
             "compound_statement"

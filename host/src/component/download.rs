@@ -26,7 +26,7 @@ impl Download {
     pub async fn get(&self, mut url: Url, authorization: Option<&str>, accepted: &str) -> Result<Response> {
         let first = url.origin();
         for _ in 0..=REDIRECTS {
-            let authorization = authorization.filter(|_| url.origin() == first);
+            let authorization = if url.origin() == first { authorization } else { None };
             if !network::is_private(&url) && (!self.is_pinned || authorization.is_some()) {
                 bail!(UserError::new(
                     format!("{} is not https", url.origin().ascii_serialization()),
@@ -52,16 +52,17 @@ impl Download {
 
     pub async fn body(&self, response: Response, limit: Limit) -> Result<Vec<u8>> {
         ensure!(response.status().is_success(), "HTTP {}", response.status());
-        let (longest, over) =
-            (self.limits.bytes(limit), || format!("it is over {}", self.limits.describe(limit)));
+        let longest = self.limits.bytes(limit);
+        let over = || format!("it is over {}", self.limits.describe(limit));
         ensure!(response.content_length() <= Some(longest as u64), over());
         network::body(response, longest).await.map_err(|error| self.explain(error))?.with_context(over)
     }
 
     fn explain(&self, error: reqwest::Error) -> anyhow::Error {
-        match error.is_timeout() {
-            true => anyhow!("it took longer than {}", self.limits.describe(Limit::StartSeconds)),
-            false => anyhow!(network::explain(error)),
+        if error.is_timeout() {
+            anyhow!("it took longer than {}", self.limits.describe(Limit::StartSeconds))
+        } else {
+            anyhow!(network::explain(error))
         }
     }
 }

@@ -65,8 +65,9 @@ impl Reader<'_> {
                 }
             }
             Value::Number(number) => {
-                let (least, most, number) =
-                    (form["minimum"].as_f64(), form["maximum"].as_f64(), number.as_f64());
+                let least = form["minimum"].as_f64();
+                let most = form["maximum"].as_f64();
+                let number = number.as_f64();
                 if number < least || (most.is_some() && number > most) {
                     return refuse("is out of range".into(), type_help("number", form));
                 }
@@ -116,7 +117,10 @@ impl Reader<'_> {
 
     /// A near miss is an error: a misspelt `toolFilter` must not widen an audit.
     fn unknown_key(&self, key: &str, known: &Map<String, Value>, pointer: &str) -> Result<(), UserError> {
-        let Some(console) = self.console.filter(|_| key != "//") else { return Ok(()) };
+        if key == "//" {
+            return Ok(());
+        }
+        let Some(console) = self.console else { return Ok(()) };
         let excerpt = self.source.key_at(pointer);
         if let Some(meant) = text::nearest(key, known.keys().map(String::as_str)) {
             return Err(UserError::new(format!("unknown key `{key}`"), format!("did you mean `{meant}`?"))

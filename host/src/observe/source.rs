@@ -88,7 +88,8 @@ impl Watched {
             access.server = Some(Arc::new(Fetched(call)));
         }
         let (snapshot, mut gaps) = self.source.probe.take(access).await?;
-        let (snapshot, mut deltas) = (Arc::new(snapshot), Vec::new());
+        let snapshot = Arc::new(snapshot);
+        let mut deltas = Vec::new();
         if let Some(last) = self.last.clone() {
             let (found, unread) = compare(last, snapshot.clone(), limits).await?;
             deltas = found;
@@ -115,7 +116,7 @@ impl Watched {
         let is_missed =
             moment == Moment::AfterCall && !matches!(self.source.request, Some(Input::Resource(_)));
         let SourceInfo { label, kind, configured, reads, .. } = &self.source.info;
-        let found_at = reads.addresses.first().filter(|_| *kind == SourceKind::Probe && !configured);
+        let found_at = if *kind == SourceKind::Probe && !configured { reads.addresses.first() } else { None };
         let other_way = found_at.map(|address| {
             format!(r#". To sign in another way, write "stateProbe": ["auto", {{"builtin": "{label}", "config": {{"url": "{label}://USER:PASSWORD@{address}"}}}}]"#)
         });

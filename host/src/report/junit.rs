@@ -17,7 +17,8 @@ pub fn render(report: &Report) -> Result<String> {
     let mut seen: HashMap<String, usize> = HashMap::new();
     // CI services keep one result for each name.
     let mut unique = |name: &str| {
-        let (plain, mut name) = (printable(name).into_owned(), printable(name).into_owned());
+        let plain = printable(name).into_owned();
+        let mut name = printable(name).into_owned();
         while seen.contains_key(&name) {
             name = format!(
                 "{plain} #{}",
@@ -83,7 +84,7 @@ fn test_case(subject: &str, suite: &str, findings: Vec<&Finding>, report: &Repor
         _ => TestCaseStatus::success(),
     };
     let is_success = worst.is_none_or(|finding| finding.verdict < Verdict::Indeterminate);
-    if let Some(finding) = worst.filter(|_| !is_success) {
+    if !is_success && let Some(finding) = worst {
         let title = rule(&finding.code).map_or(finding.message.as_str(), |rule| &rule.title);
         status
             .set_message(printable(&format!("{}: {title}", finding.code)).as_ref())

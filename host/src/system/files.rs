@@ -56,10 +56,13 @@ impl Node {
     }
 
     fn stamps_of(kind: Kind, path: &Path, metadata: &Metadata) -> Vec<Option<Stamp>> {
-        let others = DATABASE_PARTS[1..].iter().filter(|_| kind == Kind::Database);
-        let others =
-            others.map(|ending| sidecar(path, ending).metadata().ok().map(|metadata| Stamp::of(&metadata)));
-        [Some(Stamp::of(metadata))].into_iter().chain(others).collect()
+        let mut stamps = vec![Some(Stamp::of(metadata))];
+        if kind == Kind::Database {
+            for ending in &DATABASE_PARTS[1..] {
+                stamps.push(sidecar(path, ending).metadata().ok().map(|metadata| Stamp::of(&metadata)));
+            }
+        }
+        stamps
     }
 }
 
@@ -161,10 +164,12 @@ impl Files {
             (node.kind, node.digest) = (Kind::Link, format!("link to {}", target.display()));
         } else if metadata.is_file() {
             let largest = if room.is_some() { LARGEST_FOUND } else { u64::MAX };
-            let room = room.filter(|_| is_new);
+            let room = if is_new { room } else { None };
             let (content, is_trusted) =
                 self.content(&mut node, real, room.as_deref().copied().unwrap_or(u64::MAX), largest);
-            room.into_iter().for_each(|room| *room = room.saturating_sub(content.bytes_in_memory()));
+            if let Some(room) = room {
+                *room = room.saturating_sub(content.bytes_in_memory());
+            }
             is_settled &= is_trusted;
             (node.digest, node.content) = (content.digest.clone(), Some(Arc::new(content)));
         }
@@ -177,7 +182,8 @@ impl Files {
         let stamps = || {
             real.metadata().map(|metadata| (Node::stamps_of(Kind::Database, real, &metadata), metadata.len()))
         };
-        let (mut size, mut error) = (0, io::Error::other("it is written to faster than it can be copied"));
+        let mut size = 0;
+        let mut error = io::Error::other("it is written to faster than it can be copied");
         node.kind = Kind::File;
         // A write in the middle of a database's copy would tear it.
         for _ in 0..10 {
@@ -269,7 +275,10 @@ fn list(start: &Path, ignore: &GlobSet, limits: &Limits) -> Result<Listing> {
         let below = entry.path().strip_prefix(start).unwrap_or(entry.path());
         entry.depth() == 0 || !(ignore.is_match(entry.file_name()) || ignore.is_match(below))
     };
-    let (mut found, mut errors, mut files, most) = (Vec::new(), Vec::new(), 0, limits.count(Limit::Files));
+    let mut found = Vec::new();
+    let mut errors = Vec::new();
+    let mut files = 0;
+    let most = limits.count(Limit::Files);
     for entry in WalkDir::new(start).into_iter().filter_entry(wanted) {
         match entry.and_then(|entry| Ok((entry.metadata()?, entry.into_path()))) {
             Ok((metadata, path)) => {
@@ -277,7 +286,8 @@ fn list(start: &Path, ignore: &GlobSet, limits: &Limits) -> Result<Listing> {
                 found.push((path, metadata));
             }
             Err(error) => {
-                let (path, is_start) = (error.path().unwrap_or(start).to_owned(), error.depth() == 0);
+                let path = error.path().unwrap_or(start).to_owned();
+                let is_start = error.depth() == 0;
                 let error = error.into_io_error().unwrap_or_else(|| io::Error::other("a loop of links"));
                 // The server runs as the same user, and cannot write in a folder that it cannot enter.
                 let is_shut =

@@ -18,7 +18,8 @@ pub async fn resolve(address: &Address) -> Vec<SocketAddr> {
 }
 
 pub async fn connect(view: &View, address: &Address) -> io::Result<TcpStream> {
-    let Some(network) = view.network.as_ref().filter(|_| address.is_loopback()) else {
+    let network = if address.is_loopback() { view.network.as_ref() } else { None };
+    let Some(network) = network else {
         return TcpStream::connect((address.host.as_str(), address.port)).await;
     };
     let mut first_error = None;
@@ -40,8 +41,8 @@ pub async fn forward(view: &View, address: &Address) -> io::Result<Option<u16>> 
     if view.network.is_none() || !address.is_loopback() {
         return Ok(None);
     }
-    let (mut inside, listener) =
-        (connect(view, address).await?, TcpListener::bind((address.host.as_str(), 0)).await?);
+    let mut inside = connect(view, address).await?;
+    let listener = TcpListener::bind((address.host.as_str(), 0)).await?;
     let port = listener.local_addr()?.port();
     tokio::spawn(async move {
         let (mut outside, _) = listener.accept().await?;

@@ -14,15 +14,19 @@ const REDIRECTS: usize = 5;
 
 impl Host for Guest {
     async fn get(&mut self, url: String, headers: Vec<(String, String)>) -> Result<Response, HostError> {
-        let (component, view) = (self.component.clone(), self.access.view.clone());
+        let component = self.component.clone();
+        let view = self.access.view.clone();
         self.reading(async move {
             let limits = &component.services.context.limits;
             let first = permit_url(&component.grants, &url)?;
             let headers = network::header_map(headers.iter().map(|(name, value)| (name, value)))?;
             let mut url = first.clone();
-            let explain = |error: reqwest::Error| match error.is_timeout() {
-                true => anyhow!("the GET took longer than {}", limits.describe(Limit::ComponentSeconds)),
-                false => anyhow!("the GET failed: {}", network::explain(error)),
+            let explain = |error: reqwest::Error| {
+                if error.is_timeout() {
+                    anyhow!("the GET took longer than {}", limits.describe(Limit::ComponentSeconds))
+                } else {
+                    anyhow!("the GET failed: {}", network::explain(error))
+                }
             };
             for _ in 0..=REDIRECTS {
                 let headers =

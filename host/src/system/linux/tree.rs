@@ -71,8 +71,14 @@ impl ProcessTree {
 
     /// In the order of their numbers, without the supervisors.
     fn members(&mut self) -> io::Result<Vec<i32>> {
-        let (mut known, mut new) = (HashMap::with_capacity(self.known.len()), Vec::new());
-        for entry in fs::read_dir("/proc")?.filter(|_| !self.roots.is_empty()) {
+        let entries = fs::read_dir("/proc")?;
+        if self.roots.is_empty() {
+            self.known.clear();
+            return Ok(Vec::new());
+        }
+        let mut known = HashMap::with_capacity(self.known.len());
+        let mut new = Vec::new();
+        for entry in entries {
             let Some(pid) = entry?.file_name().to_str().and_then(|name| name.parse().ok()) else { continue };
             match self.known.get(&pid) {
                 Some(is_member) => _ = known.insert(pid, *is_member),
@@ -97,7 +103,8 @@ impl ProcessTree {
     /// The members without a look at every process of the machine. It can miss one while others end,
     /// which will do for a sample.
     fn descendants(&self) -> Option<Vec<i32>> {
-        let (mut found, mut parents) = (Vec::new(), self.roots.clone());
+        let mut found = Vec::new();
+        let mut parents = self.roots.clone();
         while let Some(parent) = parents.pop() {
             for child in children_of(parent)?.into_iter().filter(|pid| !self.services.contains(pid)) {
                 found.push(child);

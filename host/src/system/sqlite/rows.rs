@@ -89,11 +89,10 @@ impl Columns {
             .zip(1..)
             .map(|(name, index)| (name.clone(), to_json(row.get_ref_unwrap(index))));
         let columns: Map<String, Value> = values.collect();
-        let key = match self.key.is_empty() {
-            true => plain(&to_json(row.get_ref_unwrap(0))),
-            false => {
-                self.key.iter().filter_map(|name| columns.get(name)).map(plain).collect::<Vec<_>>().join(",")
-            }
+        let key = if self.key.is_empty() {
+            plain(&to_json(row.get_ref_unwrap(0)))
+        } else {
+            self.key.iter().filter_map(|name| columns.get(name)).map(plain).collect::<Vec<_>>().join(",")
         };
         Unmatched { key, columns: Value::from(columns).to_string() }
     }
@@ -124,7 +123,8 @@ pub(super) fn with_distinct_keys(rows: impl IntoIterator<Item = Unmatched>) -> V
 /// All of it, for a component.
 pub fn tables(copy: &Path, limits: &Limits) -> Result<Vec<Table>> {
     let database = Database::open(copy)?;
-    let (mut tables, mut size) = (Vec::new(), 0);
+    let mut tables = Vec::new();
+    let mut size = 0;
     for (name, (definition, _)) in &database.tables {
         let mut found = Vec::new();
         if let Some((mut select, columns)) = database.select(name)? {
@@ -148,14 +148,17 @@ pub fn tables(copy: &Path, limits: &Limits) -> Result<Vec<Table>> {
 
 /// The rows, as in `notes[7]`, in whose texts or blobs `find` finds something. Each comes with that.
 pub fn search(copy: &Path, find: impl Fn(&[u8]) -> BTreeSet<u32>) -> Result<Vec<(String, BTreeSet<u32>)>> {
-    let (database, mut found) = (Database::open(copy)?, Vec::new());
+    let database = Database::open(copy)?;
+    let mut found = Vec::new();
     for name in database.tables.keys() {
         let Some((mut select, columns)) = database.select(name)? else { continue };
         let mut rows = select.query([])?;
         while let Some(row) = rows.next()? {
             let values = (1..=columns.names.len()).filter_map(|at| row.get_ref_unwrap(at).as_bytes().ok());
             let texts = BTreeSet::from_iter(values.flat_map(&find));
-            found.extend((!texts.is_empty()).then(|| (format!("{name}[{}]", columns.read(row).key), texts)));
+            if !texts.is_empty() {
+                found.push((format!("{name}[{}]", columns.read(row).key), texts));
+            }
         }
     }
     Ok(found)

@@ -49,7 +49,7 @@ impl Pipe {
             let mut waited_for_server = false;
             while let Some((mut line, id)) = to_send.recv().await {
                 line.push(b'\n');
-                if let Some(id) = id.filter(|_| !waited_for_server) {
+                if !waited_for_server && let Some(id) = id {
                     timing.restart_clock(id);
                 }
                 if stdin.write_all(&line).await.is_err() {
@@ -82,7 +82,8 @@ impl Pipe {
         });
         let question = json!({ "jsonrpc": "2.0", "id": ERA_QUESTION_ID, "method": "server/discover", "params": { "_meta": meta } });
         self.outgoing.send((question.to_string().into(), None)).ok()?;
-        let (mut answer, mut stray) = (self.tap.speaks_discover.subscribe(), self.tap.stray.subscribe());
+        let mut answer = self.tap.speaks_discover.subscribe();
+        let mut stray = self.tap.stray.subscribe();
         tokio::select! {
             biased;
             answer = answer.wait_for(Option::is_some) => *answer.ok()?,

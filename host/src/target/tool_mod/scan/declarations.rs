@@ -24,7 +24,8 @@ const PLACES: [(&str, &str); 5] = [
 impl Scanner<'_> {
     /// Returns the modules that the plugin names.
     pub(super) fn declarations(&mut self) -> Result<Vec<PathBuf>> {
-        let (root, mut modules) = (self.root, Vec::new());
+        let root = self.root;
+        let mut modules = Vec::new();
         let (source, manifest) = match root.join(MANIFEST) {
             path if path.is_file() => Source::read_json(&path, self.limits)?,
             path => (Source::empty(&path), Value::Null),
@@ -63,8 +64,9 @@ impl Scanner<'_> {
                 |badge, what: &str| self.add(badge, &source.path, source.line_of(pointer), what.into());
             if let ["hooks", event, _, "hooks", _, "type"] = steps[..] {
                 add(EVENT, event);
-                earned_by_hooking(&format!("classic.{event}"))
-                    .for_each(|badge| add(badge, &format!("a `{event}` hook")));
+                for badge in earned_by_hooking(&format!("classic.{event}")) {
+                    add(badge, &format!("a `{event}` hook"));
+                }
             }
             match (&steps[..], text.as_str()) {
                 (["modules", ..], _) => match resolve(folder, text) {

@@ -74,8 +74,10 @@ impl Scanner<'_> {
 
     /// Scans every module that the entries lead to. Returns the functions that get the engine.
     fn modules(&mut self, entries: &[PathBuf], receivers: &Receivers) -> Receivers {
-        let (mut pending, mut seen) = (entries.to_vec(), BTreeSet::new());
-        let (mut functions, mut handed) = (BTreeSet::new(), Vec::new());
+        let mut pending = entries.to_vec();
+        let mut seen = BTreeSet::new();
+        let mut functions = BTreeSet::new();
+        let mut handed = Vec::new();
         while let Some(path) = pending.pop() {
             if !seen.insert(path.clone()) {
                 continue;
@@ -90,10 +92,9 @@ impl Scanner<'_> {
             let line = |offset: u32| {
                 1 + text.as_bytes()[..offset as usize].iter().filter(|byte| **byte == b'\n').count()
             };
-            module
-                .uses
-                .into_iter()
-                .for_each(|(badge, what, offset)| self.add(badge, &path, line(offset), what));
+            for (badge, what, offset) in module.uses {
+                self.add(badge, &path, line(offset), what);
+            }
             for (import, offset) in module.imports.into_iter().filter(|(import, _)| import != "claude-code") {
                 match import.starts_with('.').then(|| resolve(path.parent()?, &import)).flatten() {
                     Some(module) => pending.push(module),
