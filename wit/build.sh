@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Rebuilds all that the host embeds, under host/embedded/. With --check it changes nothing, and
+# Rebuilds all that the host embeds, under host/crates/component/embedded/. With --check it changes nothing, and
 # fails if what is there is stale.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -41,8 +41,6 @@ fresh=$(mktemp -d)
 trap 'rm -rf "$fresh"' EXIT
 mkdir "$fresh/wit"
 cp wit/*.wit "$fresh/wit"
-# The host and the suites share one list of verbs, and the host's package must hold all of its sources.
-cp wit/guest/src/verbs.rs "$fresh"
 for package in "${packages[@]}"; do
     [ "$package" = -p ] || install -m 644 "target/guests/$target/guest/${package//-/_}.wasm" "$fresh/$package.wasm"
 done
@@ -56,9 +54,13 @@ git ls-files --cached --others --exclude-standard 'wit/*.wit' wit/declare.sh wit
 git ls-files --cached --others --exclude-standard wit suites probes | grep -Ev '/(wit|test)$' | LC_ALL=C sort |
     xargs "$(command -v gsha256sum || echo sha256sum)" >"$fresh/sources.sha256"
 
+# The host and the suites share one list of verbs. It and the WIT are copied, since a crate's package must hold all of
+# its sources, and Git makes no links on Windows.
+embedded=host/crates/component/embedded verbs=host/crates/model/src/verbs.rs
 if [ "${1:-}" = --check ]; then
-    diff -rq "$fresh" host/embedded || { echo "host/embedded is stale: run wit/build.sh" >&2 && exit 1; }
+    { diff -rq "$fresh" $embedded && cmp wit/guest/src/verbs.rs $verbs; } || { echo "run wit/build.sh" >&2 && exit 1; }
 else
-    rm -rf host/embedded
-    cp -R "$fresh" host/embedded
+    rm -rf $embedded
+    cp -R "$fresh" $embedded
+    cp wit/guest/src/verbs.rs $verbs
 fi

@@ -8,7 +8,7 @@ use sha2::{Digest, Sha256};
 
 #[test]
 fn the_embedded_components_were_built_from_these_sources() -> Result<()> {
-    let list = std::fs::read_to_string("embedded/sources.sha256")?;
+    let list = std::fs::read_to_string("crates/component/embedded/sources.sha256")?;
     let is_stale = |(hash, path): &(&str, &str)| {
         !std::fs::read(Path::new("..").join(path))
             .is_ok_and(|text| hex::encode(Sha256::digest(text)) == *hash)

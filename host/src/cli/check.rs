@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use anyhow::Result;
+use hookproof_config as config;
+use hookproof_model::{Context, Server, TargetSpec, ToolMod, UserError};
 
 use super::flags::{self, AuditFlags};
 use super::{Exit, output};
 use crate::commands::{check, optional_config, replay};
-use crate::config;
-use crate::model::{Context, Server, TargetSpec, ToolMod, UserError};
 
 #[derive(Default, clap::Args)]
 pub struct Args {

@@ -1,17 +1,17 @@
 //! All that goes to stderr: progress, warnings, questions, errors, and what components print.
 
-use parking_lot::{Mutex, MutexGuard};
 use std::collections::HashSet;
 use std::io::{IsTerminal, Write};
 use std::time::Duration;
 
 use anstyle::{AnsiColor, Style};
+use hookproof_model::text::{clip, inert, printable, with_backslash};
+use hookproof_model::{Console, Excerpt, Secrets, UserError};
+use hookproof_report as report;
 use indicatif::{ProgressBar, ProgressStyle};
+use parking_lot::{Mutex, MutexGuard};
 
 use super::Exit;
-use crate::model::text::{clip, inert, printable, with_backslash};
-use crate::model::{Console, Excerpt, Secrets, UserError};
-use crate::report;
 
 /// How many different warnings and log lines are shown.
 const MOST_LINES: usize = 200;

@@ -1,11 +1,11 @@
 //! `demo`: a real audit, over stdio, of a sample server that is part of this binary.
 
 use anyhow::Result;
+use hookproof_model::Context;
+use hookproof_report::{Format, WIDTH};
 
 use super::{Exit, output};
 use crate::commands::demo;
-use crate::model::Context;
-use crate::report::{Format, WIDTH};
 
 const CLOSING: &str = "
 That was a sample project, where ${NOTES} stands for a variable in the server's `env`.

@@ -1,13 +1,13 @@
 //! `doctor`: what this machine allows, and how to get the rest.
 
 use anyhow::Result;
+use hookproof_model::Context;
+use hookproof_model::text::printable;
 use serde_json::json;
 
 use super::probe::Plain;
 use super::{Exit, output};
 use crate::commands::doctor::{self, Diagnosis};
-use crate::model::Context;
-use crate::model::text::printable;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -3,15 +3,15 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
+use hookproof_config::DEFAULT_FILE;
+use hookproof_judge::codes;
+use hookproof_model::text::{printable, suggest};
+use hookproof_model::{Context, UserError};
+use hookproof_report::{style_of, wrapping};
 
 use super::{Exit, output};
 use crate::commands::components::{self, Chapter};
 use crate::commands::optional_config;
-use crate::config::DEFAULT_FILE;
-use crate::judge::codes;
-use crate::model::text::{printable, suggest};
-use crate::model::{Context, UserError};
-use crate::report::{style_of, wrapping};
 
 #[derive(clap::Args)]
 pub struct Args {

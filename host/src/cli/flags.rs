@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use hookproof_model::{Endpoint, Launch, Server, UserError, Verdict};
+use hookproof_report::Format;
 
 use crate::commands::{Options, SandboxChoice};
-use crate::model::{Endpoint, Launch, Server, UserError, Verdict};
-use crate::report::Format;
 
 #[derive(Clone, Default, clap::Args)]
 pub struct AuditFlags {

@@ -4,14 +4,14 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use hookproof_config as config;
+use hookproof_model::{Context, HookKind};
+use hookproof_report::Format;
 
 use super::flags::{AuditFlags, project_root};
 use super::{Exit, output};
 use crate::commands::hooks::{self, Home, Scope};
 use crate::commands::{Options, fix, optional_config};
-use crate::config;
-use crate::model::{Context, HookKind};
-use crate::report::Format;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -1,11 +1,11 @@
 //! `init`: writes a config, from a server's live list of tools if there is a command.
 
 use anyhow::Result;
+use hookproof_config::DEFAULT_FILE;
+use hookproof_model::Context;
 
 use super::{Exit, flags, output};
 use crate::commands::init;
-use crate::config::DEFAULT_FILE;
-use crate::model::Context;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -4,15 +4,15 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use hookproof_component::{Binary, Declaration};
+use hookproof_model::Context;
+use hookproof_model::text::{clip, printable};
+use hookproof_target::scan;
 use serde_json::{Value, json};
 
 use super::probe::Plain;
 use super::{Exit, output};
 use crate::commands::components::{Described, binary_at};
-use crate::component::{Binary, Declaration};
-use crate::model::Context;
-use crate::model::text::{clip, printable};
-use crate::target::scan;
 
 #[derive(clap::Args)]
 pub struct Args {

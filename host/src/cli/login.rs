@@ -4,11 +4,11 @@ use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
 use anyhow::Result;
+use hookproof_model::Context;
+use hookproof_model::text::printable;
 
 use super::{Exit, output};
 use crate::commands::login;
-use crate::model::Context;
-use crate::model::text::printable;
 
 #[derive(clap::Args)]
 pub struct Args {

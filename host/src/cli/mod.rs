@@ -31,9 +31,9 @@ use anyhow::Result;
 use clap::{Parser, Subcommand};
 use console::Terminal;
 use exit::Exit;
+use hookproof_model::{Context, Limit, Limits};
 
 use crate::commands::{demo_server, interrupt};
-use crate::model::{Context, Limit, Limits};
 
 /// Deeply nested JSON is walked by recursion, and its limit can be raised.
 const STACK: usize = 64 << 20;
@@ -167,12 +167,12 @@ fn run_words(arguments: Vec<OsString>) -> ExitCode {
             .into();
     }
     if let Command::MountOverlays { plan, command } = &cli.command {
-        return terminal.fail(&crate::system::sandbox::mount_and_run(plan, command)).into();
+        return terminal.fail(&hookproof_system::sandbox::mount_and_run(plan, command)).into();
     }
     if let Command::JoinOverlays { holder, command } = &cli.command {
-        return terminal.fail(&crate::system::sandbox::join_and_run(*holder, command)).into();
+        return terminal.fail(&hookproof_system::sandbox::join_and_run(*holder, command)).into();
     }
-    if let Err(error) = crate::system::require_address_space() {
+    if let Err(error) = hookproof_system::require_address_space() {
         return terminal.fail(&error.into()).into();
     }
     let context = Context { limits: Limits(cli.limit.into_iter().collect()), console: terminal.clone() };
@@ -195,7 +195,7 @@ fn run_words(arguments: Vec<OsString>) -> ExitCode {
 
 async fn dispatch(command: Command, context: Context) -> Result<Exit> {
     if command.shows_what_others_print() {
-        crate::config::secrets::learn_the_users(context.console.secrets());
+        hookproof_config::secrets::learn_the_users(context.console.secrets());
     }
     match command {
         Command::Check(args) => check::run(args, context).await,

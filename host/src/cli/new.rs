@@ -4,12 +4,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use clap::ValueEnum;
+use hookproof_component::STARTERS;
+use hookproof_model::UserError;
 
 use super::{Exit, output};
-use crate::model::UserError;
-
-/// Holds `wit/`, `probes/examples/` and `suites/examples/`.
-const STARTERS: &[u8] = include_bytes!("../../embedded/starters.tar");
 
 #[derive(clap::Args)]
 pub struct Args {

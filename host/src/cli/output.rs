@@ -4,17 +4,17 @@ use std::io::{ErrorKind, Write};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use hookproof_model::report::Report;
+use hookproof_model::text::{inert, with_backslash};
+use hookproof_report::{self as report, Format};
 
 use super::Exit;
 use crate::commands::{Outcome, Status};
-use crate::model::report::Report;
-use crate::model::text::{inert, with_backslash};
-use crate::report::{self, Format};
 
 pub async fn print_outcome(
     outcome: &Outcome,
     format: Format,
-    context: &crate::model::Context,
+    context: &hookproof_model::Context,
 ) -> Result<Exit> {
     // These are for programs, and a person must learn of it too.
     if matches!(format, Format::Json | Format::Junit | Format::Sarif) {

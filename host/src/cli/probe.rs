@@ -3,13 +3,13 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
+use hookproof_config::{self as config, Grants};
+use hookproof_model::text::{clip, printable};
+use hookproof_model::{Address, Context, UserError};
 use serde_json::{Value, json};
 
 use super::{Exit, output};
 use crate::commands::components;
-use crate::config::{self, Grants};
-use crate::model::text::{clip, printable};
-use crate::model::{Address, Context, UserError};
 
 #[derive(clap::Args)]
 pub struct Args {

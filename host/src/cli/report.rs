@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
+use hookproof_config as config;
+use hookproof_model::Context;
+use hookproof_report::Format;
 
 use super::{Exit, output};
-use crate::config;
-use crate::model::Context;
-use crate::report::Format;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -1,10 +1,10 @@
 //! `schema`: the JSON Schemas, generated from the types that read and write the files.
 
 use anyhow::Result;
+use hookproof_config as config;
+use hookproof_model::report::Report;
 
 use super::{Exit, output};
-use crate::config;
-use crate::model::report::Report;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -3,12 +3,12 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
+use hookproof_config as config;
+use hookproof_model::Context;
 
 use super::flags::{PlayFlags, project_root};
 use super::{Exit, output};
 use crate::commands::{optional_config, session};
-use crate::config;
-use crate::model::Context;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -3,13 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
+use hookproof_config::{DEFAULT_FILE, Grants};
+use hookproof_model::text::printable;
+use hookproof_model::{Context, UserError};
 
 use super::probe::{GrantFlags, parse_json};
 use super::{Exit, inspect, output};
 use crate::commands::sharing::{self, Proposal};
-use crate::config::{DEFAULT_FILE, Grants};
-use crate::model::text::printable;
-use crate::model::{Context, UserError};
 
 #[derive(clap::Args)]
 pub struct AddArgs {

@@ -3,14 +3,14 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
+use hookproof_config::{self as config, cases};
+use hookproof_model::text::count;
+use hookproof_model::{Context, UserError};
 
 use super::flags::{PlayFlags, project_root};
 use super::{Exit, output};
 use crate::commands::optional_config;
 use crate::commands::test::{self, Request, init};
-use crate::config::{self, cases};
-use crate::model::text::count;
-use crate::model::{Context, UserError};
 
 #[derive(clap::Args)]
 pub struct Args {

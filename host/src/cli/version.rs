@@ -1,10 +1,12 @@
 //! `version-info`.
 
 use anyhow::Result;
+use hookproof_claude as claude;
+use hookproof_component as component;
+use hookproof_model::report::SCHEMA_VERSION;
+use hookproof_target as target;
 
 use super::{Exit, output};
-use crate::model::report::SCHEMA_VERSION;
-use crate::{claude, component, target};
 
 pub async fn run() -> Result<Exit> {
     let lines = [

@@ -5,6 +5,19 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::{Context as _, Result};
+use hookproof_component::{Needs, Runtime};
+use hookproof_config::{Loaded, ToolEntry};
+use hookproof_judge::{Selection, Suites};
+use hookproof_model::recording::{Entry, NotCalled};
+use hookproof_model::report::{Report, Run};
+use hookproof_model::{
+    Case, Containment, Context, Experiments, HookInput, Outcome, Target, TargetSpec, Tool,
+};
+use hookproof_observe::Probes;
+use hookproof_runner::consent::{Consent, Policy};
+use hookproof_runner::{
+    Aftermath, Completed, Live, Recorder, Runner, SharedDownloads, StartOptions, Starter,
+};
 use serde_json::Value;
 use tokio::sync::Mutex;
 
@@ -15,15 +28,6 @@ use super::planner::{Given, Planner};
 use super::recording_file::{Destination, RecordedTool, RecordingFile};
 use super::results::{Audited, Results};
 use super::{interrupt, scenario};
-use crate::component::{Needs, Runtime};
-use crate::config::{Loaded, ToolEntry};
-use crate::judge::{Selection, Suites};
-use crate::model::recording::{Entry, NotCalled};
-use crate::model::report::{Report, Run};
-use crate::model::{Case, Containment, Context, Experiments, HookInput, Outcome, Target, TargetSpec, Tool};
-use crate::observe::Probes;
-use crate::runner::consent::{Consent, Policy};
-use crate::runner::{Aftermath, Completed, Live, Recorder, Runner, SharedDownloads, StartOptions, Starter};
 
 /// Compiled before any call is timed.
 struct Components {

@@ -4,20 +4,20 @@ use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 
 use anyhow::{Result, bail};
+use hookproof_arguments::lists_things;
+use hookproof_claude::RULES;
+use hookproof_config::{self as config, Config, Loaded};
+use hookproof_hooks::Candidates;
+use hookproof_model::json::pointer_to;
+use hookproof_model::report::CheckReport;
+use hookproof_model::{Case, Context, TargetSpec, Tool, UserError, text};
+use hookproof_runner::consent::Policy;
 
 use super::audit::{Audit, Setting};
 use super::interrupt;
 use super::options::Options;
 use super::outcome::{Outcome, Review};
 use super::outline::Outline;
-use crate::arguments::lists_things;
-use crate::claude::RULES;
-use crate::config::{self, Config, Loaded};
-use crate::hooks::Candidates;
-use crate::model::json::pointer_to;
-use crate::model::report::CheckReport;
-use crate::model::{Case, Context, TargetSpec, Tool, UserError, text};
-use crate::runner::consent::Policy;
 
 /// The config and its server, or `named` with a config only if there is a `path`: one that happens to
 /// lie here was written for another server, and so was its consent.

@@ -3,13 +3,14 @@
 use std::path::Path;
 
 use anyhow::{Result, anyhow, bail};
+use hookproof_component::{
+    Access, Binary, Kind, Manifest, Needs, Probe, Runs, Runtime, Suite, builtin_names,
+};
+use hookproof_config::databases::Database;
+use hookproof_config::{Builtin, Grants, Loaded, ProbeSpec};
+use hookproof_judge::{Selection, Suites, codes};
+use hookproof_model::{Context, Rule, UserError};
 use serde_json::Value;
-
-use crate::component::{Access, Binary, Kind, Manifest, Needs, Probe, Runs, Runtime, Suite, builtin_names};
-use crate::config::databases::Database;
-use crate::config::{Builtin, Grants, Loaded, ProbeSpec};
-use crate::judge::{Selection, Suites, codes};
-use crate::model::{Context, Rule, UserError};
 
 /// A file of that name comes before a built-in.
 pub async fn binary_at(path: &Path, context: &Context) -> Result<Binary> {
@@ -47,7 +48,7 @@ pub async fn snapshot(
             }
         )),
     };
-    let (entries, unread) = crate::system::entries(&snapshot, &context.limits);
+    let (entries, unread) = hookproof_system::entries(&snapshot, &context.limits);
     gaps.iter().chain(&unread).for_each(|gap| context.console.warn(&gap.cause));
     let secrets = context.console.secrets();
     Ok(entries.iter().map(|(key, value)| (secrets.masked(key), secrets.masked(value))).collect())
@@ -108,15 +109,15 @@ pub struct Chapter {
 pub async fn builtin_chapters(context: &Context) -> Result<Vec<Chapter>> {
     let mut all =
         chapters(&Loaded::default(), builtin_names(Kind::Suite).map(String::from).collect(), context).await?;
-    let wiring = crate::hooks::lint::rules();
+    let wiring = hookproof_hooks::lint::rules();
     let of_the_host = [
         ("calls", "The host adds these to any suite", &codes::ALL[..]),
         ("wiring", "`hookproof hooks` gives these, on how a hook is wired up", &wiring[..]),
-        ("test", "`hookproof test` gives these, on a case", &crate::judge::cases::CODES[..]),
+        ("test", "`hookproof test` gives these, on a case", &hookproof_judge::cases::CODES[..]),
         (
             "session",
             "`hookproof session` gives these, and those of growth, on a hook",
-            &crate::judge::session::CODES[..],
+            &hookproof_judge::session::CODES[..],
         ),
     ];
     all.extend(of_the_host.map(|(name, what, rules)| Chapter {

@@ -3,13 +3,13 @@
 use std::path::Path;
 
 use anyhow::{Context as _, Result};
+use hookproof_config::{DEFAULT_FILE, Loaded};
+use hookproof_model::report::Report;
+use hookproof_model::{Context, TargetSpec, UserError};
 use serde_json::json;
 
 use super::options::Options;
 use super::{check, demo_server, hooks};
-use crate::config::{DEFAULT_FILE, Loaded};
-use crate::model::report::Report;
-use crate::model::{Context, TargetSpec, UserError};
 
 /// The report on the server's tools, and then that on the project's hooks.
 pub async fn run(audits_tools: bool, audits_hooks: bool, mut context: Context) -> Result<Vec<Report>> {

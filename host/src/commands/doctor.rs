@@ -3,14 +3,14 @@
 use std::time::Duration;
 
 use anyhow::{Context as _, Result, bail};
+use hookproof_claude::RULES;
+use hookproof_component::{Runtime, cache_folder};
+use hookproof_model::{Containment, Context, Endpoint, Launch, Server, TargetSpec, UserError};
+use hookproof_runner::{self as runner, Starter};
+use hookproof_target::output_of;
 use serde::Serialize;
 
 use super::demo_server;
-use crate::claude::RULES;
-use crate::component::{Runtime, cache_folder};
-use crate::model::{Containment, Context, Endpoint, Launch, Server, TargetSpec, UserError};
-use crate::runner::{self, Starter};
-use crate::target::output_of;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]

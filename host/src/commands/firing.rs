@@ -6,16 +6,15 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use futures::StreamExt;
-
-use crate::claude::{RULES, merge};
-use crate::hooks::Router;
-use crate::model::credentials::files::is_named_as_one;
-use crate::model::recording::Entry;
-use crate::model::{
+use hookproof_claude::{RULES, merge};
+use hookproof_hooks::Router;
+use hookproof_model::credentials::files::is_named_as_one;
+use hookproof_model::recording::Entry;
+use hookproof_model::{
     Answer, ChangedFile, Decision, EventRun, Experiment, ExperimentResult, Experiments, Fired, FiringRequest,
     HookCall, HookKind, HookRun, Input, Pace, PlannedEvent, Refusal, SeenRun, Surroundings, View,
 };
-use crate::runner::{EventRunner, Live, Recorder, Targets};
+use hookproof_runner::{EventRunner, Live, Recorder, Targets};
 
 const MOST_FILES: usize = 50;
 const LARGEST_TEXT: u64 = 256 << 10;
@@ -46,7 +45,7 @@ impl Experiments for HookExperiments {
         self.recorder.push(Entry::Experiment { suite: self.live.suite.clone(), request: experiment.clone() });
         let fired = self.fire(request).await;
         self.recorder.push(fired.map_or_else(Entry::Refused, |fired| Entry::Answer(Answer::Fired(fired))));
-        crate::analysis::experiment(&self.recorder.lock(), index)
+        hookproof_analysis::experiment(&self.recorder.lock(), index)
     }
 
     async fn view(&self) -> View {

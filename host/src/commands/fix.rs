@@ -3,10 +3,9 @@
 use std::path::Path;
 
 use anyhow::Result;
-
-use crate::config::Edited;
-use crate::hooks::{Home, Router, Scope, fix};
-use crate::model::{Context, UserError};
+use hookproof_config::Edited;
+use hookproof_hooks::{Home, Router, Scope, fix};
+use hookproof_model::{Context, UserError};
 
 /// Returns the diff. A file that cannot be written is left as it is, with a warning.
 pub fn run(

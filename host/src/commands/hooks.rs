@@ -5,6 +5,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
+use hookproof_analysis::usable;
+use hookproof_claude::RULES;
+use hookproof_component::{Runs, Runtime};
+use hookproof_config::Loaded;
+use hookproof_hooks::{Agreed, ProjectHooks, Router};
 
 use super::audit::{Audit, Setting};
 use super::firing::Project;
@@ -13,17 +18,12 @@ use super::options::Options;
 use super::outcome::{Outcome, Review};
 use super::outline::Outline;
 use super::test::known_cases;
-use crate::analysis::usable;
-use crate::claude::RULES;
-use crate::component::{Runs, Runtime};
-use crate::config::Loaded;
-use crate::hooks::{Agreed, ProjectHooks, Router};
-pub use crate::hooks::{Home, Scope};
-use crate::judge::{Selection, Suites};
-use crate::model::report::{HooksReport, Run};
-use crate::model::{Context, KnownCase, TargetSpec, Tool, UserError};
-use crate::runner::Targets;
-use crate::runner::consent::Policy;
+pub use hookproof_hooks::{Home, Scope};
+use hookproof_judge::{Selection, Suites};
+use hookproof_model::report::{HooksReport, Run};
+use hookproof_model::{Context, KnownCase, TargetSpec, Tool, UserError};
+use hookproof_runner::Targets;
+use hookproof_runner::consent::Policy;
 
 pub async fn run(
     root: &Path,

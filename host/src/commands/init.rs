@@ -3,15 +3,14 @@
 use std::path::Path;
 
 use anyhow::{Context as _, Result, bail};
+use hookproof_arguments::{self as arguments, Hints};
+use hookproof_component::{Runs, suites_that_run};
+use hookproof_config::{DEFAULT_FILE, write_whole};
+use hookproof_model::text::{count, printable};
+use hookproof_model::{Containment, Context, Endpoint, Server, TargetSpec, Tool, UserError};
+use hookproof_runner::consent;
+use hookproof_target as target;
 use serde_json::{Value, json};
-
-use crate::arguments::{self, Hints};
-use crate::component::{Runs, suites_that_run};
-use crate::config::{DEFAULT_FILE, write_whole};
-use crate::model::text::{count, printable};
-use crate::model::{Containment, Context, Endpoint, Server, TargetSpec, Tool, UserError};
-use crate::runner::consent;
-use crate::target;
 
 /// Returns the next step. `server` is started, and none of its tools is called.
 pub async fn run(

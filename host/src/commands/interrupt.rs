@@ -4,10 +4,9 @@
 use std::sync::LazyLock;
 
 use anyhow::Result;
+use hookproof_model::Context;
+use hookproof_target as target;
 use tokio::sync::watch;
-
-use crate::model::Context;
-use crate::target;
 
 /// How many signals have come.
 static SIGNALS: LazyLock<watch::Sender<u32>> = LazyLock::new(watch::Sender::default);

@@ -3,12 +3,11 @@
 use std::path::Path;
 
 use anyhow::{Result, bail};
-
-use crate::config::{self, Loaded, network};
-use crate::model::{Context, Endpoint, OAuth, UserError};
-use crate::target::challenge_of;
-pub use crate::target::oauth::Login;
-use crate::target::oauth::TokenFile;
+use hookproof_config::{self as config, Loaded, network};
+use hookproof_model::{Context, Endpoint, OAuth, UserError};
+use hookproof_target::challenge_of;
+pub use hookproof_target::oauth::Login;
+use hookproof_target::oauth::TokenFile;
 
 /// `wanted` is a URL or a name. A URL gets the `oauth` and the headers of a config that has the same one.
 pub fn find(wanted: Option<&str>, file: Option<&Path>, context: &mut Context) -> Result<Endpoint> {

@@ -29,4 +29,4 @@ pub mod test;
 pub use options::{Options, SandboxChoice, optional_config};
 pub use outcome::{Outcome, Status};
 
-pub use crate::target::spawner::serve as serve_as_spawner;
+pub use hookproof_target::spawner::serve as serve_as_spawner;

@@ -4,13 +4,12 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-
-use crate::config::Loaded;
-use crate::judge::Selection;
-use crate::model::report::{Named, Run};
-use crate::model::{Context, Secrets, UserError, Verdict};
-use crate::runner::consent::Policy;
-use crate::runner::{Aftermath, find_bubblewrap, try_sandbox};
+use hookproof_config::Loaded;
+use hookproof_judge::Selection;
+use hookproof_model::report::{Named, Run};
+use hookproof_model::{Context, Secrets, UserError, Verdict};
+use hookproof_runner::consent::Policy;
+use hookproof_runner::{Aftermath, find_bubblewrap, try_sandbox};
 
 /// How many of the places that one tool really changed are named.
 const MOST_PLACES: usize = 200;

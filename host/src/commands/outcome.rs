@@ -1,13 +1,13 @@
 //! How an audit ends: ignores and the baseline are applied, and the result gets its status.
 
 use anyhow::{Result, bail};
+use hookproof_config::{self as config, Config};
+use hookproof_judge::{self as judge, codes, review};
+use hookproof_model::report::{HookReport, HooksReport, Report, SuiteResult};
+use hookproof_model::text::count;
+use hookproof_model::{Context, UserError, Verdict};
 
 use super::options::Options;
-use crate::config::{self, Config};
-use crate::judge::{self, codes, review};
-use crate::model::report::{HookReport, HooksReport, Report, SuiteResult};
-use crate::model::text::count;
-use crate::model::{Context, UserError, Verdict};
 
 pub struct Outcome {
     pub report: Report,

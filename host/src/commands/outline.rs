@@ -1,12 +1,12 @@
 //! A report without its tools' results. An audit and a replay complete it in the same way.
 
+use hookproof_hooks::{self as hooks, prediction};
+use hookproof_judge::{self as judge, Suites, codes};
+use hookproof_model::report::{Appendix, CheckReport, HooksReport, Report, Run, Summary, ToolReport};
+use hookproof_model::{Secrets, Verdict};
 use serde::{Deserialize, Serialize};
 
 use super::results::Audited;
-use crate::hooks::{self, prediction};
-use crate::judge::{self, Suites, codes};
-use crate::model::report::{Appendix, CheckReport, HooksReport, Report, Run, Summary, ToolReport};
-use crate::model::{Secrets, Verdict};
 
 /// Its `components` are only the probes.
 #[derive(Clone, Serialize, Deserialize)]

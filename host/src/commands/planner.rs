@@ -3,17 +3,17 @@
 
 use std::time::{Duration, Instant};
 
+use hookproof_analysis::{self as analysis, Timeline, usable};
+use hookproof_arguments::{self as arguments, Chain, Created, Creators, Hints, MadeUp};
+use hookproof_claude::wire;
+use hookproof_model::recording::NotCalled;
+use hookproof_model::setup::{self, SetupCall};
+use hookproof_model::{Case, Context, Gap, HookInput, Location, Recording, Tool};
+use hookproof_runner::consent::Consent;
+use hookproof_runner::{Completed, First, Runner};
 use serde_json::Value;
 
 use super::scenario::Plan;
-use crate::analysis::{self, Timeline, usable};
-use crate::arguments::{self, Chain, Created, Creators, Hints, MadeUp};
-use crate::claude::wire;
-use crate::model::recording::NotCalled;
-use crate::model::setup::{self, SetupCall};
-use crate::model::{Case, Context, Gap, HookInput, Location, Recording, Tool};
-use crate::runner::consent::Consent;
-use crate::runner::{Completed, First, Runner};
 
 /// After this many tools in a row could not reach a service, the user is told. If each took this
 /// long, the rest are not called.

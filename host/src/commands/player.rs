@@ -3,12 +3,11 @@
 use std::path::Path;
 
 use anyhow::Result;
-
-use crate::config::Loaded;
-use crate::hooks::{Home, Router};
-use crate::model::Context;
-use crate::runner::Targets;
-use crate::runner::consent::Policy;
+use hookproof_config::Loaded;
+use hookproof_hooks::{Home, Router};
+use hookproof_model::Context;
+use hookproof_runner::Targets;
+use hookproof_runner::consent::Policy;
 
 pub struct Player {
     pub router: Router,

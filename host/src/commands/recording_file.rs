@@ -6,12 +6,12 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context as _, Result, bail};
+use hookproof_config as config;
+use hookproof_model::{Context, Limit, Limits, Recording, UserError, json};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::outline::Outline;
-use crate::config;
-use crate::model::{Context, Limit, Limits, Recording, UserError, json};
 
 const VERSION: u32 = 1;
 /// How much deeper than a server's own JSON the file's may be.
@@ -168,7 +168,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::testing::{Recorded, appended, seeded};
+    use hookproof_testing::{Recorded, appended, seeded};
 
     fn saved() -> (Recording, String) {
         let recording = Recorded::writer().writing(|nth| vec![appended("/p/notes.txt", nth)]).recording;

@@ -1,8 +1,7 @@
 //! Earlier recordings hold a command's run as a tool's reply with an `exit` beside it, and a refused token as a lost call.
 
+use hookproof_model::{ExitReason, json};
 use serde_json::{Value, json};
-
-use crate::model::{ExitReason, json};
 
 /// `None` if the recording has neither.
 pub fn migrated(text: &str) -> Option<String> {

@@ -3,6 +3,11 @@
 use std::path::Path;
 
 use anyhow::{Result, bail};
+use hookproof_component::{Needs, Runs, Runtime};
+use hookproof_config::Loaded;
+use hookproof_judge::{Selection, Suites};
+use hookproof_model::{Context, UserError, text};
+use hookproof_runner::Recorder;
 
 use super::options::Options;
 use super::outcome::{Outcome, Review};
@@ -10,11 +15,6 @@ use super::outline::Outline;
 use super::recording_file::{RecordedTool, RecordingFile};
 use super::results::{Audited, Results};
 use super::scenario;
-use crate::component::{Needs, Runs, Runtime};
-use crate::config::Loaded;
-use crate::judge::{Selection, Suites};
-use crate::model::{Context, UserError, text};
-use crate::runner::Recorder;
 
 pub async fn run(path: &Path, loaded: &Loaded, options: &Options, context: &Context) -> Result<Outcome> {
     let RecordingFile { recording_of: mut outline, suites, is_mod, mut tools, .. } =

@@ -4,12 +4,11 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use hookproof_judge::{ExperimentsFor, Suites};
+use hookproof_model::report::ToolReport;
+use hookproof_model::{Experiments, Secrets};
+use hookproof_runner::{Recorder, Replay};
 use serde_json::Value;
-
-use crate::judge::{ExperimentsFor, Suites};
-use crate::model::report::ToolReport;
-use crate::model::{Experiments, Secrets};
-use crate::runner::{Recorder, Replay};
 
 const LONGEST_BATCH: Duration = Duration::from_millis(100);
 

@@ -1,11 +1,11 @@
 //! Builds the scenario that audits one tool: a warm-up and the timed calls, with a snapshot after each.
 
-use crate::arguments::{self, Chain, Freedom, Hints, MadeUp};
-use crate::config::{Config, Intent, ToolEntry};
-use crate::model::recording::NotCalled;
-use crate::model::setup::SetupCall;
-use crate::model::{Case, Corrections, Expectations, HookInput, Limit, Limits, Scenario, Step, Tool};
-use crate::runner::consent::Consent;
+use hookproof_arguments::{self as arguments, Chain, Freedom, Hints, MadeUp};
+use hookproof_config::{Config, Intent, ToolEntry};
+use hookproof_model::recording::NotCalled;
+use hookproof_model::setup::SetupCall;
+use hookproof_model::{Case, Corrections, Expectations, HookInput, Limit, Limits, Scenario, Step, Tool};
+use hookproof_runner::consent::Consent;
 
 const FEWEST_CALLS: u32 = 6;
 

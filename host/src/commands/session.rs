@@ -4,6 +4,18 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use anyhow::{Context as _, Result, bail};
+use hookproof_claude::transcript::Occurrence;
+use hookproof_claude::transcript_copy::TranscriptCopy;
+use hookproof_claude::{RULES, made_up_session};
+use hookproof_component::{Runs, Runtime};
+use hookproof_config::transcript::TranscriptFile;
+use hookproof_config::{Loaded, shown};
+use hookproof_judge::session::{self, Totals};
+use hookproof_judge::{Selection, Suites, codes};
+use hookproof_model::report::{Report, SessionReport, SessionSummary};
+use hookproof_model::text::count;
+use hookproof_model::{Context, Limit, Resources, Surroundings, UserError};
+use hookproof_runner::EventRunner;
 use serde_json::{Value, json};
 
 use super::interrupt;
@@ -11,18 +23,6 @@ use super::options::Options;
 use super::outcome::{Outcome, Review};
 use super::player::Player;
 use super::test::known_cases;
-use crate::claude::transcript::Occurrence;
-use crate::claude::transcript_copy::TranscriptCopy;
-use crate::claude::{RULES, made_up_session};
-use crate::component::{Runs, Runtime};
-use crate::config::transcript::TranscriptFile;
-use crate::config::{Loaded, shown};
-use crate::judge::session::{self, Totals};
-use crate::judge::{Selection, Suites, codes};
-use crate::model::report::{Report, SessionReport, SessionSummary};
-use crate::model::text::count;
-use crate::model::{Context, Limit, Resources, Surroundings, UserError};
-use crate::runner::EventRunner;
 
 /// Where the events come from.
 enum Events {

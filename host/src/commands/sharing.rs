@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, bail};
+use hookproof_component::{Binary, Declaration, Kind, grants, plain_pin};
+use hookproof_config::{self as config, Edited, Grants, Loaded, Source, Text, pins, shown, write_whole};
+use hookproof_judge::refuse_builtin_names;
+use hookproof_model::{Context, UserError};
 use serde_json::{Value, json};
 
 use super::components::Described;
-use crate::component::{Binary, Declaration, Kind, grants, plain_pin};
-use crate::config::{self, Edited, Grants, Loaded, Source, Text, pins, shown, write_whole};
-use crate::judge::refuse_builtin_names;
-use crate::model::{Context, UserError};
 
 /// A new text for the config.
 pub struct Proposal {
@@ -234,7 +234,7 @@ fn wishes(component: &Described) -> Vec<(String, &str)> {
             if need == "experiments" {
                 "so it can call your tools"
             } else {
-                crate::component::Evidence::named(need)
+                hookproof_component::Evidence::named(need)
                     .map_or("its manifest needs it", |kind| kind.in_words())
             },
         )

@@ -4,7 +4,8 @@ use std::net::TcpListener;
 
 use super::*;
 
-const REDIS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../host/embedded/probe-redis.wasm");
+const REDIS: &str =
+    concat!(env!("CARGO_MANIFEST_DIR"), "/../host/crates/component/embedded/probe-redis.wasm");
 
 #[test]
 fn only_the_host_and_the_port_that_are_named_are_reached() {

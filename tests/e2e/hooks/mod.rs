@@ -6,6 +6,8 @@ mod cases;
 mod commands;
 mod consent;
 mod contract;
+#[cfg(target_os = "linux")]
+mod engine;
 mod fix;
 mod preview;
 mod report;

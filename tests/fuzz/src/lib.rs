@@ -1,20 +1,11 @@
-//! What each fuzz target does with its bytes. The parsers are private to the host, so their source is
-//! compiled in here, which also spares a build of the WASM engine.
-
-#![allow(dead_code, unused_imports, reason = "only the parsers are used")]
-
-#[path = "../../../host/src/analysis/mod.rs"]
-mod analysis;
-#[path = "../../../host/src/claude/mod.rs"]
-mod claude;
-#[path = "../../../host/src/model/mod.rs"]
-mod model;
-mod target;
+//! What each fuzz target does with its bytes.
 
 use futures::StreamExt;
-use model::{Console, Context, Recording, Secrets};
+use hookproof_analysis as analysis;
+use hookproof_claude as claude;
+use hookproof_model::{self as model, Console, Context, Recording, Secrets};
+use hookproof_target::mcp;
 use serde_json::json;
-use target::mcp;
 
 #[derive(Default)]
 struct Silent(Secrets);

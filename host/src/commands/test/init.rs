@@ -4,20 +4,20 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use anyhow::{Context as _, Result, bail};
+use hookproof_claude::transcript::Occurrence;
+use hookproof_claude::{Event, RULES, merge};
+use hookproof_config::transcript::TranscriptFile;
+use hookproof_config::{Loaded, shown, write_whole};
+use hookproof_hooks::{Home, Router};
+use hookproof_model::credentials::{self, Author};
+use hookproof_model::json::rewrite_strings;
+use hookproof_model::text::clip;
+use hookproof_model::{Context, Decision, Secrets, Surroundings, UserError};
+use hookproof_runner::EventRunner;
 use serde_json::{Value, json};
 
-use crate::claude::transcript::Occurrence;
-use crate::claude::{Event, RULES, merge};
 use crate::commands::options::Options;
 use crate::commands::player::Player;
-use crate::config::transcript::TranscriptFile;
-use crate::config::{Loaded, shown, write_whole};
-use crate::hooks::{Home, Router};
-use crate::model::credentials::{self, Author};
-use crate::model::json::rewrite_strings;
-use crate::model::text::clip;
-use crate::model::{Context, Decision, Secrets, Surroundings, UserError};
-use crate::runner::EventRunner;
 
 const MOST_CASES: usize = 100;
 /// In characters, of a text in a case. A command or a prompt that is longer makes no case.

@@ -7,19 +7,19 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use futures::StreamExt;
+use hookproof_claude::RULES;
+use hookproof_config::cases::{self, TestCase};
+use hookproof_config::{Loaded, Source, shown};
+use hookproof_judge as judge;
+use hookproof_model::json::pointer_to;
+use hookproof_model::report::{CaseReport, Named, Report, TestReport, TestSummary};
+use hookproof_model::{Context, KnownCase, Surroundings, UserError, text};
+use hookproof_runner::EventRunner;
 
 use super::interrupt;
 use super::options::Options;
 use super::outcome::{Outcome, Review};
 use super::player::Player;
-use crate::claude::RULES;
-use crate::config::cases::{self, TestCase};
-use crate::config::{Loaded, Source, shown};
-use crate::judge;
-use crate::model::json::pointer_to;
-use crate::model::report::{CaseReport, Named, Report, TestReport, TestSummary};
-use crate::model::{Context, KnownCase, Surroundings, UserError, text};
-use crate::runner::EventRunner;
 
 const MOST_AT_ONCE: usize = 8;
 
@@ -88,7 +88,7 @@ pub async fn run(
         cases,
         ..TestReport::default()
     });
-    let not_run = |spec: &crate::config::SuiteSpec| Named {
+    let not_run = |spec: &hookproof_config::SuiteSpec| Named {
         name: shown(&spec.suite),
         what: vec!["`test` judges only its cases; suites run in `hooks` and `session`".into()],
     };

@@ -1,0 +1,160 @@
+//! What the calls did to the state, as the suites get it.
+
+use std::collections::{BTreeSet, HashMap};
+
+use hookproof_model::recording::{Entry, Moment, TraceEvent};
+use hookproof_model::text::clip;
+use hookproof_model::{Change, Effect, Experiment, Gap, GapKind, Observation, Recording};
+
+use super::bookkeeping::{could_be_a_store, is_a_hooks_log, makes_something_empty};
+use super::gaps;
+use super::intervals::Timeline;
+use super::times::is_access_time;
+
+/// How many changes of one effect reach the suites.
+const CHANGES_KEPT: usize = 1000;
+
+/// The changes of the first call, the second and the rest, each with its number of calls.
+type Steps = Vec<(u32, Vec<Change>)>;
+
+pub fn of_calls(timeline: &Timeline) -> Observation {
+    let (watched, mut gaps) = gaps::coverage(timeline);
+    let mut steps = if watched.is_empty() { Steps::new() } else { steps(timeline) };
+    let wrote_data =
+        timeline.own_events().any(|event| matches!(event, TraceEvent::Wrote { bookkeeping: false, .. }));
+    if timeline.case.tool.claims("readOnlyHint") {
+        excuse_a_reader(&mut steps);
+    } else if timeline.case.tool.is_handler {
+        for change in steps.iter_mut().flat_map(|(_, changes)| changes) {
+            change.bookkeeping |= is_a_hooks_log(&change.store);
+        }
+    } else if timeline.case.tool.is_declared_writer() && !wrote_data && !reaches_out(timeline) {
+        take_logs_for_data(&mut steps);
+    }
+    let wrote = wrote_data || changes(&steps).any(|change| !change.bookkeeping);
+    gaps.extend(take_out_opaque_stores(&mut steps));
+    let effects = steps.into_iter().map(|(calls, changes)| effect(calls, changes)).collect();
+    Observation { watched, effects, gaps, wrote }
+}
+
+/// All that the calls changed, but for bookkeeping.
+pub fn data_changes(timeline: &Timeline) -> Vec<Change> {
+    let mut steps = steps(timeline);
+    if timeline.case.tool.claims("readOnlyHint") {
+        excuse_a_reader(&mut steps);
+    }
+    steps.into_iter().flat_map(|(_, changes)| changes).filter(|change| !change.bookkeeping).collect()
+}
+
+fn changes(steps: &Steps) -> impl Iterator<Item = &Change> {
+    steps.iter().flat_map(|(_, changes)| changes)
+}
+
+fn reaches_out(timeline: &Timeline) -> bool {
+    timeline.own_events().any(|event| matches!(event, TraceEvent::Connected { .. }))
+}
+
+fn steps(timeline: &Timeline) -> Steps {
+    let mut steps = Steps::new();
+    for interval in timeline.intervals.iter().filter(|interval| interval.is_the_tools()) {
+        // Whose write came after the calls cannot be told, and no repeat is blamed on a guess.
+        let is_repeat = interval.moment() == Moment::AfterCall && interval.variant.is_none();
+        let index = if is_repeat { interval.calls_before.min(2) as usize } else { 0 };
+        steps.resize(steps.len().max(index + 1), Default::default());
+        steps[index].0 += interval.calls;
+        let own = interval.changes.iter().filter(|change| timeline.is_own(&change.store));
+        steps[index].1.extend(own.cloned().map(|change| match interval.variant {
+            Some(arguments) => Change {
+                source: format!("with {}: {}", clip(&arguments.to_string(), 200), change.source),
+                ..change
+            },
+            None => change,
+        }));
+    }
+    for blame in timeline.blames() {
+        for ((_, changes), more) in steps.iter_mut().zip([&blame.first, &blame.repeat]) {
+            changes.extend(more.iter().filter(|change| !timeline.noise.covers(change)).cloned());
+        }
+    }
+    steps
+}
+
+/// What a reader makes once and empty, and the time at which it read something, are bookkeeping.
+fn excuse_a_reader(steps: &mut Steps) {
+    for (index, (_, changes)) in steps.iter_mut().enumerate() {
+        for change in changes {
+            change.bookkeeping |= is_access_time(change) || (index == 0 && makes_something_empty(change));
+        }
+    }
+}
+
+/// A name is no proof: a writer whose only effect is in a log or a cache keeps its data there.
+fn take_logs_for_data(steps: &mut Steps) {
+    if changes(steps).all(|change| change.bookkeeping) {
+        for change in steps.iter_mut().flat_map(|(_, changes)| changes) {
+            change.bookkeeping = !could_be_a_store(&change.store);
+        }
+    }
+}
+
+/// Bytes that differ after a repeat may be new data, or only a new nonce.
+fn take_out_opaque_stores(steps: &mut Steps) -> Vec<Gap> {
+    let repeats = steps.iter().skip(1).flat_map(|(_, changes)| changes);
+    let opaque: BTreeSet<String> = repeats
+        .filter(|change| change.opaque && !change.bookkeeping)
+        .map(|change| change.place.clone())
+        .collect();
+    for (_, changes) in steps {
+        changes.retain(|change| !(change.opaque && opaque.contains(&change.place)));
+    }
+    let gap = |place: String| {
+        let cause = format!("the bytes of {place} change on a repeat, and its format cannot be decoded");
+        Gap::new(GapKind::Opaque, place, cause)
+    };
+    opaque.into_iter().map(gap).collect()
+}
+
+fn effect(calls: u32, mut changes: Vec<Change>) -> Effect {
+    // A file or a row says more than the same change in a reader's reply.
+    changes.sort_by_key(|change| (change.bookkeeping, change.kind));
+    let data = || changes.iter().filter(|change| !change.bookkeeping);
+    let added_bytes = data().map(|change| change.added_bytes).sum();
+    let added_entries = data().map(|change| change.added_entries).sum();
+    changes.truncate(CHANGES_KEPT);
+    Effect { calls, changes, added_bytes, added_entries }
+}
+
+/// Those from the last reset on, or all.
+pub fn from_last_reset(entries: &[Entry]) -> &[Entry] {
+    let is_reset = |pair: &[Entry]| {
+        matches!(pair[0], Entry::Experiment { request: Experiment::Reset, .. })
+            && !matches!(pair[1], Entry::Refused(_))
+    };
+    &entries[entries.windows(2).rposition(is_reset).unwrap_or(0)..]
+}
+
+/// The one effect of all calls before the entry `end` and since the last reset, if there was one.
+pub fn since_reset(recording: &Recording, end: usize) -> Observation {
+    let entries = from_last_reset(&recording.entries[..end]);
+    let timeline = Timeline::new(&recording.case, entries, Timeline::of(recording).noise);
+    let (watched, gaps) = gaps::coverage(&timeline);
+
+    let mut net: Vec<Change> = Vec::new();
+    let mut positions = HashMap::new();
+    let after_calls = timeline.intervals.iter().filter(|interval| interval.moment() == Moment::AfterCall);
+    for change in after_calls.flat_map(|interval| &interval.changes) {
+        let position = *positions.entry((&change.source, &change.place)).or_insert(net.len());
+        match net.get_mut(position) {
+            Some(first) => {
+                first.after.clone_from(&change.after);
+                first.added_bytes += change.added_bytes;
+                first.added_entries += change.added_entries;
+            }
+            None => net.push(change.clone()),
+        }
+    }
+    net.retain(|change| change.before != change.after || change.added_bytes != 0);
+    let wrote = net.iter().any(|change| !change.bookkeeping);
+    let effects = Vec::from_iter((!watched.is_empty()).then(|| effect(0, net)));
+    Observation { watched, effects, gaps, wrote }
+}

@@ -1,0 +1,98 @@
+//! Merges what the hooks of one event answered.
+
+use hookproof_model::{Decision, EventOutcome, EventRun};
+
+use super::{Event, Reading};
+
+/// What Claude Code makes of each hook's result, and of all together.
+pub fn read(event: &Event, run: &EventRun) -> (Vec<Reading>, EventOutcome) {
+    let readings = Vec::from_iter(run.runs.iter().map(|hook| Reading::of(&hook.call, &hook.context)));
+    let outcome = merge(event, &Vec::from_iter(readings.iter().map(|reading| &reading.outcome)));
+    (readings, outcome)
+}
+
+/// `answers` are in the order in which the hooks finished.
+pub fn merge(event: &Event, answers: &[&EventOutcome]) -> EventOutcome {
+    let mut merged = EventOutcome::default();
+    let mut contexts = Vec::new();
+    let mut reasons = Vec::new();
+    for answer in answers {
+        if event.name == "PermissionRequest" && merged.decision != Decision::None {
+            break;
+        }
+        // An input that comes with an allow is lost if a stricter decision came before it.
+        if answer.decision == Decision::None || answer.decision >= merged.decision {
+            merged.updated_input = answer.updated_input.clone().or(merged.updated_input);
+        }
+        let is_a_later_ask = answer.decision == Decision::Ask && merged.decision == Decision::Ask;
+        if answer.decision > merged.decision
+            || (!is_a_later_ask && answer.decision == merged.decision && event.guards)
+        {
+            reasons.clear();
+        }
+        if answer.decision >= merged.decision && !is_a_later_ask {
+            merged.decision = answer.decision;
+            reasons.extend(Some(answer.reason.as_str()).filter(|reason| !reason.is_empty()));
+        }
+        contexts.extend(Some(answer.context.as_str()).filter(|context| !context.is_empty()));
+        merged.ends_turn |= answer.ends_turn;
+    }
+    (merged.reason, merged.context) = (reasons.join("\n"), contexts.join("\n"));
+    if merged.ends_turn && event.keeps_claude_working() {
+        return EventOutcome { ends_turn: true, ..EventOutcome::default() };
+    }
+    if merged.decision.is_refusal() {
+        merged.updated_input = None;
+    }
+    // A prompt that is dropped takes its context with it.
+    if merged.decision.is_refusal() && event.name.starts_with("UserPrompt") {
+        merged.context.clear();
+    }
+    merged
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::RULES;
+    use Decision::{Allow, Ask, Block, Deny};
+
+    fn said(decision: Decision, reason: &str) -> EventOutcome {
+        EventOutcome { decision, reason: reason.into(), ..EventOutcome::default() }
+    }
+
+    fn on(event: &str, answers: &[EventOutcome]) -> EventOutcome {
+        RULES.event(event).map(|event| merge(event, &Vec::from_iter(answers))).unwrap_or_default()
+    }
+
+    #[test]
+    fn before_a_tool_the_strictest_wins_with_the_last_reason() {
+        assert_eq!(on("PreToolUse", &[said(Deny, "a"), said(Deny, "b"), said(Allow, "c")]), said(Deny, "b"));
+    }
+
+    #[test]
+    fn of_two_asks_the_first_reason_is_shown() {
+        assert_eq!(on("PreToolUse", &[said(Ask, "a"), said(Ask, "b")]), said(Ask, "a"));
+    }
+
+    #[test]
+    fn on_a_permission_request_the_first_wins() {
+        assert_eq!(on("PermissionRequest", &[said(Allow, ""), said(Deny, "late")]), said(Allow, ""));
+    }
+
+    #[test]
+    fn a_stop_gets_every_reason_unless_the_turn_is_ended() {
+        assert_eq!(on("Stop", &[said(Block, "a"), said(Block, "b")]), said(Block, "a\nb"));
+        let ends = EventOutcome { ends_turn: true, ..EventOutcome::default() };
+        assert_eq!(on("Stop", &[said(Block, "a"), ends.clone()]), ends);
+    }
+
+    #[test]
+    fn an_input_that_comes_with_an_allow_is_lost_after_an_ask() {
+        let rewrites = EventOutcome { updated_input: Some(json!({})), ..said(Allow, "") };
+        assert!(on("PreToolUse", &[said(Ask, ""), rewrites.clone()]).updated_input.is_none());
+        assert!(on("PreToolUse", &[rewrites, said(Ask, "")]).updated_input.is_some());
+    }
+}

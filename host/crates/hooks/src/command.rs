@@ -1,0 +1,172 @@
+//! Whether a command can run at all. Nothing of it is run to find out: the shell is only
+//! asked for its syntax, and for where a program is.
+
+use std::io::Read;
+use std::path::Path;
+use std::process::{Command, Output, Stdio};
+
+use hookproof_claude::shell;
+use hookproof_model::Launch;
+
+use crate::hook::Hook;
+
+const INTERPRETERS: [&str; 12] =
+    ["sh", "bash", "zsh", "python", "python3", "node", "bun", "tsx", "ruby", "perl", "php", "pwsh"];
+/// After one of these, the rest may not run, or may run somewhere else.
+const TURNING_POINTS: [&str; 10] =
+    ["cd", "pushd", "export", "source", ".", "exit", "return", "eval", "exec", "alias"];
+/// These make no file that a later command could run.
+const FILTERS: [&str; 8] = ["cat", "echo", "printf", "jq", "grep", "read", "set", "true"];
+
+/// `elsewhere` is a folder with none of the project's files.
+pub fn why_it_cannot_start(hook: &Hook, launch: &Launch, elsewhere: &Path) -> Option<String> {
+    let why_not = |launch: &Launch| match (hook.entry.get("args"), &launch.args[..]) {
+        (Some(_), args) => missing(&[std::slice::from_ref(&launch.program), args].concat(), launch, true),
+        (None, [flag, line]) if flag == "-c" => in_line(line, launch),
+        _ => None,
+    };
+    let once_installed = || {
+        hook.origin.plugin().filter(|plugin| plugin.root == launch.cwd)?;
+        let mut launch = Launch { cwd: elsewhere.into(), ..launch.clone() };
+        launch.provided_env.insert("CLAUDE_PROJECT_DIR".into(), elsewhere.to_string_lossy().into());
+        why_not(&launch)?;
+        Some("it finds its script only while the plugin's folder is the project; start the path with ${CLAUDE_PLUGIN_ROOT}".into())
+    };
+    why_not(launch).or_else(once_installed)
+}
+
+/// `None` if the shell itself does not start.
+fn ask_the_shell(launch: &Launch, args: &[&str]) -> Option<Output> {
+    let path = launch.env.get("PATH").map(Into::into).or_else(|| std::env::var_os("PATH"));
+    let mut shell = Command::new(&launch.program);
+    shell.env_clear().envs(path.map(|path| ("PATH", path))).current_dir(&launch.cwd);
+    shell.args(args).stdin(Stdio::null()).output().ok()
+}
+
+fn in_line(line: &str, launch: &Launch) -> Option<String> {
+    let syntax = ask_the_shell(launch, &["-n", "-c", line])?;
+    if !syntax.status.success() {
+        return Some(format!("{}, which gives exit code 2", String::from_utf8_lossy(&syntax.stderr).trim()));
+    }
+    let (commands, mut is_first) = (shell::parse(line).commands, true);
+    let is_known = |name: &str| {
+        ask_the_shell(launch, &["-c", r#"command -v "$1""#, "sh", name])
+            .is_none_or(|found| found.status.success())
+    };
+    if let Some(name) = ["[[", "source"].into_iter().find(|name| {
+        commands.iter().any(|command| command.words.first().is_some_and(|first| first == name))
+            && !is_known(name)
+    }) {
+        return Some(format!("{} has no `{name}`, so that part always fails", launch.program));
+    }
+    for command in commands.iter().filter(|_| !line.contains("PATH=") && !line.contains("()")) {
+        let words: Vec<String> = command.words.iter().map_while(|word| expanded(word, launch)).collect();
+        match words.first().map(String::as_str) {
+            Some(program) if TURNING_POINTS.contains(&program) => break,
+            Some(program) if command.is_needed && !program.contains('/') && !is_known(program) => {
+                return Some(format!("there is no program `{program}` on PATH"));
+            }
+            Some(_) if command.is_needed && is_first => match missing(&words, launch, false) {
+                None => {}
+                why => return why,
+            },
+            _ => {}
+        }
+        is_first &= command.words.first().is_some_and(|program| FILTERS.contains(&program.as_str()));
+    }
+    None
+}
+
+/// `None` if the word is known only when it runs.
+pub fn expanded(word: &str, launch: &Launch) -> Option<String> {
+    let home = std::env::home_dir().unwrap_or_default().to_string_lossy().into_owned();
+    let word = word.strip_prefix("~/").map_or_else(|| word.into(), |rest| format!("$HOME/{rest}"));
+    let variables =
+        launch.provided_env.iter().map(|(name, value)| (name.as_str(), value)).chain([("HOME", &home)]);
+    let word = variables.fold(word, |word, (name, value)| {
+        word.replace(&format!("${{{name}}}"), value).replace(&format!("${name}/"), &format!("{value}/"))
+    });
+    (!word.contains(['$', '`', '*', '?'])).then_some(word)
+}
+
+fn missing(words: &[String], launch: &Launch, looks_on_path: bool) -> Option<String> {
+    let (program, args) = words.split_first()?;
+    let (path, name) = (launch.cwd.join(program), Path::new(program).file_name()?.to_str()?);
+    let search_path = launch.env.get("PATH").map(Into::into).or_else(|| std::env::var_os("PATH"));
+    let can_start = || which::which_in(program, search_path.as_ref(), &launch.cwd).is_ok();
+    let script = match args {
+        [run, script, ..] if run == "run" && ["uv", "bun", "deno"].contains(&name) => {
+            Some(script).filter(|script| script.contains('/'))
+        }
+        [script, ..] if INTERPRETERS.contains(&name) => {
+            Some(script).filter(|script| script.contains(['/', '.']))
+        }
+        _ => None,
+    };
+    match script.filter(|script| !script.starts_with('-') && !script.contains(':')) {
+        _ if !program.contains('/') && looks_on_path && !can_start() => Some(format!(
+            "there is no program `{program}` on PATH; with `args`, `command` is the program alone"
+        )),
+        _ if program.contains('/') && !path.is_file() => Some(format!("there is no file {program}")),
+        _ if program.contains('/') && !can_start() => Some(format!("{program} is not executable")),
+        _ if program.contains('/') && has_crlf_shebang(&path) => {
+            Some(format!("{program} has CRLF line ends, so its first line names no interpreter"))
+        }
+        // Node adds the ending by itself.
+        Some(script)
+            if ["", ".js"].iter().all(|ending| !launch.cwd.join(format!("{script}{ending}")).exists()) =>
+        {
+            Some(format!("there is no script {script}"))
+        }
+        _ => None,
+    }
+}
+
+fn has_crlf_shebang(path: &Path) -> bool {
+    let mut start = Vec::new();
+    let is_read = std::fs::File::open(path).and_then(|file| file.take(256).read_to_end(&mut start)).is_ok();
+    is_read
+        && start.starts_with(b"#!")
+        && start.split(|byte| *byte == b'\n').next().is_some_and(|line| line.ends_with(b"\r"))
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    fn why(line: &str) -> Option<String> {
+        let provided_env = [("CLAUDE_PROJECT_DIR".into(), "/usr".into())].into();
+        in_line(
+            line,
+            &Launch { program: "/bin/sh".into(), cwd: "/".into(), provided_env, ..Launch::default() },
+        )
+    }
+
+    #[test]
+    fn what_always_runs_must_be_there() {
+        for line in [
+            "no-such-guard -x",
+            "cat | ./gone.sh",
+            "sh \"$CLAUDE_PROJECT_DIR\"/gone.sh && true",
+            "/etc/passwd",
+            "if true; then",
+        ] {
+            assert!(why(line).is_some(), "{line}");
+        }
+    }
+
+    #[test]
+    fn what_has_a_fallback_or_is_not_known_yet_raises_no_alarm() {
+        for line in [
+            "no-such-guard || true",
+            "test -f a.sh || exit 0; ./a.sh",
+            "cd x && ./a.sh",
+            "$TOOL x",
+            "touch a.sh; sh a.sh",
+            "${CLAUDE_PROJECT_DIR}/bin/env -i",
+            "sh -c a.b",
+        ] {
+            assert_eq!(why(line), None, "{line}");
+        }
+    }
+}

@@ -1,0 +1,30 @@
+//! A command that never gets to its work.
+
+use hookproof_model::HookKind;
+use hookproof_model::Rule;
+use hookproof_model::Verdict::Fail;
+
+use super::{Flag, Lint, Wiring};
+use crate::route::Route;
+
+pub const RULE: Rule = Rule::new(
+    "WIRE-013",
+    Fail,
+    "The command cannot run",
+    "A program that is missing or not executable lets every action through. A missing script or a syntax error mostly gives exit code 2, which blocks every one.",
+    "Name a script as `\"$CLAUDE_PROJECT_DIR\"/path`, and make it executable. The command itself runs in /bin/sh, whatever `shell` says, so put bash's syntax into a script.",
+);
+pub const LINT: Lint = Lint {
+    rule: RULE,
+    check: |wiring| Vec::from_iter(check(wiring)),
+    dead_end: Some("Fires, and cannot do its work."),
+};
+
+fn check(wiring: &Wiring) -> Option<Flag> {
+    let hook = &wiring.routed.hook;
+    let why = match &wiring.routed.route {
+        Route::Refused(why) if hook.kind == HookKind::Command && wiring.routed.can_fire() => why,
+        _ => wiring.learned.start_failure.as_ref()?,
+    };
+    Some(Flag::new(&RULE, why, hook.value_at("/command")))
+}

@@ -1,0 +1,20 @@
+//! A hook that misses some of the events that it is meant for.
+
+use hookproof_model::Rule;
+use hookproof_model::Verdict::Warn;
+
+use super::{Flag, Lint, Wiring};
+use crate::fault::FaultKind;
+
+pub const RULE: Rule = Rule::new(
+    "WIRE-007",
+    Warn,
+    "The hook fires only sometimes",
+    "The call is skipped in some cases, most often because the event also fires while the server is not connected.",
+    "Correct what is marked, or narrow the matcher to the cases that work and cover the others with a `command` hook.",
+);
+pub const LINT: Lint = Lint { rule: RULE, check: check, dead_end: None };
+
+fn check(wiring: &Wiring) -> Vec<Flag> {
+    wiring.faults(FaultKind::SometimesFires, &RULE)
+}

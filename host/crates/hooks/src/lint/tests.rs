@@ -1,0 +1,67 @@
+//! Each check that needs only the files, on a faulty entry and on its clean twin.
+
+use std::sync::Arc;
+
+use hookproof_model::Context;
+use hookproof_testing::Silent;
+use serde_json::json;
+
+use super::*;
+use crate::Router;
+
+/// The codes of the first hook, and the texts that `--fix` would write.
+fn checked(event: &str, groups: Value) -> (String, Vec<String>) {
+    let folder = tempfile::tempdir().unwrap();
+    let servers = json!({ "mcpServers": { "notes": { "command": "notes" }, "far": { "type": "http", "url": "https://notes.test/mcp" } } });
+    std::fs::create_dir(folder.path().join(".claude")).unwrap();
+    std::fs::write(folder.path().join(".mcp.json"), servers.to_string()).unwrap();
+    std::fs::write(
+        folder.path().join(".claude/settings.json"),
+        json!({ "hooks": { event: groups } }).to_string(),
+    )
+    .unwrap();
+    let context = Context { limits: Default::default(), console: Arc::new(Silent::default()) };
+    let router = Router::read(folder.path(), None, &context).unwrap();
+    let flags = router.wiring(0, &Learned::default(), true).flags();
+    let codes = Finding::codes(flags.iter().map(|flag| &flag.finding)).join(" ");
+    (codes, flags.into_iter().flat_map(|flag| flag.fixes).map(|fix| fix.text).collect())
+}
+
+#[test]
+fn each_fault_gets_its_code_and_its_fix() {
+    let sound = json!({ "type": "mcp_tool", "server": "notes", "tool": "gate", "input": { "line": "${tool_input.command}" } });
+    for (matcher, keys, code, fix) in [
+        ("Bash", json!({}), "", None),
+        ("Bash", json!({ "server": "Notes" }), "WIRE-001", Some("notes")),
+        ("Bash", json!({ "tool": "mcp__notes__gate" }), "WIRE-003", Some("gate")),
+        ("Bash", json!({ "input": { "line": "${tool_input.comand}" } }), "WIRE-005", None),
+        ("Bash", json!({ "if": "Bash(" }), "WIRE-006", None),
+        ("Bash|write", json!({}), "WIRE-007", Some("Bash|Write")),
+        ("Bash", json!({ "input": [] }), "WIRE-008", None),
+        ("Bash", json!({ "timout": 5 }), "WIRE-009", None),
+        ("Bash", json!({ "server": "far" }), "WIRE-011", None),
+        ("Bash", json!({ "timeout": 5000 }), "WIRE-014", None),
+        ("Bash", json!({ "input": {} }), "WIRE-015", None),
+    ] {
+        let mut entry = sound.clone();
+        entry.as_object_mut().unwrap().extend(keys.as_object().unwrap().clone());
+        let found = checked("PreToolUse", json!([{ "matcher": matcher, "hooks": [entry] }]));
+        assert_eq!(found, (code.into(), Vec::from_iter(fix.map(String::from))), "{keys}");
+    }
+}
+
+#[test]
+fn an_async_copy_under_a_regex_switches_a_guard_off() {
+    let with_a_copy_on = |matcher: &str| {
+        let (guard, copy) = (
+            json!({ "type": "command", "command": "true" }),
+            json!({ "type": "command", "command": "true", "async": true }),
+        );
+        checked(
+            "PreToolUse",
+            json!([{ "matcher": "Bash|Write", "hooks": [guard] }, { "matcher": matcher, "hooks": [copy] }]),
+        )
+        .0
+    };
+    assert_eq!([".*", "Ba.*", "Ed.*"].map(with_a_copy_on), ["WIRE-006", "WIRE-007", ""]);
+}

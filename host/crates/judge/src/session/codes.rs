@@ -1,0 +1,34 @@
+//! The findings on what a hook costs over a session.
+
+use hookproof_model::Rule;
+use hookproof_model::Verdict::{Indeterminate, Warn};
+
+pub const MUCH_CONTEXT: Rule = Rule::new(
+    "SESSION-001",
+    Warn,
+    "The hook adds much context on every turn",
+    "All of it stays in the context window, is paid for again with each request, and brings compaction nearer.",
+    "Add only what bears on the event, and cap its length. If it is worth its cost, raise `thresholds.contextCharsPerTurn`.",
+);
+pub const SAME_CONTEXT: Rule = Rule::new(
+    "SESSION-002",
+    Warn,
+    "The hook adds the same text on most turns",
+    "Claude still has the first copy, so each further one only fills the context window.",
+    "Put it into CLAUDE.md, or add it once on SessionStart, which fires again after a compaction.",
+);
+pub const LONG_WAIT: Rule = Rule::new(
+    "SESSION-003",
+    Warn,
+    "The hook makes a turn wait long",
+    "A turn fires many events, so even a moderate wait on each adds up.",
+    "Narrow its matcher or its `if`, or make it `async`. If the wait is acceptable, raise `thresholds.waitMsPerTurn`.",
+);
+pub const NOT_MEASURED: Rule = Rule::new(
+    "SESSION-004",
+    Indeterminate,
+    "The hook's cost was not measured",
+    "It never fired, could not be run here, or failed in over a tenth of its calls. What a failure costs says nothing of a call that works.",
+    "Take the step that the finding names. `hookproof hooks` shows what is wrong with a hook's wiring.",
+);
+pub static CODES: [Rule; 4] = [MUCH_CONTEXT, SAME_CONTEXT, LONG_WAIT, NOT_MEASURED];

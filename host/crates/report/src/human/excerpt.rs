@@ -1,0 +1,25 @@
+//! A marked line of the user's file, as a compiler shows it.
+
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use hookproof_model::Excerpt;
+use hookproof_model::text::printable;
+
+/// Holds ANSI styles. `correction` is what should stand in place of the mark.
+pub fn excerpt(excerpt: &Excerpt, correction: Option<&str>) -> String {
+    let part = |range: std::ops::Range<usize>| {
+        printable(&excerpt.text.get(range).unwrap_or_default().replace('\t', " ")).into_owned()
+    };
+    let Excerpt { mark, text, .. } = excerpt;
+    // The renderer works out the column itself, so the part of a long line that was cut is put back as spaces.
+    let before = part(0..mark.start);
+    let before = " ".repeat(excerpt.column.saturating_sub(1 + before.chars().count()).min(1 << 24)) + &before;
+    let (marked, after) = (part(mark.clone()), part(mark.end..text.len()));
+    let label = correction.map(|correction| format!("write {}", printable(correction)));
+    let annotation = AnnotationKind::Primary.span(before.len()..before.len() + marked.len()).label(label);
+    let snippet = Snippet::source(before + &marked + &after)
+        .path(printable(&excerpt.path).into_owned())
+        .line_start(excerpt.line);
+    Renderer::styled()
+        .term_width(super::page::WIDTH - 6)
+        .render(&[Group::with_level(Level::ERROR).element(snippet.annotation(annotation))])
+}

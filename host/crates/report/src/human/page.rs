@@ -1,0 +1,71 @@
+//! Lays out styled text in a fixed width.
+
+use std::fmt::Display;
+
+use anstyle::{AnsiColor, Style};
+use hookproof_model::Verdict;
+
+pub const WIDTH: usize = 100;
+pub const BOLD: Style = Style::new().bold();
+pub const DIM: Style = Style::new().dimmed();
+pub const REMOVED: Style = AnsiColor::Red.on_default();
+pub const ADDED: Style = AnsiColor::Green.on_default();
+
+pub fn style_of(verdict: Verdict) -> Style {
+    match verdict {
+        Verdict::Pass => AnsiColor::Green.on_default(),
+        Verdict::Warn => AnsiColor::Yellow.on_default(),
+        Verdict::Indeterminate => AnsiColor::Magenta.on_default(),
+        Verdict::Fail => AnsiColor::Red.on_default().bold(),
+    }
+}
+
+/// Five columns wide.
+pub fn badge(verdict: Verdict) -> String {
+    paint(
+        style_of(verdict),
+        if verdict == Verdict::Indeterminate { "INDET".into() } else { format!("{verdict:5}") },
+    )
+}
+
+pub fn paint(style: Style, text: impl Display) -> String {
+    format!("{style}{text}{style:#}")
+}
+
+pub fn width(text: &str) -> usize {
+    textwrap::core::display_width(text)
+}
+
+/// Flags and paths are copied from the text, so only spaces break a line.
+pub fn wrapping<'a>() -> textwrap::Options<'a> {
+    textwrap::Options::new(WIDTH)
+        .word_separator(textwrap::WordSeparator::AsciiSpace)
+        .word_splitter(textwrap::WordSplitter::NoHyphenation)
+        .wrap_algorithm(textwrap::WrapAlgorithm::FirstFit)
+}
+
+#[derive(Default)]
+pub struct Page(pub String);
+
+impl Page {
+    pub fn line(&mut self, line: &str) {
+        self.0.extend([line.trim_end(), "\n"]);
+    }
+
+    /// Starts a new section.
+    pub fn gap(&mut self) {
+        self.line("");
+    }
+
+    /// Wraps `text`, which starts at column `indent` and goes on at `hang`.
+    pub fn wrapped(&mut self, indent: usize, hang: usize, text: &str) {
+        let (first, rest) = (" ".repeat(indent), " ".repeat(hang));
+        for (index, paragraph) in text.lines().enumerate() {
+            let options =
+                wrapping().initial_indent(if index == 0 { &first } else { &rest }).subsequent_indent(&rest);
+            for line in &textwrap::wrap(paragraph, options) {
+                self.line(line);
+            }
+        }
+    }
+}

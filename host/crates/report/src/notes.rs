@@ -1,0 +1,201 @@
+//! The end of a report: what a reader should know beside the findings, and the next step.
+
+use hookproof_model::Verdict;
+use hookproof_model::report::{EventWait, Finding, Named, Report, Subject, ToolReport};
+use hookproof_model::text::{clip, count, duration, list, printable};
+
+use super::groups::by_importance;
+
+/// What the run has done to the user's own data. A report starts with it.
+pub fn aftermath(report: &Report) -> Vec<(String, String)> {
+    let run = report.run();
+    let changed =
+        run.really_changed.iter().map(|named| (format!("Really changed by {}", named.name), &named.what));
+    let kept = ("Kept, since a token was rotated in it".to_owned(), &run.kept_credentials);
+    let all = changed.chain([kept]).filter(|(_, places)| !places.is_empty());
+    all.map(|(label, places)| (printable(&label).into(), printable(&list(places, 20)).into())).collect()
+}
+
+/// As labels and texts.
+pub fn notes(report: &Report, subjects: &[Subject]) -> Vec<(String, String)> {
+    let mut notes: Vec<(String, Vec<String>)> = Vec::new();
+    let appendix = report.appendix();
+    if let Some(baseline) = &appendix.baseline {
+        let written = |named: &[Named]| {
+            named.iter().map(|named| format!("{} ({})", named.name, named.what.join(", "))).collect()
+        };
+        let new = subjects.iter().map(|subject| Named {
+            name: subject.name.clone(),
+            what: Finding::codes(subject.findings().into_iter().filter(|finding| finding.counts())),
+        });
+        let new: Vec<Named> = new.filter(|named| !named.what.is_empty()).collect();
+        notes.push((
+            "New or worse since the baseline".into(),
+            if new.is_empty() { vec!["nothing".into()] } else { written(&new) },
+        ));
+        let lists = [
+            ("Fixed", written(&baseline.fixed)),
+            ("Added", baseline.added.clone()),
+            ("Gone", baseline.removed.clone()),
+            (
+                "Could block, and gone or weakened (--keep-guards fails on that)",
+                baseline.removed_guards.clone(),
+            ),
+            ("Changed definition", written(&baseline.changed)),
+            ("Changed component", written(&baseline.changed_components)),
+        ];
+        notes.extend(lists.map(|(label, items)| (label.into(), items)));
+    }
+    notes.extend(
+        appendix
+            .suites_not_run
+            .iter()
+            .map(|suite| (format!("Suite {} not run", suite.name), suite.what.clone())),
+    );
+    notes.push(("Ignore entries that match nothing".into(), appendix.unused_ignores.clone()));
+    match report {
+        Report::Test(_) => {}
+        Report::Session(session) => {
+            let skipped = (session.skipped_lines > 0)
+                .then(|| format!("without {} that held no message", count(session.skipped_lines, "line")));
+            let source = session.transcript.clone().unwrap_or_else(|| "a made-up session".into());
+            notes.push(("Played".into(), [source].into_iter().chain(skipped).collect()));
+        }
+        Report::Check(check) => {
+            notes.extend(check.about.iter().map(|fact| ("The mod".into(), vec![fact.clone()])))
+        }
+        Report::Hooks(hooks) => {
+            notes.extend(
+                hooks
+                    .events
+                    .iter()
+                    .filter(|wait| wait.measured > 0)
+                    .map(|wait| (format!("You wait on {}", wait.event), vec![waiting(wait)])),
+            );
+            let others = hooks.summary.other_hooks;
+            notes.extend((others > 0).then(|| {
+                (
+                    "Counted and not run".into(),
+                    vec![format!(
+                        "{} of other types; without --type they are audited too",
+                        count(others, "hook")
+                    )],
+                )
+            }));
+            notes.push(("Rules".into(), vec![format!("those of Claude Code {}", hooks.client_version)]));
+        }
+    }
+
+    let tools = || subjects.iter().filter_map(|subject| Some((&subject.name, subject.tool?)));
+    notes.extend(tools().take(50).map(|(name, tool)| {
+        (format!("Used by {name}"), tool.touched.iter().map(|method| format!("$.{method}")).collect())
+    }));
+    // A hook's prediction, and the heading of a snippet, hold them already.
+    let unsaid = tools().filter(|(_, tool)| matches!(report, Report::Check(_)) && tool.snippet.is_none());
+    let summaries = unsaid.flat_map(|(name, tool)| {
+        tool.summaries()
+            .map(move |(suite, summary)| (format!("{name}, {suite}"), vec![clip(summary, 300).into()]))
+    });
+    notes.extend(summaries.take(50));
+    let mut seen = std::collections::HashSet::new();
+    let watched = tools()
+        .filter_map(|(_, tool)| tool.state.as_ref())
+        .flat_map(|state| &state.observed)
+        .filter(|what| seen.insert(*what));
+    notes.push(("Watched".into(), watched.cloned().collect()));
+    notes.extend(report.run().not_sandboxed.iter().map(|why| ("No sandbox".into(), vec![why.clone()])));
+    notes.extend(report.run().not_traced.iter().map(|why| ("Not traced".into(), vec![why.clone()])));
+    let is_half_seen =
+        |tool: &ToolReport| tool.replied && tool.state.as_ref().is_none_or(|state| !state.gaps.is_empty());
+    notes.push((
+        "State not fully seen, so a repeat may change more".into(),
+        tools().filter(|(_, tool)| is_half_seen(tool)).map(|(name, _)| name.clone()).collect(),
+    ));
+    for component in appendix.components.iter().filter(|component| !component.builtin) {
+        let grants: Vec<String> =
+            component.grants.iter().map(|(grant, items)| format!("{grant} {}", list(items, 4))).collect();
+        notes.push((
+            format!("Granted to {}", component.name),
+            vec![if grants.is_empty() { "nothing".into() } else { grants.join("; ") }],
+        ));
+        let added = tools().filter_map(|(name, tool)| Some((name, tool.result(&component.name)?))).flat_map(
+            |(name, result)| {
+                result.added_calls.iter().map(move |call| {
+                    format!(
+                        "{} × {} {}",
+                        call.count,
+                        call.tool.as_ref().unwrap_or(name),
+                        clip(&call.args.to_string(), 80)
+                    )
+                })
+            },
+        );
+        notes.push((format!("Calls added by {}", component.name), added.collect()));
+    }
+    let notes = notes.into_iter().filter(|(_, items)| !items.is_empty());
+    notes.map(|(label, items)| (printable(&label).into(), printable(&list(&items, 12)).into())).collect()
+}
+
+/// The hooks of an event run at once, so the slowest decides.
+fn waiting(wait: &EventWait) -> String {
+    let [usual, worst] = [wait.usual_ms, wait.worst_ms].map(|ms| duration(ms.unwrap_or_default()));
+    let company =
+        if wait.measured > 1 { format!(", for {} hooks at once", wait.measured) } else { String::new() };
+    let untimed = wait.hooks.saturating_sub(wait.measured);
+    format!(
+        "about {usual}, at worst {worst}{company}{}",
+        if untimed > 0 { format!("; {} not timed", count(untimed, "more hook")) } else { String::new() }
+    )
+}
+
+/// What the reader should do now.
+pub fn next_step(report: &Report) -> String {
+    let subjects = report.subjects_worst_first();
+    let worst = by_importance(&subjects)
+        .first()
+        .filter(|(_, finding)| finding.counts())
+        .map(|&(index, finding)| (&subjects[index], finding));
+    let Some((subject, finding)) = worst.filter(|_| !report.run().interrupted) else {
+        return match report {
+            _ if report.run().interrupted => "the audit was interrupted; run it again for the rest.",
+            _ if report.appendix().baseline.iter().any(|compared| !compared.removed_guards.is_empty()) => {
+                "compare the matcher, `if`, `timeout` and command of the weakened guards with the baseline's. If the change is meant, save a new baseline."
+            }
+            Report::Check(_) if subjects.is_empty() => {
+                "the server lists no tools; check that it is the one you meant."
+            }
+            Report::Hooks(hooks) if subjects.is_empty() && hooks.summary.other_hooks > 0 => {
+                "run again without --type."
+            }
+            Report::Hooks(_) if subjects.is_empty() => {
+                "`hookproof check --event Stop -- COMMAND` shows which of a server's tools fit an event."
+            }
+            _ if subjects.iter().any(|subject| subject.verdict() > Verdict::Pass) => {
+                "nothing new needs your attention."
+            }
+            Report::Check(check) if check.event.is_some() => {
+                "put the snippet into .claude/settings.json, then run `hookproof hooks`."
+            }
+            Report::Check(_) => "add `--event NAME` to judge the tools for the event that you have in mind.",
+            Report::Hooks(hooks) if hooks.only_files => {
+                "the files are sound. Without --static, the hooks are run too."
+            }
+            Report::Session(session) if session.transcript.is_none() => {
+                "nothing to fix. Name a transcript to see what a real session would cost."
+            }
+            Report::Hooks(_) | Report::Test(_) | Report::Session(_) => {
+                "nothing to fix. Run this in CI to keep it so."
+            }
+        }
+        .into();
+    };
+    let (code, name) = (printable(&finding.code), clip(&printable(&subject.name), 36).into_owned());
+    match (&finding.next_step, finding.verdict) {
+        (Some(next_step), _) => format!("{}.", printable(next_step)),
+        (_, Verdict::Fail) => format!("fix {code} in {name}; see `hookproof explain {code}`."),
+        (_, Verdict::Indeterminate) => {
+            format!("no failure, but no verdict on {name}; see `hookproof explain {code}`.")
+        }
+        _ => format!("no failure. Weigh the warnings, starting with `hookproof explain {code}`."),
+    }
+}

@@ -1,0 +1,49 @@
+//! Whether this machine has a sandbox, and short commands in one.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Result, bail};
+use hookproof_model::{Containment, Launch, UserError};
+use hookproof_system::sandbox::{self, Bubblewrap, Layers, Sandbox, Wanted};
+use hookproof_system::{Changes, Environment};
+use hookproof_target::{self as target, Process};
+use tokio::io::AsyncReadExt;
+use tokio::sync::OnceCell;
+use tokio::task::spawn_blocking;
+
+pub async fn find_bubblewrap() -> Result<Bubblewrap> {
+    static FOUND: OnceCell<Bubblewrap> = OnceCell::const_new();
+    FOUND.get_or_try_init(async || Ok(spawn_blocking(Bubblewrap::find).await??)).await.cloned()
+}
+
+pub(super) async fn new_sandbox(wanted: Wanted, layers: Option<Arc<Layers>>) -> Result<Sandbox> {
+    let bubblewrap = find_bubblewrap().await?;
+    spawn_blocking(move || Sandbox::new(&bubblewrap, &wanted, layers)).await?
+}
+
+/// An error unless a sandbox starts. Bubblewrap may be installed where the kernel or a container forbids it.
+pub async fn try_sandbox() -> Result<()> {
+    let sandbox = new_sandbox(Wanted { has_network: true, ..Wanted::default() }, None).await?;
+    let launch = Launch { args: vec!["-c".into(), "echo".into()], cwd: "/".into(), ..Launch::default() };
+    let (process, _, mut stdout) =
+        Process::spawn(&sandbox.wrap(&launch, "/bin/sh".as_ref()), &Environment::default())?;
+    let has_started = stdout.read_u8().await.is_ok();
+    process.stop().await;
+    if !has_started {
+        let words = process.stderr_tail();
+        let help = sandbox::help_for(&words, Containment::Networked).unwrap_or("pass --sandbox none");
+        bail!(UserError::new(format!("the sandbox does not start: {words}"), help));
+    }
+    Ok(())
+}
+
+/// Runs a short command to its end, and returns what it printed.
+pub async fn output_of(launch: &Launch, containment: Containment, limit: Duration) -> Result<String> {
+    let mut sandbox = None;
+    if containment.is_sandboxed() {
+        let (paths, has_network) = (vec![launch.cwd.clone()], !containment.is_isolated());
+        sandbox = Some(new_sandbox(Wanted { paths, has_network, ..Wanted::default() }, None).await?);
+    }
+    target::output_in(&Environment::new(sandbox, None, Changes::default()), launch, limit).await
+}
