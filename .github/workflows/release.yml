@@ -27,7 +27,7 @@ jobs:
     timeout-minutes: 60
     env:
       NAME: hookproof-${{ github.ref_name }}-${{ matrix.target }}
-      BINARY: target/${{ matrix.target }}/release/hookproof${{ contains(matrix.target, 'windows') && '.exe' || '' }}
+      BINARY: target/${{ matrix.target }}/dist/hookproof${{ contains(matrix.target, 'windows') && '.exe' || '' }}
       TARGET: ${{ matrix.target }}
       PLATFORM: ${{ matrix.npm }}
     steps:
@@ -37,7 +37,7 @@ jobs:
         with:
           persist-credentials: false
       - run: rustup update --no-self-update stable && rustup target add "$TARGET"
-      - run: cargo build --locked --release --target "$TARGET"
+      - run: cargo build --locked --profile dist --target "$TARGET"
       - name: Check that the binary has the tag's version, and runs
         run: |
           test "$("$BINARY" --version)" = "hookproof ${GITHUB_REF_NAME#v}"
