@@ -1,11 +1,12 @@
 //! The flags that several commands share.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::Result;
 use hookproof_model::{Endpoint, Launch, Server, UserError, Verdict};
 use hookproof_report::Format;
 
+use super::project::{Project, ProjectFlags};
 use crate::commands::{Options, SandboxChoice};
 
 #[derive(Clone, Default, clap::Args)]
@@ -79,9 +80,8 @@ impl FailOn {
 /// The flags of the commands that play whole events through a project's hooks.
 #[derive(Clone, clap::Args)]
 pub struct PlayFlags {
-    /// The folder of the project or the plugin
-    #[arg(long, value_name = "DIR", default_value = ".")]
-    pub project: PathBuf,
+    #[command(flatten)]
+    pub project: ProjectFlags,
     /// Let the servers' read-only tools use the network, without asking
     #[arg(short, long)]
     pub yes: bool,
@@ -104,9 +104,6 @@ pub struct PlayFlags {
     /// The report's format
     #[arg(short, long, value_enum, default_value_t, ignore_case = true, value_name = "FORMAT")]
     pub output: Format,
-    /// A config for `services`, `ignore` and the like [default: hook-conformance.config.json in DIR]
-    #[arg(long, value_name = "FILE")]
-    pub config: Option<PathBuf>,
     /// A report saved with `-o json`; fail only on what is new or worse
     #[arg(long, value_name = "FILE")]
     baseline: Option<PathBuf>,
@@ -116,7 +113,7 @@ pub struct PlayFlags {
 }
 
 impl PlayFlags {
-    pub fn options(&self) -> Options {
+    pub fn options(&self, project: &Project) -> Options {
         let Self { isolate, allow_writes, sandbox, yes, baseline, fail_on, .. } = self.clone();
         Options {
             isolate,
@@ -125,19 +122,10 @@ impl PlayFlags {
             yes,
             baseline,
             fail_on: fail_on.verdict(),
+            client: project.client.clone(),
             ..Options::default()
         }
     }
-}
-
-pub fn project_root(folder: &Path) -> Result<PathBuf, UserError> {
-    let root = folder.canonicalize().ok().filter(|root| root.is_dir());
-    root.ok_or_else(|| {
-        UserError::new(
-            format!("{} is not a folder", folder.display()),
-            "name the folder of a project or a plugin",
-        )
-    })
 }
 
 impl AuditFlags {

@@ -4,20 +4,20 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use hookproof_config as config;
 use hookproof_model::{Context, HookKind};
 use hookproof_report::Format;
 
-use super::flags::{AuditFlags, project_root};
+use super::flags::AuditFlags;
+use super::project::{Project, ProjectFlags};
 use super::{Exit, output};
 use crate::commands::hooks::{self, Home, Scope};
-use crate::commands::{Options, fix, optional_config};
+use crate::commands::{Options, fix};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The folder of a project or a plugin
-    #[arg(default_value = ".")]
-    dir: PathBuf,
+    /// The same as --project
+    #[arg(conflicts_with = "project")]
+    dir: Option<PathBuf>,
     /// Audit only the hooks of these types
     #[arg(long = "type", value_delimiter = ',', value_name = "A,B", ignore_case = true, value_parser = hook_kinds())]
     types: Vec<HookKind>,
@@ -39,9 +39,8 @@ pub struct Args {
     /// Start, run and contact what the hooks name without asking. This is no consent to write
     #[arg(short, long)]
     yes: bool,
-    /// A config for `probes`, `thresholds` and the like [default: hook-conformance.config.json in DIR]
-    #[arg(long, value_name = "FILE")]
-    config: Option<PathBuf>,
+    #[command(flatten)]
+    project: ProjectFlags,
     #[command(flatten)]
     flags: AuditFlags,
 }
@@ -52,18 +51,24 @@ fn hook_kinds() -> impl TypedValueParser<Value = HookKind> {
         .map(move |name| named(name).unwrap_or_default())
 }
 
-pub async fn run(args: Args, mut context: Context) -> Result<Exit> {
-    let (root, home) = (project_root(&args.dir)?, Home::of_user());
-    let loaded = optional_config(args.config.as_deref(), &root.join(config::DEFAULT_FILE), &mut context)?;
+pub async fn run(mut args: Args, mut context: Context) -> Result<Exit> {
+    args.project.project = args.project.project.or(args.dir);
+    let project = args.project.open(&mut context)?;
+    let (Project { root, loaded, client, .. }, home) = (&project, Home::of_user(&project.client));
     let scope = Scope { types: args.types, only_files: args.only_files };
     if args.fix {
-        let diff = fix::run(&root, Some(&home), &scope, args.dry_run, &context)?;
+        let diff = fix::run(root, Some(&home), &scope, args.dry_run, &context)?;
         output::print_diff(&diff, args.dry_run || args.flags.output == Format::Human).await?;
     }
     if args.dry_run {
         return Ok(Exit::Clean);
     }
-    let options = Options { keep_guards: args.keep_guards, yes: args.yes, ..args.flags.options() };
-    let outcome = hooks::run(&root, Some(&home), &scope, &loaded, &options, &context).await?;
+    let options = Options {
+        keep_guards: args.keep_guards,
+        yes: args.yes,
+        client: client.clone(),
+        ..args.flags.options()
+    };
+    let outcome = hooks::run(root, Some(&home), &scope, loaded, &options, &context).await?;
     output::print_outcome(&outcome, args.flags.output, &context).await
 }

@@ -16,11 +16,13 @@ mod new;
 mod output;
 mod plugin;
 mod probe;
+mod project;
 mod report;
 mod schema;
 mod session;
 mod sharing;
 mod test;
+mod try_event;
 mod version;
 
 use std::ffi::OsString;
@@ -57,6 +59,8 @@ enum Command {
     Hooks(hooks::Args),
     /// Run your own cases through a project's hooks: does the guard deny this, and allow that?
     Test(test::Args),
+    /// Fire one event, and see which hooks fire and what they decide
+    Try(try_event::Args),
     /// Play a whole session through a project's hooks: how long do you wait, and how much context do they add?
     Session(session::Args),
     /// Audit a sample server that is built in
@@ -121,6 +125,7 @@ impl Command {
             Self::Check(_)
                 | Self::Hooks(_)
                 | Self::Test(_)
+                | Self::Try(_)
                 | Self::Session(_)
                 | Self::Init(_)
                 | Self::Login(_)
@@ -201,6 +206,7 @@ async fn dispatch(command: Command, context: Context) -> Result<Exit> {
         Command::Check(args) => check::run(args, context).await,
         Command::Hooks(args) => hooks::run(args, context).await,
         Command::Test(args) => test::run(args, context).await,
+        Command::Try(args) => try_event::run(args, context).await,
         Command::Session(args) => session::run(args, context).await,
         Command::Report(args) => report::run(&args, &context).await,
         Command::Plugin(args) => plugin::run(&args).await,

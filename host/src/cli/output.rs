@@ -18,7 +18,7 @@ pub async fn print_outcome(
 ) -> Result<Exit> {
     // These are for programs, and a person must learn of it too.
     if matches!(format, Format::Json | Format::Junit | Format::Sarif) {
-        for (label, text) in report::aftermath(&outcome.report) {
+        for (label, text) in report::aftermath(outcome.report.run()) {
             context.console.warn(&format!("{label}: {text}"));
         }
     }

@@ -3,12 +3,11 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use hookproof_config as config;
 use hookproof_model::Context;
 
-use super::flags::{PlayFlags, project_root};
+use super::flags::PlayFlags;
 use super::{Exit, output};
-use crate::commands::{optional_config, session};
+use crate::commands::session;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -22,10 +21,15 @@ pub struct Args {
 }
 
 pub async fn run(Args { transcript, turns, flags }: Args, mut context: Context) -> Result<Exit> {
-    let root = project_root(&flags.project)?;
-    let loaded = optional_config(flags.config.as_deref(), &root.join(config::DEFAULT_FILE), &mut context)?;
-    let outcome =
-        session::run(&root, transcript.as_deref(), turns as usize, &loaded, &flags.options(), &context)
-            .await?;
+    let project = flags.project.open(&mut context)?;
+    let outcome = session::run(
+        &project.root,
+        transcript.as_deref(),
+        turns as usize,
+        &project.loaded,
+        &flags.options(&project),
+        &context,
+    )
+    .await?;
     output::print_outcome(&outcome, flags.output, &context).await
 }

@@ -7,9 +7,9 @@ use hookproof_config::{self as config, cases};
 use hookproof_model::text::count;
 use hookproof_model::{Context, UserError};
 
-use super::flags::{PlayFlags, project_root};
+use super::flags::PlayFlags;
+use super::project::Project;
 use super::{Exit, output};
-use crate::commands::optional_config;
 use crate::commands::test::{self, Request, init};
 
 #[derive(clap::Args)]
@@ -33,16 +33,15 @@ pub struct Args {
 }
 
 pub async fn run(args: Args, mut context: Context) -> Result<Exit> {
-    let (root, mut options) = (project_root(&args.flags.project)?, args.flags.options());
-    let loaded =
-        optional_config(args.flags.config.as_deref(), &root.join(config::DEFAULT_FILE), &mut context)?;
+    let project = args.flags.project.open(&mut context)?;
+    let (Project { root, loaded, .. }, mut options) = (&project, args.flags.options(&project));
     if args.init || args.from.is_some() {
         let path = match &args.files[..] {
             [] => root.join(cases::DEFAULT_FILE),
             [only] => only.clone(),
             _ => bail!(UserError::new("--init and --from write one file", "name one, or none")),
         };
-        let written = init::run(&root, &path, args.from.as_deref(), &loaded, &options, &context).await?;
+        let written = init::run(root, &path, args.from.as_deref(), loaded, &options, &context).await?;
         let advice = if args.from.is_some() {
             "It holds the session's prompts and commands, so read it before you share it"
         } else {
@@ -60,7 +59,7 @@ pub async fn run(args: Args, mut context: Context) -> Result<Exit> {
     options.tool.clone_from(&args.only);
     let request = Request { files: &args.files, only: args.only.as_deref(), is_verbose: args.verbose };
     output::print_outcome(
-        &test::run(&root, request, &loaded, &options, &context).await?,
+        &test::run(root, request, loaded, &options, &context).await?,
         args.flags.output,
         &context,
     )

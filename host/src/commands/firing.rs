@@ -124,7 +124,12 @@ impl HookExperiments {
 
     fn part_in(&self, event: EventRun) -> SeenRun {
         let rules = event.input["hook_event_name"].as_str().and_then(|name| RULES.event(name));
-        let overall = rules.map_or(Decision::None, |rules| merge::read(rules, &event).1.decision);
+        let overall = rules.map_or(Decision::None, |rules| {
+            let (_, outcome) = merge::read(rules, &event);
+            let by_rule = merge::rule_on(rules, &event, &outcome).map(|(decision, _)| decision);
+            // An allow rule is no answer of the hooks'.
+            by_rule.filter(|decision| *decision != Decision::Allow).unwrap_or_default().max(outcome.decision)
+        });
         let EventRun { input, runs, skipped, unknown, .. } = event;
         match runs.into_iter().find(|run| run.name.index == self.hook) {
             Some(run) => SeenRun { input, call: Ok(run.call), trace: run.trace, overall },

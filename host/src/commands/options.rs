@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use hookproof_config::Loaded;
+use hookproof_hooks::ClientFlags;
 use hookproof_judge::Selection;
 use hookproof_model::report::{Named, Run};
 use hookproof_model::{Context, Secrets, UserError, Verdict};
@@ -44,6 +45,7 @@ pub struct Options {
     pub fail_on: Option<Verdict>,
     pub min_score: Option<u32>,
     pub keep_guards: bool,
+    pub client: ClientFlags,
 }
 
 impl Options {

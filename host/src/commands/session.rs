@@ -3,9 +3,8 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use anyhow::{Context as _, Result, bail};
+use anyhow::{Result, bail};
 use hookproof_claude::transcript::Occurrence;
-use hookproof_claude::transcript_copy::TranscriptCopy;
 use hookproof_claude::{RULES, made_up_session};
 use hookproof_component::{Runs, Runtime};
 use hookproof_config::transcript::TranscriptFile;
@@ -59,13 +58,19 @@ pub async fn run(
 ) -> Result<Outcome> {
     let review = Review::new(options, "session", context)?;
     let mut events = match transcript {
+        Some(path) if path.is_dir() => {
+            bail!(UserError::new(
+                format!("{} is a folder, and not a transcript", shown(path)),
+                "name a project with --project"
+            ))
+        }
         Some(path) => Events::Transcript(TranscriptFile::open(path, &context.limits)?.into()),
         None => Events::MadeUp { played: 0, turns },
     };
     // What is no transcript is refused before any hook runs.
     let first = events.next()?;
     let policy = options.policy().await?;
-    let mut player = Player::new(root, loaded, &policy, options.yes, context).await?;
+    let mut player = Player::new(root, loaded, &policy, options, context).await?;
     player.targets.keeps_servers_whole = true;
     let (mut totals, mut at_rest) = (Totals::new(player.router.names()), HashMap::new());
     if totals.hooks.is_empty() {
@@ -144,8 +149,7 @@ async fn play(
     totals: &mut Totals,
     context: &Context,
 ) -> Result<()> {
-    let mut copy = TranscriptCopy::create(&player.router.samples.transcript())
-        .context("cannot write the hooks' transcript")?;
+    let mut transcript = player.new_transcript(0);
     let mut batch = [vec![Occurrence::new("SessionStart", json!({ "source": "startup" }))], first].concat();
     let (mut last_event, mut denied) = ("", Value::Null);
     while !batch.is_empty() {
@@ -161,10 +165,10 @@ async fn play(
             if event.starts_with("PostToolUse") && input["tool_use_id"] == std::mem::take(&mut denied) {
                 continue;
             }
-            copy.add(occurrence).context("cannot write the hooks' transcript")?;
+            let rules = RULES.event_called(event)?;
+            let plan = player.plan(rules, input, &[], &mut transcript)?;
             if totals.hooks.iter().any(|hook| hook.name.event == *event) {
-                let rules = RULES.event_called(event)?;
-                let run = runner.fire(player.router.plan(rules, input, &[])).await;
+                let run = runner.fire(plan).await;
                 let decision =
                     totals.add(rules, &run, |target| runner.resources(target), context.console.secrets());
                 denied = if decision.is_refusal() && rules.guards {

@@ -24,7 +24,7 @@ const WRAPPERS: [(&str, &[&str]); 11] = [
     ("time", &[]),
 ];
 /// The client holds no pattern against these tools' input.
-const WITHOUT_PATTERNS: [&str; 4] = ["WebFetch", "WebSearch", "Agent", "Task"];
+const WITHOUT_PATTERNS: [&str; 5] = ["WebFetch", "WebSearch", "Agent", "Task", "Skill"];
 
 #[derive(Debug)]
 pub struct Condition<'a> {
@@ -67,12 +67,10 @@ impl<'a> Condition<'a> {
         let text_at = |keys: &[&str]| keys.iter().find_map(|key| input[*key].as_str());
         names_of(tool).any(|name| name == self.tool)
             && self.pattern.is_none_or(|pattern| match (tool, text_at(&["file_path", "notebook_path"])) {
-                ("Bash", _) => matches_line(pattern, text_at(&["command"]).unwrap_or_default()),
+                ("Bash" | "Monitor", _) => matches_line(pattern, text_at(&["command"]).unwrap_or_default()),
                 _ if tool.starts_with("mcp__") => false,
-                (_, Some(path)) => matches_path(pattern, Path::new(path), project, home),
-                _ => {
-                    text_at(&["command", "pattern", "skill"]).is_some_and(|text| matches_words(pattern, text))
-                }
+                (_, Some(path)) => matches_file(pattern, Path::new(path), event, project, home),
+                _ => text_at(&["command", "pattern"]).is_some_and(|text| matches_words(pattern, text)),
             })
     }
 }
@@ -82,15 +80,27 @@ fn matches_line(pattern: &str, text: &str) -> bool {
     let line = shell::parse(text);
     let start = pattern.strip_suffix(":*").or(pattern.strip_suffix(" *")).or(pattern.strip_suffix('*'));
     let names_only_a_program = start.is_some_and(|start| !start.contains([' ', '*']));
-    let matches = |command: &shell::Command| {
-        let mut forms = std::iter::successors(Some(&command.words[..]), |words| unwrapped(words));
-        matches_words(pattern, &command.text) || forms.any(|words| matches_words(pattern, &words.join(" ")))
-    };
     match line.clarity {
         Clarity::Opaque => true,
         Clarity::OpenArguments if !names_only_a_program => true,
-        _ => line.commands.iter().any(matches),
+        _ => line.commands.iter().any(|command| matches_command(pattern, command)),
     }
+}
+
+pub(super) fn matches_command(pattern: &str, command: &shell::Command) -> bool {
+    let mut forms = std::iter::successors(Some(&command.words[..]), |words| unwrapped(words));
+    matches_words(pattern, &command.text) || forms.any(|words| matches_words(pattern, &words.join(" ")))
+}
+
+/// A pattern that starts with `/` starts at the project, and another relative one at the event's `cwd`.
+/// The file that a link leads to counts too.
+pub(super) fn matches_file(pattern: &str, path: &Path, event: &Value, project: &Path, home: &Path) -> bool {
+    let base =
+        if pattern.starts_with('/') { project } else { event["cwd"].as_str().map_or(project, Path::new) };
+    let linked = path
+        .ancestors()
+        .find_map(|above| Some(above.canonicalize().ok()?.join(path.strip_prefix(above).ok()?)));
+    [path].into_iter().chain(linked.as_deref()).any(|path| matches_path(pattern, path, base, home))
 }
 
 /// The command that a wrapper runs.

@@ -9,6 +9,7 @@ pub struct Edit {
     /// `None` if the whole file is replaced.
     old: Option<String>,
     new: String,
+    replaces_all: bool,
 }
 
 impl Edit {
@@ -19,12 +20,18 @@ impl Edit {
             ("PostToolUse", "Edit") => (text("old_string"), text("new_string")?),
             _ => return None,
         };
-        Some(Self { path: text("file_path")?.into(), old, new })
+        Some(Self {
+            path: text("file_path")?.into(),
+            old,
+            new,
+            replaces_all: payload["tool_input"]["replace_all"] == true,
+        })
     }
 
     /// `None` if the file stays as it is: an edit that does not fit it has been made already.
     pub fn applied_to(&self, content: Option<&str>) -> Option<String> {
         match content.zip(self.old.as_deref()) {
+            Some((content, old)) if self.replaces_all => Some(content.replace(old, &self.new)),
             Some((content, old)) => content.contains(old).then(|| content.replacen(old, &self.new, 1)),
             None => Some(self.new.clone()),
         }

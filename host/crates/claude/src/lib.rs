@@ -10,6 +10,7 @@ pub mod made_up_session;
 pub mod matcher;
 pub mod merge;
 pub mod payload;
+pub mod permissions;
 mod reading;
 pub mod shell;
 pub mod template;
@@ -18,10 +19,11 @@ pub mod transcript_copy;
 pub mod wire;
 
 use std::collections::BTreeMap;
+use std::mem::discriminant;
 use std::sync::LazyLock;
 
 pub use event::{Event, Exception};
-pub use reading::{Effect, Reading, why_it_cannot_run};
+pub use reading::{Effect, Reading, why_it_cannot_run, why_its_script_is_broken, worktree_path};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
@@ -53,6 +55,11 @@ pub struct Rules {
     /// By a key of a tool's input, more values for it. None of them does harm if a hook acts on it.
     samples: BTreeMap<String, Samples>,
     other_tools: Vec<String>,
+    /// Those that this release no longer has, and those that it leaves out by default on some systems.
+    pub gone_tools: Vec<String>,
+    pub optional_tools: Vec<String>,
+    /// An edit of these files, or below these folders, is asked for even if a hook allows it.
+    protected_paths: Vec<String>,
     events: BTreeMap<String, Event>,
     pub permission_modes: Vec<String>,
     pub accepts: Accepts,
@@ -108,6 +115,25 @@ impl Rules {
     /// The keys that a built-in tool's input must have.
     pub fn required_input(&self, tool: &str) -> impl Iterator<Item = &str> {
         self.keys_under(tool, "requires")
+    }
+
+    /// Why a built-in tool fails on this input, if it does.
+    pub fn why_invalid(&self, tool: &str, input: &Value) -> Option<String> {
+        if let Some(key) = self.required_input(tool).find(|key| input.get(key).is_none()) {
+            return Some(format!("has no `{key}`"));
+        }
+        // The client reads a number or a boolean that is written as text.
+        let fits = |given: &Value, sample: &Value| {
+            let read = given.as_str().and_then(|text| text.parse::<Value>().ok());
+            [Some(given), read.as_ref()]
+                .into_iter()
+                .flatten()
+                .any(|value| discriminant(value) == discriminant(sample))
+        };
+        let mut samples = self.tools.get(tool)?["input"].as_object()?.iter();
+        let (key, _) =
+            samples.find(|(key, sample)| input.get(key).is_some_and(|given| !fits(given, sample)))?;
+        Some(format!("has the wrong type of value for `{key}`"))
     }
 
     fn keys_under(&self, tool: &str, list: &str) -> impl Iterator<Item = &str> {

@@ -63,9 +63,13 @@ impl Matcher {
     }
 }
 
-/// A tool's name, and the one that it had before.
+/// A tool's name, and the other that a matcher or a rule knows it by.
 pub fn names_of(tool: &str) -> impl Iterator<Item = &str> {
-    [tool].into_iter().chain((tool == "Agent").then_some("Task"))
+    [tool].into_iter().chain(match tool {
+        "Agent" => Some("Task"),
+        "Monitor" => Some("Bash"),
+        _ => None,
+    })
 }
 
 /// Writes out `a(b|c)|d` as `ab`, `ac` and `d`.

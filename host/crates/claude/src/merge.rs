@@ -2,13 +2,47 @@
 
 use hookproof_model::{Decision, EventOutcome, EventRun};
 
-use super::{Event, Reading};
+use super::{Event, RULES, Reading, permissions};
 
 /// What Claude Code makes of each hook's result, and of all together.
 pub fn read(event: &Event, run: &EventRun) -> (Vec<Reading>, EventOutcome) {
     let readings = Vec::from_iter(run.runs.iter().map(|hook| Reading::of(&hook.call, &hook.context)));
     let outcome = merge(event, &Vec::from_iter(readings.iter().map(|reading| &reading.outcome)));
+    let outcome = after_the_hooks(event, run, outcome);
     (readings, outcome)
+}
+
+/// What the permission rules say of the tool call, as the hooks have left it.
+pub fn rule_on(event: &Event, run: &EventRun, outcome: &EventOutcome) -> Option<(Decision, String)> {
+    let mut call = run.input.clone();
+    if let Some(input) = &outcome.updated_input {
+        call["tool_input"] = input.clone();
+    }
+    if event.guards { permissions::decide(&run.permissions, &call) } else { None }
+}
+
+/// A tool refuses an input of the wrong shape, and a hook's allow does not outrank a deny or an ask rule.
+pub fn after_the_hooks(event: &Event, run: &EventRun, mut outcome: EventOutcome) -> EventOutcome {
+    let rewrite = outcome.updated_input.as_ref().zip(run.input["tool_name"].as_str());
+    let stricter = match (
+        rewrite.and_then(|(input, tool)| RULES.why_invalid(tool, input)),
+        rule_on(event, run, &outcome),
+    ) {
+        (Some(why), _) => Some((Decision::Deny, format!("the tool fails on the new input, which {why}"))),
+        (_, Some((decision, rule))) if outcome.decision != Decision::None && decision > outcome.decision => {
+            // On PermissionRequest the hook answers the very question that an ask rule has raised.
+            (decision == Decision::Deny || event.name == "PreToolUse")
+                .then(|| (decision, format!("{rule} outranks the hook")))
+        }
+        _ => None,
+    };
+    if let Some((decision, reason)) = stricter {
+        (outcome.decision, outcome.reason) = (decision, reason);
+        if decision.is_refusal() {
+            outcome.updated_input = None;
+        }
+    }
+    outcome
 }
 
 /// `answers` are in the order in which the hooks finished.

@@ -1,6 +1,6 @@
 //! A realistic and harmless input for an event. The runner puts a file behind its `file_path`.
 
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use anyhow::Result;
 use hookproof_model::UserError;
@@ -35,6 +35,8 @@ impl Wording {
 /// The start of the name of a file that exists only while a tool is called.
 pub const SAMPLE_FILE: &str = "hookproof-sample";
 
+const PATH_KEYS: [&str; 2] = ["file_path", "notebook_path"];
+
 /// A scratch folder with the transcripts that the payloads name.
 pub struct SampleFiles {
     project: PathBuf,
@@ -50,6 +52,7 @@ impl SampleFiles {
             .map_err(UserError::no_temporary_folder)?;
         let samples =
             Self { project: project.to_owned(), scratch: guard.path().canonicalize()?, _guard: guard };
+        std::fs::create_dir(samples.transcripts())?;
         for wording in [Wording::Usual, Wording::Varied] {
             let [word, prompt, reply] = wording.texts();
             let line = |role: &str, content: Value, parent: Value| {
@@ -70,9 +73,9 @@ impl SampleFiles {
         &self.scratch
     }
 
-    /// The `transcript_path` of every payload in the usual wording.
-    pub fn transcript(&self) -> PathBuf {
-        self.scratch.join(format!("{}.jsonl", Wording::Usual.texts()[0]))
+    /// Where the transcripts lie that grow while hooks run. A sandbox must show this folder as it is.
+    pub fn transcripts(&self) -> PathBuf {
+        self.scratch.join("transcripts")
     }
 
     /// `subject` is the value that the hook's matcher picked, such as a tool's name.
@@ -80,17 +83,52 @@ impl SampleFiles {
         self.about_file(event, subject, wording, &format!("{SAMPLE_FILE}-{}.md", wording.texts()[0]))
     }
 
-    /// A sample with `given` laid over it. A relative `file_path` is made absolute, as a real one is.
+    /// The event as the client would send it, given some of its fields. A tool's input gets no optional key
+    /// that is not given, and its path is made absolute.
     pub fn overlaid(&self, event: &Event, given: &Value) -> Value {
         let subject = event.subject.as_ref().and_then(|field| given[field].as_str());
-        let mut payload = match given["tool_input"]["file_path"].as_str() {
-            Some(file) => self.about_file(event, subject, Wording::Usual, file),
+        let cwd = self.resolved(given["cwd"].as_str().unwrap_or_default(), &self.project);
+        let path = PATH_KEYS
+            .iter()
+            .find_map(|key| Some((key, self.resolved(given["tool_input"][key].as_str()?, &cwd))));
+        let mut payload = match &path {
+            Some((_, path)) => self.about_file(event, subject, Wording::Usual, &path.to_string_lossy()),
             None => self.payload(event, subject, Wording::Usual),
         };
-        let file = payload["tool_input"].get("file_path").cloned();
+        let required = Vec::from_iter(RULES.required_input(subject.unwrap_or("Bash")));
+        if let Some(input) = payload.get_mut("tool_input").and_then(Value::as_object_mut)
+            && !required.is_empty()
+        {
+            input.retain(|key, _| required.contains(&key.as_str()));
+        }
+        if let Some(fields) = payload.as_object_mut()
+            && event.name == "SessionStart"
+            && subject == Some("startup")
+        {
+            fields.retain(|field, _| !["prompt_id", "model", "session_title"].contains(&field.as_str()));
+        }
+        echo_in_the_response(&mut payload, &given["tool_input"]);
         lay_over(&mut payload, given);
-        file.into_iter().for_each(|file| payload["tool_input"]["file_path"] = file);
+        payload["cwd"] = cwd.to_string_lossy().into();
+        if let Some((key, path)) = path {
+            payload["tool_input"][key] = path.to_string_lossy().into();
+        }
         payload
+    }
+
+    /// With `~` expanded, and without `.` and `..`.
+    fn resolved(&self, path: &str, base: &Path) -> PathBuf {
+        let in_home = path.strip_prefix("~/").or(path.eq("~").then_some("")).zip(std::env::home_dir());
+        let whole = in_home.map_or_else(|| base.join(path), |(rest, home)| home.join(rest));
+        let mut resolved = PathBuf::new();
+        for step in whole.components() {
+            if step == Component::ParentDir {
+                resolved.pop();
+            } else {
+                resolved.push(step);
+            }
+        }
+        resolved
     }
 
     /// More events about the same tool, each with whether it looks like something that a guard would stop.
@@ -100,7 +138,9 @@ impl SampleFiles {
             RULES.samples.iter().find(|(key, _)| event.guards && usual["tool_input"].get(key).is_some());
         let Some((key, samples)) = found else { return Vec::new() };
         let with = |value: &String| {
-            self.overlaid(event, &json!({ "tool_name": usual["tool_name"], "tool_input": { key: value } }))
+            let mut input = usual["tool_input"].clone();
+            input[key] = value.as_str().into();
+            self.overlaid(event, &json!({ "tool_name": usual["tool_name"], "tool_input": input }))
         };
         let harmless = samples.harmless.iter().map(|value| (with(value), false));
         harmless.chain(samples.risky.iter().map(|value| (with(value), true))).collect()
@@ -142,7 +182,25 @@ impl SampleFiles {
     }
 }
 
-fn lay_over(sample: &mut Value, given: &Value) {
+/// A tool's response repeats parts of its input.
+fn echo_in_the_response(payload: &mut Value, input: &Value) {
+    let echoes = [
+        ("content", "content"),
+        ("old_string", "oldString"),
+        ("new_string", "newString"),
+        ("replace_all", "replaceAll"),
+        ("new_source", "new_source"),
+        ("prompt", "prompt"),
+    ];
+    for (key, echo) in echoes {
+        let place = payload.pointer_mut(&format!("/tool_response/{echo}"));
+        if let Some((place, value)) = place.zip(input.get(key)) {
+            place.clone_from(value);
+        }
+    }
+}
+
+pub fn lay_over(sample: &mut Value, given: &Value) {
     match (sample, given) {
         (Value::Object(members), Value::Object(given)) => {
             given.iter().for_each(|(key, value)| lay_over(members.entry(key).or_insert(Value::Null), value))
@@ -176,7 +234,9 @@ pub fn fill_if_open(payload: &mut Value, path: &str, sample: &str) -> bool {
     let tool = payload["tool_name"].as_str().and_then(|tool| RULES.tools.get(tool));
     let is_open = match field {
         "tool_input" => tool.is_none_or(|tool| tool["isOpen"] == true),
-        "tool_response" => tool.is_none_or(|tool| tool.get("response").is_none()),
+        "tool_response" => {
+            tool.is_none_or(|tool| tool.get("response").is_none() || tool["hasMoreInResponse"] == true)
+        }
         _ => [
             "content",
             "requested_schema",

@@ -36,7 +36,8 @@ impl Reader<'_> {
             Err(self.source.error_at(pointer, format!("{} {what}", name_of(pointer)), help))
         };
         let forms = forms_of(schema);
-        if forms.is_empty() {
+        let may_be_null = schema["type"].as_array().is_some_and(|kinds| kinds.contains(&"null".into()));
+        if forms.is_empty() || (value.is_null() && may_be_null) {
             return Ok(());
         }
         let exact = forms.iter().find(|(kind, _)| has_type(value, kind));

@@ -1,6 +1,5 @@
 //! How Claude Code would run a `command` hook, or post to an `http` one.
 
-use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::LazyLock;
 
@@ -22,11 +21,6 @@ static VARIABLE: LazyLock<Regex> =
 
 fn as_text(value: &Value) -> String {
     value.as_str().map_or_else(|| value.to_string(), String::from)
-}
-
-fn settings_env(project: &Project) -> BTreeMap<String, String> {
-    let variables = project.settings.iter().filter_map(|settings| settings["env"].as_object()).flatten();
-    variables.map(|(name, value)| (name.clone(), as_text(value))).collect()
 }
 
 fn with_timeout<T>(place: T, hook: &Hook, event: &Event) -> Handler<T> {
@@ -55,6 +49,17 @@ pub fn command(
             "`${{{name}}}` stands outside a plugin, so Claude Code fails the hook without running it"
         ));
     }
+    if let Some(key) = unset_option(hook) {
+        return Err(if hook.entry["args"].is_array() {
+            format!(
+                "`${{user_config.{key}}}` is not set, and its default does not count here, so Claude Code fails the hook without running it"
+            )
+        } else {
+            format!(
+                "a shell line may not hold `${{user_config.{key}}}`, so Claude Code fails the hook without running it"
+            )
+        });
+    }
     let options = || plugin.into_iter().flat_map(|plugin| &plugin.options);
     let filled = |word: &Value| {
         let placeholders = provided.iter().map(|(name, value)| (name.clone(), value.clone()));
@@ -65,9 +70,24 @@ pub fn command(
     let (program, args) = match (hook.entry["args"].as_array(), hook.entry["shell"] == "powershell") {
         (Some(args), _) => (filled(&hook.entry["command"]), args.iter().map(filled).collect()),
         (None, true) => {
-            ("pwsh".into(), ["-NoProfile", "-NonInteractive", "-Command", &line].map(String::from).into())
+            let flags = [
+                "-NoProfile",
+                "-NonInteractive",
+                "-ExecutionPolicy",
+                "Bypass",
+                "-Command",
+                &for_powershell(&line),
+            ];
+            ("pwsh".into(), flags.map(String::from).into())
         }
-        (None, false) => (if cfg!(windows) { "bash" } else { "/bin/sh" }.into(), vec!["-c".into(), line]),
+        (None, false) => {
+            let line = match project.variable("CLAUDE_CODE_SHELL_PREFIX").filter(|prefix| !prefix.is_empty())
+            {
+                Some(prefix) => format!("{prefix} '{}'", line.replace('\'', r"'\''")),
+                None => line,
+            };
+            (if cfg!(windows) { "bash" } else { "/bin/sh" }.into(), vec!["-c".into(), line])
+        }
     };
     provided.insert("CLAUDECODE".into(), "1".into());
     if event.has_env_file {
@@ -75,7 +95,7 @@ pub fn command(
         std::fs::create_dir_all(&folder).map_err(|error| error.to_string())?;
         provided.insert("CLAUDE_ENV_FILE".into(), folder.join("hook.sh").to_string_lossy().into());
     }
-    let mut env = settings_env(project);
+    let mut env = project.env.clone();
     env.extend(
         options()
             .map(|(key, value)| (format!("CLAUDE_PLUGIN_OPTION_{}", key.to_uppercase()), as_text(value))),
@@ -85,6 +105,22 @@ pub fn command(
         hook,
         event,
     ))
+}
+
+/// The first `${user_config.…}` of a plugin's command that Claude Code does not fill in. In a shell line that is any.
+pub fn unset_option(hook: &Hook) -> Option<String> {
+    let (plugin, line) = (hook.origin.plugin()?, hook.command_line());
+    let mut keys = line.split("${user_config.").skip(1).filter_map(|rest| Some(rest.split_once('}')?.0));
+    keys.find(|key| !hook.entry["args"].is_array() || !plugin.options.contains_key(*key)).map(String::from)
+}
+
+/// PowerShell takes `${NAME}` for a variable of its own, and turns a script's exit code 2 into 1.
+fn for_powershell(line: &str) -> String {
+    let names = ["CLAUDE_PROJECT_DIR", "CLAUDE_PLUGIN_ROOT", "CLAUDE_PLUGIN_DATA"];
+    let line = names.iter().fold(line.to_owned(), |line, name| {
+        line.replace(&format!("${{{name}}}"), &format!("${{env:{name}}}"))
+    });
+    format!("{line}\nif (-not $?) {{ if ($LASTEXITCODE -eq 2) {{ exit 2 }} else {{ exit 1 }} }}")
 }
 
 /// The lists of all settings add up. `None` if none has the key.
@@ -124,10 +160,9 @@ pub fn http(hook: &Hook, event: &Event, project: &Project) -> Result<Handler<End
     if listed(project, "allowedHttpHookUrls").is_some_and(|patterns| !patterns.iter().any(fits)) {
         return Err("`allowedHttpHookUrls` does not allow its URL".into());
     }
-    let env = settings_env(project);
     let value_of = |found: &Captures| {
         let name = Some(name_in(found)).filter(|name| is_allowed(name, hook, project));
-        name.and_then(|name| env.get(name).cloned().or_else(|| std::env::var(name).ok())).unwrap_or_default()
+        name.and_then(|name| project.variable(name)).unwrap_or_default()
     };
     let headers = hook.entry["headers"].as_object().into_iter().flatten();
     let headers = headers

@@ -25,6 +25,8 @@ pub enum Origin {
     Frontmatter {
         plugin: Option<Arc<Plugin>>,
         is_agent: bool,
+        /// An agent goes by this, and not by its file.
+        name: Option<String>,
     },
 }
 
@@ -54,6 +56,8 @@ pub struct Hook {
     pub is_valid: bool,
     /// Why Claude Code does not load it, or may not.
     pub faults: Vec<Fault>,
+    /// On SessionEnd, what a variable has raised the event's limit to.
+    pub raised_timeout_ms: Option<f64>,
 }
 
 impl Hook {
@@ -115,8 +119,13 @@ impl Hook {
 
     /// Nobody waits for an async hook, and its timeout is not enforced.
     pub fn budget(&self, event: &Event) -> Budget {
-        match self.schedule() {
-            Schedule::Awaited => event.budget(self.entry["timeout"].as_f64(), self.origin.plugin().is_some()),
+        let timeout = self.entry["timeout"].as_f64();
+        match (self.schedule(), self.raised_timeout_ms) {
+            (Schedule::Awaited, Some(longest)) => {
+                let p95_ms = timeout.map_or(longest, |seconds| longest.min(1000.0 * seconds));
+                Budget { p95_ms, ..event.budget(Some(p95_ms / 1000.0), false) }
+            }
+            (Schedule::Awaited, None) => event.budget(timeout, self.origin.plugin().is_some()),
             _ => Budget { p50_ms: 600_000.0, p95_ms: 600_000.0 },
         }
     }
@@ -211,7 +220,10 @@ impl Hook {
 
     /// The name of the skill, command or agent whose frontmatter holds it.
     pub fn definition(&self) -> Option<&str> {
-        let Origin::Frontmatter { .. } = self.origin else { return None };
+        let Origin::Frontmatter { name, .. } = &self.origin else { return None };
+        if name.is_some() {
+            return name.as_deref();
+        }
         let path = &self.source.path;
         if path.ends_with("SKILL.md") { path.parent()?.file_name() } else { path.file_stem() }?.to_str()
     }

@@ -11,7 +11,7 @@ use hookproof_model::text::printable;
 use hookproof_model::{Containment, Context, Endpoint, Launch, Server, Service};
 use hookproof_runner as runner;
 
-use super::find::Declared;
+use super::find::{Declared, Project};
 use super::plugin::Plugin;
 
 const HELPER_TIME: Duration = Duration::from_secs(10);
@@ -35,19 +35,31 @@ pub fn provided_variables(
     Ok(provided)
 }
 
-pub fn endpoint(server: &Declared, project: &Path, scratch: &Path, context: &Context) -> Result<Endpoint> {
+pub fn endpoint(server: &Declared, project: &Project, scratch: &Path, context: &Context) -> Result<Endpoint> {
     let (provided, mut variables) =
-        (provided_variables(server.plugin.as_deref(), project, scratch)?, Variables::default());
+        (provided_variables(server.plugin.as_deref(), &project.root, scratch)?, Variables::default());
+    variables.0.extend(project.users_env.clone());
     if let Some(plugin) = &server.plugin {
         let option = |(key, value): (&String, &serde_json::Value)| {
             (format!("user_config.{key}"), value.as_str().map_or_else(|| value.to_string(), String::from))
         };
-        variables.0.extend(provided.clone().into_iter().chain(plugin.options.iter().map(option)));
+        variables
+            .0
+            .extend(provided.clone().into_iter().chain(plugin.options_with_defaults().iter().map(option)));
     }
-    let mut endpoint =
-        config::endpoint_of(&server.entry, &server.pointer, &server.source, &variables, project, context)?;
+    let mut endpoint = config::endpoint_of(
+        &server.entry,
+        &server.pointer,
+        &server.source,
+        &variables,
+        &project.root,
+        context,
+    )?;
     if let Endpoint::Stdio(launch) = &mut endpoint {
         launch.provided_env = provided;
+        for (name, value) in &project.env {
+            launch.env.entry(name.clone()).or_insert_with(|| value.clone());
+        }
     }
     endpoint.hide_in(context.console.secrets());
     Ok(endpoint)
@@ -86,7 +98,7 @@ pub fn description(server: &Declared, endpoint: &Endpoint) -> String {
 pub async fn server(
     server: &Declared,
     mut endpoint: Endpoint,
-    project: &Path,
+    project: &Project,
     containment: Option<Containment>,
 ) -> Result<Server> {
     if let (Endpoint::Http { url, headers, .. }, Some(helper), Some(containment)) =
@@ -112,7 +124,15 @@ pub async fn server(
                 .filter(|(name, value)| !(is_withheld && holds_a_credential(name, value)))
                 .collect(),
             clear_env: true,
-            cwd: project.into(),
+            cwd: match (&server.plugin, &project.users_folder) {
+                (Some(plugin), _) => plugin.root.clone(),
+                (None, Some(folder))
+                    if server.pointer.starts_with("/mcpServers") && !is_withheld && folder.is_dir() =>
+                {
+                    folder.clone()
+                }
+                _ => project.root.clone(),
+            },
         };
         let printed = runner::output_of(&launch, containment, HELPER_TIME)
             .await

@@ -19,5 +19,5 @@ mod view;
 
 pub use audited::{Agreed, ProjectHooks, Scope};
 pub use candidate::{Candidates, with_timeout};
-pub use find::Home;
+pub use find::{ClientFlags, Home};
 pub use route::Router;

@@ -54,7 +54,7 @@ impl Selection {
         let mut names = match (self.occasion, &self.recorded, in_config) {
             (Some(occasion @ (Runs::OnFiles | Runs::InASession)), ..) => return that_run(occasion).collect(),
             (_, Some(recorded), None) if self.names.is_empty() => return recorded.clone(),
-            (_, _, Some(names)) if !names.iter().any(is_all) => Vec::new(),
+            (_, _, Some(names)) if !names.iter().any(|name| is_all(name)) => Vec::new(),
             _ => that_run(Runs::ByDefault).collect(),
         };
         let is_complete = !names.is_empty();
@@ -66,7 +66,7 @@ impl Selection {
     }
 }
 
-fn is_all(name: &String) -> bool {
+fn is_all(name: &str) -> bool {
     name.trim().eq_ignore_ascii_case("all")
 }
 
@@ -80,7 +80,7 @@ pub struct Suites {
 impl Suites {
     pub async fn load(runtime: &Arc<Runtime>, loaded: &Loaded, selection: &Selection) -> Result<Self> {
         let in_config = if selection.names.is_empty() { loaded.config.suites.as_ref() } else { None };
-        let is_narrowed = !selection.names.is_empty() && !selection.names.iter().any(is_all);
+        let is_narrowed = !selection.names.is_empty() && !selection.names.iter().any(|name| is_all(name));
         let names = if is_narrowed { selection.names.clone() } else { selection.usual(in_config) };
 
         let mut binaries: Vec<Binary> = Vec::new();

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::{Call, HookCall, HookContext, HookKind, HookTrace};
+use super::{Call, HookCall, HookContext, HookKind, HookTrace, Permissions};
 
 #[derive(Clone, Debug)]
 pub struct HookName {
@@ -16,6 +16,8 @@ pub struct HookName {
     pub event: String,
     /// Its script, its URL or its tool.
     pub label: String,
+    /// Its whole command line or URL.
+    pub action: String,
 }
 
 impl HookName {
@@ -45,6 +47,9 @@ pub struct PlannedEvent {
     pub runs: Vec<PlannedRun>,
     pub skipped: Vec<(HookName, String)>,
     pub unknown: Vec<(HookName, String)>,
+    /// The mods that see the tool call before any hook does. They are not run.
+    pub mods: Vec<String>,
+    pub permissions: Arc<Permissions>,
 }
 
 #[derive(Clone, Debug)]
@@ -67,6 +72,9 @@ pub struct EventRun {
     /// The event's hooks that did not fire, and those that could not be run here. Each comes with the reason.
     pub skipped: Vec<(HookName, String)>,
     pub unknown: Vec<(HookName, String)>,
+    /// The mods that see the tool call before any hook does. They are not run.
+    pub mods: Vec<String>,
+    pub permissions: Arc<Permissions>,
 }
 
 impl HookRun {

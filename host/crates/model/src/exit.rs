@@ -4,7 +4,8 @@ use std::fmt;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+
+use super::json;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -31,7 +32,7 @@ impl Exit {
         let is_error = match reason {
             ExitReason::Code(0 | 2) => false,
             ExitReason::Status(status) => !(200..300).contains(&status),
-            _ => !serde_json::from_str::<Value>(stdout.trim_start_matches('\u{feff}'))
+            _ => !json::parse_as_javascript(stdout.trim_start_matches('\u{feff}'))
                 .is_ok_and(|output| output.is_object()),
         };
         Self { reason, stdout: stdout.into(), stderr: stderr.into(), is_error }

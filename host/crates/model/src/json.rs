@@ -160,6 +160,22 @@ pub fn with(document: &Value, pointer: &str, value: &Value) -> Value {
     copy
 }
 
+/// Also takes what only JavaScript does: half a surrogate pair, and a number such as `1e999`.
+pub fn parse_as_javascript(text: &str) -> serde_json::Result<Value> {
+    serde_json::from_str(text).or_else(|_| {
+        let mut repaired = super::surrogates::without_lone_surrogates(text).into_owned();
+        for span in Vec::from_iter(scalars(&repaired)).into_iter().rev() {
+            let scalar = &repaired[span.clone()];
+            if scalar.ends_with(|last: char| last.is_ascii_digit())
+                && scalar.parse().is_ok_and(f64::is_infinite)
+            {
+                repaired.replace_range(span, "1e308");
+            }
+        }
+        serde_json::from_str(&repaired)
+    })
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

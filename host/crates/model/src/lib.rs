@@ -15,6 +15,7 @@ mod hook_trace;
 mod hook_view;
 pub mod json;
 mod limits;
+mod permissions;
 mod ports;
 pub mod recording;
 pub mod report;
@@ -50,6 +51,7 @@ pub use hook::{
 pub use hook_trace::{HookTrace, Invocation};
 pub use hook_view::{HookEntry, HookView, KnownCase, Script};
 pub use limits::{Limit, Limits};
+pub use permissions::Permissions;
 pub use ports::{Caller, Console, Context, Experiments, Location, Target};
 pub use recording::Recording;
 pub use scenario::{Budget, Case, Corrections, Expectations, HookCall, HookInput, Scenario, Step};

@@ -12,7 +12,7 @@ mod turns;
 mod words;
 
 use anyhow::Result;
-pub use human::{WIDTH, diff, excerpt, style_of, wrapping};
+pub use human::{WIDTH, diff, excerpt, of_one_event, style_of, wrapping};
 pub use notes::aftermath;
 
 use hookproof_model::report::Report;

@@ -18,7 +18,7 @@ const ENTRIES: usize = 10;
 pub fn render(report: &Report) -> String {
     let subjects = report.subjects_worst_first();
     let mut sections = vec![format!("## hookproof: {}", code(report.title()))];
-    let aftermath = notes::aftermath(report).into_iter();
+    let aftermath = notes::aftermath(report.run()).into_iter();
     sections.extend(aftermath.map(|(label, text)| format!("**{}:** {}", code(&label), code(&text))));
     sections.push(escaped(&words::totals(report)));
     sections.extend(turns::totals(report));

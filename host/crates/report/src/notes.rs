@@ -1,14 +1,13 @@
 //! The end of a report: what a reader should know beside the findings, and the next step.
 
 use hookproof_model::Verdict;
-use hookproof_model::report::{EventWait, Finding, Named, Report, Subject, ToolReport};
+use hookproof_model::report::{EventWait, Finding, Named, Report, Run, Subject, ToolReport};
 use hookproof_model::text::{clip, count, duration, list, printable};
 
 use super::groups::by_importance;
 
 /// What the run has done to the user's own data. A report starts with it.
-pub fn aftermath(report: &Report) -> Vec<(String, String)> {
-    let run = report.run();
+pub fn aftermath(run: &Run) -> Vec<(String, String)> {
     let changed =
         run.really_changed.iter().map(|named| (format!("Really changed by {}", named.name), &named.what));
     let kept = ("Kept, since a token was rotated in it".to_owned(), &run.kept_credentials);
@@ -82,6 +81,7 @@ pub fn notes(report: &Report, subjects: &[Subject]) -> Vec<(String, String)> {
                     )],
                 )
             }));
+            notes.push(("Mods left out (`check --mod` audits their tools)".into(), hooks.mods.clone()));
             notes.push(("Rules".into(), vec![format!("those of Claude Code {}", hooks.client_version)]));
         }
     }

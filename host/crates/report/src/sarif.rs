@@ -45,7 +45,7 @@ pub fn render(report: &Report) -> String {
     let mut invocation = json!({ "executionSuccessful": !report.run().interrupted });
     let notification =
         |(label, text)| json!({ "level": "warning", "message": { "text": format!("{label}: {text}") } });
-    let aftermath = Vec::from_iter(super::notes::aftermath(report).into_iter().map(notification));
+    let aftermath = Vec::from_iter(super::notes::aftermath(report.run()).into_iter().map(notification));
     if !aftermath.is_empty() {
         invocation["toolExecutionNotifications"] = aftermath.into();
     }

@@ -143,6 +143,7 @@ impl Starter {
             let wanted = Wanted {
                 paths: [self.paths(), paths.to_vec()].concat(),
                 aliases: changes.aliases.clone(),
+                live_folder: changes.live_folder.clone(),
                 services: self.services.clone(),
                 has_network,
                 downloads: Vec::from_iter(self.downloads.get().cloned()),

@@ -8,6 +8,8 @@ pub struct Changes {
     /// `None` unsets the variable.
     pub env: BTreeMap<String, Option<String>>,
     pub aliases: Vec<Alias>,
+    /// A folder of hookproof's that a sandbox shows as it is. An overlay would miss the files that are added later.
+    pub live_folder: Option<PathBuf>,
 }
 
 /// A folder that a sandbox shows at a second place.

@@ -5,10 +5,11 @@ use std::path::Path;
 
 use anyhow::{Context as _, Result, bail};
 use hookproof_claude::transcript::Occurrence;
-use hookproof_claude::{Event, RULES, merge};
+use hookproof_claude::{RULES, merge};
 use hookproof_config::transcript::TranscriptFile;
 use hookproof_config::{Loaded, shown, write_whole};
 use hookproof_hooks::{Home, Router};
+use hookproof_judge::cases::failure_of;
 use hookproof_model::credentials::{self, Author};
 use hookproof_model::json::rewrite_strings;
 use hookproof_model::text::clip;
@@ -16,33 +17,13 @@ use hookproof_model::{Context, Decision, Secrets, Surroundings, UserError};
 use hookproof_runner::EventRunner;
 use serde_json::{Value, json};
 
+use super::draft::{self, Draft};
 use crate::commands::options::Options;
 use crate::commands::player::Player;
 
 const MOST_CASES: usize = 100;
 /// In characters, of a text in a case. A command or a prompt that is longer makes no case.
 const LONGEST_TEXT: usize = 2000;
-
-const HEAD: &str = "\
-# Cases for `hookproof test`. `hookproof schema test` prints a JSON Schema for your editor.
-# `input` is laid over a sample of the event. `expect` takes:
-#   decision: deny | ask | allow | block | none
-#   reason: TEXT, context: TEXT or false, updatedInput: {...}, withinMs: N
-cases:
-";
-const EXAMPLE: &str = r#"
-  # Add what your guards must stop. A case's command is never run.
-  # - name: blocks a forced push
-  #   event: PreToolUse
-  #   input: { tool_name: Bash, tool_input: { command: "git push --force" } }
-  #   expect: { decision: deny }
-"#;
-
-struct Draft {
-    event: &'static Event,
-    input: Value,
-    decision: Decision,
-}
 
 /// Returns how many cases it wrote. Where the hooks can be run, each expects what they decide now.
 pub async fn run(
@@ -59,7 +40,7 @@ pub async fn run(
             "name another file, as in `hookproof test --init more.test.yaml`"
         ));
     }
-    let router = Router::read(root, Some(&Home::of_user()), context)?;
+    let router = Router::read(root, Some(&Home::of_user(&options.client)), context)?;
     let mut drafts = match transcript {
         Some(transcript) => from_transcript(transcript, &router, context)?,
         None => from_hooks(&router),
@@ -78,29 +59,62 @@ pub async fn run(
     // A transcript says what was decided, unless the user asks for the hooks to be run.
     let policy = options.policy().await?;
     if options.isolate || options.allow_writes || (policy.has_sandbox() && transcript.is_none()) {
-        let player = Player::new(root, loaded, &policy, options.yes, context).await?;
-        for Draft { event, input, decision } in &mut drafts {
-            let runner = EventRunner::new(&player.targets, &Surroundings::default())
-                .await
-                .map_err(anyhow::Error::msg)?;
-            *decision = merge::read(event, &runner.fire(router.plan(event, input, &[])).await).1.decision;
-            runner.close().await;
-        }
+        let player = Player::new(root, loaded, &policy, options, context).await?;
+        drafts = with_outcomes(drafts, &player, context).await?;
     }
     let is_json = path.extension().is_some_and(|ending| ending == "json");
-    let text = if is_json {
-        format!("{:#}\n", json!({ "cases": Value::from_iter(drafts.iter().map(Draft::as_case)) }))
-    } else {
-        as_yaml(&drafts)
-    };
+    let text = if is_json { draft::as_json(&drafts) } else { draft::as_yaml(&drafts) };
     write_whole(path, context.console.secrets().masked(&text), false)
         .with_context(|| format!("cannot write {}", shown(path)))?;
     Ok(drafts.len())
 }
 
+/// Lets each draft expect what the hooks do now. What a hook that fails does is not expected: its case fails until it is mended.
+async fn with_outcomes(mut drafts: Vec<Draft>, player: &Player, context: &Context) -> Result<Vec<Draft>> {
+    for (number, draft) in drafts.iter_mut().enumerate() {
+        let runner =
+            EventRunner::new(&player.targets, &Surroundings::default()).await.map_err(anyhow::Error::msg)?;
+        let plan = player.plan(
+            draft.event,
+            &draft.input,
+            draft.active.as_slice(),
+            &mut player.new_transcript(number),
+        )?;
+        let run = runner.fire(plan).await;
+        runner.close().await;
+        let (readings, outcome) = merge::read(draft.event, &run);
+        if let Some((hook, how)) = run
+            .runs
+            .iter()
+            .zip(&readings)
+            .find_map(|(hook, reading)| Some((&hook.name, failure_of(hook, reading)?)))
+        {
+            context.console.warn(&format!("{hook} {how}; its case fails until that is mended"));
+            draft.comment = Some(format!("{} failed when this file was written.", hook.label));
+            continue;
+        }
+        draft.expect.insert("decision".into(), json!(outcome.decision));
+        let has_a_message = readings.iter().any(|reading| !reading.message.is_empty());
+        for (key, is_seen) in [("context", !outcome.context.is_empty()), ("message", has_a_message)] {
+            if is_seen {
+                draft.expect.insert(key.into(), true.into());
+            }
+        }
+        // Else the case would still pass with its hook gone.
+        if draft.expect.len() == 1 && outcome.decision == Decision::None && !run.runs.is_empty() {
+            let mut names =
+                Vec::from_iter(run.runs.iter().filter_map(|hook| hook.name.label.split([' ', '…']).next()));
+            names.sort_unstable();
+            names.dedup();
+            draft.expect.insert("fired".into(), json!(names));
+        }
+    }
+    Ok(drafts)
+}
+
 fn from_hooks(router: &Router) -> Vec<Draft> {
     let mut drafts: Vec<Draft> = Vec::new();
-    for (event, subject) in router.triggers() {
+    for (event, subject, active) in router.triggers() {
         let mut input = match (subject, &event.subject) {
             (Some("Bash"), _) => json!({ "tool_name": "Bash", "tool_input": { "command": "git status" } }),
             (Some(tool @ ("Write" | "Edit" | "Read")), _) => {
@@ -114,8 +128,11 @@ fn from_hooks(router: &Router) -> Vec<Draft> {
         if event.keeps_claude_working() {
             input["stop_hook_active"] = true.into();
         }
-        if drafts.iter().all(|draft| draft.event.name != event.name || draft.input != input) {
-            drafts.push(Draft { event, input, decision: Decision::None });
+        if drafts.iter().all(|draft| {
+            draft.event.name != event.name || draft.input != input || draft.active.as_deref() != active
+        }) {
+            drafts
+                .push(Draft { active: active.map(String::from), ..Draft::new(event, input, Decision::None) });
         }
     }
     drafts
@@ -136,11 +153,7 @@ fn from_transcript(path: &Path, router: &Router, context: &Context) -> Result<Ve
             let plan = router.plan(event, &input, &[]);
             if (*was_refused || !plan.runs.is_empty()) && seen.insert((&event.name, input.to_string())) {
                 let refusal = if event.guards { Decision::Deny } else { Decision::Block };
-                list.push(Draft {
-                    event,
-                    input,
-                    decision: if *was_refused { refusal } else { Decision::None },
-                });
+                list.push(Draft::new(event, input, if *was_refused { refusal } else { Decision::None }));
             }
         }
     }
@@ -167,34 +180,4 @@ fn essentials(input: &Value, secrets: &Secrets) -> Option<Value> {
         is_whole &= starred == *text || !["/prompt", "/tool_input/command"].contains(&pointer);
     });
     is_whole.then_some(input)
-}
-
-impl Draft {
-    fn as_case(&self) -> Value {
-        let Self { event, input, decision } = self;
-        let places = [
-            "/tool_name",
-            "/tool_input/command",
-            "/tool_input/file_path",
-            "/prompt",
-            "/source",
-            "/trigger",
-            "/last_assistant_message",
-        ];
-        let about = places.iter().filter_map(|place| input.pointer(place)?.as_str()?.lines().next());
-        let name = Vec::from_iter([event.name.as_str()].into_iter().chain(about)).join(" ");
-        json!({ "name": clip(&name, 70), "event": event.name, "input": input, "expect": { "decision": decision } })
-    }
-}
-
-/// JSON is YAML too, and keeps every text as it is.
-fn as_yaml(drafts: &[Draft]) -> String {
-    let written = |draft: &Draft| {
-        let (case, Draft { event, input, decision }) = (draft.as_case(), draft);
-        format!(
-            "  - name: {}\n    event: {}\n    input: {input}\n    expect: {{ decision: {decision} }}\n",
-            case["name"], event.name
-        )
-    };
-    format!("{HEAD}{}{EXAMPLE}", Vec::from_iter(drafts.iter().map(written)).join("\n"))
 }

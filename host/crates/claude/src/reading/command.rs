@@ -2,7 +2,7 @@
 
 use hookproof_model::text::clip;
 use hookproof_model::{
-    Blocking, Call, Decision, EventOutcome, Exit, ExitReason, HookContext, Schedule, Strictness,
+    Blocking, Call, Decision, EventOutcome, Exit, ExitReason, HookContext, Schedule, Strictness, json,
 };
 use serde_json::Value;
 
@@ -41,6 +41,13 @@ pub fn why_it_cannot_run(call: &Call) -> Option<String> {
         .or(lines().find(|line| has_failed && BROKEN_SCRIPT.iter().any(|sign| line.contains(sign))))
         .or(is_a_start_failure.then(|| lines().next_back().unwrap_or("nothing")))?;
     Some(format!("it ends with {}, and says: {}", exit.reason, clip(line.trim(), 300)))
+}
+
+/// For a refusal that is only an interpreter's error, and that every event would get.
+pub fn why_its_script_is_broken(call: &Call) -> Option<String> {
+    let first_words =
+        call.exit()?.stderr.lines().take(3).any(|line| BROKEN_SCRIPT.iter().any(|sign| line.contains(sign)));
+    if first_words { why_it_cannot_run(call) } else { None }
 }
 
 impl Reading {
@@ -165,7 +172,7 @@ impl Reading {
                 && !self.outcome.decision.is_refusal();
             self.failed_block = (refuses && self.discarded.is_none())
                 .then(|| "it answers with 403, and no status blocks".into());
-        } else if text.is_empty() || serde_json::from_str::<Value>(text).is_ok_and(|body| body.is_object()) {
+        } else if text.is_empty() || json::parse_as_javascript(text).is_ok_and(|body| body.is_object()) {
             self.output(text, 1, hook);
             self.word_a_blocking_failure(text);
         } else {

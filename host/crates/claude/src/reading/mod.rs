@@ -6,10 +6,11 @@ mod output;
 mod tests;
 mod tool;
 
-pub use command::why_it_cannot_run;
+pub use command::{why_it_cannot_run, why_its_script_is_broken};
 use hookproof_model::{
     Blocking, Call, Decision, EventOutcome, HookContext, HookKind, Outcome, PlainText, Strictness,
 };
+pub use output::worktree_path;
 use serde_json::Value;
 
 use super::{Event, RULES};
@@ -45,6 +46,8 @@ pub struct Reading {
     pub longest_text: usize,
     is_plain_text: bool,
     names_another_event: bool,
+    /// The `systemMessage` that the person sees.
+    pub message: String,
     /// What the client read.
     pub shown: Value,
     /// What would happen if it were the event's only hook.
@@ -68,6 +71,7 @@ impl Reading {
         let mut reading = Self { shown: call.error_text().into(), ..Self::default() };
         match (hook.kind, call.exit()) {
             (HookKind::McpTool, _) => reading.tool(call, hook),
+            _ if call.rejection.is_some() => reading.fail(hook, None),
             (HookKind::Http, Some(exit)) => reading.response(exit, hook),
             (_, Some(exit)) => reading.command(exit, hook),
             (_, None) => reading.fail(hook, None),

@@ -2,7 +2,9 @@
 
 use std::sync::LazyLock;
 
-use hookproof_model::{Blocking, Decision, HookContext, PlainText, Strictness, json};
+use hookproof_model::{
+    Blocking, Call, Decision, ExitReason, HookContext, HookKind, PlainText, Strictness, json,
+};
 use serde_json::Value;
 
 use super::{Effect, Reading, rules_of};
@@ -15,7 +17,7 @@ static VALIDATOR: LazyLock<Option<jsonschema::Validator>> =
 impl Reading {
     /// `text` is trimmed, and was joined from this many blocks.
     pub(super) fn output(&mut self, text: &str, blocks: usize, hook: &HookContext) {
-        match serde_json::from_str::<Value>(text) {
+        match json::parse_as_javascript(text) {
             _ if hook.plain_text == PlainText::Path => self.path(text, hook),
             _ if text.is_empty() => {}
             Ok(output) if output.is_object() => self.object(&output, hook),
@@ -24,16 +26,13 @@ impl Reading {
     }
 
     fn path(&mut self, text: &str, hook: &HookContext) {
-        let last = text.lines().last().unwrap_or_default();
-        if last.starts_with('/') || last.get(1..3) == Some(":\\") {
-            self.effect = Effect::Applied;
-        } else {
-            self.fail(
-                hook,
-                text.contains("worktreePath").then(|| {
-                    "on this event the text itself is taken as the path; `worktreePath` is not read".into()
-                }),
-            );
+        match path_in(text, hook.kind == HookKind::Http) {
+            Some(_) => self.effect = Effect::Applied,
+            None => {
+                let why =
+                    "only an HTTP hook gives `worktreePath`; any other's text is itself taken as the path";
+                self.fail(hook, text.contains("worktreePath").then(|| why.into()));
+            }
         }
     }
 
@@ -108,6 +107,7 @@ impl Reading {
         self.longest_text =
             context.max(length(field("initialUserMessage"))).max(length(&output["systemMessage"]));
         self.reaches_claude = context > 0;
+        self.message = output["systemMessage"].as_str().unwrap_or_default().into();
         self.outcome.context = field("additionalContext").as_str().unwrap_or_default().into();
         self.outcome.updated_input = [field("updatedInput"), &field("decision")["updatedInput"]]
             .into_iter()
@@ -186,6 +186,27 @@ impl Reading {
     }
 }
 
+/// The folder that a hook on WorktreeCreate has named.
+pub fn worktree_path(event: &Value, call: &Call) -> Option<String> {
+    let is_http = call.exit().is_some_and(|exit| matches!(exit.reason, ExitReason::Status(_)));
+    if event["hook_event_name"] == "WorktreeCreate" { path_in(&call.output(), is_http) } else { None }
+}
+
+fn path_in(output: &str, is_http: bool) -> Option<String> {
+    if is_http {
+        return json::parse_as_javascript(output).ok()?["hookSpecificOutput"]["worktreePath"]
+            .as_str()
+            .map(String::from);
+    }
+    let plain = anstream::adapter::strip_str(output).to_string();
+    plain
+        .lines()
+        .map(str::trim)
+        .rfind(|line| !line.is_empty())
+        .filter(|line| !line.starts_with(['{', '}']))
+        .map(String::from)
+}
+
 fn first_violation(output: &Value) -> Option<json::Violation> {
     // Most outputs are `{}` or valid, and finding that out is quicker.
     if output.as_object()?.is_empty() || VALIDATOR.as_ref()?.is_valid(output) {
@@ -197,10 +218,9 @@ fn first_violation(output: &Value) -> Option<json::Violation> {
 /// Why a replaced input or output is of no use to the tool that the event is about.
 fn misshapen(input: Option<&Value>, output: &Value, hook: &HookContext) -> Option<String> {
     let tool = hook.tool.as_deref()?;
-    if let Some(key) = input.and_then(|input| RULES.required_input(tool).find(|key| input.get(key).is_none()))
-    {
+    if let Some(why) = input.and_then(|input| RULES.why_invalid(tool, input)) {
         return Some(format!(
-            "`updatedInput` replaces the whole input and has no `{key}`, so the call of {tool} fails"
+            "`updatedInput` replaces the whole input and {why}, so the call of {tool} fails"
         ));
     }
     let has_shape = RULES.tools.get(tool)?.get("response").is_some() && !output.is_null();

@@ -218,6 +218,7 @@ impl ProjectHooks {
             types: self.scope.types.clone(),
             only_files: self.scope.only_files,
             summary: self.summary,
+            mods: self.router.mods(),
             hooks: self.jobs.into_iter().map(hook_report).collect(),
             ..HooksReport::default()
         }

@@ -28,12 +28,18 @@ pub fn bare(source: &Arc<Source>, origin: &Origin) -> Hook {
         kind: HookKind::McpTool,
         is_valid: false,
         faults: Vec::new(),
+        raised_timeout_ms: None,
     }
 }
 
-/// The file's hooks, and an entry that voids them all.
-pub fn read(source: &Arc<Source>, document: &Value, origin: &Origin) -> (Vec<Hook>, Option<Rejection>) {
-    let found = tables(source, document).into_iter().flat_map(|(key, top, table)| {
+/// The hooks of the object at the pointer `at`, and an entry that voids them all.
+pub fn read(
+    source: &Arc<Source>,
+    document: &Value,
+    at: &str,
+    origin: &Origin,
+) -> (Vec<Hook>, Option<Rejection>) {
+    let found = tables(source, document, at).into_iter().flat_map(|(key, top, table)| {
         let mut found = Vec::new();
         collect(table, &mut vec![key.clone()], &mut found);
         found.into_iter().map(move |(steps, entry)| (top.clone(), steps, entry))
@@ -93,10 +99,10 @@ pub fn read(source: &Arc<Source>, document: &Value, origin: &Origin) -> (Vec<Hoo
 }
 
 /// What may hold events, each with its key and its pointer. Only a manifest's `hooks` may list several.
-fn tables<'a>(source: &Source, document: &'a Value) -> Vec<(&'a String, String, &'a Value)> {
+fn tables<'a>(source: &Source, document: &'a Value, at: &str) -> Vec<(&'a String, String, &'a Value)> {
     let mut tables = Vec::new();
-    for (key, value) in document.as_object().into_iter().flatten() {
-        let top = pointer_to("", key);
+    for (key, value) in document.pointer(at).and_then(Value::as_object).into_iter().flatten() {
+        let top = pointer_to(at, key);
         match value {
             Value::Array(items) if key == "hooks" && source.path.ends_with(MANIFEST) => {
                 tables.extend(items.iter().enumerate().map(|(at, item)| (key, pointer_to(&top, at), item)));

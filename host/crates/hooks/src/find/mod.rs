@@ -6,8 +6,9 @@ mod plugins;
 mod policy;
 mod rejection;
 mod servers;
+mod settings;
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -20,7 +21,8 @@ use super::plugin::Plugin;
 use crate::fault::FaultKind;
 use hookproof_claude::RULES;
 use hookproof_config::{self as config, Source, layout};
-use hookproof_model::{Context, HookKind, Limit, UserError, text};
+use hookproof_model::{Context, HookKind, Limit, Permissions, UserError, text};
+use hookproof_system::locate;
 
 /// A parsed file.
 pub type Document = (Arc<Source>, Value);
@@ -34,6 +36,12 @@ pub struct Project {
     /// In the order of their precedence.
     pub servers: Vec<Declared>,
     pub plugins: Vec<Arc<Plugin>>,
+    /// What the settings' `env` gives to hooks and servers, and the part of it that the project has not set.
+    pub env: BTreeMap<String, String>,
+    pub users_env: BTreeMap<String, String>,
+    pub permissions: Arc<Permissions>,
+    /// `~/.claude`.
+    pub users_folder: Option<PathBuf>,
 }
 
 /// Where the user's own configuration is.
@@ -43,10 +51,19 @@ pub struct Home {
     /// `.claude.json`.
     state_file: PathBuf,
     managed: PathBuf,
+    flags: ClientFlags,
+}
+
+/// What Claude Code would be started with.
+#[derive(Clone, Default)]
+pub struct ClientFlags {
+    pub plugin_dirs: Vec<PathBuf>,
+    pub settings: Option<PathBuf>,
+    pub mcp_configs: Vec<PathBuf>,
 }
 
 impl Home {
-    pub fn of_user() -> Self {
+    pub fn of_user(flags: &ClientFlags) -> Self {
         let home = std::env::home_dir().unwrap_or_default();
         let moved =
             std::env::var_os("CLAUDE_CONFIG_DIR").filter(|folder| !folder.is_empty()).map(PathBuf::from);
@@ -59,6 +76,7 @@ impl Home {
             state_file: moved.as_ref().unwrap_or(&home).join(".claude.json"),
             folder: moved.unwrap_or_else(|| home.join(".claude")),
             managed: managed.into(),
+            flags: flags.clone(),
         }
     }
 }
@@ -70,28 +88,42 @@ struct Finder<'a> {
     taken: HashSet<PathBuf>,
     /// From the lowest precedence to the highest.
     settings: Vec<Document>,
+    /// The settings files that came with the project. Some keys do not count there.
+    own_settings: Vec<PathBuf>,
+    /// By their plugins' names.
+    manifests: Vec<(String, Document)>,
 }
 
 /// With no `home`, only the project's own files are read.
 pub fn find(root: &Path, home: Option<&Home>, context: &Context) -> Project {
+    let own = root.join(".claude");
+    // In a folder of a repository, its root's local settings and skills count too.
+    let repository =
+        home.and_then(|_| locate::repository_of(root).into_iter().next()).map(|top| top.join(".claude"));
+    let of_the_user = home.map(|home| home.folder.join("settings.json"));
+    let local = repository.iter().chain([&own]).map(|folder| folder.join("settings.local.json"));
+    let mut own_settings = Vec::from_iter([own.join("settings.json")].into_iter().chain(local));
+    own_settings.retain(|path| Some(path) != of_the_user.as_ref());
+    let settings = of_the_user
+        .into_iter()
+        .chain(own_settings.clone())
+        .chain(home.and_then(|home| home.flags.settings.clone()));
     let mut finder = Finder {
-        project: Project { root: root.to_owned(), ..Project::default() },
+        project: Project {
+            root: root.to_owned(),
+            users_folder: home.map(|home| home.folder.clone()),
+            ..Project::default()
+        },
         context,
         taken: HashSet::new(),
         settings: Vec::new(),
+        own_settings,
+        manifests: Vec::new(),
     };
-    let own = root.join(".claude");
-    let settings = [
-        home.map(|home| home.folder.join("settings.json")),
-        Some(own.join("settings.json")),
-        Some(own.join("settings.local.json")),
-    ];
-    for path in
-        settings.into_iter().flatten().chain(home.into_iter().flat_map(|home| home.managed_settings()))
-    {
+    for path in settings.chain(home.into_iter().flat_map(|home| home.managed_settings())) {
         finder.settings_file(&path);
     }
-    for folder in home.map(|home| &home.folder).into_iter().chain([&own]) {
+    for folder in home.map(|home| &home.folder).into_iter().chain(&repository).chain([&own]) {
         finder.frontmatter_in(folder, None);
     }
     finder.servers(home);
@@ -104,10 +136,19 @@ pub fn find(root: &Path, home: Option<&Home>, context: &Context) -> Project {
     }
 
     finder.apply_policy(home);
+    finder.read_env_and_permissions();
     Project {
         settings: finder.settings.into_iter().map(|(_, settings)| settings).collect(),
         ..finder.project
     }
+}
+
+/// The `name` in a file's frontmatter.
+fn name_in(text: &str) -> Option<String> {
+    let mut frontmatter = text.lines().skip(1).take_while(|line| line.trim_end() != "---");
+    frontmatter
+        .find_map(|line| line.strip_prefix("name:"))
+        .map(|name| name.trim().trim_matches(['"', '\'']).into())
 }
 
 fn kind_named_in(text: &str) -> Option<HookKind> {
@@ -203,7 +244,7 @@ impl Finder<'_> {
     }
 
     fn take_hooks(&mut self, source: &Arc<Source>, document: &Value, origin: &Origin) -> Option<Rejection> {
-        let (hooks, rejection) = entries::read(source, document, origin);
+        let (hooks, rejection) = entries::read(source, document, "", origin);
         self.project.hooks.extend(hooks);
         rejection
     }
@@ -212,11 +253,13 @@ impl Finder<'_> {
     fn frontmatter_in(&mut self, folder: &Path, plugin: Option<(&Arc<Plugin>, &Value)>) {
         let (plugin, manifest) = plugin.unzip();
         for kind in layout::DEFINED {
-            let origin = Origin::Frontmatter { plugin: plugin.cloned(), is_agent: kind == "agents" };
             for path in layout::definitions(folder, manifest, kind) {
                 let Some(text) = self.fresh_text(&path).filter(|text| text.content.contains("hooks")) else {
                     continue;
                 };
+                let is_agent = kind == "agents";
+                let name = if is_agent { name_in(&text.content) } else { None };
+                let origin = Origin::Frontmatter { plugin: plugin.cloned(), is_agent, name };
                 let (named, first) = (kind_named_in(&text.content), self.project.hooks.len());
                 match Source::parse_frontmatter(&path, text) {
                     Ok((source, document)) => drop(self.take_hooks(&Arc::new(source), &document, &origin)),

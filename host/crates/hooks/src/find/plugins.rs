@@ -7,11 +7,12 @@ use std::sync::Arc;
 use hookproof_claude::RULES;
 use hookproof_config::Source;
 use hookproof_config::layout::{self, HOOKS, MANIFEST};
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
-use super::{Document, Finder, Home, Rejection};
+use super::{Document, Finder, Home, Rejection, entries};
+use crate::fault::FaultKind;
 use crate::hook::Origin;
-use crate::plugin::Plugin;
+use crate::plugin::{Plugin, intercepted_tools};
 
 impl Finder<'_> {
     pub(super) fn plugins(&mut self, home: Option<&Home>) {
@@ -21,23 +22,79 @@ impl Finder<'_> {
         if root.join(MANIFEST).exists() || (root.join(HOOKS).exists() && !is_for_codex) {
             self.plugin(&root, None, None);
         }
-        let marketplace = self
-            .json_file(&root.join(".claude-plugin/marketplace.json"))
-            .map(|(_, marketplace)| marketplace)
-            .unwrap_or_default();
-        let base = root.join(marketplace["metadata"]["pluginRoot"].as_str().unwrap_or_default());
-        for listed in marketplace["plugins"].as_array().into_iter().flatten() {
-            if let Some(folder) =
-                listed["source"].as_str().and_then(|source| base.join(source).canonicalize().ok())
-            {
-                self.plugin(&folder, listed["name"].as_str(), None);
-            }
+        for folder in home.iter().flat_map(|home| &home.flags.plugin_dirs) {
+            self.plugin(folder, None, None);
         }
+        self.marketplace(&root, None);
         if let Some(home) = home {
             self.installed_plugins(home);
         }
         for folder in home.map(|home| home.folder.clone()).into_iter().chain([root.join(".claude")]) {
             self.plugins_among(&folder.join("skills"));
+        }
+        self.note_missing_dependencies();
+    }
+
+    /// Takes all plugins that lie in a marketplace's folder, or only the one with this id and data folder.
+    /// Returns whether there was one.
+    fn marketplace(&mut self, folder: &Path, only: Option<(&str, Option<PathBuf>)>) -> bool {
+        let Some((source, marketplace)) = self.json_file(&folder.join(".claude-plugin/marketplace.json"))
+        else {
+            return false;
+        };
+        let base = folder.join(marketplace["metadata"]["pluginRoot"].as_str().unwrap_or_default());
+        let (id, data) = only.unzip();
+        let mut has_one = false;
+        for (index, listed) in marketplace["plugins"].as_array().into_iter().flatten().enumerate() {
+            let name = listed["name"].as_str();
+            let Some(root) =
+                listed["source"].as_str().and_then(|source| base.join(source).canonicalize().ok())
+            else {
+                continue;
+            };
+            if id.is_some_and(|id| id.split('@').next() != name) {
+                continue;
+            }
+            has_one = true;
+            let Some(plugin) = self.plugin(&root, id.or(name), data.clone().flatten()) else { continue };
+            let origin = Origin::Plugin(plugin);
+            for path in layout::listed(&root, &listed["hooks"]) {
+                self.hooks_file(&path, &origin);
+            }
+            if listed["hooks"].is_object() {
+                let (hooks, _) = entries::read(&source, &marketplace, &format!("/plugins/{index}"), &origin);
+                self.project.hooks.extend(hooks);
+            }
+        }
+        has_one
+    }
+
+    /// Its users may well have them, so this is no failure.
+    fn note_missing_dependencies(&mut self) {
+        for (name, (source, manifest)) in std::mem::take(&mut self.manifests) {
+            for (index, needed) in manifest["dependencies"].as_array().into_iter().flatten().enumerate() {
+                let needed = needed
+                    .as_str()
+                    .or(needed["name"].as_str())
+                    .and_then(|id| id.split('@').next())
+                    .unwrap_or_default();
+                if self.project.plugins.iter().any(|plugin| plugin.name == needed) {
+                    continue;
+                }
+                let message = format!(
+                    "Claude Code loads the plugin only together with `{needed}`, which is not installed here"
+                );
+                for hook in &mut self.project.hooks {
+                    if hook.origin.plugin().is_some_and(|plugin| plugin.name == name) {
+                        hook.add_fault(
+                            FaultKind::SometimesFires,
+                            &message,
+                            source.value_at(&format!("/dependencies/{index}")),
+                            None,
+                        );
+                    }
+                }
+            }
         }
     }
 
@@ -70,6 +127,9 @@ impl Finder<'_> {
         let Some((_, installed)) = self.json_file(&home.folder.join("plugins/installed_plugins.json")) else {
             return;
         };
+        let known = self
+            .json_file(&home.folder.join("plugins/known_marketplaces.json"))
+            .map_or(json!({}), |(_, known)| known);
         for (id, installs) in installed["plugins"].as_object().into_iter().flatten() {
             let installs = installs.as_array().map_or(std::slice::from_ref(installs), Vec::as_slice);
             let applies = |install: &&Value| {
@@ -86,7 +146,13 @@ impl Finder<'_> {
                 let data = home.folder.join("plugins/data").join(
                     id.replace(|character: char| !character.is_ascii_alphanumeric() && character != '_', "-"),
                 );
-                self.plugin(Path::new(folder), Some(id), Some(data).filter(|data| data.is_dir()));
+                let data = data.is_dir().then_some(data);
+                // A plugin of a marketplace on this machine runs where it lies, and not from its copy.
+                let source = &known[id.rsplit('@').next().unwrap_or_default()]["source"];
+                let local = if source["source"] == "directory" { source["path"].as_str() } else { None };
+                if !local.is_some_and(|local| self.marketplace(local.as_ref(), Some((id, data.clone())))) {
+                    self.plugin(Path::new(folder), Some(id), data);
+                }
             }
         }
     }
@@ -106,8 +172,8 @@ impl Finder<'_> {
         }
     }
 
-    /// `id` is `name` or `name@marketplace`.
-    fn plugin(&mut self, root: &Path, id: Option<&str>, data: Option<PathBuf>) {
+    /// `id` is `name` or `name@marketplace`. `None` if it has been taken already.
+    fn plugin(&mut self, root: &Path, id: Option<&str>, data: Option<PathBuf>) -> Option<Arc<Plugin>> {
         let manifest_path = root.join(MANIFEST);
         let (manifest, rejection) = self.manifest(&manifest_path);
         let facts = manifest.as_ref().map_or(&Value::Null, |(_, facts)| facts);
@@ -119,25 +185,27 @@ impl Finder<'_> {
             .to_owned();
         // The folder that is being audited stands in for its installed copy.
         if self.project.plugins.iter().any(|known| known.name == name) {
-            return;
+            return None;
         }
 
-        let mut options: Map<String, Value> = facts["userConfig"]
-            .as_object()
-            .into_iter()
-            .flatten()
-            .filter_map(|(key, option)| Some((key.clone(), option.get("default")?.clone())))
-            .collect();
         let own_id = id.map_or_else(|| format!("{name}@inline"), String::from);
-        options.extend(
-            self.settings
-                .iter()
-                .filter_map(|(_, settings)| settings["pluginConfigs"][&own_id]["options"].as_object())
-                .flatten()
-                .map(|(key, value)| (key.clone(), value.clone())),
-        );
+        let mut options = Map::new();
+        for (_, settings) in self.settings.iter().filter(|(source, _)| !self.is_the_projects(source)) {
+            options.extend(
+                settings["pluginConfigs"][&own_id]["options"].as_object().cloned().unwrap_or_default(),
+            );
+        }
         let is_mod = std::fs::read_to_string(root.join(HOOKS)).is_ok_and(|text| text.contains("\"modules\""));
-        let plugin = Arc::new(Plugin { name, root: root.to_owned(), data, options, is_mod });
+        self.manifests.extend(manifest.clone().map(|manifest| (name.clone(), manifest)));
+        let plugin = Arc::new(Plugin {
+            name,
+            root: root.to_owned(),
+            data,
+            declared_options: facts["userConfig"].as_object().cloned().unwrap_or_default(),
+            options,
+            is_mod,
+            intercepted: if is_mod { intercepted_tools(root) } else { Vec::new() },
+        });
         self.project.plugins.push(plugin.clone());
 
         let (first_hook, first_server) = (self.project.hooks.len(), self.project.servers.len());
@@ -168,5 +236,6 @@ impl Finder<'_> {
                 .iter_mut()
                 .for_each(|server| server.unloaded = Some(why.clone()));
         }
+        Some(plugin)
     }
 }

@@ -62,6 +62,9 @@ impl Finder<'_> {
         if let Some(managed) = home.and_then(|home| self.json_file(&home.managed.join(MANAGED_SERVERS))) {
             self.declare(&managed, "/mcpServers", None);
         }
+        for path in home.iter().flat_map(|home| &home.flags.mcp_configs) {
+            self.servers_file(path, None);
+        }
         if let Some((state, local)) = state.as_ref().zip(local) {
             self.declare(state, &format!("{local}/mcpServers"), None);
         }

@@ -17,7 +17,7 @@ pub const RULE: Rule = Rule::new(
     "Claude Code passes over keys and events that it does not know, so `arguments` in place of `input` sends nothing.",
     "Rename or remove the key.",
 );
-pub const LINT: Lint = Lint { rule: RULE, check: check, dead_end: None };
+pub const LINT: Lint = Lint { rule: RULE, check, dead_end: None };
 
 const OF_ALL: [&str; 4] = ["type", "timeout", "if", "statusMessage"];
 const MEANT_AS_INPUT: [&str; 7] =

@@ -18,7 +18,7 @@ pub const RULE: Rule = Rule::new(
     "Claude Code never checks `input`, and a placeholder always yields a string, even for a number or a boolean.",
     "Pass every required argument. Where a placeholder fills one, let the tool take a string.",
 );
-pub const LINT: Lint = Lint { rule: RULE, check: check, dead_end: None };
+pub const LINT: Lint = Lint { rule: RULE, check, dead_end: None };
 
 fn check(wiring: &Wiring) -> Vec<Flag> {
     let hook = &wiring.routed.hook;

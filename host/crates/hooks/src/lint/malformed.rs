@@ -14,7 +14,7 @@ pub const RULE: Rule = Rule::new(
     "Write it as {\"hooks\": {\"EVENT\": [{\"matcher\": \"...\", \"hooks\": [ENTRY]}]}}, in strict JSON. An entry has a `type` and what that needs: `command`, `url`, `prompt`, or `server` and `tool`.",
 );
 pub const LINT: Lint =
-    Lint { rule: RULE, check: check, dead_end: Some("Never fires: Claude Code does not load it.") };
+    Lint { rule: RULE, check, dead_end: Some("Never fires: Claude Code does not load it.") };
 
 fn check(wiring: &Wiring) -> Vec<Flag> {
     wiring.faults(FaultKind::Malformed, &RULE)

@@ -23,7 +23,7 @@ pub const RULE: Rule = Rule::new(
     "`${path}` is looked up in the event's input, never in the environment. A path that is not there yields an empty string, and any other syntax is sent as it is.",
     "In a tool's `input`, name a field that the event has, with dots between the steps. In a command, read the event from stdin, as with `jq -r .tool_input.file_path`.",
 );
-pub const LINT: Lint = Lint { rule: RULE, check: check, dead_end: None };
+pub const LINT: Lint = Lint { rule: RULE, check, dead_end: None };
 
 /// Guides name these, and Claude Code has never set them.
 const NEVER_SET: [&str; 3] = ["CLAUDE_TOOL_", "CLAUDE_FILE_PATH", "CLAUDE_USER_PROMPT"];

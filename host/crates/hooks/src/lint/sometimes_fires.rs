@@ -13,7 +13,7 @@ pub const RULE: Rule = Rule::new(
     "The call is skipped in some cases, most often because the event also fires while the server is not connected.",
     "Correct what is marked, or narrow the matcher to the cases that work and cover the others with a `command` hook.",
 );
-pub const LINT: Lint = Lint { rule: RULE, check: check, dead_end: None };
+pub const LINT: Lint = Lint { rule: RULE, check, dead_end: None };
 
 fn check(wiring: &Wiring) -> Vec<Flag> {
     wiring.faults(FaultKind::SometimesFires, &RULE)

@@ -124,6 +124,9 @@ impl Router {
         let (project, scratch) = (&self.project, self.samples.scratch());
         match (hook.kind, server) {
             _ if !hook.is_loaded() || event.why_not_for(hook.kind).is_some() => Route::Nowhere,
+            (HookKind::Command, _) if needs_the_users_option(hook) => {
+                Route::OutOfReach("it needs an option of its plugin that each user sets; give one under `pluginConfigs`, with --settings".into())
+            }
             (HookKind::Command, _) => {
                 handler::command(hook, event, project, scratch).map_or_else(Route::Refused, Route::Command)
             }
@@ -131,7 +134,7 @@ impl Router {
                 handler::http(hook, event, project).map_or_else(Route::Refused, Route::Http)
             }
             (_, Some(Lookup::Found(index))) => {
-                match launch::endpoint(&project.servers[*index], &project.root, scratch, context) {
+                match launch::endpoint(&project.servers[*index], project, scratch, context) {
                     Ok(endpoint) => Route::Server(*index, endpoint),
                     Err(error) => Route::OutOfReach(format!("{error:#}")),
                 }
@@ -184,7 +187,7 @@ impl Router {
                         let server = launch::server(
                             &self.project.servers[*server],
                             endpoint.clone(),
-                            self.root(),
+                            &self.project,
                             helpers,
                         );
                         server.await.map(TargetSpec::Server).map_err(|error| format!("{error:#}"))
@@ -235,16 +238,31 @@ impl Router {
         self.hooks.iter().filter_map(|routed| routed.hook.definition())
     }
 
-    /// Those that can fire with no skill or agent active, each with its event and a subject that it fires on.
-    pub fn triggers(&self) -> Vec<(&'static Event, Option<&str>)> {
-        let firing =
-            self.hooks.iter().filter(|routed| routed.can_fire() && routed.hook.definition().is_none());
+    /// For each hook that can fire: its event, a subject that it fires on, and the skill or agent that must be active.
+    pub fn triggers(&self) -> Vec<(&'static Event, Option<&str>, Option<&str>)> {
+        let firing = self.hooks.iter().filter(|routed| routed.can_fire());
         firing
             .filter_map(|routed| {
-                Some((routed.hook.event()?, routed.subjects.values.first().map(String::as_str)))
+                Some((
+                    routed.hook.event()?,
+                    routed.subjects.values.first().map(String::as_str),
+                    routed.hook.definition(),
+                ))
             })
             .collect()
     }
+
+    /// The plugins with a mod. No audit of hooks runs one.
+    pub fn mods(&self) -> Vec<String> {
+        self.project.plugins.iter().filter(|plugin| plugin.is_mod).map(|plugin| plugin.name.clone()).collect()
+    }
+}
+
+/// Claude Code asks for a required option when the plugin is enabled.
+fn needs_the_users_option(hook: &Hook) -> bool {
+    let declared =
+        handler::unset_option(hook).and_then(|key| hook.origin.plugin()?.declared_options.get(&key));
+    hook.entry["args"].is_array() && declared.is_some_and(|option| option["required"] == true)
 }
 
 fn name_of(hook: &Hook, index: usize) -> HookName {
@@ -260,6 +278,7 @@ fn name_of(hook: &Hook, index: usize) -> HookName {
         line: place.line,
         kind: hook.kind,
         label,
+        action: hook.command_line() + &hook.url_in_short(),
         event: hook.event_name.clone(),
     }
 }

@@ -1,8 +1,8 @@
 //! Which hooks fire on one event, and what each is sent.
 
 use hookproof_claude::firing::{self, Skip};
-use hookproof_claude::{Event, RULES, template};
-use hookproof_model::{HookCall, HookKind, Input, PlannedEvent, PlannedRun};
+use hookproof_claude::{Event, RULES, permissions, template};
+use hookproof_model::{Decision, HookCall, HookKind, Input, PlannedEvent, PlannedRun};
 use serde_json::Value;
 
 use super::{Route, RoutedHook, Router};
@@ -13,8 +13,24 @@ impl Router {
     pub fn plan(&self, event: &Event, given: &Value, active: &[String]) -> PlannedEvent {
         let input = self.samples.overlaid(event, given);
         let (mut plan, mut loaded) = (PlannedEvent::default(), Vec::new());
+        let (permissions, tool) =
+            (self.project.permissions.clone(), input["tool_name"].as_str().unwrap_or_default());
+        let rule =
+            if event.name == "PermissionRequest" { permissions::decide(&permissions, &input) } else { None };
+        let unasked = rule
+            .filter(|(decision, _)| *decision != Decision::Ask)
+            .map(|(_, rule)| format!("nobody is asked, because of {rule}"));
+        if event.is_about_a_tool() {
+            plan.mods.extend(
+                self.project
+                    .plugins
+                    .iter()
+                    .filter(|plugin| plugin.intercepts(tool))
+                    .map(|plugin| plugin.name.clone()),
+            );
+        }
         for routed in self.hooks.iter().filter(|routed| routed.is_meant_for(event)) {
-            match routed.why_left_out(event, &input, active) {
+            match routed.why_left_out(event, &input, active).or_else(|| unasked.clone()) {
                 Some(why) => plan.skipped.push((routed.name.clone(), why)),
                 None => loaded.push(routed),
             }
@@ -51,7 +67,7 @@ impl Router {
                 }
             }
         }
-        PlannedEvent { input, ..plan }
+        PlannedEvent { input, permissions, ..plan }
     }
 
     /// The same, for one hook, with its skill or agent active. Of the others, it takes those that `is_wanted`.
@@ -111,12 +127,23 @@ impl RoutedHook {
     }
 
     fn call(&self, event: &Event, payload: &Value) -> Result<HookCall, String> {
+        let mut payload = payload.clone();
+        // A hook for Bash gets a call of Monitor as one of Bash.
+        if payload["tool_name"] == "Monitor"
+            && self
+                .hook
+                .matcher
+                .as_ref()
+                .is_some_and(|matcher| matcher.contains("Bash") && !matcher.contains("Monitor"))
+        {
+            payload["tool_name"] = "Bash".into();
+        }
         let input = match &self.route {
             Route::Refused(why) => return Err(why.clone()),
             Route::Server(..) => {
-                Input::tool(&self.hook.tool(), &template::render(&self.hook.input(), payload))
+                Input::tool(&self.hook.tool(), &template::render(&self.hook.input(), &payload))
             }
-            _ => Input::tool(&self.name.index.to_string(), payload),
+            _ => Input::tool(&self.name.index.to_string(), &payload),
         };
         Ok(HookCall {
             target: self.target.unwrap_or_default(),

@@ -94,6 +94,8 @@ impl Subjects {
             self.values.extend(known.filter(|tool| matcher.matches(tool)).map(String::from));
         }
         self.values.extend(right);
+        self.values.sort_by_key(|tool| RULES.gone_tools.contains(tool));
+        self.faults.extend(for_absent_tools(hook, &self.values));
 
         let text = hook.matcher.as_deref().unwrap_or_default();
         if !wrong.is_empty() {
@@ -177,6 +179,21 @@ fn misspelt_event(hook: &Hook) -> Option<Fault> {
         fault.fixes.extend(matcher_in_its_case(hook));
     }
     Some(fault)
+}
+
+/// For a matcher that names only tools which a session may not have.
+fn for_absent_tools(hook: &Hook, tools: &[String]) -> Option<Fault> {
+    let first = tools.first()?;
+    if tools.iter().all(|tool| RULES.gone_tools.contains(tool)) {
+        return Some(Fault::never(
+            format!("Claude Code {} no longer has the tool {first}", RULES.version),
+            hook.matcher_excerpt(),
+        ));
+    }
+    let message = format!("on Linux, Claude Code {} leaves out the tool {first} by default", RULES.version);
+    let are_all_absent =
+        tools.iter().all(|tool| RULES.gone_tools.contains(tool) || RULES.optional_tools.contains(tool));
+    are_all_absent.then(|| Fault::new(FaultKind::SometimesFires, message, hook.matcher_excerpt(), None))
 }
 
 fn useless_condition(hook: &Hook, event: &Event) -> Option<Fault> {

@@ -1,9 +1,9 @@
 //! Says what each hook of an event did, and why one did not fire or was not heeded.
 
-use hookproof_claude::{Effect, Reading, why_it_cannot_run, wire};
-use hookproof_model::report::{HookRunReport, Printed};
+use hookproof_claude::{Effect, Reading, why_its_script_is_broken, wire};
+use hookproof_model::report::{HookRunReport, NotFired, Printed};
 use hookproof_model::text::{clip, count, duration, list};
-use hookproof_model::{Decision, EventOutcome, EventRun, HookRun, Schedule, Secrets};
+use hookproof_model::{Decision, EventOutcome, EventRun, HookName, HookRun, Schedule, Secrets};
 
 /// How many hooks that did not fire are named.
 const SKIPPED_SHOWN: usize = 6;
@@ -11,6 +11,8 @@ const SKIPPED_SHOWN: usize = 6;
 pub struct Account<'a> {
     pub run: &'a EventRun,
     pub readings: &'a [Reading],
+    /// What a permission rule says of the call.
+    pub rule: Option<(Decision, String)>,
     pub secrets: &'a Secrets,
 }
 
@@ -43,6 +45,17 @@ impl Account<'_> {
                 self.run.input["hook_event_name"].as_str().unwrap_or_default()
             )
         }));
+        lines.extend(
+            self.run
+                .mods
+                .iter()
+                .map(|name| format!("the mod `{name}` sees this call before any hook, and was not run")),
+        );
+        lines.extend(
+            self.rule
+                .iter()
+                .map(|(decision, rule)| format!("without a hook's decision, {rule} would {decision}")),
+        );
         lines.iter().map(|line| format!("\n- {line}")).collect()
     }
 
@@ -97,11 +110,20 @@ impl Account<'_> {
     pub fn in_short(&self, outcome: &EventOutcome) -> String {
         let failed = self.readings.iter().filter(|reading| reading.is_failure).count();
         let is_broken = |(hook, reading): (&HookRun, &Reading)| {
-            reading.outcome.decision.is_refusal() && why_it_cannot_run(&hook.call).is_some()
+            reading.outcome.decision.is_refusal() && why_its_script_is_broken(&hook.call).is_some()
         };
         let remarks = [
             (self.hooks().any(is_broken), "by a hook that cannot run, and so refuses everything".into()),
             (self.run.runs.is_empty() && self.run.unknown.is_empty(), "no hook fired".into()),
+            (
+                outcome.decision == Decision::None && self.rule.is_some(),
+                self.rule.iter().map(|(decision, rule)| format!("{rule} would {decision}")).collect(),
+            ),
+            (!self.run.mods.is_empty(), "unless a mod decides otherwise".into()),
+            (
+                !self.run.refusals().is_empty(),
+                format!("with a hook kept from {}", list(&self.run.refusals(), 1)),
+            ),
             (!outcome.context.is_empty(), "adds context".into()),
             (outcome.updated_input.is_some(), "changes the input".into()),
             (outcome.ends_turn, "ends the turn".into()),
@@ -109,6 +131,19 @@ impl Account<'_> {
         ];
         let remarks = remarks.into_iter().filter_map(|(applies, words)| applies.then_some(words));
         Vec::from_iter([outcome.decision.to_string()].into_iter().chain(remarks)).join(", ")
+    }
+
+    pub fn not_fired(&self) -> Vec<NotFired> {
+        let EventRun { skipped, unknown, .. } = self.run;
+        let could_not_run =
+            unknown.iter().map(|(name, why)| (name, format!("it fires, and could not be run here: {why}")));
+        let entry = |(name, why): (&HookName, String)| NotFired {
+            name: self.secrets.masked_name(&name.label),
+            source: name.source.clone(),
+            line: name.line,
+            why: self.secrets.masked(&why),
+        };
+        could_not_run.chain(skipped.iter().map(|(name, why)| (name, why.clone()))).map(entry).collect()
     }
 
     /// With `longest`, each has that many characters of what it printed.

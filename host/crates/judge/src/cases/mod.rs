@@ -7,9 +7,10 @@ mod tests;
 
 use account::Account;
 use checks::Check;
+pub use checks::{Evidence, failure_of};
 use hookproof_claude::{Event, Reading, merge};
 use hookproof_config::Source;
-use hookproof_config::cases::TestCase;
+use hookproof_config::cases::{TestCase, TestStep};
 use hookproof_model::Verdict::{Fail, Indeterminate};
 use hookproof_model::json::pointer_to;
 use hookproof_model::report::{CaseReport, Finding};
@@ -34,10 +35,18 @@ pub const UNDECIDED: Rule = Rule::new(
     "TEST-003",
     Indeterminate,
     "A hook that could not be run here could change the outcome",
-    "It needs a model, a sign-in or the network, or the outcome depends on which of two hooks finishes first.",
+    "It needs a model, a sign-in, the network or a sandbox, a mod sees the call first, or the outcome depends on which of two hooks finishes first.",
     "A read-only tool gets the network with --yes, and any other hook with --allow-writes; one that needs a sign-in needs `hookproof login`. For one that needs a model, expect only what the other hooks settle, such as a refusal.",
 );
-pub static CODES: [Rule; 3] = [WRONG_OUTCOME, TOO_SLOW, UNDECIDED];
+pub const HOOK_FAILED: Rule = Rule::new(
+    "TEST-004",
+    Fail,
+    "A hook failed",
+    "It crashed, could not start, timed out, or gave output that Claude Code rejects. A case must not pass on that: \
+     a guard that crashes raises no objection, and one whose script is gone may refuse everything.",
+    "Correct the hook; `-k NAME -v` shows its stderr. If it is meant to fail here, add `failed: true` under `expect`.",
+);
+pub static CODES: [Rule; 4] = [WRONG_OUTCOME, TOO_SLOW, UNDECIDED, HOOK_FAILED];
 
 /// Hooks that finish within this many milliseconds may do so in either order.
 const NECK_AND_NECK: f64 = 100.0;
@@ -61,83 +70,151 @@ fn in_another_order(event: &Event, run: &EventRun, readings: &[Reading]) -> Even
     )
 }
 
-/// For a case that an interrupt has kept from its end.
-pub fn unfinished(case: &TestCase, (file, at): (&Source, &str), secrets: &Secrets) -> CaseReport {
-    let (place, outlook) = (file.value_at(at), "the run was interrupted before this case had ended");
-    let evidence = vec![Finding::new(&UNDECIDED, outlook).with_next_step("run the cases again")];
+/// For a case that was not run to its end.
+pub fn undecided(
+    case: &TestCase,
+    file: &Source,
+    why: &str,
+    next_step: &str,
+    secrets: &Secrets,
+) -> CaseReport {
+    let finding = Finding {
+        excerpt: Some(file.value_at(&case.at)),
+        ..Finding::new(&UNDECIDED, why).with_next_step(next_step)
+    };
+    let step = CaseReport {
+        evidence: vec![finding.fit_to_show(secrets)],
+        outlook: "not run".into(),
+        ..CaseReport::default()
+    };
+    conclude(case, file, vec![step], secrets)
+}
+
+/// Makes one report of those on a case's steps. Its outcome is the last step's.
+pub fn conclude(case: &TestCase, file: &Source, mut steps: Vec<CaseReport>, secrets: &Secrets) -> CaseReport {
+    let (place, has_several) = (file.value_at(&case.at), case.steps.len() > 1);
+    let (mut evidence, mut hooks, mut not_fired) = (Vec::new(), Vec::new(), Vec::new());
+    for (step, number) in steps.iter_mut().zip(1..) {
+        for mut finding in std::mem::take(&mut step.evidence) {
+            if has_several {
+                finding.message = format!("in step {number}, {}", finding.message);
+            }
+            evidence.push(finding);
+        }
+        hooks.append(&mut step.hooks);
+        not_fired.append(&mut step.not_fired);
+    }
     CaseReport {
         name: secrets.masked_name(&case.name),
         source: place.path,
         line: place.line,
-        event: case.event.clone(),
-        verdict: Indeterminate,
+        event: case.steps.last().map(|step| step.event.name.clone()).unwrap_or_default(),
+        verdict: evidence.iter().map(|finding| finding.verdict).max().unwrap_or_default(),
         findings: Finding::codes(&evidence),
+        ms: steps.iter().map(|step| step.ms).sum(),
         evidence,
-        outlook: "not run".into(),
+        hooks,
+        not_fired,
+        ..steps.pop().unwrap_or_default()
+    }
+}
+
+/// The report on one step, for [`conclude`].
+pub fn judge(
+    step: &TestStep,
+    file: &Source,
+    shown: Evidence,
+    is_verbose: bool,
+    secrets: &Secrets,
+) -> CaseReport {
+    let (readings, mut outcome) = merge::read(step.event, shown.run);
+    let account = Account {
+        run: shown.run,
+        readings: &readings,
+        rule: merge::rule_on(step.event, shown.run, &outcome),
+        secrets,
+    };
+    let mut findings = findings_on(step, shown, &readings, &outcome, secrets);
+    if let Some((_, first)) = findings.first_mut() {
+        first.message += &account.in_lines();
+    }
+    let marked = |(key, finding): (&str, Finding)| {
+        let excerpt = file.value_at(&pointer_to(&format!("{}/expect", step.at), key));
+        Finding { excerpt: Some(excerpt), ..finding }.fit_to_show(secrets)
+    };
+
+    let outlook = account.in_short(&outcome);
+    for text in [&mut outcome.reason, &mut outcome.context] {
+        *text = clip(&secrets.masked(text), LONGEST_TEXT).into();
+    }
+    if let Some(input) = &mut outcome.updated_input {
+        secrets.mask_value(input);
+    }
+    CaseReport {
+        hooks: account.hook_reports(is_verbose.then_some(LONGEST_TEXT)),
+        not_fired: if is_verbose { account.not_fired() } else { Vec::new() },
+        evidence: findings.into_iter().map(marked).collect(),
+        outcome,
+        outlook,
+        ms: wait(shown.run).map_or(0.0, |(ms, _)| ms),
         ..CaseReport::default()
     }
 }
 
-/// The case stands at `at` in `file`.
-pub fn judge(
-    case: &TestCase,
-    (file, at): (&Source, &str),
-    event: &Event,
-    run: &EventRun,
-    is_verbose: bool,
+/// Each with the key under `expect` that it is about.
+fn findings_on(
+    step: &TestStep,
+    shown: Evidence,
+    readings: &[Reading],
+    outcome: &EventOutcome,
     secrets: &Secrets,
-) -> CaseReport {
-    let (readings, mut outcome) = merge::read(event, run);
-    let account = Account { run, readings: &readings, secrets };
-    let marked = |finding: Finding, key: &str| Finding {
-        excerpt: Some(file.value_at(&pointer_to(&format!("{at}/expect"), key))),
-        ..finding
-    };
-
-    let checks = checks::all(&case.expect, event, run, &outcome, secrets);
-    let otherwise = checks::all(&case.expect, event, run, &in_another_order(event, run, &readings), secrets);
-    let (mut evidence, mut doubts) = (Vec::new(), Vec::new());
-    for (Check { key, holds, is_open, words }, other) in checks.into_iter().zip(otherwise) {
-        match (is_open, holds == other.holds) {
-            (true, _) => doubts.push((key, format!("{words}, but that is not certain"))),
-            (_, false) => doubts.push((key, format!("{words}, but it depends on which hook finishes first"))),
-            _ if holds => {}
-            _ => evidence.push(marked(Finding::new(&WRONG_OUTCOME, words), key)),
+) -> Vec<(&'static str, Finding)> {
+    let (TestStep { event, expect, .. }, run) = (step, shown.run);
+    let (mut findings, mut doubts) = (Vec::new(), Vec::new());
+    for (hook, reading) in run.runs.iter().zip(readings).filter(|(hook, _)| hook.refusals().is_empty()) {
+        if let Some(how) = checks::failure_of(hook, reading)
+            && expect.failed != Some(true)
+        {
+            findings.push(("failed", Finding::new(&HOOK_FAILED, format!("{} {how}", hook.name))));
         }
     }
-    evidence.first_mut().into_iter().for_each(|first| first.message += &account.in_lines());
-    let (ms, slowest) = wait(run).map_or((0.0, None), |(ms, index)| (ms, Some(&run.runs[index].name)));
-    match case.expect.within_ms.zip(slowest) {
-        Some((most, slowest)) if ms > most => {
-            let message = format!("{slowest} took {}, and {} are allowed", duration(ms), duration(most));
-            evidence.push(marked(Finding::new(&TOO_SLOW, message), "withinMs"));
+    let reordered = merge::after_the_hooks(event, run, in_another_order(event, run, readings));
+    let [checks, otherwise] =
+        [outcome, &reordered].map(|outcome| checks::all(expect, event, shown, readings, outcome, secrets));
+    let failures = findings.len();
+    for (Check { key, holds, is_open, words }, other) in checks.into_iter().zip(otherwise) {
+        if is_open {
+            doubts.push((key, format!("{words}, but that is not certain")));
+        } else if holds != other.holds {
+            doubts.push((key, format!("{words}, but it depends on which hook finishes first")));
+        } else if !holds {
+            findings.insert(findings.len() - failures, (key, Finding::new(&WRONG_OUTCOME, words)));
         }
-        _ if case.expect.within_ms.is_some() && !(run.unknown.is_empty() && run.refusals().is_empty()) => {
+    }
+    let is_all_measured = run.unknown.is_empty() && run.refusals().is_empty();
+    match (expect.within_ms, wait(run)) {
+        (Some(most), Some((ms, slowest))) if ms > most => {
+            let message = format!(
+                "{} took {}, and {} are allowed",
+                run.runs[slowest].name,
+                duration(ms),
+                duration(most)
+            );
+            findings.push(("withinMs", Finding::new(&TOO_SLOW, message)));
+        }
+        (Some(_), _) if !is_all_measured => {
             doubts.push(("withinMs", "not all of the wait was measured".into()))
+        }
+        _ if !is_all_measured && expect.failed == Some(false) => {
+            doubts.push(("failed", "not every hook ran as it would in real use".into()))
+        }
+        _ if !run.refusals().is_empty() => {
+            doubts.push(("decision", "a hook did not run as it would in real use".into()))
         }
         _ => {}
     }
-    if let Some((key, words)) = doubts.first().filter(|_| evidence.is_empty()) {
-        evidence.push(marked(Finding::new(&UNDECIDED, format!("{words}{}", account.in_lines())), key));
+    if findings.is_empty() {
+        findings.extend(doubts.into_iter().next().map(|(key, words)| (key, Finding::new(&UNDECIDED, words))));
     }
-
-    let evidence = Vec::from_iter(evidence.into_iter().map(|finding| finding.fit_to_show(secrets)));
-    let (place, outlook) = (file.value_at(at), account.in_short(&outcome));
-    [&mut outcome.reason, &mut outcome.context]
-        .into_iter()
-        .for_each(|text| *text = clip(&secrets.masked(text), LONGEST_TEXT).into());
-    outcome.updated_input.iter_mut().for_each(|input| secrets.mask_value(input));
-    CaseReport {
-        name: secrets.masked_name(&case.name),
-        source: place.path,
-        line: place.line,
-        event: event.name.clone(),
-        verdict: evidence.iter().map(|finding| finding.verdict).max().unwrap_or_default(),
-        findings: Finding::codes(&evidence),
-        hooks: account.hook_reports(is_verbose.then_some(LONGEST_TEXT)),
-        evidence,
-        outcome,
-        outlook,
-        ms,
-    }
+    findings
 }

@@ -14,6 +14,7 @@ fn name(kind: HookKind) -> HookName {
         kind,
         event: String::new(),
         label: "guard".into(),
+        action: "sh guard.sh".into(),
     }
 }
 
@@ -39,10 +40,11 @@ fn codes(
     };
     let unknown = Vec::from_iter(unrun.map(|kind| (name(kind), String::new())));
     let run = EventRun { runs: hooks.iter().map(ran).collect(), unknown, ..EventRun::default() };
-    let case = serde_json::from_value(json!({ "name": "it", "event": event.name, "expect": expect }))?;
-    Ok(judge(&case, (&Source::empty("cases.yaml".as_ref()), ""), event, &run, false, &Secrets::default())
-        .findings
-        .join(" "))
+    let step =
+        TestStep { event, input: json!({}), expect: serde_json::from_value(expect)?, at: String::new() };
+    let shown = Evidence { run: &run, files: &Default::default() };
+    let report = judge(&step, &Source::empty("cases.yaml".as_ref()), shown, false, &Secrets::default());
+    Ok(Finding::codes(&report.evidence).join(" "))
 }
 
 #[test]
@@ -89,5 +91,24 @@ fn a_refusals_reason_is_no_context_and_a_refused_call_has_no_input() -> anyhow::
     assert_eq!(expecting(json!({ "reason": "no", "context": false, "withinMs": 500 }))?, "");
     assert_eq!(expecting(json!({ "context": "no" }))?, "TEST-001");
     assert_eq!(expecting(json!({ "updatedInput": { "a": 1 }, "withinMs": 300 }))?, "TEST-001 TEST-002");
+    Ok(())
+}
+
+#[test]
+fn a_hook_that_fails_is_no_pass_unless_that_is_expected() -> anyhow::Result<()> {
+    let (crash, quiet) = ([(1, json!("oops"), 1)], [(0, json!({ "systemMessage": "All done." }), 1)]);
+    assert_eq!(codes("PreToolUse", &crash, None, json!({ "decision": "none" }))?, "TEST-004");
+    assert_eq!(codes("PreToolUse", &crash, None, json!({ "decision": "none", "failed": true }))?, "");
+    assert_eq!(codes("PreToolUse", &quiet, None, json!({ "failed": true }))?, "TEST-001");
+    assert_eq!(
+        codes(
+            "PreToolUse",
+            &quiet,
+            None,
+            json!({ "message": "done", "fired": "guard.sh", "stderr": false })
+        )?,
+        ""
+    );
+    assert_eq!(codes("PreToolUse", &quiet, None, json!({ "fired": false }))?, "TEST-001");
     Ok(())
 }

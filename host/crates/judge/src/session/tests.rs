@@ -16,6 +16,7 @@ fn name(index: usize) -> HookName {
         kind: HookKind::Command,
         event: "UserPromptSubmit".into(),
         label: "it".into(),
+        action: String::new(),
     }
 }
 

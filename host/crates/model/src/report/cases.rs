@@ -49,6 +49,17 @@ pub struct CaseReport {
     pub ms: f64,
     /// Those that fired, in the order of finishing.
     pub hooks: Vec<HookRunReport>,
+    /// The event's other hooks. Only with `-v`, and from `try`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub not_fired: Vec<NotFired>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct NotFired {
+    pub name: String,
+    pub source: String,
+    pub line: usize,
+    pub why: String,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]

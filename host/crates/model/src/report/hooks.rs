@@ -26,6 +26,9 @@ pub struct HooksReport {
     pub only_files: bool,
     pub summary: HooksSummary,
     pub hooks: Vec<HookReport>,
+    /// The plugins whose mods were left out.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub mods: Vec<String>,
     /// How long the person waits on each event.
     pub events: Vec<EventWait>,
     #[serde(flatten)]

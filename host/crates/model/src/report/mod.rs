@@ -13,7 +13,7 @@ mod tool;
 use std::collections::BTreeMap;
 
 pub use added::AddedCall;
-pub use cases::{CaseReport, HookRunReport, Printed, TestReport, TestSummary};
+pub use cases::{CaseReport, HookRunReport, NotFired, Printed, TestReport, TestSummary};
 pub use finding::{Finding, Place};
 pub use hooks::{EventWait, Firing, HookReport, HooksReport, HooksSummary};
 use schemars::JsonSchema;

@@ -1,9 +1,9 @@
 //! One line for each case, and with `-v` what each hook got and printed.
 
-use hookproof_model::report::{CaseReport, HookRunReport};
+use hookproof_model::report::{CaseReport, HookRunReport, NotFired};
 use hookproof_model::text::{clip, duration, printable};
 
-use super::page::{DIM, Page, badge, paint, width};
+use super::page::{BOLD, DIM, Page, badge, paint, width};
 use crate::words;
 
 const LONGEST_NAME: usize = 52;
@@ -32,26 +32,61 @@ pub fn write(page: &mut Page, cases: &[CaseReport]) {
                     paint(DIM, format!("{}{time}", printable(&case.outlook)))
                 ),
             );
-            for hook in &case.hooks {
-                write_hook(page, hook);
-            }
+            write_hooks(page, case, 9);
         }
     }
 }
 
-fn write_hook(page: &mut Page, hook: &HookRunReport) {
+/// What `try` shows.
+pub fn of_one_event(case: &CaseReport) -> String {
+    let mut page = Page::default();
+    page.wrapped(0, 2, &paint(BOLD, printable(&case.name)));
+    page.gap();
+    write_hooks(&mut page, case, 2);
+    if case.hooks.is_empty() && case.not_fired.is_empty() {
+        page.line(&format!("  The project has no hook on {}.", case.event));
+    }
+    page.gap();
+    page.wrapped(0, 2, &format!("{} {}", paint(BOLD, "Outcome:"), printable(&case.outlook)));
+    let input = case.outcome.updated_input.as_ref().map(words::value).unwrap_or_default();
+    for (label, text) in
+        [("Reason:", &case.outcome.reason), ("Context:", &case.outcome.context), ("New input:", &input)]
+    {
+        if !text.is_empty() {
+            page.wrapped(0, 2, &format!("{} {}", paint(DIM, label), first_lines(text)));
+        }
+    }
+    page.0
+}
+
+fn first_lines(text: &str) -> String {
+    Vec::from_iter(text.lines().take(LINES_SHOWN).map(|line| printable(&clip(line, 2000)).into_owned()))
+        .join("\n")
+}
+
+fn write_hooks(page: &mut Page, case: &CaseReport, indent: usize) {
+    for hook in &case.hooks {
+        write_hook(page, hook, indent);
+    }
+    for NotFired { name, source, line, why } in &case.not_fired {
+        page.wrapped(
+            indent,
+            indent + 2,
+            &paint(DIM, printable(&format!("{name} ({source}:{line}) was not run: {why}"))),
+        );
+    }
+}
+
+fn write_hook(page: &mut Page, hook: &HookRunReport, indent: usize) {
     let Some(printed) = &hook.printed else { return };
     let line =
         format!("{} ({}:{}): {} after {}", hook.name, hook.source, hook.line, hook.ending, duration(hook.ms));
-    page.wrapped(9, 11, &printable(&line));
+    page.wrapped(indent, indent + 2, &printable(&line));
     for (label, text) in
         [("input ", &words::value(&printed.input)), ("output", &printed.output), ("stderr", &printed.stderr)]
     {
-        let lines = Vec::from_iter(
-            text.lines().take(LINES_SHOWN).map(|line| printable(&clip(line, 2000)).into_owned()),
-        );
         if !text.trim().is_empty() {
-            page.wrapped(11, 19, &format!("{}  {}", paint(DIM, label), lines.join("\n")));
+            page.wrapped(indent + 2, indent + 10, &format!("{}  {}", paint(DIM, label), first_lines(text)));
         }
     }
 }

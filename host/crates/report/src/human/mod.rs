@@ -9,6 +9,7 @@ mod page;
 mod session;
 mod table;
 
+pub use cases::of_one_event;
 pub use excerpt::excerpt;
 use page::{ADDED, BOLD, DIM, Page, REMOVED, paint};
 pub use page::{WIDTH, style_of, wrapping};
@@ -17,7 +18,7 @@ use super::facts::facts;
 use super::groups::groups;
 use super::{notes, words};
 use hookproof_model::Verdict;
-use hookproof_model::report::Report;
+use hookproof_model::report::{Report, Run};
 use hookproof_model::text::printable;
 
 /// Colours a unified diff.
@@ -31,16 +32,21 @@ pub fn diff(text: &str) -> String {
     text.lines().map(|line| paint(style(line), line) + "\n").collect()
 }
 
-pub fn render(report: &Report) -> String {
+/// What was really changed. Every output starts with it.
+pub fn aftermath(run: &Run) -> String {
     let mut page = Page::default();
-    let subjects = report.subjects_worst_first();
-    let aftermath = notes::aftermath(report);
-    for (label, text) in &aftermath {
+    for (label, text) in notes::aftermath(run) {
         page.wrapped(0, 2, &format!("{} {text}", paint(style_of(Verdict::Warn), format!("{label}:"))));
     }
-    if !aftermath.is_empty() {
+    if !page.0.is_empty() {
         page.gap();
     }
+    page.0
+}
+
+pub fn render(report: &Report) -> String {
+    let mut page = Page(aftermath(report.run()));
+    let subjects = report.subjects_worst_first();
     page.wrapped(0, 2, &format!("{}: {}", paint(BOLD, printable(report.title())), words::totals(report)));
     match report {
         Report::Check(_) if subjects.is_empty() => {}

@@ -20,10 +20,11 @@ pub use targets::{Hooked, Targets};
 use super::starter::Started;
 use hookproof_arguments::files;
 use hookproof_claude::edit::Edit;
+use hookproof_claude::worktree_path;
 use hookproof_config::with_home;
 use hookproof_model::{
     Call, Containment, EventRun, HookCall, HookRun, HookTrace, Input, Invocation, Limit, Outcome,
-    PlannedEvent, PlannedRun, RejectionKind, Resources, Schedule, Surroundings,
+    PlannedEvent, PlannedRun, Rejection, RejectionKind, Resources, Schedule, Surroundings,
 };
 use hookproof_system::sandbox::Layers;
 use hookproof_system::{Environment, programs};
@@ -53,7 +54,8 @@ impl<'a> EventRunner<'a> {
         if surroundings.need_a_sandbox() && !targets.are_sandboxed() {
             return Err("that would change real files, since there is no sandbox".into());
         }
-        let scene = Scene::new(surroundings, &targets.root, targets.plugin_roots())?;
+        let mut scene = Scene::new(surroundings, &targets.root, targets.plugin_roots())?;
+        scene.changes.live_folder.clone_from(&targets.transcripts);
         let runner = Self {
             targets,
             surroundings: surroundings.clone(),
@@ -163,7 +165,10 @@ impl<'a> EventRunner<'a> {
     }
 
     /// Makes all of an event's calls at once. No target's start is part of a call's time.
-    pub async fn fire(&self, PlannedEvent { input, runs, skipped, unknown }: PlannedEvent) -> EventRun {
+    pub async fn fire(
+        &self,
+        PlannedEvent { input, runs, skipped, unknown, mods, permissions }: PlannedEvent,
+    ) -> EventRun {
         let place_of = async |run: &PlannedRun| {
             let call = run.call.as_ref().ok()?;
             Some(self.targets.place_of(call).await.map(|containment| (call.target, containment)))
@@ -182,7 +187,7 @@ impl<'a> EventRunner<'a> {
                 Ok((Call::new(Outcome::Lost(call.clone().err().unwrap_or_default()), Duration::ZERO), None))
             }
         }));
-        let mut event = EventRun { input, skipped, unknown, runs: Vec::new() };
+        let mut event = EventRun { input, skipped, unknown, mods, permissions, runs: Vec::new() };
         for (end, PlannedRun { name, context, call: planned }) in ends.await.into_iter().zip(runs) {
             let (target, input) = match planned {
                 Ok(HookCall { target, input: Input::Tool { arguments, .. }, .. }) => {
@@ -217,6 +222,14 @@ impl<'a> EventRunner<'a> {
         }
         if call.rejection.as_ref().is_some_and(|rejection| rejection.kind == RejectionKind::Dropped) {
             call.duration = planned.deadline;
+        }
+        if let Input::Tool { arguments, .. } = &planned.input
+            && let Some(folder) = worktree_path(arguments, &call)
+            && !started.environment.locate(&self.path_of(&folder)).is_some_and(|folder| folder.is_dir())
+        {
+            call.rejection = Some(
+                Rejection { why: format!("there is no folder {folder}"), kind: RejectionKind::Error }.into(),
+            );
         }
         Ok((call, trace))
     }

@@ -35,8 +35,11 @@ impl Scene {
         plugin_roots: Vec<PathBuf>,
     ) -> Result<Self, String> {
         let Surroundings { env, without, stand_ins, git, .. } = surroundings;
-        let mut changes =
-            Changes { env: env.clone(), aliases: aliases(surroundings, project, plugin_roots)? };
+        let mut changes = Changes {
+            env: env.clone(),
+            aliases: aliases(surroundings, project, plugin_roots)?,
+            live_folder: None,
+        };
         let mut path = None;
         if !without.is_empty() || !stand_ins.is_empty() {
             let usual =

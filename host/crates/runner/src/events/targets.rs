@@ -41,6 +41,8 @@ pub struct Targets {
     pub readers_have_network: bool,
     /// Whether all tools of a server must share one process, so that a reader finds what a writer stored.
     pub keeps_servers_whole: bool,
+    /// The folder of the transcripts that grow while hooks run.
+    pub transcripts: Option<PathBuf>,
     pub(super) root: PathBuf,
     /// Those that each sandbox starts for itself.
     services: Vec<Service>,
@@ -74,6 +76,7 @@ impl Targets {
             policy,
             readers_have_network: false,
             keeps_servers_whole: false,
+            transcripts: None,
             root,
             services: inside.into(),
             running: Running::start(outside, &context.limits).await?,

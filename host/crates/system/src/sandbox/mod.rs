@@ -44,6 +44,7 @@ const PARK_TWINS: &str =
 pub struct Sandbox {
     bubblewrap: Bubblewrap,
     shared_folder: tempfile::TempDir,
+    live_folder: Option<PathBuf>,
     layers: Arc<Layers>,
     pub services: Services,
     has_network: bool,
@@ -74,6 +75,7 @@ impl Sandbox {
             services: Services::new(&wanted.services, shared)?,
             shared_folder,
             layers,
+            live_folder: wanted.live_folder.clone(),
             has_network: wanted.has_network,
             kept: Mutex::default(),
             sent: Mutex::default(),
@@ -151,6 +153,9 @@ impl Sandbox {
             args.extend(rights.into_iter().flat_map(|right| ["--cap-add".into(), right.into()]));
         }
         args.extend(self.layers.mounts.arguments.iter().cloned());
+        if let Some(folder) = &self.live_folder {
+            args.extend(["--bind".into(), text(folder), text(folder)]);
+        }
         if self.has_network && self.layers.are_shared() {
             args.extend(mounts::binding_all_sockets());
         }

@@ -31,6 +31,7 @@ pub struct Wanted {
     /// Overlaid, beside home and the temporary folder.
     pub paths: Vec<PathBuf>,
     pub aliases: Vec<Alias>,
+    pub live_folder: Option<PathBuf>,
     pub services: Vec<Service>,
     pub has_network: bool,
     pub downloads: Vec<Arc<Downloads>>,

@@ -150,7 +150,10 @@ impl Spawner {
         let limits = &self.factory.context.limits;
         let patience = Patience::new(deadline.min(*timeout), limits);
         let changes = &self.environment.changes;
-        let session = event["session_id"].as_str().map(|id| ("CLAUDE_CODE_SESSION_ID".into(), id.into()));
+        let of_the_event = [("CLAUDE_CODE_SESSION_ID", "/session_id"), ("CLAUDE_EFFORT", "/effort/level")];
+        let session = of_the_event
+            .into_iter()
+            .filter_map(|(name, field)| Some((name.into(), event.pointer(field)?.as_str()?.into())));
         let variables = place.env.clone().into_iter().chain(place.provided_env.clone()).chain(session);
         let mut event = event.clone();
         json::rewrite_strings(&mut event, "", &mut |_, text| *text = changes.moved(text));

@@ -15,7 +15,7 @@ use super::link::Link;
 use super::listing;
 
 /// How often one call is continued after `input_required`.
-const CONTINUATIONS: u32 = 3;
+const CONTINUATIONS: u32 = 10;
 
 pub struct McpTarget {
     name: String,
