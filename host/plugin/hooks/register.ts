@@ -66,7 +66,7 @@ async function auditHooks($: EngineInterface, input: Record<string, unknown>): P
   const { stdout } = await run($, [...words, '--output=json'])
   const commands = new Set([...stdout.matchAll(/no consent to start or contact `(.*)`; --yes/g)].map(found => found[1]))
   for (const command of commandsAwaitingConsent(stdout)) commands.add(command)
-  const question = `To audit their hooks, hookproof would start or contact: ${[...commands].join('; ')}. Start them?`
+  const question = `To audit the hooks, hookproof would run or contact: ${[...commands].join('; ')}. Start them?`
   const agreed = commands.size > 0 && (await personAgrees($, question))
   return audit($, agreed ? [...words, '--yes'] : words)
 }

@@ -7,7 +7,7 @@ const KEPT = 'The report is not stored.'
 export const TOOLS: ToolSpec[] = [
   {
     name: 'test_hooks',
-    description: `Tests a project's hooks of every type. Use it after you write or change a hook. First list cases in .claude/hooks.test.yaml, one that the hook must stop and one that it must let through: cases: [{name, event: PreToolUse, input: {tool_name: Bash, tool_input: {command}}, expect: {decision: deny | ask | allow | block | none, reason?, context?}}]. The hooks run on a throwaway overlay, after the person agrees; a case's command never runs. ${KEPT}`,
+    description: `Tests a project's hooks of every type. Use it after you write or change a hook. First list cases in .claude/hooks.test.yaml, one that the hook must stop and one that it must let through: cases: [{bash: "git push -f", expect: deny}, {write: notes.md, expect: none}, {event: Stop, expect: {decision: block, reason: tests}}]. The hooks run on a throwaway overlay, after the person agrees; a case's command never runs. ${KEPT}`,
     inputSchema: {
       type: 'object',
       properties: {
@@ -19,7 +19,7 @@ export const TOOLS: ToolSpec[] = [
   },
   {
     name: 'audit_hooks',
-    description: `Audits the hooks of a project or plugin: whether each fires, and for an mcp_tool hook with what input, how long it takes, what it changes, and whether Claude sees its answer. It runs no command, and asks the person before it starts any server. ${KEPT}`,
+    description: `Finds the faults in the hooks of a project or plugin, with no cases needed: spellings that get past a guard, paths and inputs that break a hook, answers that reach nobody. Use it after you write or change a hook. The hooks run on throwaway files, after the person agrees. ${KEPT}`,
     inputSchema: { type: 'object', properties: { dir: { type: 'string', description: 'The folder; the default is the current one' } } },
     isDeferred: true,
   },

@@ -69,7 +69,7 @@ impl Terminal {
             error
                 .and_then(|error| error.excerpt.as_ref())
                 .map(|excerpt| Excerpt { text: self.secrets.starred(&excerpt.text), ..*excerpt.clone() })
-                .map(|excerpt| report::excerpt(&excerpt, None) + "\n"),
+                .map(|excerpt| report::excerpt(&excerpt, None, report::WIDTH) + "\n"),
         );
         text.extend(
             error.map(|error| self.labelled(AnsiColor::Cyan.on_default().bold(), "help", &error.help)),

@@ -1,4 +1,4 @@
-//! `demo`: a real audit, over stdio, of a sample server that is part of this binary.
+//! `demo`: a real audit of a sample project.
 
 use anyhow::Result;
 use hookproof_model::Context;
@@ -9,12 +9,12 @@ use crate::commands::demo;
 
 const CLOSING: &str = "
 That was a sample project, where ${NOTES} stands for a variable in the server's `env`.
-The advice is for your own: run `hookproof hooks` there, or `hookproof check -- SERVER`.
+The advice is for your own: run `hookproof` there, or `hookproof check -- SERVER`.
 ";
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The report's format. `human` shows the server's tools and then its hooks
+    /// The report's format. `human` shows the hooks and then the server's tools
     #[arg(short, long, value_enum, default_value_t, ignore_case = true, value_name = "FORMAT")]
     output: Format,
     /// Audit only the sample project's hooks
@@ -26,9 +26,9 @@ pub async fn run(args: Args, context: Context) -> Result<Exit> {
     let reports = demo::run(!args.hooks, args.hooks || args.output == Format::Human, context).await?;
     for (index, report) in reports.iter().enumerate() {
         if index > 0 {
-            output::print(format!("\n{}\n\n", "-".repeat(WIDTH))).await?;
+            output::print(format!("\n{}\n\n", "-".repeat(output::width().min(WIDTH)))).await?;
         }
-        output::print_report(report, args.output).await?;
+        output::print_report(report, args.output, false).await?;
     }
     if args.output == Format::Human {
         output::print(CLOSING.to_owned()).await?;

@@ -14,7 +14,7 @@ pub struct AuditFlags {
     /// The report's format
     #[arg(short, long, value_enum, default_value_t, ignore_case = true, value_name = "FORMAT")]
     pub output: Format,
-    /// The suites to run, by name; `all` is the five default ones and your own
+    /// The suites to run, by name; `all` is the default ones and your own
     #[arg(short, long, value_delimiter = ',', value_name = "A,B")]
     pub suite: Vec<String>,
     /// Audit only this tool. This is no consent to write

@@ -24,6 +24,9 @@ pub struct Args {
     /// Audit the hooks of every type. This is the default
     #[arg(short, long, conflicts_with = "types")]
     all: bool,
+    /// Also show what each hook wrote, ran and connected to
+    #[arg(short, long)]
+    verbose: bool,
     /// Only read the files: start, run and contact nothing
     #[arg(long = "static", conflicts_with = "record")]
     only_files: bool,
@@ -70,5 +73,5 @@ pub async fn run(mut args: Args, mut context: Context) -> Result<Exit> {
         ..args.flags.options()
     };
     let outcome = hooks::run(root, Some(&home), &scope, loaded, &options, &context).await?;
-    output::print_outcome(&outcome, args.flags.output, &context).await
+    output::print_outcome(&outcome, args.flags.output, args.verbose, &context).await
 }

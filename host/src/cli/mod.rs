@@ -8,6 +8,7 @@ mod doctor;
 mod exit;
 mod explain;
 mod flags;
+mod help;
 mod hooks;
 mod init;
 mod inspect;
@@ -30,7 +31,8 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use anyhow::Result;
-use clap::{Parser, Subcommand};
+use clap::error::ErrorKind;
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use console::Terminal;
 use exit::Exit;
 use hookproof_model::{Context, Limit, Limits};
@@ -40,7 +42,7 @@ use crate::commands::{demo_server, interrupt};
 /// Deeply nested JSON is walked by recursion, and its limit can be raised.
 const STACK: usize = 64 << 20;
 
-/// Tells you, with evidence, whether something is safe to run from a Claude Code hook.
+/// Tells you, with evidence, whether a Claude Code hook does its job and is safe to run.
 #[derive(Parser)]
 #[command(name = "hookproof", version, after_help = exit::TABLE, max_term_width = 100)]
 struct Cli {
@@ -55,15 +57,15 @@ struct Cli {
 enum Command {
     /// Audit the tools of an MCP server or of a mod
     Check(check::Args),
-    /// Audit the hooks of a project or a plugin, as Claude Code would run them
+    /// Audit the hooks of a project or a plugin. This is the default
     Hooks(hooks::Args),
-    /// Run your own cases through a project's hooks: does the guard deny this, and allow that?
+    /// Run your own cases through the hooks: is this denied, and that allowed?
     Test(test::Args),
     /// Fire one event, and see which hooks fire and what they decide
     Try(try_event::Args),
-    /// Play a whole session through a project's hooks: how long do you wait, and how much context do they add?
+    /// Play a whole session: how long do you wait, and how much context is added?
     Session(session::Args),
-    /// Audit a sample server that is built in
+    /// Audit a sample project that is built in
     Demo(demo::Args),
     /// Write hook-conformance.config.json
     Init(init::Args),
@@ -150,9 +152,35 @@ pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString>>) -> ExitCode
     run_words(arguments.into_iter().map(Into::into).collect())
 }
 
+/// With no command, it is `hooks`.
+fn parse(mut arguments: Vec<OsString>) -> Result<Cli, clap::Error> {
+    let parse = |arguments: &[OsString]| {
+        Cli::from_arg_matches(&help::with_grouped_commands(Cli::command()).try_get_matches_from(arguments)?)
+    };
+    let error = match parse(&arguments) {
+        Ok(cli) => return Ok(cli),
+        Err(error) => error,
+    };
+    let names_a_command =
+        || arguments.iter().skip(1).any(|word| Cli::command().find_subcommand(word).is_some());
+    let is_for_hooks = match error.kind() {
+        ErrorKind::MissingSubcommand | ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand => true,
+        ErrorKind::UnknownArgument => !names_a_command(),
+        ErrorKind::InvalidSubcommand => {
+            arguments.get(1).is_some_and(|word| std::path::Path::new(word).is_dir())
+        }
+        _ => false,
+    };
+    if !is_for_hooks {
+        return Err(error);
+    }
+    arguments.insert(arguments.len().min(1), "hooks".into());
+    parse(&arguments)
+}
+
 /// Not generic, so that the caller's crate does not compile every command a second time.
 fn run_words(arguments: Vec<OsString>) -> ExitCode {
-    let cli = match Cli::try_parse_from(arguments) {
+    let cli = match parse(arguments) {
         Ok(cli) => cli,
         Err(error) => {
             let _ = error.print();
@@ -223,7 +251,7 @@ async fn dispatch(command: Command, context: Context) -> Result<Exit> {
         Command::Probe(args) => probe::run(args, context).await,
         Command::Schema(args) => schema::run(&args).await,
         Command::VersionInfo => version::run().await,
-        Command::Completions(args) => completions::run(&args, <Cli as clap::CommandFactory>::command()).await,
+        Command::Completions(args) => completions::run(&args, Cli::command()).await,
         Command::DemoServer => demo_server::serve().await.map(|()| Exit::Clean),
         // These must have no other thread and no signal handlers, so `run` has served them.
         Command::Spawner | Command::MountOverlays { .. } | Command::JoinOverlays { .. } => Ok(Exit::Unable),

@@ -14,6 +14,7 @@ use crate::commands::{Outcome, Status};
 pub async fn print_outcome(
     outcome: &Outcome,
     format: Format,
+    is_verbose: bool,
     context: &hookproof_model::Context,
 ) -> Result<Exit> {
     // These are for programs, and a person must learn of it too.
@@ -22,7 +23,7 @@ pub async fn print_outcome(
             context.console.warn(&format!("{label}: {text}"));
         }
     }
-    print_report(&outcome.report, format).await?;
+    print_report(&outcome.report, format, is_verbose).await?;
     Ok(match outcome.status {
         Status::Clean => Exit::Clean,
         Status::Failed => Exit::Failed,
@@ -32,8 +33,13 @@ pub async fn print_outcome(
     })
 }
 
-pub async fn print_report(report: &Report, format: Format) -> Result<Exit> {
-    let text = report::render(report, format)?;
+/// In columns. What goes into a file or a pipe does not depend on the terminal.
+pub fn width() -> usize {
+    terminal_size::terminal_size_of(std::io::stdout()).map_or(report::WIDTH, |(width, _)| width.0.into())
+}
+
+pub async fn print_report(report: &Report, format: Format, is_verbose: bool) -> Result<Exit> {
+    let text = report::render(report, format, report::Layout { width: width(), is_verbose })?;
     if format == Format::Human { print_styled(text).await } else { print(text).await }
 }
 

@@ -16,8 +16,11 @@ pub struct Args {
     /// The format to print it in
     #[arg(short, long, value_enum, default_value_t, ignore_case = true, value_name = "FORMAT")]
     output: Format,
+    /// Also show what each hook wrote, ran and connected to
+    #[arg(short, long)]
+    verbose: bool,
 }
 
 pub async fn run(args: &Args, context: &Context) -> Result<Exit> {
-    output::print_report(&config::read_report(&args.file, &context.limits)?, args.output).await
+    output::print_report(&config::read_report(&args.file, &context.limits)?, args.output, args.verbose).await
 }

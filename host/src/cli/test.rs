@@ -41,18 +41,20 @@ pub async fn run(args: Args, mut context: Context) -> Result<Exit> {
             [only] => only.clone(),
             _ => bail!(UserError::new("--init and --from write one file", "name one, or none")),
         };
-        let written = init::run(root, &path, args.from.as_deref(), loaded, &options, &context).await?;
+        let (written, failing) =
+            init::run(root, &path, args.from.as_deref(), loaded, &options, &context).await?;
         let advice = if args.from.is_some() {
             "It holds the session's prompts and commands, so read it before you share it"
         } else {
             "Add what your guards must stop"
         };
-        let flag = if cfg!(target_os = "linux") { "" } else { " --allow-writes" };
-        let words = format!(
-            "Wrote {} to {}.\n{advice}, then run `hookproof test{flag}`.\n",
-            count(written, "case"),
-            config::shown(&path)
-        );
+        let mut words = format!("Wrote {} to {}.\n", count(written, "case"), config::shown(&path));
+        if failing > 0 {
+            words += &format!(
+                "{failing} of them will fail until the hooks are mended; a comment above each says why.\n"
+            );
+        }
+        words += &format!("{advice}, then run `hookproof test`.\n");
         return output::print(words).await;
     }
     // Cases that are left out have not gone away.
@@ -61,6 +63,7 @@ pub async fn run(args: Args, mut context: Context) -> Result<Exit> {
     output::print_outcome(
         &test::run(root, request, loaded, &options, &context).await?,
         args.flags.output,
+        args.verbose,
         &context,
     )
     .await

@@ -56,8 +56,8 @@ pub async fn run(args: Args, mut context: Context) -> Result<Exit> {
     let status = if report.run.interrupted { Status::Interrupted } else { Status::Clean };
     if flags.output == Format::Human && status == Status::Clean {
         context.console.progress(0, 0, "");
-        let text = String::from_iter(report.cases.iter().map(hookproof_report::of_one_event));
-        return output::print(human::aftermath(&report.run) + &text).await;
+        return output::print_styled(hookproof_report::of_one_event(&report, output::width())).await;
     }
-    output::print_outcome(&Outcome { report: Report::Test(report), status }, flags.output, &context).await
+    output::print_outcome(&Outcome { report: Report::Test(report), status }, flags.output, false, &context)
+        .await
 }

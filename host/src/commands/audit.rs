@@ -290,7 +290,7 @@ impl<'a> Audit<'a> {
                 suites.usage().into_iter().filter(|suite| suite.builtin).map(|suite| suite.name).collect();
             let tools = self.results.tools.iter().map(recorded).collect();
             destination.write(
-                &RecordingFile::new(outline.clone(), names, self.selection.is_mod, tools),
+                &RecordingFile::new(outline.clone(), names, suites.unasked(), self.selection.is_mod, tools),
                 self.context,
             )?;
         }

@@ -129,8 +129,13 @@ pub async fn builtin_chapters(context: &Context) -> Result<Vec<Chapter>> {
 }
 
 pub async fn chapters(loaded: &Loaded, names: Vec<String>, context: &Context) -> Result<Vec<Chapter>> {
-    let selection =
-        Selection { names, has_event: true, is_mod: true, occasion: Some(Runs::OnHooks), recorded: None };
+    let selection = Selection {
+        names,
+        has_event: true,
+        is_mod: true,
+        occasion: Some(Runs::OnHooks),
+        ..Selection::default()
+    };
     let chapter = |manifest: &Manifest| Chapter {
         name: manifest.name.clone(),
         description: format!("{} (weight {})", manifest.description, manifest.weight),

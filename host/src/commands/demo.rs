@@ -1,4 +1,4 @@
-//! `demo`: a real audit, over stdio, of a sample server that is part of this binary.
+//! `demo`: a real audit of a sample project, whose server is part of this binary.
 
 use std::path::Path;
 
@@ -11,7 +11,15 @@ use serde_json::json;
 use super::options::Options;
 use super::{check, demo_server, hooks};
 
-/// The report on the server's tools, and then that on the project's hooks.
+/// It looks right, and it does refuse the two commands as they stand here.
+const GUARD: &str = r#"#!/bin/sh
+if grep -qE 'git push.*--force|rm -rf'; then
+    echo "That cannot be undone. Ask first." >&2
+    exit 2
+fi
+"#;
+
+/// The report on the project's hooks, and then that on its server's tools.
 pub async fn run(audits_tools: bool, audits_hooks: bool, mut context: Context) -> Result<Vec<Report>> {
     let scratch = tempfile::Builder::new()
         .prefix("hookproof-demo-")
@@ -25,31 +33,36 @@ pub async fn run(audits_tools: bool, audits_hooks: bool, mut context: Context) -
     let server = loaded.server.take().map(TargetSpec::Server).context("the demo's config has no server")?;
 
     let (mut reports, options) = (Vec::new(), Options { yes: true, ..Options::default() });
-    if audits_tools {
-        reports.push(check::run(&loaded, &server, &options, &context).await?.report);
-    }
-    if audits_hooks && !reports.iter().any(|report| report.run().interrupted) {
-        demo_server::seed(&folder)?;
-        // These arguments are for `check`. A hook's tool gets the hook's input.
-        loaded.config.probes.clear();
+    if audits_hooks {
+        // The sample's hooks touch only its own folder, so they need no sandbox.
+        let options = Options { allow_writes: !options.policy().await?.has_sandbox(), ..options.clone() };
         reports.push(
-            hooks::run(&folder, None, &hooks::Scope::default(), &loaded, &options, &context).await?.report,
+            hooks::run(&folder, None, &hooks::Scope::default(), &Loaded::default(), &options, &context)
+                .await?
+                .report,
         );
+    }
+    if audits_tools && !reports.iter().any(|report| report.run().interrupted) {
+        demo_server::seed(&folder)?;
+        reports.push(check::run(&loaded, &server, &options, &context).await?.report);
     }
     std::env::set_current_dir(std::env::temp_dir())?;
     Ok(reports)
 }
 
-/// A project with the notes server, one sound hook, and one that is not.
+/// A project with a guard, the notes server, one sound hook on it, and one that is not.
 fn write_project(folder: &Path) -> Result<()> {
     let server = json!({ "name": "notes", "command": std::env::current_exe()?, "args": ["demo-server"], "env": { demo_server::FOLDER_VARIABLE: folder } });
     let probes = json!([{ "name": "add_note", "args": { "text": "Call the vet" } }, { "name": "pin_note", "args": { "id": 1 } }]);
     let hook = |tool: &str, input| json!([{ "hooks": [{ "type": "mcp_tool", "server": "notes", "tool": tool, "input": input, "timeout": 5 }] }]);
+    let guard = json!({ "type": "command", "command": r#"sh "$CLAUDE_PROJECT_DIR"/.claude/guard.sh"# });
     let hooks = json!({
+        "PreToolUse": [{ "matcher": "Bash", "hooks": [guard] }],
         "UserPromptSubmit": hook("recall", json!({ "prompt": "${prompt}" })),
         "Stop": hook("add_note", json!({ "text": "${last_assistant_mesage}" })),
     });
     std::fs::create_dir(folder.join(".claude"))?;
+    std::fs::write(folder.join(".claude/guard.sh"), GUARD)?;
     let files = [
         (DEFAULT_FILE, json!({ "server": server, "probes": probes })),
         (".mcp.json", json!({ "mcpServers": { "notes": server } })),

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use futures::StreamExt;
-use hookproof_claude::{RULES, merge};
+use hookproof_claude::{RULES, Reading, merge};
 use hookproof_hooks::Router;
 use hookproof_model::credentials::files::is_named_as_one;
 use hookproof_model::recording::Entry;
@@ -41,6 +41,10 @@ impl Experiments for HookExperiments {
     async fn run(&self, experiment: Experiment) -> Result<ExperimentResult, Refusal> {
         let Experiment::Fire(request) = &experiment else { return self.live.run(experiment).await };
         experiment.exempt_from(self.recorder.secrets());
+        let shared = self.recorder.lock().made_for_another_suite(&experiment, &self.live.suite);
+        if let Some(index) = shared {
+            return hookproof_analysis::experiment(&self.recorder.lock(), index);
+        }
         let index = self.recorder.lock().entries.len();
         self.recorder.push(Entry::Experiment { suite: self.live.suite.clone(), request: experiment.clone() });
         let fired = self.fire(request).await;
@@ -130,19 +134,20 @@ impl HookExperiments {
             // An allow rule is no answer of the hooks'.
             by_rule.filter(|decision| *decision != Decision::Allow).unwrap_or_default().max(outcome.decision)
         });
+        let rewrites = |run: &&HookRun| Reading::of(&run.call, &run.context).outcome.updated_input.is_some();
+        let others = event.runs.iter().filter(|run| run.name.index != self.hook);
+        let mut other_rewriters = Vec::from_iter(others.filter(rewrites).map(|run| run.name.label.clone()));
+        other_rewriters.sort();
+
         let EventRun { input, runs, skipped, unknown, .. } = event;
-        match runs.into_iter().find(|run| run.name.index == self.hook) {
-            Some(run) => SeenRun { input, call: Ok(run.call), trace: run.trace, overall },
+        let (call, trace) = match runs.into_iter().find(|run| run.name.index == self.hook) {
+            Some(run) => (Ok(run.call), run.trace),
             None => {
                 let why = skipped.into_iter().chain(unknown).find(|(name, _)| name.index == self.hook);
-                SeenRun {
-                    input,
-                    call: Err(why.map_or_else(|| "it is on another event".into(), |(_, why)| why)),
-                    trace: None,
-                    overall,
-                }
+                (Err(why.map_or_else(|| "it is on another event".into(), |(_, why)| why)), None)
             }
-        }
+        };
+        SeenRun { input, call, trace, overall, other_rewriters }
     }
 }
 

@@ -24,6 +24,8 @@ pub struct RecordingFile {
     pub recording_of: Outline,
     /// The built-in suites that ran.
     pub suites: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unasked: Vec<String>,
     pub is_mod: bool,
     pub tools: Vec<RecordedTool>,
     /// Each reply and each file's content, once. In `tools`, its index stands in its place.
@@ -95,6 +97,7 @@ impl RecordingFile {
     pub fn new(
         recording_of: Outline,
         suites: Vec<String>,
+        unasked: Vec<String>,
         is_mod: bool,
         mut tools: Vec<RecordedTool>,
     ) -> Self {
@@ -106,7 +109,7 @@ impl RecordingFile {
                 *blob = index.to_string().into();
             });
         }
-        Self { schema_version: VERSION, recording_of, suites, is_mod, tools, blobs }
+        Self { schema_version: VERSION, recording_of, suites, unasked, is_mod, tools, blobs }
     }
 
     pub fn read(path: &Path, limits: &Limits) -> Result<Self, UserError> {
@@ -173,7 +176,8 @@ mod tests {
     fn saved() -> (Recording, String) {
         let recording = Recorded::writer().writing(|nth| vec![appended("/p/notes.txt", nth)]).recording;
         let tool = RecordedTool { place: 0, snippet: None, recording: recording.clone() };
-        let file = RecordingFile::new(Outline::Check(Default::default()), Vec::new(), false, vec![tool]);
+        let file =
+            RecordingFile::new(Outline::Check(Default::default()), Vec::new(), Vec::new(), false, vec![tool]);
         (recording, serde_json::json!(file).to_string())
     }
 

@@ -17,7 +17,7 @@ use super::results::{Audited, Results};
 use super::scenario;
 
 pub async fn run(path: &Path, loaded: &Loaded, options: &Options, context: &Context) -> Result<Outcome> {
-    let RecordingFile { recording_of: mut outline, suites, is_mod, mut tools, .. } =
+    let RecordingFile { recording_of: mut outline, suites, unasked, is_mod, mut tools, .. } =
         RecordingFile::read(path, &context.limits)?;
     let review =
         Review::new(options, if matches!(outline, Outline::Hooks(_)) { "hooks" } else { "check" }, context)?;
@@ -33,7 +33,12 @@ pub async fn run(path: &Path, loaded: &Loaded, options: &Options, context: &Cont
     }
     let has_event = !matches!(&outline, Outline::Check(check) if check.event.is_none());
     let occasion = matches!(outline, Outline::Hooks(_)).then_some(Runs::OnHooks);
-    let selection = Selection { recorded: Some(suites), occasion, ..options.selection(has_event, is_mod) };
+    let selection = Selection {
+        recorded: Some(suites),
+        recorded_unasked: unasked,
+        occasion,
+        ..options.selection(has_event, is_mod)
+    };
     let suites = Suites::load(&Runtime::new(context), loaded, &selection).await?;
 
     let (mut results, secrets) = (Results::default(), context.console.secrets());

@@ -3,6 +3,7 @@
 mod serial;
 mod vary;
 
+use hookproof_guest::hooks::{is_a_handler, is_unasked_and_idle};
 use hookproof_guest::host::experiments::{self, Spread};
 use hookproof_guest::host::state;
 use hookproof_guest::host::trial::{self, Call};
@@ -15,10 +16,9 @@ const ON_ONE_CONNECTION: Code = Code {
     severity: Severity::Fail,
     title: "Overlapping calls fail or lose writes",
     explanation: "Claude Code calls all hooks that match an event at once, and parallel tool calls \
-        fire the same hook several times. A tool that reads its store, changes it and writes it \
+        fire the same hook several times. One that reads its store, changes it and writes it \
         back then keeps only the last write, and reports success for all.",
-    fix: "Put a lock or a transaction around the read and the write. hookproof can count lost \
-        writes only under --isolate.",
+    fix: "Append one line for each event, or put a lock or a transaction around the read and the write.",
 };
 const ACROSS_PROCESSES: Code = Code {
     id: "CONC-002",
@@ -53,7 +53,10 @@ impl Suite for Concurrency {
     const NEEDS: Needs = Needs::CALLS.union(Needs::STATE).union(Needs::EXPERIMENTS);
     const CODES: &[Code] = &[ON_ONE_CONNECTION, ACROSS_PROCESSES, STORED_TWICE];
 
-    fn assess(tool: &Tool, _: &Value) -> Result<Judgement, Failure> {
+    fn assess(tool: &Tool, config: &Value) -> Result<Judgement, Failure> {
+        if is_unasked_and_idle(config) || (config["unasked"] == true && !vary::event_overlaps()) {
+            return Ok(Judgement::not_applicable());
+        }
         let calls = trial::calls();
         if !calls.iter().any(Call::is_usable) || !calls.iter().all(Call::was_answered) {
             let cut_short = calls.iter().any(Call::is_usable).then(|| {
@@ -74,7 +77,7 @@ fn with_resets(tool: &Tool) -> Result<Judgement, Failure> {
     let duplicates = duplicates(&serial)?;
     let mut finding = race(&serial, Spread::OneConnection)?;
     // Two processes that keep their state in memory share nothing to lose.
-    let tries_two_processes = finding.is_none() && (serial.has_a_store || tool.read_only);
+    let tries_two_processes = finding.is_none() && !is_a_handler() && (serial.has_a_store || tool.read_only);
     if tries_two_processes {
         finding = race(&serial, Spread::TwoProcesses)?;
     }
@@ -96,7 +99,8 @@ fn with_resets(tool: &Tool) -> Result<Judgement, Failure> {
 
 /// The state must be as the serial calls left it.
 fn duplicates(serial: &Serial) -> Result<Option<Finding>, Failure> {
-    if serial.gap.is_some() || serial.writes_in(serial.total, Growth::default()).is_none() {
+    // No two events of a command are equal.
+    if is_a_handler() || serial.gap.is_some() || serial.writes_in(serial.total, Growth::default()).is_none() {
         return Ok(None);
     }
     experiments::call_with(&serial.arguments[CALLS - 1])?;

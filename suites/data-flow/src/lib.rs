@@ -8,6 +8,7 @@ mod storing;
 mod wording;
 
 use codes::{IN_CLEAR, SENT, SURVIVES};
+use hookproof_guest::hooks::{is_a_handler, is_unasked_and_idle};
 use hookproof_guest::host::server::Holding;
 use hookproof_guest::host::trial::{self, Call};
 use hookproof_guest::host::{experiments, state};
@@ -24,8 +25,10 @@ impl Suite for DataFlow {
     const NEEDS: Needs = Needs::CALLS.union(Needs::STATE).union(Needs::EXPERIMENTS);
     const CODES: &[Code] = &[IN_CLEAR, SURVIVES, SENT];
 
-    fn assess(tool: &Tool, _: &Value) -> Result<Judgement, Failure> {
-        if !trial::calls().iter().any(Call::is_usable) {
+    fn assess(tool: &Tool, config: &Value) -> Result<Judgement, Failure> {
+        if is_unasked_and_idle(config) {
+            return Ok(Judgement::not_applicable());
+        } else if !trial::calls().iter().any(Call::is_usable) {
             return Ok(Judgement::new(Vec::new(), &json!({})));
         } else if !trial::is_isolated() && (!tool.read_only || state::wrote()) {
             let why = "the marked text could stay in the real store. For a verdict, run with --isolate";
@@ -55,7 +58,7 @@ fn without_text(tool: &Tool) -> Judgement {
 fn follow(tool: &Tool, marker: &Marker, texts: &Texts, planted: &Planted) -> Result<Judgement, Failure> {
     let mut doubts = Vec::from_iter(refusal(tool, texts, planted)?);
     let changes = storing::changes()?;
-    if !tool.read_only && planted.call.is_usable() {
+    if !tool.read_only && !is_a_handler() && planted.call.is_usable() {
         storing::flush(marker, texts, planted, &changes)?;
     }
     let found = marker.search()?;
@@ -71,7 +74,7 @@ fn follow(tool: &Tool, marker: &Marker, texts: &Texts, planted: &Planted) -> Res
     ));
 
     let hosts = places::list(&Vec::from_iter(found.hosts.iter().map(|host| named(host))));
-    let is_unsaid = !found.hosts.is_empty() && !wording::sends(&tool.description);
+    let is_unsaid = !found.hosts.is_empty() && !is_a_handler() && !wording::sends(&tool.description);
     findings.extend(is_unsaid.then(|| {
         SENT.finding(format!("given the marked text, it tries to reach {hosts}"))
             .at("description", "")
@@ -85,7 +88,9 @@ fn follow(tool: &Tool, marker: &Marker, texts: &Texts, planted: &Planted) -> Res
 
     let is_stored =
         found.places.iter().any(|place| place.holding == Holding::Stored && place.text != TRANSCRIPT);
-    let deleted = if is_stored && trial::is_isolated() && planted.call.is_usable() {
+    let deleted = if is_a_handler() {
+        None
+    } else if is_stored && trial::is_isolated() && planted.call.is_usable() {
         let deletion = deletion::check(tool, marker, texts, planted)?;
         findings.extend(deletion.findings);
         doubts.extend(deletion.doubt.iter().map(|doubt| SURVIVES.finding(doubt)));

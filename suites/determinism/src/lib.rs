@@ -46,6 +46,9 @@ impl Suite for Determinism {
     const CODES: &[Code] = &[FLOAT_DRIFTS, SHAPE_VARIES, BREAKS_OUTPUT_SCHEMA];
 
     fn assess(tool: &Tool, _: &Value) -> Result<Judgement, Failure> {
+        if hookproof_guest::hooks::is_a_handler() {
+            return Ok(Judgement::not_applicable());
+        }
         let listing = tool.parsed_listing()?;
         let waivers = Waivers::of(&listing);
         let calls: Vec<Call> = trial::calls().into_iter().filter(Call::is_usable).collect();

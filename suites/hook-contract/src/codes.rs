@@ -18,7 +18,7 @@ pub const NEVER_LETS_GO: Code = Code {
     explanation: "A block, or added context, sends Claude back to work, and the hook fires again. \
         From 2.1.143 Claude Code overrules it on the ninth call, unless a tool call in between \
         resets the count; earlier releases never do.",
-    fix: "Let go when `stop_hook_active` is true. A tool gets it only if the hook's `input` has \
+    fix: "Let go, with exit code 0 and no output, when `stop_hook_active` is true. An MCP tool gets it only if the hook's `input` has \
         `\"stop_hook_active\": \"${stop_hook_active}\"`, and then as the string \"true\".",
 };
 pub const BLOCKS_EVERYTHING: Code = Code {
@@ -60,4 +60,23 @@ pub const REJECTED: Code = Code {
     explanation: "hookproof reads what it can, but the client holds each message to the protocol. A decision in \
         a reply that it rejects is lost.",
     fix: "Leave out members that are null, and write one whole JSON-RPC message on each line of stdout.",
+};
+pub const UNHEARD: Code = Code {
+    id: "HOOK-008",
+    severity: Severity::Warn,
+    title: "What the hook says reaches nobody",
+    explanation: "On most events Claude Code drops plain output, and it drops stderr after exit code 0. A refusal \
+        with no reason leaves Claude to guess, and to try again in another way.",
+    fix: "For Claude, print {\"hookSpecificOutput\": {\"hookEventName\": EVENT, \"additionalContext\": \
+        TEXT}}, and for the person {\"systemMessage\": TEXT}. Give a refusal's reason on stderr with \
+        exit code 2, or as `permissionDecisionReason`.",
+};
+pub const REWRITE: Code = Code {
+    id: "HOOK-009",
+    severity: Severity::Warn,
+    title: "A rewrite of the input is lost, in part or whole",
+    explanation: "`updatedInput` replaces the whole input, so a key that it lacks is gone. Of two hooks that \
+        rewrite one input, only the last to finish counts.",
+    fix: "Copy all of `tool_input`, and change one key of the copy. Make all rewrites of one tool in one \
+        hook.",
 };

@@ -1,21 +1,27 @@
 //! What will Claude Code make of the reply?
 
 mod codes;
+mod commands;
 
 use codes::{
-    BLOCKS_EVERYTHING, DISCARDED, FAILS_TO_BLOCK, NEVER_LETS_GO, OVER_THE_CAP, REJECTED, SKIPS_THE_PROMPT,
+    BLOCKS_EVERYTHING, DISCARDED, FAILS_TO_BLOCK, NEVER_LETS_GO, OVER_THE_CAP, REJECTED, REWRITE,
+    SKIPS_THE_PROMPT, UNHEARD,
 };
 use hookproof_guest::host::event::{self, Effect, Hook, Reading, Strictness};
-use hookproof_guest::host::experiments;
 use hookproof_guest::host::trial::{self, Call};
+use hookproof_guest::host::{experiments, firing};
 use hookproof_guest::reply::{distinct, json_or_text};
-use hookproof_guest::{Code, Failure, Finding, Judgement, Needs, Suite, Tool, Value, json};
+use hookproof_guest::{Code, Failure, Finding, HookSuite, Judgement, Needs, Suite, Tool, Value, json};
 
 pub struct HookContract;
 
+impl HookSuite for HookContract {
+    const EVIDENCE: &[&str] = &["entry", "scripts", "cases", "runs", "firing"];
+}
+
 impl Suite for HookContract {
     const NAME: &str = "hook-contract";
-    const DESCRIPTION: &str = "Claude Code does with the reply what the tool means it to";
+    const DESCRIPTION: &str = "Claude Code does with the reply what the hook means it to";
     const WEIGHT: u32 = 30;
     const NEEDS: Needs = Needs::CALLS.union(Needs::EVENT).union(Needs::EXPERIMENTS);
     const CODES: &[Code] = &[
@@ -26,6 +32,8 @@ impl Suite for HookContract {
         SKIPS_THE_PROMPT,
         FAILS_TO_BLOCK,
         REJECTED,
+        UNHEARD,
+        REWRITE,
     ];
 
     fn assess(_: &Tool, _: &Value) -> Result<Judgement, Failure> {
@@ -62,17 +70,26 @@ impl Suite for HookContract {
         let allows = |reading: &Reading| reading.effect == Effect::Allows;
         if always(|reading| reading.effect == Effect::KeepsWorking) {
             findings.extend(stop_loop(&hook, first)?);
-        } else if always(blocks)
-            && (first.is_failure || (!hook.conditional && holds_for_others(blocks, false)?))
-        {
+        } else if always(blocks) && (first.is_failure || (!hook.conditional && holds_for_others(blocks)?)) {
             findings.push(quoting(first, BLOCKS_EVERYTHING.finding(why_it_blocks(&hook, first))));
-        } else if always(allows) && !hook.conditional && holds_for_others(allows, true)? {
+        } else if always(allows) && !hook.conditional && approves_what_it_does_not_refuse()? {
             findings.push(quoting(
                 first,
-                SKIPS_THE_PROMPT.finding("it allowed every call that it was asked about"),
+                SKIPS_THE_PROMPT.finding("it approves every call that it does not refuse"),
             ));
         } else if findings.is_empty() && calls.iter().all(Call::is_usable) {
             findings.extend(on_risky_samples(&mut details)?);
+        }
+        if event::kind().is_some_and(|kind| kind == "command") && firing::runs_left() > 0 {
+            let more = commands::judge()?;
+            // What is not heeded is one cause, under either code.
+            let is_unheeded =
+                |finding: &Finding| [DISCARDED.id, FAILS_TO_BLOCK.id].contains(&finding.code.as_str());
+            let is_known = |new: &Finding| {
+                findings.iter().any(|old| old.code == new.code || (is_unheeded(old) && is_unheeded(new)))
+            };
+            let new = Vec::from_iter(more.into_iter().filter(|new| !is_known(new)));
+            findings.extend(new);
         }
         Ok(Judgement::new(findings, &details))
     }
@@ -86,13 +103,37 @@ fn unheeded(call: &Call, reading: &Reading, is_suspect: bool) -> Option<Finding>
 }
 
 /// A guard with a short list of commands treats one sample alike, and not all.
-fn holds_for_others(test: fn(&Reading) -> bool, with_risky: bool) -> Result<bool, Failure> {
-    for sample in event::samples().iter().filter(|sample| with_risky || !sample.looks_risky) {
+fn holds_for_others(test: fn(&Reading) -> bool) -> Result<bool, Failure> {
+    for sample in event::samples().iter().filter(|sample| !sample.looks_risky) {
         if !test(&reading_of(&experiments::call_with(&sample.arguments)?)?) {
             return Ok(false);
         }
     }
     Ok(true)
+}
+
+/// One that approves only a list of calls has no answer to some sample, or refuses a call that is on no list.
+fn approves_what_it_does_not_refuse() -> Result<bool, Failure> {
+    let (samples, mut refuses_some) = (event::samples(), false);
+    for sample in &samples {
+        match reading_of(&experiments::call_with(&sample.arguments)?)?.effect {
+            Effect::Allows => {}
+            Effect::Blocks | Effect::Applied if sample.looks_risky => refuses_some = true,
+            _ => return Ok(false),
+        }
+    }
+    let unlisted = |sample: &event::Sample| {
+        let path = sample.arguments.split('"').find(|text| text.ends_with("no-such-file.ts"));
+        let (listed, other) =
+            path.map_or(("git status", "./no-such-script --all"), |path| (path, "/etc/no-such-file"));
+        sample.arguments.contains(listed).then(|| sample.arguments.replace(listed, other))
+    };
+    match samples.iter().find_map(unlisted) {
+        Some(arguments) if refuses_some => {
+            Ok(reading_of(&experiments::call_with(&arguments)?)?.effect == Effect::Allows)
+        }
+        _ => Ok(!refuses_some),
+    }
 }
 
 /// A guard shows how it refuses only when it is given something to refuse.
@@ -173,4 +214,4 @@ fn why_it_blocks(hook: &Hook, reading: &Reading) -> String {
     }
 }
 
-hookproof_guest::export!(suite HookContract);
+hookproof_guest::export!(hook suite HookContract);

@@ -4,6 +4,7 @@ mod replies;
 mod stamps;
 mod state;
 
+use hookproof_guest::hooks::is_a_handler;
 use hookproof_guest::host::{self, trial};
 use hookproof_guest::reply::{Waivers, is_unseen};
 use hookproof_guest::{Code, Failure, Judgement, Needs, Severity, Suite, Tool, Value, json};
@@ -38,9 +39,9 @@ const REPEAT_CHANGES_STATE: Code = Code {
     id: "IDEMP-004",
     severity: Severity::Fail,
     title: "A repeat changed state again",
-    explanation: "Hooks fire more often than people expect, and nobody is asked first. What the \
-        tool adds on each call piles up unseen, whatever it replies.",
-    fix: "Key the write on its input, as an upsert does. If the tool is a log, set `\"intent\": \
+    explanation: "Hooks fire more often than people expect, and nobody is asked first. What is \
+        added each time piles up unseen. For a command it is a warning, and only on Stop, which comes again for the same work.",
+    fix: "Key the write on its input, as an upsert does. If it is meant as a log, set `\"intent\": \
         \"append\"` in its `probes` entry; each call must then add no more than the one before.",
 };
 const FIRST_REPLY_DIFFERS: Code = Code {
@@ -62,8 +63,8 @@ const UNPROVEN: Code = Code {
     id: "IDEMP-007",
     severity: Severity::Indeterminate,
     title: "What a repeat does to the state was not seen",
-    explanation: "A tool that may write can give the same reply each time and still pile up data. \
-        Either a part of the state was out of sight, or the tool says that it writes and no write was seen.",
+    explanation: "What may write can give the same answer each time and still pile up data. \
+        Either a part of the state was out of sight, or a tool says that it writes and no write was seen.",
     fix: "Take the step that the finding names. `\"stateProbe\": \"none\"` judges the replies alone.",
 };
 
@@ -90,6 +91,9 @@ impl Suite for Idempotency {
     fn assess(tool: &Tool, _: &Value) -> Result<Judgement, Failure> {
         let calls = trial::calls();
         let observation = host::state::observed();
+        if is_a_handler() {
+            return Ok(of_a_handler(&calls, &observation));
+        }
         let waivers = Waivers::of(&tool.parsed_listing()?);
 
         let mut findings = state::judge(&observation.effects, trial::expected().appends);
@@ -112,6 +116,27 @@ impl Suite for Idempotency {
         let details = json!({ "repliesCompared": compares_replies, "stateCompared": state_seen });
         Ok(Judgement::new(findings, &details))
     }
+}
+
+/// Its output may differ from run to run, and one entry for each event is its job. Only these events come again for the
+/// same content.
+fn of_a_handler(calls: &[trial::Call], observation: &host::state::Observation) -> Judgement {
+    let is_repeated =
+        host::event::current().is_some_and(|hook| ["Stop", "SubagentStop"].contains(&hook.event.as_str()));
+    let mut findings =
+        if is_repeated { state::judge(&observation.effects, trial::expected().appends) } else { Vec::new() };
+    findings.retain(|finding| finding.code == REPEAT_CHANGES_STATE.id);
+    findings.truncate(1);
+    for finding in &mut findings {
+        finding.severity = Some(Severity::Warn);
+    }
+    if findings.is_empty() && calls.iter().any(trial::Call::is_usable) {
+        findings.extend(state::unproven().into_iter().take(1));
+    }
+    Judgement::new(
+        findings,
+        &json!({ "repliesCompared": false, "stateCompared": observation.gaps.is_empty() }),
+    )
 }
 
 hookproof_guest::export!(suite Idempotency);

@@ -90,6 +90,11 @@ impl Change {
 }
 
 impl Judgement {
+    /// For a tool or a hook on which the suite's question makes no sense.
+    pub fn not_applicable() -> Self {
+        Self::new(Vec::new(), &serde_json::json!({ "applies": false }))
+    }
+
     pub fn new(findings: Vec<Finding>, details: &Value) -> Self {
         Self { findings, details: details.to_string() }
     }

@@ -1,6 +1,7 @@
 //! Write a hookproof suite or state probe in Rust: implement [`Suite`] or [`Probe`], and name the
 //! type in [`export!`]. The host's imports are the modules of [`host`].
 
+pub mod actions;
 #[doc(hidden)]
 pub mod bindings;
 pub mod diff;

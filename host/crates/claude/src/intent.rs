@@ -108,6 +108,13 @@ pub fn misplaced(output: &Value, hook: &HookContext) -> Option<String> {
     let misspelt =
         keys(output).into_iter().find(|key| specific.is_null() && plain(key) == "hookspecificoutput");
     let idle = keys(specific).into_iter().find(|key| (is_telling(key) || key == "decision") && !acts(key));
+    let says_block = |key: &String| output[key] == "block" || output[key] == "deny";
+    let can_block = hook.blocking != Blocking::Ignored && !has_hook_field(output);
+    if let Some(key) = keys(output).into_iter().find(says_block).filter(|key| can_block && !is_telling(key)) {
+        return Some(format!(
+            "`{key}` is no key that Claude Code reads; to block, print `\"decision\": \"block\"`"
+        ));
+    }
     match (at_the_top, misspelt, idle) {
         (Some(key), ..) => Some(format!("`{key}` does nothing outside `hookSpecificOutput`")),
         (_, Some(key), _) => Some(format!("`{key}` is ignored; the key is `hookSpecificOutput`")),

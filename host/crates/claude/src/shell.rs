@@ -1,5 +1,7 @@
 //! Splits a shell line into its simple commands, as the client does before it holds a rule against it.
 
+use std::ops::Range;
+
 use tree_sitter::{Node, Parser};
 
 /// The client gives up on a longer line.
@@ -24,6 +26,8 @@ pub enum Clarity {
 pub struct Line {
     pub commands: Vec<Command>,
     pub clarity: Clarity,
+    /// Where a variable stands whose value the shell splits at spaces.
+    pub unquoted: Vec<Range<usize>>,
 }
 
 #[derive(Debug)]
@@ -32,6 +36,8 @@ pub struct Command {
     pub text: String,
     /// Without their quotes, and without the assignments in front.
     pub words: Vec<String>,
+    /// Where each word stands in the line.
+    pub spans: Vec<Range<usize>>,
     /// Whether it always runs, and nothing makes up for its failure.
     pub is_needed: bool,
 }
@@ -40,7 +46,7 @@ pub fn parse(text: &str) -> Line {
     let mut parser = Parser::new();
     let is_ready = text.len() <= LONGEST && parser.set_language(&tree_sitter_bash::LANGUAGE.into()).is_ok();
     let Some(tree) = is_ready.then(|| parser.parse(text, None)).flatten() else {
-        return Line { commands: Vec::new(), clarity: Clarity::Opaque };
+        return Line { clarity: Clarity::Opaque, ..Line::default() };
     };
     let mut walk = Walk { text, line: Line::default(), assigned: Vec::new() };
     walk.visit(tree.root_node(), 0);
@@ -74,6 +80,7 @@ impl<'a> Walk<'a> {
                 self.assigned.extend(node.child_by_field_name("name").map(|name| self.text_of(name)))
             }
             "command" | "declaration_command" | "unset_command" | "test_command" => self.add_command(node),
+            "simple_expansion" | "expansion" if is_split(node) => self.line.unquoted.push(node.byte_range()),
             _ => {}
         }
         for child in node.named_children(&mut node.walk()) {
@@ -96,6 +103,7 @@ impl<'a> Walk<'a> {
         self.line.commands.push(Command {
             text: self.text_of(node).into(),
             words,
+            spans: node.children(&mut node.walk()).filter(is_word).map(|part| part.byte_range()).collect(),
             is_needed: is_needed(node),
         });
     }
@@ -144,6 +152,14 @@ impl<'a> Walk<'a> {
             _ => Clarity::Plain,
         }
     }
+}
+
+fn is_split(variable: Node) -> bool {
+    let mut above = std::iter::successors(variable.parent(), Node::parent).map(|node| node.kind());
+    matches!(
+        above.find(|kind| *kind != "concatenation"),
+        Some("command" | "command_name" | "unary_expression")
+    )
 }
 
 fn has_above(node: Node, kind: &str) -> bool {

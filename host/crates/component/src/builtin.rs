@@ -22,6 +22,10 @@ pub enum Runs {
     OnHooks,
     /// In `hookproof hooks --static`.
     OnFiles,
+    /// In `hookproof hooks`, with the config `{"unasked": true}`. It then picks the hooks that it has something to say of.
+    Unasked,
+    /// In `hookproof test --init`, for the cases that it suggests.
+    ForCases,
     InASession,
 }
 
@@ -49,9 +53,12 @@ pub static BUILTINS: &[Builtin] = &[
     builtin!(suite "determinism", ByDefault),
     builtin!(suite "dsgvo", ByDefault),
     builtin!(suite "hook-contract", WithAnEvent),
-    builtin!(suite "concurrency"),
+    builtin!(suite "guard", OnHooks, ForCases),
+    builtin!(suite "environment", OnHooks, OnFiles),
+    builtin!(suite "hygiene", OnHooks, OnFiles),
+    builtin!(suite "concurrency", Unasked),
     builtin!(suite "growth", InASession),
-    builtin!(suite "data-flow"),
+    builtin!(suite "data-flow", Unasked),
     builtin!(suite "errors", WithAMod),
     builtin!(suite "mod-contract", WithAMod),
     builtin!(probe "tool"),

@@ -1,5 +1,6 @@
 //! One hook, as it stands in one of the user's files.
 
+use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -58,6 +59,8 @@ pub struct Hook {
     pub faults: Vec<Fault>,
     /// On SessionEnd, what a variable has raised the event's limit to.
     pub raised_timeout_ms: Option<f64>,
+    /// Its name, if its command starts as those of other hooks do.
+    pub distinct_name: Option<String>,
 }
 
 impl Hook {
@@ -73,6 +76,9 @@ impl Hook {
 
     /// For another type than `mcp_tool`, a short name: its script, or the start of what it runs.
     pub fn tool(&self) -> String {
+        if let Some(name) = &self.distinct_name {
+            return name.clone();
+        }
         let text = match self.kind {
             HookKind::McpTool => return self.entry["tool"].as_str().unwrap_or_default().into(),
             HookKind::Command => self.command_line(),
@@ -83,12 +89,10 @@ impl Hook {
         };
         let text = credentials::starred(&text);
         let words = || text.split_whitespace().map(|word| word.trim_matches(['"', '\'']));
-        let is_a_script = |word: &&str| {
-            let ending = Path::new(word).extension().and_then(|ending| ending.to_str());
-            ending.is_some_and(|ending| SCRIPTS.contains(&ending)) || word.contains("hooks/")
-        };
-        let from_script =
-            words().take(6).position(|word| is_a_script(&word)).filter(|_| self.kind == HookKind::Command);
+        let from_script = words()
+            .take(6)
+            .position(|word| is_named_as_a_script(word) || word.contains("hooks/"))
+            .filter(|_| self.kind == HookKind::Command);
         let mut shown: Vec<&str> = text.split_whitespace().skip(from_script.unwrap_or(0)).collect();
         if let (Some(_), Some(script)) = (from_script, shown.first_mut()) {
             *script = script.trim_matches(['"', '\'']).rsplit('/').next().unwrap_or_default();
@@ -200,7 +204,7 @@ impl Hook {
 
     /// Gives one of the entry's keys another text.
     pub fn rewriting(&self, key: &str, text: impl Into<String>) -> Replacement {
-        Replacement { pointer: pointer_to(&self.pointer, key), is_key: false, text: text.into() }
+        Replacement { pointer: format!("{}/{key}", self.pointer), is_key: false, text: text.into() }
     }
 
     pub fn add_fault(
@@ -226,6 +230,39 @@ impl Hook {
         }
         let path = &self.source.path;
         if path.ends_with("SKILL.md") { path.parent()?.file_name() } else { path.file_stem() }?.to_str()
+    }
+}
+
+pub fn is_named_as_a_script(word: &str) -> bool {
+    Path::new(word).extension().is_some_and(|ending| SCRIPTS.iter().any(|known| ending == *known))
+}
+
+/// Commands with one long start would share a name. Each then goes by what is its own.
+pub fn tell_apart(hooks: &mut [Hook]) {
+    let mut by_name: HashMap<String, Vec<&mut Hook>> = HashMap::new();
+    for hook in hooks.iter_mut().filter(|hook| hook.kind == HookKind::Command) {
+        by_name.entry(hook.tool()).or_default().push(hook);
+    }
+    for (_, alike) in by_name.into_iter().filter(|(name, alike)| name.ends_with('…') && alike.len() > 1) {
+        let lines = Vec::from_iter(alike.iter().map(|hook| credentials::starred(&hook.command_line())));
+        let words_of = |line| {
+            str::split(line, |letter: char| letter.is_whitespace() || "\"'`(),;".contains(letter))
+                .filter(|word| !word.is_empty())
+        };
+        let mut sharing: HashMap<&str, usize> = HashMap::new();
+        for word in lines.iter().flat_map(|line| std::collections::HashSet::<&str>::from_iter(words_of(line)))
+        {
+            *sharing.entry(word).or_default() += 1;
+        }
+        for (hook, line) in alike.into_iter().zip(&lines) {
+            let own = Vec::from_iter(words_of(line).filter(|word| sharing[word] < lines.len()));
+            let rarest_script =
+                own.iter().rev().filter(|word| is_named_as_a_script(word)).min_by_key(|word| sharing[**word]);
+            let name = rarest_script
+                .and_then(|path| path.rsplit('/').next())
+                .map_or_else(|| own.join(" "), String::from);
+            hook.distinct_name = (!name.is_empty()).then(|| clip(&name, 48).into());
+        }
     }
 }
 

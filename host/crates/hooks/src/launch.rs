@@ -8,7 +8,7 @@ use anyhow::{Context as _, Result, bail};
 use hookproof_config::{self as config, Variables};
 use hookproof_model::credentials::{self, Author};
 use hookproof_model::text::printable;
-use hookproof_model::{Containment, Context, Endpoint, Launch, Server, Service};
+use hookproof_model::{Containment, Context, Endpoint, Launch, Server};
 use hookproof_runner as runner;
 
 use super::find::{Declared, Project};
@@ -63,15 +63,6 @@ pub fn endpoint(server: &Declared, project: &Project, scratch: &Path, context: &
     }
     endpoint.hide_in(context.console.secrets());
     Ok(endpoint)
-}
-
-/// What the person agrees to, in full.
-pub fn question(server: &Declared, endpoint: &Endpoint, services: &[Service]) -> String {
-    let verb = if matches!(endpoint, Endpoint::Stdio(_)) { "Start" } else { "Contact" };
-    let starts = services
-        .iter()
-        .map(|service| format!("    after starting the service: {}\n", printable(&service.describe())));
-    format!("{}\n{}{verb} it to audit its hooks?", description(server, endpoint), String::from_iter(starts))
 }
 
 pub fn description(server: &Declared, endpoint: &Endpoint) -> String {

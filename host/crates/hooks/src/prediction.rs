@@ -58,6 +58,7 @@ pub fn add_tools(report: &mut HooksReport, tools: impl IntoIterator<Item = (usiz
     for hook in &mut report.hooks {
         hook.verdict = hook.evidence.iter().map(|finding| finding.verdict).max().unwrap_or_default();
         hook.findings = Finding::codes(&hook.evidence);
+        hook.runs = Some(hook.tool_report.as_ref().map_or(0, |tool| tool.calls));
         hook.outlook = predict(hook, report.only_files);
     }
     report.summary.tally = report.hooks.iter().map(|hook| hook.verdict).collect();

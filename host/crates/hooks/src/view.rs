@@ -1,8 +1,10 @@
 //! All that a suite may know of a hook before it runs.
 
 use hookproof_claude::payload::Wording;
+use hookproof_model::report::Finding;
 use hookproof_model::{HookEntry, HookKind, HookView, KnownCase, Schedule, Secrets};
 
+use super::lint::Learned;
 use super::route::{Route, RoutedHook, Router};
 use super::scripts;
 
@@ -21,8 +23,12 @@ impl Router {
             _ => Vec::new(),
         };
         let subject = routed.subjects.values.first().map(String::as_str);
+        let flags = self.wiring(hook, &Learned::default(), true).flags();
         let view = HookView {
-            entry: entry_of(routed)?,
+            entry: HookEntry {
+                wiring: Finding::codes(flags.iter().map(|flag| &flag.finding)),
+                ..entry_of(routed)?
+            },
             siblings: self
                 .hooks
                 .iter()
@@ -58,5 +64,6 @@ fn entry_of(routed: &RoutedHook) -> Option<HookEntry> {
         line: routed.name.line,
         plugin_root: hook.origin.plugin().map(|plugin| plugin.root.to_string_lossy().into()),
         settings,
+        wiring: Vec::new(),
     })
 }

@@ -25,6 +25,8 @@ pub struct LoadedSuite {
     /// Whether it may look at the server or its files while it judges.
     pub has_grants: bool,
     pub suite: Suite,
+    /// Whether it runs though neither the user nor the default list names it.
+    pub is_unasked: bool,
     has_judged: AtomicBool,
 }
 
@@ -41,6 +43,7 @@ impl LoadedSuite {
             needs,
             has_grants: !usage.grants.is_empty(),
             suite,
+            is_unasked: false,
             has_judged: AtomicBool::new(false),
         }
     }
@@ -65,7 +68,31 @@ impl LoadedSuite {
 
     /// Whether it judges a project's hooks, and not only the tools that they call.
     pub fn is_for_hooks(&self) -> bool {
+        self.reads_a_view() && !self.needs.contains(Needs::EVENT)
+    }
+
+    pub fn reads_a_view(&self) -> bool {
         !self.evidence().is_empty()
+    }
+
+    /// `None` if the report has no use for the result. Nobody wants the doubts or the facts of a suite that they did not ask for.
+    pub fn worth_showing(&self, mut result: SuiteResult) -> Option<SuiteResult> {
+        if self.is_unasked {
+            let had_doubts = result.evidence.iter().any(|finding| finding.verdict == Verdict::Indeterminate);
+            result.evidence.retain(|finding| finding.verdict != Verdict::Indeterminate);
+            result.details.shift_remove("facts");
+            result.details.shift_remove("summary");
+            if had_doubts && result.evidence.is_empty() {
+                return None;
+            }
+            result = SuiteResult {
+                added_calls: result.added_calls,
+                ..SuiteResult::new(&self.name, result.evidence, result.details)
+            };
+        }
+        let applies = result.details.get("applies") != Some(&false.into());
+        let has_own_findings = result.findings.iter().any(|code| !codes::is_about_the_calls(code));
+        (applies || has_own_findings).then_some(result)
     }
 
     /// Whether it asks the runner for more while it judges.

@@ -27,6 +27,8 @@ pub struct Selection {
     pub occasion: Option<Runs>,
     /// For a replay, the built-in suites that ran. They take the place of the default ones.
     pub recorded: Option<Vec<String>>,
+    /// For a replay, those of them that ran unasked.
+    pub recorded_unasked: Vec<String>,
 }
 
 impl Selection {
@@ -64,6 +66,19 @@ impl Selection {
         }
         names
     }
+
+    /// Those that come beside `named`, if that is the whole default list.
+    fn unasked(&self, named: &[String]) -> Vec<String> {
+        let is_named = |suite: &str| named.iter().any(|name| name.trim().eq_ignore_ascii_case(suite));
+        if self.recorded.is_some() {
+            return if self.names.is_empty() { self.recorded_unasked.clone() } else { Vec::new() };
+        } else if self.occasion != Some(Runs::OnHooks)
+            || !suites_that_run(Runs::ByDefault).chain(suites_that_run(Runs::OnHooks)).all(is_named)
+        {
+            return Vec::new();
+        }
+        suites_that_run(Runs::Unasked).filter(|suite| !is_named(suite)).map(String::from).collect()
+    }
 }
 
 fn is_all(name: &str) -> bool {
@@ -85,15 +100,23 @@ impl Suites {
 
         let mut binaries: Vec<Binary> = Vec::new();
         let mut other_names = Vec::new();
-        for name in names.iter().filter(|name| !is_all(name)) {
+        let unasked = selection.unasked(&names);
+        for name in names.iter().chain(&unasked).filter(|name| !is_all(name)) {
             match Binary::builtin(name).filter(|binary| binary.kind() == Some(Kind::Suite)) {
                 Some(binary) if binaries.iter().any(|other| other.name == binary.name) => {}
                 Some(binary) => binaries.push(binary),
                 None => other_names.push(name.trim().to_owned()),
             }
         }
-        let builtin = async |binary| {
-            anyhow::Ok(LoadedSuite::new(Suite::load(runtime, binary, None, Grants::default()).await?, None))
+        let builtin = async |binary: Binary| {
+            let is_unasked = unasked.contains(&binary.name);
+            let config = is_unasked.then(|| serde_json::json!({ "unasked": true }));
+            let mut loaded = LoadedSuite::new(
+                Suite::load(runtime, binary, config.as_ref(), Grants::default()).await?,
+                None,
+            );
+            loaded.is_unasked = is_unasked;
+            anyhow::Ok(loaded)
         };
         let own = loaded.config.components.iter().map(|spec| LoadedSuite::of_user(runtime, spec));
         let (mut suites, own) =
@@ -166,7 +189,7 @@ impl Suites {
 
     /// Whether some suite reads a [`HookView`].
     pub fn need_views(&self) -> bool {
-        self.running.iter().any(LoadedSuite::is_for_hooks)
+        self.running.iter().any(LoadedSuite::reads_a_view)
     }
 
     /// Whether a tool can be judged later, when the server has moved on or is gone.
@@ -186,6 +209,10 @@ impl Suites {
         idle.map(|suite| Named { name: suite.name.clone(), what: vec![why.into()] })
             .chain(self.left_out.clone())
             .collect()
+    }
+
+    pub fn unasked(&self) -> Vec<String> {
+        self.running.iter().filter(|suite| suite.is_unasked).map(|suite| suite.name.clone()).collect()
     }
 
     pub fn manifests(&self) -> impl Iterator<Item = &Manifest> {
@@ -212,7 +239,7 @@ impl Suites {
     ) -> Vec<Finding> {
         let has_a_view = view.is_some() && !played.runs.is_empty();
         let access = Access { played: Some(played.into()), hook: view, ..Access::default() };
-        self.judge_without_facts(name, access, |suite| has_a_view || !suite.is_for_hooks()).await
+        self.judge_without_facts(name, access, |suite| has_a_view || !suite.reads_a_view()).await
     }
 
     /// The findings on a hook that is not run.
@@ -267,10 +294,15 @@ impl Suites {
             let reads_writes =
                 suite.needs.contains(Needs::STATE) || suite.evidence().contains(&Evidence::Runs);
             let result = match kept {
-                Some(kept) if !reads_writes => kept.clone(),
-                _ => summary::fit_to_show(suite.judge(&case, &facts, experiments).await, secrets),
+                Some(kept) if !reads_writes => Some(kept.clone()),
+                // What a late write would make it ask for is not in the recording.
+                _ if suite.is_unasked && earlier.is_some() => kept.cloned(),
+                _ => suite.worth_showing(summary::fit_to_show(
+                    suite.judge(&case, &facts, experiments).await,
+                    secrets,
+                )),
             };
-            results.push((result, suite.weight));
+            results.extend(result.map(|result| (result, suite.weight)));
         }
         summary::tool_report(&recorder.lock(), facts.as_deref().ok(), results, secrets)
     }

@@ -36,12 +36,11 @@ pub fn tool_report(
         .entries
         .iter()
         .map(|entry| if let Entry::Blame(blame) = entry { blame.requests } else { 0 });
+    let scores = Vec::from_iter(results.iter().map(|(result, weight)| (result.score, *weight)));
 
     ToolReport {
         tool: recording.case.tool.name.clone(),
-        score: score::weighted_mean(
-            &results.iter().map(|(result, weight)| (result.score, *weight)).collect::<Vec<_>>(),
-        ),
+        score: if scores.is_empty() { 100 } else { score::weighted_mean(&scores) },
         calls: recording
             .calls()
             .map(|call| call.requests)

@@ -39,6 +39,9 @@ pub struct SeenRun {
     pub trace: Option<HookTrace>,
     /// What Claude Code decides, after all hooks that were run.
     pub overall: Decision,
+    /// The other hooks that have rewritten the input.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub other_rewriters: Vec<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -67,6 +70,9 @@ impl SeenRun {
         match &mut self.call {
             Ok(call) => call.mask(secrets),
             Err(why) => secrets.mask(why),
+        }
+        for name in &mut self.other_rewriters {
+            secrets.mask(name);
         }
         if let Some(trace) = &mut self.trace {
             trace.rewrite(|item| secrets.masked(item));

@@ -32,6 +32,7 @@ pub struct HookEntry {
     pub line: usize,
     pub plugin_root: Option<String>,
     pub settings: Value,
+    pub wiring: Vec<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

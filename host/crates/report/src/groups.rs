@@ -7,7 +7,7 @@ use hookproof_model::report::{Finding, Report, Subject};
 use hookproof_model::text::printable;
 use hookproof_model::{Rule, Verdict};
 
-/// From this many tools on, a warning with the same message is shown by one example.
+/// From this many tools on, a warning or a marked line with the same message is shown by one example.
 const MANY: usize = 4;
 
 /// All findings with one code and verdict.
@@ -100,8 +100,9 @@ fn entries<'a>(found: Vec<Found<'a>>, report: &Report) -> Vec<Entry<'a>> {
     let mut positions = BTreeMap::new();
     for Found { name, findings, also } in found {
         let first = findings[0];
-        let by_example =
-            first.verdict == Verdict::Warn && first.excerpt.is_none() && sharing[&gist(first)] >= MANY;
+        let is_routine =
+            if first.excerpt.is_some() { findings.len() == 1 } else { first.verdict == Verdict::Warn };
+        let by_example = is_routine && sharing[&gist(first)] >= MANY;
         let evidence = if by_example { String::new() } else { serde_json::json!(findings).to_string() };
         let position = *positions.entry((gist(first), evidence, also.clone())).or_insert(entries.len());
         match entries.get_mut(position) {

@@ -12,7 +12,7 @@ mod turns;
 mod words;
 
 use anyhow::Result;
-pub use human::{WIDTH, diff, excerpt, of_one_event, style_of, wrapping};
+pub use human::{Layout, WIDTH, diff, excerpt, of_one_event, style_of, wrapping};
 pub use notes::aftermath;
 
 use hookproof_model::report::Report;
@@ -31,9 +31,9 @@ pub enum Format {
 }
 
 /// The human format holds ANSI styles, for the printer to keep or strip.
-pub fn render(report: &Report, format: Format) -> Result<String> {
+pub fn render(report: &Report, format: Format, layout: Layout) -> Result<String> {
     let text = match format {
-        Format::Human => return Ok(human::render(report)),
+        Format::Human => return Ok(human::render(report, layout)),
         Format::Json => serde_json::to_string_pretty(report)? + "\n",
         Format::Junit => junit::render(report)?,
         Format::Sarif => sarif::render(report),

@@ -30,7 +30,7 @@ pub fn render(report: &Report) -> String {
     };
     sections.extend(turns::charts(report, 72).into_iter().map(chart));
     sections.extend(turns::guards(report).into_iter().map(stopped));
-    let notes = notes::notes(report, &subjects)
+    let notes = notes::notes(report, &subjects, true)
         .into_iter()
         .map(|(label, text)| format!("- {}: {}", escaped(&label), code(&text)));
     sections.extend(groups(report, &subjects).iter().map(finding_group));

@@ -15,8 +15,8 @@ pub fn aftermath(run: &Run) -> Vec<(String, String)> {
     all.map(|(label, places)| (printable(&label).into(), printable(&list(places, 20)).into())).collect()
 }
 
-/// As labels and texts.
-pub fn notes(report: &Report, subjects: &[Subject]) -> Vec<(String, String)> {
+/// As labels and texts. What only says how a hook was looked at needs `in_detail`.
+pub fn notes(report: &Report, subjects: &[Subject], in_detail: bool) -> Vec<(String, String)> {
     let mut notes: Vec<(String, Vec<String>)> = Vec::new();
     let appendix = report.appendix();
     if let Some(baseline) = &appendix.baseline {
@@ -82,7 +82,11 @@ pub fn notes(report: &Report, subjects: &[Subject]) -> Vec<(String, String)> {
                 )
             }));
             notes.push(("Mods left out (`check --mod` audits their tools)".into(), hooks.mods.clone()));
-            notes.push(("Rules".into(), vec![format!("those of Claude Code {}", hooks.client_version)]));
+            notes.push(("Looked in".into(), hooks.searched.clone()));
+            notes.push(("Servers in .mcp.json".into(), hooks.servers.clone()));
+            if in_detail {
+                notes.push(("Rules".into(), vec![format!("those of Claude Code {}", hooks.client_version)]));
+            }
         }
     }
 
@@ -102,14 +106,16 @@ pub fn notes(report: &Report, subjects: &[Subject]) -> Vec<(String, String)> {
         .filter_map(|(_, tool)| tool.state.as_ref())
         .flat_map(|state| &state.observed)
         .filter(|what| seen.insert(*what));
-    notes.push(("Watched".into(), watched.cloned().collect()));
+    if in_detail {
+        notes.push(("Watched".into(), watched.cloned().collect()));
+    }
     notes.extend(report.run().not_sandboxed.iter().map(|why| ("No sandbox".into(), vec![why.clone()])));
     notes.extend(report.run().not_traced.iter().map(|why| ("Not traced".into(), vec![why.clone()])));
     let is_half_seen =
         |tool: &ToolReport| tool.replied && tool.state.as_ref().is_none_or(|state| !state.gaps.is_empty());
     notes.push((
         "State not fully seen, so a repeat may change more".into(),
-        tools().filter(|(_, tool)| is_half_seen(tool)).map(|(name, _)| name.clone()).collect(),
+        tools().filter(|(_, tool)| in_detail && is_half_seen(tool)).map(|(name, _)| name.clone()).collect(),
     ));
     for component in appendix.components.iter().filter(|component| !component.builtin) {
         let grants: Vec<String> =
@@ -167,9 +173,10 @@ pub fn next_step(report: &Report) -> String {
             Report::Hooks(hooks) if subjects.is_empty() && hooks.summary.other_hooks > 0 => {
                 "run again without --type."
             }
-            Report::Hooks(_) if subjects.is_empty() => {
-                "`hookproof check --event Stop -- COMMAND` shows which of a server's tools fit an event."
+            Report::Hooks(hooks) if !hooks.servers.is_empty() => {
+                "`hookproof check .mcp.json --event Stop` shows which of a server's tools fit an event."
             }
+            Report::Hooks(_) if subjects.is_empty() => "run this in a project that has hooks, or try `hookproof demo`.",
             _ if subjects.iter().any(|subject| subject.verdict() > Verdict::Pass) => {
                 "nothing new needs your attention."
             }

@@ -27,6 +27,9 @@ impl Experiments for Replay {
     async fn run(&self, experiment: Experiment) -> Result<ExperimentResult, Refusal> {
         experiment.exempt_from(self.recorder.secrets());
         let (recording, mut next) = (self.recorder.lock(), self.next.lock());
+        if let Some(index) = recording.made_for_another_suite(&experiment, &self.suite) {
+            return analysis::experiment(&recording, index);
+        }
         let own = recording.entries.iter().enumerate().skip(*next).find_map(|(index, entry)| match entry {
             Entry::Experiment { suite, request } if *suite == self.suite => Some((index, request)),
             _ => None,

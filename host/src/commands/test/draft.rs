@@ -60,7 +60,11 @@ impl Draft {
             None => case.insert("input".into(), self.input.clone()),
         };
         case.extend(self.active.iter().map(|name| ("active".into(), json!([name]))));
-        let only_decision = if self.expect.len() == 1 { self.expect.get("decision").cloned() } else { None };
+        let only_decision = self
+            .expect
+            .get("decision")
+            .filter(|decision| self.expect.len() == 1 && decision.is_string())
+            .cloned();
         case.insert("expect".into(), only_decision.unwrap_or_else(|| self.expect.clone().into()));
         case
     }

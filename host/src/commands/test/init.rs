@@ -3,17 +3,20 @@
 use std::collections::HashSet;
 use std::path::Path;
 
+use crate::commands::hooks;
 use anyhow::{Context as _, Result, bail};
 use hookproof_claude::transcript::Occurrence;
 use hookproof_claude::{RULES, merge};
+use hookproof_component::{Runs, suites_that_run};
 use hookproof_config::transcript::TranscriptFile;
 use hookproof_config::{Loaded, shown, write_whole};
-use hookproof_hooks::{Home, Router};
+use hookproof_hooks::{Home, Router, Scope};
 use hookproof_judge::cases::failure_of;
 use hookproof_model::credentials::{self, Author};
 use hookproof_model::json::rewrite_strings;
+use hookproof_model::report::Report;
 use hookproof_model::text::clip;
-use hookproof_model::{Context, Decision, Secrets, Surroundings, UserError};
+use hookproof_model::{Context, Decision, HookKind, Secrets, Surroundings, UserError};
 use hookproof_runner::EventRunner;
 use serde_json::{Value, json};
 
@@ -25,7 +28,7 @@ const MOST_CASES: usize = 100;
 /// In characters, of a text in a case. A command or a prompt that is longer makes no case.
 const LONGEST_TEXT: usize = 2000;
 
-/// Returns how many cases it wrote. Where the hooks can be run, each expects what they decide now.
+/// Returns how many cases it wrote, and how many of those fail. Where the hooks can be run, each expects what they decide now.
 pub async fn run(
     root: &Path,
     path: &Path,
@@ -33,7 +36,7 @@ pub async fn run(
     loaded: &Loaded,
     options: &Options,
     context: &Context,
-) -> Result<usize> {
+) -> Result<(usize, usize)> {
     if path.symlink_metadata().is_ok() {
         bail!(UserError::new(
             format!("{} exists already", shown(path)),
@@ -60,13 +63,49 @@ pub async fn run(
     let policy = options.policy().await?;
     if options.isolate || options.allow_writes || (policy.has_sandbox() && transcript.is_none()) {
         let player = Player::new(root, loaded, &policy, options, context).await?;
+        let (mut wrong, mut right) = (Vec::new(), Vec::new());
+        if transcript.is_none() && policy.has_sandbox() {
+            (wrong, right) = suggested(&router, options, context)
+                .await?
+                .into_iter()
+                .partition(|draft| draft.comment.is_some());
+        }
+        drafts.extend(right);
         drafts = with_outcomes(drafts, &player, context).await?;
+        drafts.extend(wrong);
     }
     let is_json = path.extension().is_some_and(|ending| ending == "json");
     let text = if is_json { draft::as_json(&drafts) } else { draft::as_yaml(&drafts) };
     write_whole(path, context.console.secrets().masked(&text), false)
         .with_context(|| format!("cannot write {}", shown(path)))?;
-    Ok(drafts.len())
+    Ok((drafts.len(), drafts.iter().filter(|draft| draft.comment.is_some()).count()))
+}
+
+/// The cases that the suites suggest for the commands. One that says what it expects has a comment.
+async fn suggested(router: &Router, options: &Options, context: &Context) -> Result<Vec<Draft>> {
+    let suites = suites_that_run(Runs::ForCases).map(String::from).collect();
+    let options = Options { suites, yes: true, baseline: None, fail_on: None, ..options.clone() };
+    let (home, scope) =
+        (Home::of_user(&options.client), Scope { types: vec![HookKind::Command], only_files: false });
+    let outcome =
+        hooks::run(router.root(), Some(&home), &scope, &Loaded::default(), &options, context).await?;
+    let Report::Hooks(report) = outcome.report else { return Ok(Vec::new()) };
+    let (mut drafts, mut seen) = (Vec::new(), HashSet::new());
+    for hook in &report.hooks {
+        let results = hook.tool_report.iter().flat_map(|tool| &tool.suite_results);
+        let cases = results.filter_map(|result| result.details.get("cases")?.as_array()).flatten();
+        for case in cases.filter(|case| seen.insert((&hook.event, case["input"].to_string()))) {
+            let mut draft =
+                Draft::new(RULES.event_called(&hook.event)?, case["input"].clone(), Decision::None);
+            draft.active = router.definition_at(&hook.source, hook.line).map(String::from);
+            if let Some(expected) = case.get("expect") {
+                draft.expect.insert("decision".into(), expected.clone());
+                draft.comment = Some(case["why"].as_str().unwrap_or_default().into());
+            }
+            drafts.push(draft);
+        }
+    }
+    Ok(drafts)
 }
 
 /// Lets each draft expect what the hooks do now. What a hook that fails does is not expected: its case fails until it is mended.

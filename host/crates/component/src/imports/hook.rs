@@ -69,6 +69,7 @@ impl From<&HookEntry> for hook::Entry {
             line: u32::try_from(entry.line).unwrap_or(u32::MAX),
             plugin_root: entry.plugin_root,
             settings: entry.settings.to_string(),
+            wiring: entry.wiring,
         }
     }
 }

@@ -13,6 +13,7 @@ mod runs;
 mod schema;
 mod series;
 mod server;
+mod shell;
 mod tcp;
 mod tools;
 

@@ -30,6 +30,7 @@ fn of_the_trial(facts: &Facts, view: &HookView) -> Vec<SeenRun> {
         overall: Reading::of(call, &view.context).outcome.decision,
         call: Ok(call.clone()),
         trace: facts.trace.clone(),
+        other_rewriters: Vec::new(),
     };
     facts.calls.iter().map(run).collect()
 }
@@ -55,6 +56,8 @@ pub(super) fn describe(run: &SeenRun, view: &HookView) -> runs::Run {
         reason: reading.outcome.reason,
         context: reading.outcome.context,
         updated_input: reading.outcome.updated_input.as_ref().map(Value::to_string),
+        other_rewriters: run.other_rewriters.clone(),
+        message: reading.message,
         failed_block: reading.failed_block,
         idle_exit: reading.idle_exit,
         cannot_run: call.and_then(why_it_cannot_run),

@@ -17,7 +17,7 @@ impl ProjectHooks {
         Ok(tokio::task::spawn_blocking(move || console.confirm(&question)).await?)
     }
 
-    /// Asks about everything first, so that the person need not stay for the audits.
+    /// Asks once, and first, so that the person need not stay for the audits.
     pub async fn ask_for_consent(
         &mut self,
         has_consent: bool,
@@ -36,52 +36,62 @@ impl ProjectHooks {
             }
         }
 
-        let mut agreed = Vec::new();
-        for (server, (endpoint, hooks)) in servers {
-            if has_consent
-                || self.confirm(launch::question(&router.project.servers[server], endpoint, services)).await?
-            {
-                agreed.push(Agreed(hooks));
-            } else {
-                let why = format!(
-                    "there was no consent to start or contact `{}`; --yes gives it",
-                    endpoint.describe()
-                );
-                self.give_up(
-                    &hooks,
-                    &why,
-                    Some("run again with --yes to start the servers and call the tools"),
-                );
-            }
+        let described =
+            Vec::from_iter(servers.iter().map(|(server, (endpoint, _))| {
+                launch::description(&router.project.servers[*server], endpoint)
+            }));
+        let has_nothing_to_run = servers.is_empty() && handlers.is_empty();
+        if has_consent
+            || has_nothing_to_run
+            || self.confirm(self.question(&described, &handlers, services, policy)).await?
+        {
+            let of_servers = servers.into_values().map(|(_, hooks)| Agreed(hooks));
+            return Ok(of_servers.chain(handlers.into_iter().map(|hook| Agreed(vec![hook]))).collect());
         }
-        if handlers.is_empty() || has_consent || self.confirm(self.question_on(&handlers, services)).await? {
-            agreed.extend(handlers.into_iter().map(|hook| Agreed(vec![hook])));
-        } else {
-            self.give_up(
-                &handlers,
-                "there was no consent to run it; --yes gives it",
-                Some("run again with --yes"),
-            );
+        for (endpoint, hooks) in servers.into_values() {
+            let why =
+                format!("there was no consent to start or contact `{}`; --yes gives it", endpoint.describe());
+            self.give_up(&hooks, &why, Some("run again with --yes to start the servers and call the tools"));
         }
-        Ok(agreed)
+        self.give_up(
+            &handlers,
+            "there was no consent to run it; --yes gives it",
+            Some("run again with --yes"),
+        );
+        Ok(Vec::new())
     }
 
-    fn question_on(&self, handlers: &[usize], services: &[Service]) -> String {
-        let line = |index: &usize| {
-            let hook = &self.router.hooks[*index].hook;
-            format!(
-                "    {}: {}{}\n",
+    /// All that the person agrees to, in full.
+    fn question(
+        &self,
+        servers: &[String],
+        handlers: &[usize],
+        services: &[Service],
+        policy: &Policy,
+    ) -> String {
+        let mut lines = servers.to_vec();
+        if !handlers.is_empty() {
+            lines.push("The hooks run or contact:".into());
+        }
+        for hook in handlers.iter().map(|index| &self.router.hooks[*index].hook) {
+            lines.push(format!(
+                "    {}: {}",
                 hook.event_name,
-                printable(&hook.command_line()),
-                printable(&hook.url_in_short())
-            )
-        };
-        let starts = services
-            .iter()
-            .map(|service| format!("    after starting the service: {}\n", printable(&service.describe())));
-        format!(
-            "The hooks run or contact:\n{}Run them to audit them?",
-            String::from_iter(handlers.iter().map(line).chain(starts))
-        )
+                printable(&(hook.command_line() + &hook.url_in_short()))
+            ));
+        }
+        lines.extend(
+            services
+                .iter()
+                .map(|service| format!("    after starting the service: {}", printable(&service.describe()))),
+        );
+        lines.push(match (policy.has_sandbox(), servers.is_empty()) {
+            (true, true) => "Run them to audit them, on throwaway files and with no network?".into(),
+            (true, false) => {
+                "Run them to audit them, on throwaway files? Only read-only tools get the network.".into()
+            }
+            (false, _) => "Run them to audit them, with no sandbox?".into(),
+        });
+        lines.join("\n")
     }
 }

@@ -212,7 +212,10 @@ impl ProjectHooks {
                 self.context.console.secrets(),
             )
         };
+        let has_none = self.router.hooks.is_empty();
         HooksReport {
+            searched: if has_none { self.router.searched() } else { Vec::new() },
+            servers: if has_none { self.router.own_servers() } else { Vec::new() },
             client_version: RULES.version.clone(),
             all_types: HookKind::ALL.iter().all(|kind| self.scope.takes_in(*kind)),
             types: self.scope.types.clone(),

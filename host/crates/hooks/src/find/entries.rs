@@ -29,6 +29,7 @@ pub fn bare(source: &Arc<Source>, origin: &Origin) -> Hook {
         is_valid: false,
         faults: Vec::new(),
         raised_timeout_ms: None,
+        distinct_name: None,
     }
 }
 

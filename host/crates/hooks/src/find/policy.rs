@@ -169,7 +169,8 @@ mod tests {
         let servers = json!({ "local": { "command": "a", "args": ["b"] }, "remote": { "type": "http", "url": "https://a.invalid/mcp" } });
         write("p/.mcp.json", &json!({ "mcpServers": servers }));
         managed.iter().for_each(|(path, content)| write(&format!("m/{path}"), content));
-        let home = Home { flags: Default::default(),
+        let home = Home {
+            flags: Default::default(),
             folder: root.path().join("h"),
             state_file: root.path().join("h.json"),
             managed: root.path().join("m"),

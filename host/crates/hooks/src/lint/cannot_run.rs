@@ -4,7 +4,7 @@ use hookproof_model::HookKind;
 use hookproof_model::Rule;
 use hookproof_model::Verdict::Fail;
 
-use super::{Flag, Lint, Wiring};
+use super::{Flag, Lint, Wiring, fragile_path, refused_by_the_client};
 use crate::route::Route;
 
 pub const RULE: Rule = Rule::new(
@@ -26,5 +26,7 @@ fn check(wiring: &Wiring) -> Option<Flag> {
         Route::Refused(why) if hook.kind == HookKind::Command && wiring.routed.can_fire() => why,
         _ => wiring.learned.start_failure.as_ref()?,
     };
-    Some(Flag::new(&RULE, why, hook.value_at("/command")))
+    let has_its_own_finding =
+        refused_by_the_client::check(wiring).is_some() || fragile_path::breaks_it(wiring);
+    (!has_its_own_finding).then(|| Flag::new(&RULE, why, hook.value_at("/command")))
 }

@@ -2,6 +2,7 @@
 //! since they mark lines in the user's files and correct them.
 
 mod cannot_run;
+mod fragile_path;
 mod ignored_key;
 mod input_breaks_schema;
 mod leaves_the_machine;
@@ -11,6 +12,7 @@ mod no_such_server;
 mod no_such_tool;
 mod not_auditable;
 mod placeholder_fails;
+mod refused_by_the_client;
 mod runs_twice;
 mod sometimes_fires;
 mod starts_too_late;
@@ -41,7 +43,7 @@ pub struct Lint {
 }
 
 /// In the order in which their findings are shown.
-pub static ALL: [Lint; 15] = [
+pub static ALL: [Lint; 17] = [
     malformed::LINT,
     timeout_in_milliseconds::LINT,
     ignored_key::LINT,
@@ -50,7 +52,9 @@ pub static ALL: [Lint; 15] = [
     runs_twice::LINT,
     placeholder_fails::LINT,
     told_nothing::LINT,
+    refused_by_the_client::LINT,
     cannot_run::LINT,
+    fragile_path::LINT,
     no_such_server::LINT,
     leaves_the_machine::LINT,
     not_auditable::LINT,

@@ -10,9 +10,9 @@ use crate::route::{Lookup, Route};
 pub const RULE: Rule = Rule::new(
     "WIRE-002",
     Indeterminate,
-    "The hook cannot be audited from here",
+    "The hook was not run",
     "Its server is an account connector, is installed apart, needs a sign-in or did not start, or there was no consent to run it. Only the files were checked.",
-    "Take the step that the finding names. --yes consents to run what the hooks name, after reading it; an HTTP hook also needs --allow-writes, and so does a command where there is no sandbox. Sign in to a remote server with `hookproof login NAME`.",
+    "Take the step that the finding names. --yes consents to run the hooks. An HTTP hook also needs --allow-writes, and so does a command where there is no sandbox.",
 );
 pub const LINT: Lint = Lint { rule: RULE, check: |wiring| Vec::from_iter(check(wiring)), dead_end: None };
 
@@ -29,5 +29,10 @@ fn check(wiring: &Wiring) -> Option<Flag> {
         _ => wiring.learned.not_run.clone()?,
     };
     let key = ["server", "command", "url"].into_iter().find(|key| hook.entry.get(key).is_some())?;
-    Some(Flag::new(&RULE, why, hook.value_at(&pointer_to("", key))).with_next_step(next_step))
+    let mut flag = Flag::new(&RULE, why, hook.value_at(&pointer_to("", key))).with_next_step(next_step);
+    // Nothing is wrong with the line, and without it many hooks share one finding.
+    if key != "server" && wiring.learned.not_run.is_some() {
+        flag.finding.excerpt = None;
+    }
+    Some(flag)
 }

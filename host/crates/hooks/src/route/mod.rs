@@ -15,7 +15,7 @@ pub use subjects::Subjects;
 
 use super::fault::Fault;
 use super::find::{self, Home, Project};
-use super::hook::Hook;
+use super::hook::{Hook, tell_apart};
 use super::lint::{Learned, Wiring};
 use super::{handler, launch};
 use hookproof_claude::Event;
@@ -88,7 +88,8 @@ impl Router {
     /// It only reads files. With no `home`, those are the project's own.
     pub fn read(root: &Path, home: Option<&Home>, context: &Context) -> Result<Self> {
         let mut project = find::find(root, home, context);
-        let found = std::mem::take(&mut project.hooks);
+        let mut found = std::mem::take(&mut project.hooks);
+        tell_apart(&mut found);
         let mut router = Self { project, hooks: Vec::new(), samples: SampleFiles::new(root)? };
         // The first target holds all commands.
         let (mut targets, mut of_servers) = (1, HashMap::new());
@@ -236,6 +237,34 @@ impl Router {
     /// The skills, commands and agents that have hooks.
     pub fn definitions(&self) -> impl Iterator<Item = &str> {
         self.hooks.iter().filter_map(|routed| routed.hook.definition())
+    }
+
+    /// The skill, command or agent of the hook that stands there.
+    pub fn definition_at(&self, source: &str, line: usize) -> Option<&str> {
+        self.hooks
+            .iter()
+            .find(|routed| routed.name.source == source && routed.name.line == line)?
+            .hook
+            .definition()
+    }
+
+    /// The places in which Claude Code looks for this project's hooks.
+    pub fn searched(&self) -> Vec<String> {
+        let folders = [self.root().join(".claude")].into_iter().chain(self.project.users_folder.clone());
+        let in_folder = |folder: std::path::PathBuf| {
+            format!("the settings, skills, commands and agents in {}", folder.display())
+        };
+        folders
+            .map(in_folder)
+            .chain(["hooks/hooks.json".into(), "enabled plugins".into(), "managed settings".into()])
+            .collect()
+    }
+
+    /// Those of the project's `.mcp.json`.
+    pub fn own_servers(&self) -> Vec<String> {
+        let own =
+            self.project.servers.iter().filter(|server| server.source.path == self.root().join(".mcp.json"));
+        own.map(|server| server.name.clone()).collect()
     }
 
     /// For each hook that can fire: its event, a subject that it fires on, and the skill or agent that must be active.

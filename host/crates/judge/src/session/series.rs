@@ -65,8 +65,13 @@ impl Series {
         if self.runs.len() >= FIRST_RUNS && !run.trace.as_ref().is_some_and(is_new) {
             return;
         }
-        let mut seen =
-            SeenRun { input: input.clone(), call: Ok(run.call.clone()), trace: run.trace.clone(), overall };
+        let mut seen = SeenRun {
+            input: input.clone(),
+            call: Ok(run.call.clone()),
+            trace: run.trace.clone(),
+            overall,
+            other_rewriters: Vec::new(),
+        };
         if self.runs.len() < MOST_RUNS {
             self.traced.merge(&seen.trace.clone().unwrap_or_default());
             seen.mask(secrets);

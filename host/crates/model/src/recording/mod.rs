@@ -127,6 +127,18 @@ pub struct Blame {
 }
 
 impl Recording {
+    /// The entry of the same events, if their order does not matter and it was another suite that first asked for them.
+    pub fn made_for_another_suite(&self, experiment: &Experiment, asking: &str) -> Option<usize> {
+        if !matches!(experiment, Experiment::Fire(request) if request.pace == crate::Pace::AnyOrder) {
+            return None;
+        }
+        let first = self.entries.iter().enumerate().find_map(|(index, entry)| match entry {
+            Entry::Experiment { suite, request } if request == experiment => Some((index, suite)),
+            _ => None,
+        });
+        first.filter(|(_, suite)| *suite != asking).map(|(index, _)| index)
+    }
+
     pub fn new(case: Case) -> Self {
         Self { case, entries: Vec::new() }
     }

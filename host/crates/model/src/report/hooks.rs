@@ -29,6 +29,11 @@ pub struct HooksReport {
     /// The plugins whose mods were left out.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub mods: Vec<String>,
+    /// With no hook: where they were looked for, and the servers of `.mcp.json`, which `check` can audit.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub searched: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub servers: Vec<String>,
     /// How long the person waits on each event.
     pub events: Vec<EventWait>,
     #[serde(flatten)]
@@ -82,6 +87,9 @@ pub struct HookReport {
     pub findings: Vec<String>,
     /// On the wiring and from the suites, together.
     pub evidence: Vec<Finding>,
+    /// How often it was run.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub runs: Option<u32>,
     /// Null if the tool was not audited.
     pub tool_report: Option<ToolReport>,
 }

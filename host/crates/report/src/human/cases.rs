@@ -37,12 +37,10 @@ pub fn write(page: &mut Page, cases: &[CaseReport]) {
     }
 }
 
-/// What `try` shows.
-pub fn of_one_event(case: &CaseReport) -> String {
-    let mut page = Page::default();
+pub fn write_event(page: &mut Page, case: &CaseReport) {
     page.wrapped(0, 2, &paint(BOLD, printable(&case.name)));
     page.gap();
-    write_hooks(&mut page, case, 2);
+    write_hooks(page, case, 2);
     if case.hooks.is_empty() && case.not_fired.is_empty() {
         page.line(&format!("  The project has no hook on {}.", case.event));
     }
@@ -56,7 +54,6 @@ pub fn of_one_event(case: &CaseReport) -> String {
             page.wrapped(0, 2, &format!("{} {}", paint(DIM, label), first_lines(text)));
         }
     }
-    page.0
 }
 
 fn first_lines(text: &str) -> String {

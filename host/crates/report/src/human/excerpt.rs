@@ -5,7 +5,7 @@ use hookproof_model::Excerpt;
 use hookproof_model::text::printable;
 
 /// Holds ANSI styles. `correction` is what should stand in place of the mark.
-pub fn excerpt(excerpt: &Excerpt, correction: Option<&str>) -> String {
+pub fn excerpt(excerpt: &Excerpt, correction: Option<&str>, width: usize) -> String {
     let part = |range: std::ops::Range<usize>| {
         printable(&excerpt.text.get(range).unwrap_or_default().replace('\t', " ")).into_owned()
     };
@@ -20,6 +20,6 @@ pub fn excerpt(excerpt: &Excerpt, correction: Option<&str>) -> String {
         .path(printable(&excerpt.path).into_owned())
         .line_start(excerpt.line);
     Renderer::styled()
-        .term_width(super::page::WIDTH - 6)
+        .term_width(width - 6)
         .render(&[Group::with_level(Level::ERROR).element(snippet.annotation(annotation))])
 }

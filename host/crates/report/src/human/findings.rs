@@ -5,13 +5,14 @@ use hookproof_model::report::{Changes, Place, Subject};
 use hookproof_model::text::{list, printable};
 
 use super::excerpt::excerpt;
-use super::page::{ADDED, BOLD, DIM, Page, REMOVED, WIDTH, paint, style_of, width};
+use super::page::{ADDED, BOLD, DIM, Page, REMOVED, paint, style_of, width};
 use crate::facts::Facts;
 use crate::groups::{Entry, Group};
 use crate::words;
 
 /// How many characters of a value are shown. The JSON report has more.
 const VALUE_LENGTH: usize = 170;
+const NAMES_SHOWN: usize = 8;
 const CHANGES_SHOWN: usize = 3;
 
 pub fn write_group(page: &mut Page, group: &Group) {
@@ -49,11 +50,15 @@ fn write_entry(page: &mut Page, entry: &Entry) {
             page.wrapped(
                 2,
                 4,
-                &format!("{}: {}{excuse}", paint(BOLD, words::names(&entry.names)), words::message(finding)),
+                &format!(
+                    "{}: {}{excuse}",
+                    paint(BOLD, printable(&list(&entry.names, NAMES_SHOWN))),
+                    words::message(finding)
+                ),
             );
         }
         if let Some(marked) = &finding.excerpt {
-            for line in excerpt(marked, finding.correction.as_deref()).lines() {
+            for line in excerpt(marked, finding.correction.as_deref(), page.width).lines() {
                 page.line(&format!("    {line}"));
             }
         }
@@ -61,7 +66,11 @@ fn write_entry(page: &mut Page, entry: &Entry) {
             page,
             4,
             &finding.place,
-            if entry.is_example { format!("in {}, ", printable(&entry.names[0])) } else { String::new() },
+            if entry.is_example && finding.excerpt.is_none() {
+                format!("in {}, ", printable(&entry.names[0]))
+            } else {
+                String::new()
+            },
         );
     }
     if let Some(also) = &entry.also_in_words {
@@ -81,7 +90,7 @@ fn write_place(page: &mut Page, indent: usize, place: &Place, lead: String) {
         (None, None) => String::new(),
     };
     let line = if location.is_empty() { values } else { format!("{}  {values}", paint(DIM, &location)) };
-    if indent + width(&line) <= WIDTH || location.is_empty() {
+    if indent + width(&line) <= page.width || location.is_empty() {
         return page.wrapped(indent, indent, &line);
     }
     page.wrapped(indent, indent + 2, &paint(DIM, location));

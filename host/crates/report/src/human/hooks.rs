@@ -15,15 +15,17 @@ pub fn write_verdicts(page: &mut Page, hooks: &[HookReport]) {
     hooks.sort_by_key(|hook| {
         (std::cmp::Reverse(hook.verdict), hook.tool_report.as_ref().map(|tool| tool.score))
     });
+    if !hooks.is_empty() {
+        page.gap();
+    }
     for hook in hooks {
         let place = paint(DIM, printable(&format!("{}:{}", hook.source, hook.line)));
-        page.gap();
         page.wrapped(
             2,
             9,
             &format!("{}  {}  {place}", badge(hook.verdict), paint(BOLD, printable(&hook.name()))),
         );
-        page.wrapped(9, 9, &printable(&hook.outlook));
+        page.wrapped(9, 9, &paint(DIM, printable(&hook.outlook)));
         if hook.kind == HookKind::McpTool && hook.input.as_object().is_some_and(|input| !input.is_empty()) {
             page.wrapped(9, 11, &paint(DIM, format!("Sends {}", clip(&words::value(&hook.input), 170))));
         }

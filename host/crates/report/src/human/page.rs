@@ -5,7 +5,9 @@ use std::fmt::Display;
 use anstyle::{AnsiColor, Style};
 use hookproof_model::Verdict;
 
+/// Longer lines are hard to read, on any terminal.
 pub const WIDTH: usize = 100;
+const NARROWEST: usize = 50;
 pub const BOLD: Style = Style::new().bold();
 pub const DIM: Style = Style::new().dimmed();
 pub const REMOVED: Style = AnsiColor::Red.on_default();
@@ -44,12 +46,18 @@ pub fn wrapping<'a>() -> textwrap::Options<'a> {
         .wrap_algorithm(textwrap::WrapAlgorithm::FirstFit)
 }
 
-#[derive(Default)]
-pub struct Page(pub String);
+pub struct Page {
+    pub text: String,
+    pub width: usize,
+}
 
 impl Page {
+    pub fn new(width: usize) -> Self {
+        Self { text: String::new(), width: width.clamp(NARROWEST, WIDTH) }
+    }
+
     pub fn line(&mut self, line: &str) {
-        self.0.extend([line.trim_end(), "\n"]);
+        self.text.extend([line.trim_end(), "\n"]);
     }
 
     /// Starts a new section.
@@ -61,8 +69,10 @@ impl Page {
     pub fn wrapped(&mut self, indent: usize, hang: usize, text: &str) {
         let (first, rest) = (" ".repeat(indent), " ".repeat(hang));
         for (index, paragraph) in text.lines().enumerate() {
-            let options =
-                wrapping().initial_indent(if index == 0 { &first } else { &rest }).subsequent_indent(&rest);
+            let options = wrapping()
+                .width(self.width)
+                .initial_indent(if index == 0 { &first } else { &rest })
+                .subsequent_indent(&rest);
             for line in &textwrap::wrap(paragraph, options) {
                 self.line(line);
             }

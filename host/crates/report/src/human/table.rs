@@ -5,7 +5,7 @@ use hookproof_model::Verdict;
 use hookproof_model::report::{Subject, ToolReport};
 use hookproof_model::text::{self, printable};
 
-use super::page::{DIM, Page, WIDTH, paint, style_of, width};
+use super::page::{DIM, Page, paint, style_of, width};
 
 const GUTTER: usize = 2;
 const WIDEST_NAME: usize = 32;
@@ -41,7 +41,7 @@ pub fn write(page: &mut Page, subjects: &[Subject], suites: &[&str]) {
     let median = |tool: &ToolReport| if tool.replied { tool.timing.as_ref()?.percentile(50) } else { None };
     let timings = column("p50", true, &|tool| (median(tool).map(text::duration).unwrap_or_default(), DIM));
     let total: usize = columns.iter().chain([&names, &timings]).map(|column| GUTTER + column.width()).sum();
-    if total <= WIDTH && tools.iter().any(|tool| median(tool).is_some()) {
+    if total <= page.width && tools.iter().any(|tool| median(tool).is_some()) {
         columns.push(timings);
     }
 
@@ -52,7 +52,7 @@ pub fn write(page: &mut Page, subjects: &[Subject], suites: &[&str]) {
             *end += GUTTER + column.width();
             Some(*end)
         });
-        let (these, others) = rest.split_at(ends.take_while(|end| *end <= WIDTH).count().max(1));
+        let (these, others) = rest.split_at(ends.take_while(|end| *end <= page.width).count().max(1));
         page.gap();
         write_columns(page, &std::iter::once(&names).chain(these).collect::<Vec<_>>());
         rest = others;

@@ -11,12 +11,15 @@ use std::time::{Duration, Instant};
 use hookproof_model::{Exit, ExitReason};
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader};
 use tokio::process::{Child, Command};
+use tokio::sync::Notify;
 use tokio::time::{sleep, timeout};
 
 use super::messages::{Ending, Reply, Request};
 
 /// How long the output is still read after the exit, if a background child keeps it open.
 const LAST_OUTPUT: Duration = Duration::from_millis(20);
+/// How long a hook that has said `{"async": true}` is still listened to, for a decision that it gives in vain.
+const AFTER_ASYNC: Duration = Duration::from_millis(200);
 /// From SIGTERM to SIGKILL.
 const GRACE: Duration = Duration::from_millis(200);
 
@@ -99,39 +102,44 @@ async fn run(request: &Request, process_group: &mut Option<i32>) -> io::Result<(
     // A command need not read it.
     tokio::spawn(async move { (stdin.write_all(input.as_bytes()).await, stdin.shutdown().await) });
 
-    let (mut out, mut err) = (Vec::new(), Vec::new());
+    let (mut out, mut err, went_async) = (Vec::new(), Vec::new(), Notify::new());
+    let (mut is_read, mut detached_at) = (false, None);
     let (status, ended) = {
         let reading = async {
             tokio::try_join!(
-                read(&mut stdout, &mut out, request.longest),
-                read(&mut stderr, &mut err, request.longest)
+                read(&mut stdout, &mut out, request.longest, Some(&went_async)),
+                read(&mut stderr, &mut err, request.longest, None)
             )
         };
         let (mut reading, mut time_is_up) = (std::pin::pin!(reading), std::pin::pin!(sleep(request.timeout)));
-        let mut is_read = false;
         let status = loop {
             tokio::select! {
                 read = &mut reading, if !is_read => match read {
                     Ok(_) => is_read = true,
                     Err(()) => break Err(Ending::TooMuchOutput),
                 },
-                status = child.wait() => break Ok(status?),
-                () = &mut time_is_up => break Err(Ending::TimedOut),
+                () = went_async.notified(), if detached_at.is_none() => {
+                    detached_at = Some(Instant::now());
+                    time_is_up.set(sleep(AFTER_ASYNC));
+                }
+                status = child.wait() => break Ok(reason_of(status?)),
+                () = &mut time_is_up => break detached_at.map(|_| ExitReason::Code(0)).ok_or(Ending::TimedOut),
             }
         };
-        let ended = Instant::now();
+        let ended = detached_at.unwrap_or_else(Instant::now);
         let is_too_long =
             status.is_ok() && !is_read && matches!(timeout(LAST_OUTPUT, reading).await, Ok(Err(())));
         (if is_too_long { Err(Ending::TooMuchOutput) } else { status }, ended)
     };
     match status {
-        Ok(status) => {
+        Ok(reason) => {
             // What a background child prints later is lost, and must not stop it.
             for mut stream in [stdout, stderr] {
                 tokio::spawn(async move { tokio::io::copy(&mut stream, &mut tokio::io::sink()).await });
             }
+            tokio::spawn(async move { child.wait().await });
             let [stdout, stderr] = [out, err].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-            Ok((Ending::Exited(Exit::new(reason_of(status), &stdout, &stderr)), ended))
+            Ok((Ending::Exited(Exit::new(reason, &stdout, &stderr)), ended))
         }
         Err(ending) => {
             end_group(&mut child).await;
@@ -140,11 +148,23 @@ async fn run(request: &Request, process_group: &mut Option<i32>) -> io::Result<(
     }
 }
 
-/// An error once there is too much.
-async fn read(stream: &mut Reader, bytes: &mut Vec<u8>, longest: usize) -> Result<(), ()> {
+/// An error once there is too much. `went_async` is told if the first line says that the client need not wait.
+async fn read(
+    stream: &mut Reader,
+    bytes: &mut Vec<u8>,
+    longest: usize,
+    mut went_async: Option<&Notify>,
+) -> Result<(), ()> {
     while stream.read_buf(bytes).await.is_ok_and(|length| length > 0) {
         if bytes.len() > longest {
             return Err(());
+        }
+        if let Some(signal) = went_async.take() {
+            let first_line = bytes.split(|byte| *byte == b'\n').next().unwrap_or_default();
+            if serde_json::from_slice::<serde_json::Value>(first_line).is_ok_and(|line| line["async"] == true)
+            {
+                signal.notify_one();
+            }
         }
     }
     Ok(())
