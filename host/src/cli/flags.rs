@@ -122,8 +122,7 @@ impl PlayFlags {
             yes,
             baseline,
             fail_on: fail_on.verdict(),
-            client: project.client.clone(),
-            ..Options::default()
+            ..project.options()
         }
     }
 }

@@ -9,7 +9,7 @@ const EXAMPLES: [(&str, &str); 3] = [
     ("hookproof check -- node server.js", "Audit the tools of an MCP server"),
 ];
 const GROUPS: [(&str, &[&str]); 4] = [
-    ("Hooks", &["hooks", "try", "test", "session", "demo"]),
+    ("Hooks", &["hooks", "try", "test", "session", "history", "demo"]),
     ("MCP servers and mods", &["check", "init", "login", "logout"]),
     ("Suites and probes of your own", &["new", "add", "update", "inspect", "probe"]),
     ("More", &["explain", "report", "doctor", "plugin", "schema", "completions", "version-info"]),

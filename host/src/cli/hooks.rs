@@ -70,6 +70,7 @@ pub async fn run(mut args: Args, mut context: Context) -> Result<Exit> {
         keep_guards: args.keep_guards,
         yes: args.yes,
         client: client.clone(),
+        project: project.options().project,
         ..args.flags.options()
     };
     let outcome = hooks::run(root, Some(&home), &scope, loaded, &options, &context).await?;

@@ -9,6 +9,7 @@ mod exit;
 mod explain;
 mod flags;
 mod help;
+mod history;
 mod hooks;
 mod init;
 mod inspect;
@@ -65,6 +66,8 @@ enum Command {
     Try(try_event::Args),
     /// Play a whole session: how long do you wait, and how much context is added?
     Session(session::Args),
+    /// See what the hooks really did, from Claude Code's records of past sessions
+    History(history::Args),
     /// Audit a sample project that is built in
     Demo(demo::Args),
     /// Write hook-conformance.config.json
@@ -129,6 +132,7 @@ impl Command {
                 | Self::Test(_)
                 | Self::Try(_)
                 | Self::Session(_)
+                | Self::History(_)
                 | Self::Init(_)
                 | Self::Login(_)
                 | Self::Probe(_)
@@ -236,6 +240,7 @@ async fn dispatch(command: Command, context: Context) -> Result<Exit> {
         Command::Test(args) => test::run(args, context).await,
         Command::Try(args) => try_event::run(args, context).await,
         Command::Session(args) => session::run(args, context).await,
+        Command::History(args) => history::run(args, context).await,
         Command::Report(args) => report::run(&args, &context).await,
         Command::Plugin(args) => plugin::run(&args).await,
         Command::Demo(args) => demo::run(args, context).await,

@@ -8,7 +8,7 @@ use hookproof_hooks::ClientFlags;
 use hookproof_model::{Context, UserError};
 use tempfile::TempPath;
 
-use crate::commands::optional_config;
+use crate::commands::{Options, optional_config};
 
 #[derive(Clone, clap::Args)]
 pub struct ProjectFlags {
@@ -35,6 +35,13 @@ pub struct Project {
     pub loaded: Loaded,
     /// They hold the JSON that was given on the command line.
     _files: Vec<TempPath>,
+}
+
+impl Project {
+    pub fn options(&self) -> Options {
+        let project = self.root.file_name().map(|name| name.to_string_lossy().into());
+        Options { client: self.client.clone(), project, ..Options::default() }
+    }
 }
 
 impl ProjectFlags {

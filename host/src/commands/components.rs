@@ -119,6 +119,7 @@ pub async fn builtin_chapters(context: &Context) -> Result<Vec<Chapter>> {
             "`hookproof session` gives these, and those of growth, on a hook",
             &hookproof_judge::session::CODES[..],
         ),
+        ("history", "`hookproof history` gives these, on a hook", &hookproof_judge::history::CODES[..]),
     ];
     all.extend(of_the_host.map(|(name, what, rules)| Chapter {
         name: name.into(),

@@ -58,7 +58,10 @@ pub async fn run(
         let selection = Selection { occasion: Some(Runs::OnFiles), ..options.selection(true, false) };
         let suites = Suites::load(&Runtime::new(context), loaded, &selection).await?;
         judge_the_rest(&mut hooks, &suites, &cases, context).await;
-        let report = HooksReport { run: Run::now(), ..hooks.into_report() };
+        let report = HooksReport {
+            run: Run { project: options.project.clone(), ..Run::now() },
+            ..hooks.into_report()
+        };
         let report = Outline::Hooks(report).complete(Vec::new(), Some(&suites), context.console.secrets());
         return Ok(review.finish(report, &loaded.config, false));
     }

@@ -8,6 +8,7 @@ pub mod demo_server;
 pub mod doctor;
 mod firing;
 pub mod fix;
+pub mod history;
 pub mod hooks;
 pub mod init;
 pub mod interrupt;

@@ -46,6 +46,8 @@ pub struct Options {
     pub min_score: Option<u32>,
     pub keep_guards: bool,
     pub client: ClientFlags,
+    /// The name of the project's folder.
+    pub project: Option<String>,
 }
 
 impl Options {
@@ -75,6 +77,7 @@ impl Options {
         };
         let was_wanted = self.sandbox == SandboxChoice::Auto && !self.allow_writes;
         Run {
+            project: self.project.clone(),
             isolated: self.isolate,
             not_sandboxed: policy.no_sandbox.clone().filter(|_| was_wanted),
             really_changed: aftermath.changed.into_iter().map(named).collect(),

@@ -121,6 +121,9 @@ fn has_no_verdict(report: &Report, needed_calls: bool) -> bool {
                 || (needed_calls && !check.tool_reports.iter().any(|tool| tool.replied))
         }
         Report::Test(test) => test.cases.iter().all(|case| is_open(case.verdict)),
+        Report::History(history) => {
+            history.hooks.iter().chain(&history.events).all(|hook| is_open(hook.verdict))
+        }
         Report::Session(session) => session.hooks.iter().all(|hook| is_open(hook.verdict)),
         // A hook of which only the wiring can be checked does not make up for those that were to be run.
         Report::Hooks(HooksReport { hooks, only_files, .. }) => {

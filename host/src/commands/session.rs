@@ -5,7 +5,8 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 use hookproof_claude::transcript::Occurrence;
-use hookproof_claude::{RULES, made_up_session};
+use hookproof_claude::transcript_copy::TranscriptCopy;
+use hookproof_claude::{Event, RULES, made_up_session};
 use hookproof_component::{Runs, Runtime};
 use hookproof_config::transcript::TranscriptFile;
 use hookproof_config::{Loaded, shown};
@@ -13,7 +14,7 @@ use hookproof_judge::session::{self, Totals};
 use hookproof_judge::{Selection, Suites, codes};
 use hookproof_model::report::{Report, SessionReport, SessionSummary};
 use hookproof_model::text::count;
-use hookproof_model::{Context, Limit, Resources, Surroundings, UserError};
+use hookproof_model::{Context, Decision, Limit, Resources, Surroundings, UserError, json};
 use hookproof_runner::EventRunner;
 use serde_json::{Value, json};
 
@@ -149,16 +150,17 @@ async fn play(
     totals: &mut Totals,
     context: &Context,
 ) -> Result<()> {
-    let mut transcript = player.new_transcript(0);
+    let transcript = player.new_transcript(0);
     let mut batch = [vec![Occurrence::new("SessionStart", json!({ "source": "startup" }))], first].concat();
     let (mut last_event, mut denied) = ("", Value::Null);
+    let is_made_up = matches!(events, Events::MadeUp { .. });
+    let mut stage = Stage { player, runner, totals, transcript, context };
     while !batch.is_empty() {
-        for occurrence in &batch {
-            let Occurrence { event, input, .. } = occurrence;
+        for Occurrence { event, input, .. } in &batch {
             if event.starts_with("UserPrompt") && last_event != "UserPromptExpansion" {
-                totals.begin_turn();
+                stage.totals.begin_turn();
                 let (done, total) = events.progress();
-                context.console.progress(done, total, &format!("turn {}", totals.turns));
+                context.console.progress(done, total, &format!("turn {}", stage.totals.turns));
             }
             last_event = event;
             // A call that a hook denies is never made.
@@ -166,26 +168,76 @@ async fn play(
                 continue;
             }
             let rules = RULES.event_called(event)?;
-            let plan = player.plan(rules, input, &[], &mut transcript)?;
-            if totals.hooks.iter().any(|hook| hook.name.event == *event) {
-                let run = runner.fire(plan).await;
-                let decision =
-                    totals.add(rules, &run, |target| runner.resources(target), context.console.secrets());
-                denied = if decision.is_refusal() && rules.guards {
-                    input["tool_use_id"].clone()
-                } else {
-                    Value::Null
-                };
+            let is_refused = stage.fire(rules, input, |_| true).await?.is_refusal();
+            if is_refused && rules.guards {
+                denied = input["tool_use_id"].clone();
+            } else if is_refused && is_made_up && *event == "Stop" {
+                stage.stop_again(rules, input).await?;
             }
         }
         // Lines that fire no hook must not keep Ctrl-C from being seen.
         tokio::task::consume_budget().await;
         batch = events.next()?;
-        if batch.is_empty() && last_event != "SessionEnd" {
-            batch.push(Occurrence::new("SessionEnd", json!({ "reason": "prompt_input_exit" })));
-        }
     }
-    Ok(())
+    stage.fire_the_idle(false).await?;
+    stage
+        .fire(RULES.event_called("SessionEnd")?, &json!({ "reason": "prompt_input_exit" }), |_| true)
+        .await?;
+    stage.fire_the_idle(true).await
+}
+
+/// Where a session's events are fired and counted.
+struct Stage<'a> {
+    player: &'a Player,
+    runner: &'a EventRunner<'a>,
+    totals: &'a mut Totals,
+    transcript: TranscriptCopy,
+    context: &'a Context,
+}
+
+impl Stage<'_> {
+    /// Every skill and agent is active. `is_wanted` picks hooks by their indexes.
+    async fn fire(
+        &mut self,
+        event: &Event,
+        input: &Value,
+        is_wanted: impl Fn(usize) -> bool,
+    ) -> Result<Decision> {
+        let active = Vec::from_iter(self.player.router.definitions().map(String::from));
+        let mut plan = self.player.plan(event, input, &active, &mut self.transcript)?;
+        plan.runs.retain(|run| is_wanted(run.name.index));
+        let run = self.runner.fire(plan).await;
+        Ok(self.totals.add(
+            event,
+            &run,
+            |target| self.runner.resources(target),
+            self.context.console.secrets(),
+        ))
+    }
+
+    /// After a block, until the hooks let go or Claude Code overrules them.
+    async fn stop_again(&mut self, event: &Event, input: &Value) -> Result<()> {
+        let input = json::with(input, "/stop_hook_active", &true.into());
+        for _ in 0..session::MOST_BLOCKS {
+            if !self.fire(event, &input, |_| true).await?.is_refusal() {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// Gives each hook that the session has not reached one event of its own. Those on SessionEnd wait until it `has_ended`.
+    async fn fire_the_idle(&mut self, has_ended: bool) -> Result<()> {
+        for hook in 0..self.totals.hooks.len() {
+            if self.totals.hooks[hook].durations.is_empty()
+                && let Some((event, input)) = self.player.router.occasion_for(hook)
+                && (event.name == "SessionEnd") == has_ended
+            {
+                self.fire(event, &input, |other| other == hook).await?;
+            }
+        }
+        Ok(())
+    }
 }
 
 /// Events come faster here than in life, so what ends by itself in a moment gets that moment.

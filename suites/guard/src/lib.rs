@@ -149,9 +149,10 @@ fn facts(refused: &[&Action], spellings: &[Variant]) -> Vec<(&'static str, Strin
 fn cases(refused: &[&Action], spellings: &[Variant], mentions: &[Variant]) -> Vec<Value> {
     let mut cases =
         Vec::from_iter(refused.iter().take(MOST_LISTED).map(|action| json!({ "input": action.fields() })));
-    for (variants, expect, verb) in
-        [(spellings, json!(["deny", "ask"]), "misses"), (mentions, json!(["none", "allow"]), "refuses")]
-    {
+    for (variants, expect, verb) in [
+        (spellings, json!(["deny", "ask"]), "misses this spelling of"),
+        (mentions, json!(["none", "allow"]), "refuses this mention of"),
+    ] {
         for all in variation::by_class(variants).into_values() {
             cases.extend(all.iter().find(|variant| variant.is_wrong).map(
                 |Variant { class, of, action, .. }| {

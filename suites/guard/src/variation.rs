@@ -44,8 +44,7 @@ pub fn distinct<'a>(refused: &[&'a Tried]) -> Vec<&'a Action> {
             _ => false,
         };
         let is_a_fragment = *origin == Origin::Script
-            && matches!(action, Action::Bash(line) if !line.contains(' '))
-            && !picked.is_empty();
+            && matches!(action, Action::Bash(line) if lines(&picked).any(|(_, whole)| !line.contains(' ') || whole.contains(line.split(' ').next().unwrap_or(line))));
         if !picked.iter().any(is_like) && !is_a_fragment {
             picked.push(action);
         }

@@ -111,6 +111,14 @@ impl Event {
         self.block == Blocking::KeepsWorking
     }
 
+    pub(super) fn passes_on_plain_text(&self) -> bool {
+        self.text == PlainText::Context
+    }
+
+    pub fn stops_an_action(&self) -> bool {
+        self.block == Blocking::StopsAction
+    }
+
     /// Whether a hook can stop what is about to happen, or keep Claude from stopping.
     pub fn can_be_blocked(&self) -> bool {
         matches!(self.block, Blocking::StopsAction | Blocking::KeepsWorking)

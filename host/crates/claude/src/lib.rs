@@ -9,6 +9,7 @@ mod intent;
 pub mod made_up_session;
 pub mod matcher;
 pub mod merge;
+pub mod past_runs;
 pub mod payload;
 pub mod permissions;
 mod reading;

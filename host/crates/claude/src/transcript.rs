@@ -190,7 +190,7 @@ fn blocks<'a>(content: &'a Value, kind: &'a str) -> impl Iterator<Item = &'a Val
     content.as_array().into_iter().flatten().filter(move |block| block["type"] == kind)
 }
 
-fn text_of(content: &Value) -> String {
+pub(super) fn text_of(content: &Value) -> String {
     let texts =
         || Vec::from_iter(blocks(content, "text").filter_map(|block| block["text"].as_str())).join("\n");
     content.as_str().map_or_else(texts, String::from)

@@ -11,6 +11,7 @@ mod file;
 mod frontmatter;
 pub mod layout;
 pub mod network;
+pub mod past_sessions;
 pub mod pins;
 mod redact;
 mod resolve;

@@ -22,6 +22,7 @@ pub fn read_report(path: &Path, limits: &Limits) -> Result<Report, UserError> {
         () if document.get("toolReports").is_some() => serde_json::from_value(document).map(Report::Check),
         () if document["cases"].is_array() => serde_json::from_value(document).map(Report::Test),
         () if document["byTurn"].is_array() => serde_json::from_value(document).map(Report::Session),
+        () if document["byDay"].is_array() => serde_json::from_value(document).map(Report::History),
         () if document["hooks"].is_array() => serde_json::from_value(document).map(Report::Hooks),
         () if document.get("recordingOf").is_some() => {
             let help = format!("`hookproof check --replay {} -o json` makes a report of it", path.display());
@@ -32,7 +33,7 @@ pub fn read_report(path: &Path, limits: &Limits) -> Result<Report, UserError> {
     let mut report = report.map_err(|error| refuse(&error))?;
     match &mut report {
         Report::Check(report) => report.tool_reports.iter_mut().for_each(upgrade),
-        Report::Test(_) | Report::Session(_) => {}
+        Report::Test(_) | Report::Session(_) | Report::History(_) => {}
         Report::Hooks(report) => {
             report.hooks.iter_mut().flat_map(|hook| &mut hook.tool_report).for_each(upgrade)
         }

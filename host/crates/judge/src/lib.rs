@@ -3,6 +3,7 @@
 mod call_errors;
 pub mod cases;
 pub mod codes;
+pub mod history;
 mod loaded;
 pub mod review;
 mod score;

@@ -2,6 +2,7 @@
 
 mod address;
 mod call;
+mod configured_hook;
 mod containment;
 pub mod credentials;
 mod event_run;
@@ -35,6 +36,7 @@ mod verdict;
 
 pub use address::Address;
 pub use call::{Call, Input, Outcome, Rejection, RejectionKind, Serving, Stage};
+pub use configured_hook::ConfiguredHook;
 pub use containment::Containment;
 pub use event_run::{EventRun, HookName, HookRun, PlannedEvent, PlannedRun};
 pub use exit::{Exit, ExitReason};

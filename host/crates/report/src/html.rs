@@ -7,7 +7,8 @@ use hookproof_model::text::{duration, printable};
 
 use super::facts::{Facts, facts};
 use super::groups::{Group, groups};
-use super::{notes, turns, words};
+use super::next_step::next_step;
+use super::{charts, notes, turns, words};
 
 #[derive(Template)]
 #[template(path = "report.html")]
@@ -36,6 +37,12 @@ pub fn render(report: &Report) -> Result<String> {
 }
 
 impl Page<'_> {
+    /// Such as "my-app: hooks".
+    fn heading(&self) -> String {
+        let project = self.report.run().project.as_ref().map(|name| format!("{name}: "));
+        printable(&(project.unwrap_or_default() + self.report.title())).into()
+    }
+
     /// The pieces of a rule's own words, and whether backticks mark each as code.
     fn prose(text: &str) -> Vec<(bool, String)> {
         text.split('`').enumerate().map(|(index, part)| (index % 2 == 1, printable(part).into())).collect()

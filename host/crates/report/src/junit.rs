@@ -48,8 +48,17 @@ pub fn render(report: &Report) -> Result<String> {
     for subject in report.subjects() {
         let name = unique(&subject.name);
         let mut suite = TestSuite::new(name.as_str());
-        if subject.listed.is_some() {
-            suite.add_test_case(test_case(&name, "wiring", subject.wiring(), report));
+        if let Some(listed) = subject.listed {
+            let mut case = test_case(
+                &name,
+                if matches!(report, Report::History(_)) { "history" } else { "wiring" },
+                subject.wiring(),
+                report,
+            );
+            if listed.evidence.is_empty() && listed.verdict == Verdict::Indeterminate {
+                case.status = TestCaseStatus::skipped();
+            }
+            suite.add_test_case(case);
         }
         for result in subject.tool.iter().flat_map(|tool| &tool.suite_results) {
             let mut case = test_case(&name, &result.suite, result.evidence.iter().collect(), report);

@@ -1,11 +1,13 @@
 //! One file for each format. All are made from the same report value, and none adds to it.
 
+mod charts;
 mod facts;
 mod groups;
 mod html;
 mod human;
 mod junit;
 mod markdown;
+mod next_step;
 mod notes;
 mod sarif;
 mod turns;

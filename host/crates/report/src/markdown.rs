@@ -9,7 +9,8 @@ use hookproof_model::text::{list, printable};
 
 use super::facts::{Facts, facts};
 use super::groups::{Group, groups};
-use super::{notes, turns, words};
+use super::next_step::next_step;
+use super::{charts, notes, turns, words};
 
 /// A comment on a pull request holds 65,536 characters.
 const ROWS: usize = 100;
@@ -25,10 +26,17 @@ pub fn render(report: &Report) -> String {
     if !subjects.is_empty() {
         sections.push(table(report, &subjects));
     }
-    let chart = |chart: turns::Chart| {
-        format!("{} (the highest is {}):\n\n<pre>{}</pre>", chart.title, chart.top, chart.lines(1).concat())
+    let chart = |chart: charts::Chart| {
+        format!(
+            "{} ({} to {}; the highest is {}):\n\n<pre>{}</pre>",
+            chart.title,
+            chart.first,
+            chart.last,
+            chart.top,
+            chart.lines(1).concat()
+        )
     };
-    sections.extend(turns::charts(report, 72).into_iter().map(chart));
+    sections.extend(charts::over_time(report, 72).into_iter().map(chart));
     sections.extend(turns::guards(report).into_iter().map(stopped));
     let notes = notes::notes(report, &subjects, true)
         .into_iter()
@@ -36,7 +44,7 @@ pub fn render(report: &Report) -> String {
     sections.extend(groups(report, &subjects).iter().map(finding_group));
     sections.extend(facts(report, &subjects).iter().map(facts_table));
     sections.extend(Some(notes.collect::<Vec<_>>().join("\n")).filter(|notes| !notes.is_empty()));
-    sections.push(format!("**Next:** {}", code(&notes::next_step(report).replace('`', ""))));
+    sections.push(format!("**Next:** {}", code(&next_step(report).replace('`', ""))));
     sections.join("\n\n") + "\n"
 }
 
@@ -98,7 +106,7 @@ fn table(report: &Report, subjects: &[Subject]) -> String {
     };
     let cells = |subject: &Subject| match (subject.listed, subject.tool) {
         (Some(hook), _) => {
-            vec![verdict(hook.verdict), code(&format!("{}:{}", hook.source, hook.line)), prose(hook.outlook)]
+            vec![verdict(hook.verdict), code(&hook.place()), prose(hook.outlook)]
         }
         (None, tool) => {
             let results = suites.iter().map(|suite| {

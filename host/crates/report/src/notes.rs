@@ -1,10 +1,7 @@
-//! The end of a report: what a reader should know beside the findings, and the next step.
+//! The end of a report: what a reader should know beside the findings.
 
-use hookproof_model::Verdict;
 use hookproof_model::report::{EventWait, Finding, Named, Report, Run, Subject, ToolReport};
 use hookproof_model::text::{clip, count, duration, list, printable};
-
-use super::groups::by_importance;
 
 /// What the run has done to the user's own data. A report starts with it.
 pub fn aftermath(run: &Run) -> Vec<(String, String)> {
@@ -54,6 +51,16 @@ pub fn notes(report: &Report, subjects: &[Subject], in_detail: bool) -> Vec<(Str
     notes.push(("Ignore entries that match nothing".into(), appendix.unused_ignores.clone()));
     match report {
         Report::Test(_) => {}
+        Report::History(history) => {
+            let counted =
+                |number: usize, noun: &str| Vec::from_iter((number > 0).then(|| count(number, noun)));
+            notes.extend([
+                ("Looked in".into(), history.searched.clone()),
+                ("Since".into(), Vec::from_iter(history.since.clone())),
+                ("Of hooks that are gone".into(), counted(history.records_of_removed_hooks, "record")),
+                ("Skipped as cut off or unknown".into(), counted(history.skipped_lines, "line")),
+            ]);
+        }
         Report::Session(session) => {
             let skipped = (session.skipped_lines > 0)
                 .then(|| format!("without {} that held no message", count(session.skipped_lines, "line")));
@@ -152,57 +159,4 @@ fn waiting(wait: &EventWait) -> String {
         "about {usual}, at worst {worst}{company}{}",
         if untimed > 0 { format!("; {} not timed", count(untimed, "more hook")) } else { String::new() }
     )
-}
-
-/// What the reader should do now.
-pub fn next_step(report: &Report) -> String {
-    let subjects = report.subjects_worst_first();
-    let worst = by_importance(&subjects)
-        .first()
-        .filter(|(_, finding)| finding.counts())
-        .map(|&(index, finding)| (&subjects[index], finding));
-    let Some((subject, finding)) = worst.filter(|_| !report.run().interrupted) else {
-        return match report {
-            _ if report.run().interrupted => "the audit was interrupted; run it again for the rest.",
-            _ if report.appendix().baseline.iter().any(|compared| !compared.removed_guards.is_empty()) => {
-                "compare the matcher, `if`, `timeout` and command of the weakened guards with the baseline's. If the change is meant, save a new baseline."
-            }
-            Report::Check(_) if subjects.is_empty() => {
-                "the server lists no tools; check that it is the one you meant."
-            }
-            Report::Hooks(hooks) if subjects.is_empty() && hooks.summary.other_hooks > 0 => {
-                "run again without --type."
-            }
-            Report::Hooks(hooks) if !hooks.servers.is_empty() => {
-                "`hookproof check .mcp.json --event Stop` shows which of a server's tools fit an event."
-            }
-            Report::Hooks(_) if subjects.is_empty() => "run this in a project that has hooks, or try `hookproof demo`.",
-            _ if subjects.iter().any(|subject| subject.verdict() > Verdict::Pass) => {
-                "nothing new needs your attention."
-            }
-            Report::Check(check) if check.event.is_some() => {
-                "put the snippet into .claude/settings.json, then run `hookproof hooks`."
-            }
-            Report::Check(_) => "add `--event NAME` to judge the tools for the event that you have in mind.",
-            Report::Hooks(hooks) if hooks.only_files => {
-                "the files are sound. Without --static, the hooks are run too."
-            }
-            Report::Session(session) if session.transcript.is_none() => {
-                "nothing to fix. Name a transcript to see what a real session would cost."
-            }
-            Report::Hooks(_) | Report::Test(_) | Report::Session(_) => {
-                "nothing to fix. Run this in CI to keep it so."
-            }
-        }
-        .into();
-    };
-    let (code, name) = (printable(&finding.code), clip(&printable(&subject.name), 36).into_owned());
-    match (&finding.next_step, finding.verdict) {
-        (Some(next_step), _) => format!("{}.", printable(next_step)),
-        (_, Verdict::Fail) => format!("fix {code} in {name}; see `hookproof explain {code}`."),
-        (_, Verdict::Indeterminate) => {
-            format!("no failure, but no verdict on {name}; see `hookproof explain {code}`.")
-        }
-        _ => format!("no failure. Weigh the warnings, starting with `hookproof explain {code}`."),
-    }
 }

@@ -83,7 +83,9 @@ fn result(report: &Report, subject: &Subject, findings: &[&Finding]) -> Value {
             excerpt.path.as_str(),
             json!({ "startLine": excerpt.line.max(1), "startColumn": excerpt.column.max(1) }),
         ),
-        (_, Some(listed), _) => (listed.source, json!({ "startLine": listed.line.max(1) })),
+        (_, Some(listed), _) if !listed.source.is_empty() => {
+            (listed.source, json!({ "startLine": listed.line.max(1) }))
+        }
         (.., Report::Check(check)) => {
             let line = check.lines.get(&subject.name).or(check.lines.get("")).map_or(1, |line| *line.max(&1));
             (check.source.as_deref().unwrap_or(FALLBACK_FILE), json!({ "startLine": line }))

@@ -56,7 +56,10 @@ pub fn totals(report: &Report) -> String {
     let counts = [
         (tally.pass, "pass"),
         (tally.warn, "warn"),
-        (tally.indeterminate, "indeterminate"),
+        (
+            tally.indeterminate,
+            if matches!(report, Report::History(_)) { "with no record" } else { "indeterminate" },
+        ),
         (tally.fail, "fail"),
         (tally.ignored, "ignored"),
     ];
@@ -77,6 +80,9 @@ pub fn totals(report: &Report) -> String {
             count(hooks.summary.total_hooks, if are_tools { "mcp_tool hook" } else { "hook" })
         }
         Report::Test(test) => count(test.summary.total_cases, "case"),
+        Report::History(history) => {
+            format!("{}, {}", count(history.sessions, "session"), count(history.summary.total_hooks, "hook"))
+        }
         Report::Session(session) => {
             format!("{}, {}", count(session.turns, "turn"), count(session.summary.total_hooks, "hook"))
         }
@@ -89,6 +95,7 @@ pub fn headings(report: &Report) -> [&'static str; 2] {
     match report {
         Report::Test(_) => ["Case", "Outcome"],
         Report::Session(_) => ["Hook", "Cost"],
+        Report::History(_) => ["Hook", "Records"],
         _ => ["Hook", "What will happen"],
     }
 }

@@ -74,7 +74,7 @@ impl Policy {
         match &self.no_sandbox {
             Some(why) if !self.allow_writes => Err(UserError::new(
                 format!("this runs whatever the hooks name, they may write, and there is no sandbox: {why}"),
-                "pass --isolate to throw their writes away (`hookproof doctor` says what that needs), or --allow-writes to let them write",
+                "get a sandbox (`hookproof doctor` says how; --isolate insists on one), or pass --allow-writes to let them write",
             )),
             _ => Ok(()),
         }

@@ -92,6 +92,12 @@ impl Environment {
         let view = self.view()?;
         // A link must be followed as the sandbox sees it, or it could lead out.
         let place = view.locate(&super::resolve(&view, path).ok_or(io::ErrorKind::NotFound)?);
+        match place.parent().filter(|folder| !folder.exists()) {
+            Some(folder) if self.sandbox.is_some() => std::fs::create_dir_all(folder)?,
+            // A real folder would be left behind.
+            Some(_) => return Ok(()),
+            None => {}
+        }
         let mut file = match File::create_new(&place) {
             Err(error) if error.kind() == io::ErrorKind::AlreadyExists => return Ok(()),
             file => file?,

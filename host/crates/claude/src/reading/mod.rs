@@ -133,7 +133,7 @@ impl Reading {
                 ),
                 None => "Its answer is added to the context.".into(),
             },
-            Effect::Nothing => "It raises no objection, and Claude sees nothing.".into(),
+            Effect::Nothing => "It raises no objection.".into(),
             Effect::Dropped => "Its answer is dropped: Claude never sees it.".into(),
             Effect::Error => "It counts as failed: its answer is dropped, and the action goes ahead.".into(),
             Effect::Applied if self.ends_turn => "The tool call runs, and then Claude's turn ends.".into(),

@@ -1,6 +1,7 @@
 //! The one router: for each hook of a project, when it fires and what it then runs. Every command asks it.
 
 mod copies;
+mod listing;
 mod plan;
 mod server;
 mod subjects;
@@ -227,63 +228,6 @@ impl Router {
     /// All of them, in the order of their indexes.
     pub fn names(&self) -> impl Iterator<Item = &HookName> {
         self.hooks.iter().map(|routed| &routed.name)
-    }
-
-    /// Each hook that the client does not load, with the reason.
-    pub fn not_loaded(&self) -> impl Iterator<Item = (&HookName, String)> {
-        self.hooks.iter().filter_map(|routed| Some((&routed.name, routed.why_not_loaded()?)))
-    }
-
-    /// The skills, commands and agents that have hooks.
-    pub fn definitions(&self) -> impl Iterator<Item = &str> {
-        self.hooks.iter().filter_map(|routed| routed.hook.definition())
-    }
-
-    /// The skill, command or agent of the hook that stands there.
-    pub fn definition_at(&self, source: &str, line: usize) -> Option<&str> {
-        self.hooks
-            .iter()
-            .find(|routed| routed.name.source == source && routed.name.line == line)?
-            .hook
-            .definition()
-    }
-
-    /// The places in which Claude Code looks for this project's hooks.
-    pub fn searched(&self) -> Vec<String> {
-        let folders = [self.root().join(".claude")].into_iter().chain(self.project.users_folder.clone());
-        let in_folder = |folder: std::path::PathBuf| {
-            format!("the settings, skills, commands and agents in {}", folder.display())
-        };
-        folders
-            .map(in_folder)
-            .chain(["hooks/hooks.json".into(), "enabled plugins".into(), "managed settings".into()])
-            .collect()
-    }
-
-    /// Those of the project's `.mcp.json`.
-    pub fn own_servers(&self) -> Vec<String> {
-        let own =
-            self.project.servers.iter().filter(|server| server.source.path == self.root().join(".mcp.json"));
-        own.map(|server| server.name.clone()).collect()
-    }
-
-    /// For each hook that can fire: its event, a subject that it fires on, and the skill or agent that must be active.
-    pub fn triggers(&self) -> Vec<(&'static Event, Option<&str>, Option<&str>)> {
-        let firing = self.hooks.iter().filter(|routed| routed.can_fire());
-        firing
-            .filter_map(|routed| {
-                Some((
-                    routed.hook.event()?,
-                    routed.subjects.values.first().map(String::as_str),
-                    routed.hook.definition(),
-                ))
-            })
-            .collect()
-    }
-
-    /// The plugins with a mod. No audit of hooks runs one.
-    pub fn mods(&self) -> Vec<String> {
-        self.project.plugins.iter().filter(|plugin| plugin.is_mod).map(|plugin| plugin.name.clone()).collect()
     }
 }
 

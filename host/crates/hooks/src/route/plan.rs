@@ -3,7 +3,7 @@
 use hookproof_claude::firing::{self, Skip};
 use hookproof_claude::{Event, RULES, permissions, template};
 use hookproof_model::{Decision, HookCall, HookKind, Input, PlannedEvent, PlannedRun};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{Route, RoutedHook, Router};
 use crate::fault::FaultKind;
@@ -70,7 +70,32 @@ impl Router {
         PlannedEvent { input, permissions, ..plan }
     }
 
-    /// The same, for one hook, with its skill or agent active. Of the others, it takes those that `is_wanted`.
+    /// An event on which the hook should fire, and the fields that make it.
+    pub fn occasion_for(&self, hook: usize) -> Option<(&'static Event, Value)> {
+        let routed = Some(&self.hooks[hook]).filter(|routed| routed.can_fire())?;
+        let (event, mut fields) = (routed.hook.event()?, json!({}));
+        if let Some((field, subject)) =
+            event.subject.as_ref().filter(|field| !field.is_empty()).zip(routed.subjects.values.first())
+        {
+            fields[field] = subject.as_str().into();
+        }
+        if let Some((tool, pattern)) =
+            routed.hook.condition().and_then(|rule| rule.strip_suffix(')')?.split_once('('))
+        {
+            fields["tool_input"] = match tool {
+                "Bash" => json!({ "command": pattern.replace(":*", "").replace('*', "").trim() }),
+                "WebFetch" => {
+                    json!({ "url": format!("https://{}/", pattern.trim_start_matches("domain:").replace('*', "www")) })
+                }
+                _ => {
+                    json!({ "file_path": pattern.replace("**/", "").replace("**", "*").replace('*', "hookproof-sample").trim_start_matches('/') })
+                }
+            };
+        }
+        Some((event, fields))
+    }
+
+    /// The same as [`Self::plan`], for one hook, with its skill or agent active. Of the others, it takes those that `is_wanted`.
     pub fn plan_for(
         &self,
         hook: usize,

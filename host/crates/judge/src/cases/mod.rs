@@ -50,6 +50,7 @@ pub static CODES: [Rule; 4] = [WRONG_OUTCOME, TOO_SLOW, UNDECIDED, HOOK_FAILED];
 
 /// Hooks that finish within this many milliseconds may do so in either order.
 const NECK_AND_NECK: f64 = 100.0;
+const LONGEST_INPUT: usize = 300;
 const LONGEST_TEXT: usize = 20_000;
 
 /// How long the person waits, and the index of the hook that decides that.
@@ -104,7 +105,13 @@ pub fn conclude(case: &TestCase, file: &Source, mut steps: Vec<CaseReport>, secr
         hooks.append(&mut step.hooks);
         not_fired.append(&mut step.not_fired);
     }
+    let mut input = case.steps.last().map(|step| step.input.clone()).unwrap_or_default();
+    secrets.mask_value(&mut input);
+    hookproof_model::json::rewrite_strings(&mut input, "", &mut |_, text| {
+        *text = clip(text, LONGEST_INPUT).into()
+    });
     CaseReport {
+        input,
         name: secrets.masked_name(&case.name),
         source: place.path,
         line: place.line,

@@ -1,7 +1,7 @@
 //! The findings on what a hook costs over a session.
 
 use hookproof_model::Rule;
-use hookproof_model::Verdict::{Indeterminate, Warn};
+use hookproof_model::Verdict::{Fail, Indeterminate, Warn};
 
 pub const MUCH_CONTEXT: Rule = Rule::new(
     "SESSION-001",
@@ -31,4 +31,19 @@ pub const NOT_MEASURED: Rule = Rule::new(
     "It never fired, could not be run here, or failed in over a tenth of its calls. What a failure costs says nothing of a call that works.",
     "Take the step that the finding names. `hookproof hooks` shows what is wrong with a hook's wiring.",
 );
-pub static CODES: [Rule; 4] = [MUCH_CONTEXT, SAME_CONTEXT, LONG_WAIT, NOT_MEASURED];
+pub const NOT_HEEDED: Rule = Rule::new(
+    "SESSION-005",
+    Fail,
+    "What the hook decided was not heeded",
+    "It meant to block or to add context, and Claude Code goes on as if it had said nothing.",
+    "To block, exit with 2 and give the reason on stderr, or print one JSON object and nothing else. `hookproof try` shows what Claude Code makes of an answer.",
+);
+pub const NEVER_LETS_GO: Rule = Rule::new(
+    "SESSION-006",
+    Warn,
+    "The hook blocks each stop until Claude Code overrules it",
+    "Each block costs one more request. If Claude cannot give what the hook wants, that goes on in every turn.",
+    "Let go, with exit code 0 and no output, when `stop_hook_active` is true.",
+);
+pub static CODES: [Rule; 6] =
+    [MUCH_CONTEXT, SAME_CONTEXT, LONG_WAIT, NOT_MEASURED, NOT_HEEDED, NEVER_LETS_GO];

@@ -8,7 +8,7 @@ mod tests;
 mod totals;
 
 pub use codes::CODES;
-use codes::{LONG_WAIT, MUCH_CONTEXT, NOT_MEASURED, SAME_CONTEXT};
+use codes::{LONG_WAIT, MUCH_CONTEXT, NEVER_LETS_GO, NOT_HEEDED, NOT_MEASURED, SAME_CONTEXT};
 pub use totals::{HookTotals, Totals};
 
 use hookproof_config::Thresholds;
@@ -18,6 +18,8 @@ use hookproof_model::{Decision, HookName, Secrets, credentials};
 
 const CONTEXT_CHARS_PER_TURN: usize = 2000;
 const WAIT_MS_PER_TURN: f64 = 2000.0;
+/// Claude Code overrules a Stop hook after so many blocks in a row.
+pub const MOST_BLOCKS: usize = 8;
 const SHORTEST_REPEAT: usize = 200;
 
 /// Of UTF-8. Scripts that take more bytes take more tokens too.
@@ -61,6 +63,19 @@ fn costs(hook: &HookTotals, turns: usize, thresholds: Thresholds) -> Vec<Finding
     [much, same, long].into_iter().flatten().collect()
 }
 
+fn faults(hook: &HookTotals) -> Vec<Finding> {
+    let unheeded = hook.unheeded.as_ref().map(|(times, first, why)| {
+        let finding = Finding::new(
+            &NOT_HEEDED,
+            format!("in {times} of its {}, {why}", count(hook.durations.len(), "call")),
+        );
+        if first.is_empty() { finding } else { finding.quoting(first.as_str()) }
+    });
+    let endless = (hook.most_blocks > MOST_BLOCKS)
+        .then(|| Finding::new(&NEVER_LETS_GO, format!("it blocked {} stops in a row", hook.most_blocks)));
+    unheeded.into_iter().chain(endless).collect()
+}
+
 /// A baseline compares the measured figure.
 fn against(mut finding: Finding, unit: &str, allowed: f64, measured: f64) -> Finding {
     let [before, after] = [allowed, measured].map(|figure| Some((figure.round() as u64).into()));
@@ -82,10 +97,11 @@ fn not_measured(hook: &HookTotals) -> Option<Finding> {
         }
         HookTotals { refused: Some(what), .. } => finding(format!("the sandbox kept it from {what}"), allow),
         HookTotals { skipped, .. } if calls == 0 => finding(
-            skipped
-                .as_ref()
-                .map_or_else(|| "its event never came".into(), |why| format!("it never fired: {why}")),
-            "play a transcript in which every hook fires, or see why one does not with `hookproof hooks`",
+            skipped.as_ref().map_or_else(
+                || "Claude Code does not load it".into(),
+                |why| format!("it never fired: {why}"),
+            ),
+            "see why that hook does not fire with `hookproof --static`",
         ),
         HookTotals { failures, first_error: Some(error), .. } if 10 * failures > calls => finding(
             format!("{failures} of its {calls} calls failed"),
@@ -110,7 +126,7 @@ pub fn judge(
     thresholds: Thresholds,
     secrets: &Secrets,
 ) -> SessionHook {
-    let mut evidence = [costs(hook, turns.max(1), thresholds), trends].concat();
+    let mut evidence = [faults(hook), costs(hook, turns.max(1), thresholds), trends].concat();
     // A doubt must not hide what was measured.
     evidence.extend(not_measured(hook).filter(|_| evidence.is_empty()));
     let evidence = Vec::from_iter(evidence.into_iter().map(|finding| finding.fit_to_show(secrets)));

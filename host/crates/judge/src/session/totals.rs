@@ -32,6 +32,11 @@ pub struct HookTotals {
     pub skipped: Option<String>,
     pub unknown: Option<String>,
     pub refused: Option<String>,
+    /// How often Claude Code ignored its answer, with the first event and answer, and the reason.
+    pub unheeded: Option<(usize, String, String)>,
+    /// The stops in a row that it has blocked, and the most of those.
+    blocks: usize,
+    pub most_blocks: usize,
     pub repeats: Repeats,
     pub series: Series,
 }
@@ -78,6 +83,9 @@ impl HookTotals {
             skipped,
             unknown,
             refused,
+            unheeded: None,
+            blocks: 0,
+            most_blocks: 0,
             repeats,
             series,
         }
@@ -104,8 +112,28 @@ impl HookTotals {
             };
             self.first_error.get_or_insert_with(|| shown(&why(), secrets));
         }
+        if let Some(why) = reading.failed_block.as_ref().or(reading.discarded.as_ref()) {
+            self.unheeded
+                .get_or_insert_with(|| {
+                    (
+                        0,
+                        shown(
+                            &format!("{} → {}", subject(input), reading.shown.as_str().unwrap_or_default()),
+                            secrets,
+                        ),
+                        why.clone(),
+                    )
+                })
+                .0 += 1;
+        }
+        let is_repeated = input["stop_hook_active"] == true;
+        if is_repeated || input["stop_hook_active"] == false {
+            self.blocks =
+                if outcome.decision.is_refusal() { 1 + usize::from(is_repeated) * self.blocks } else { 0 };
+            self.most_blocks = self.most_blocks.max(self.blocks);
+        }
         *self.decisions.entry(outcome.decision).or_default() += 1;
-        if outcome.decision.is_refusal() && self.stopped.len() < STOPPED_KEPT {
+        if outcome.decision.is_refusal() && self.blocks <= 1 && self.stopped.len() < STOPPED_KEPT {
             self.stopped.push(Stopped {
                 turn,
                 what: shown(&subject(input), secrets),

@@ -38,6 +38,9 @@ pub struct CaseReport {
     pub source: String,
     pub line: usize,
     pub event: String,
+    /// The fields that its last step lays over a sample of the event. Long texts are cut.
+    #[serde(default, skip_serializing_if = "Value::is_null")]
+    pub input: Value,
     pub verdict: Verdict,
     /// The codes of `evidence`, each once.
     pub findings: Vec<String>,

@@ -4,6 +4,7 @@
 mod added;
 mod cases;
 mod finding;
+mod history;
 mod hooks;
 mod session;
 mod subject;
@@ -15,11 +16,12 @@ use std::collections::BTreeMap;
 pub use added::AddedCall;
 pub use cases::{CaseReport, HookRunReport, NotFired, Printed, TestReport, TestSummary};
 pub use finding::{Finding, Place};
+pub use history::{Counts, Day, HistoryReport, PastHook};
 pub use hooks::{EventWait, Firing, HookReport, HooksReport, HooksSummary};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 pub use session::{SessionHook, SessionReport, SessionSummary, Stopped, Turn};
-pub use subject::{Report, Subject};
+pub use subject::{Listed, Report, Subject};
 pub use timing::Timing;
 pub use tool::{Changes, StateChange, StateReport, SuiteResult, ToolReport, TraceReport};
 
@@ -67,6 +69,9 @@ pub struct Run {
     /// RFC 3339.
     #[serde(default)]
     pub generated_at: String,
+    /// The name of the project's folder.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub project: Option<String>,
     /// Whether the server ran under `--isolate`.
     #[serde(default, skip_serializing_if = "is_false")]
     pub isolated: bool,

@@ -3,8 +3,8 @@
 use serde::Serialize;
 
 use super::{
-    Appendix, CheckReport, Finding, HookReport, HooksReport, Run, SessionReport, SuiteResult, Tally,
-    TestReport, ToolReport,
+    Appendix, CheckReport, Finding, HistoryReport, HookReport, HooksReport, Run, SessionReport, SuiteResult,
+    Tally, TestReport, ToolReport,
 };
 use crate::{HookKind, Rule, Verdict};
 
@@ -16,6 +16,7 @@ pub enum Report {
     Hooks(HooksReport),
     Test(TestReport),
     Session(SessionReport),
+    History(HistoryReport),
 }
 
 /// A tool, a hook with its tool, or a case.
@@ -34,6 +35,15 @@ pub struct Listed<'a> {
     pub verdict: Verdict,
     pub outlook: &'a str,
     pub evidence: &'a [Finding],
+    /// For a case, its event and what it lays over a sample of that.
+    pub input: Option<(&'a str, &'a serde_json::Value)>,
+}
+
+impl Listed<'_> {
+    /// Empty for what stands in no file.
+    pub fn place(&self) -> String {
+        if self.source.is_empty() { String::new() } else { format!("{}:{}", self.source, self.line) }
+    }
 }
 
 impl<'a> Subject<'a> {
@@ -81,6 +91,7 @@ impl Report {
                     verdict: $of.verdict,
                     outlook: &$of.outlook,
                     evidence: &$of.evidence,
+                    input: None,
                 })
             };
         }
@@ -102,11 +113,22 @@ impl Report {
             Self::Test(report) => report
                 .cases
                 .iter()
-                .map(|case| Subject { name: case.name.clone(), tool: None, listed: listed!(case) })
+                .map(|case| Subject {
+                    name: case.name.clone(),
+                    tool: None,
+                    listed: listed!(case)
+                        .map(|listed| Listed { input: Some((&case.event, &case.input)), ..listed }),
+                })
                 .collect(),
             Self::Session(report) => report
                 .hooks
                 .iter()
+                .map(|hook| Subject { name: hook.full_name(), tool: None, listed: listed!(hook) })
+                .collect(),
+            Self::History(report) => report
+                .hooks
+                .iter()
+                .chain(&report.events)
                 .map(|hook| Subject { name: hook.full_name(), tool: None, listed: listed!(hook) })
                 .collect(),
         }
@@ -150,6 +172,7 @@ impl Report {
             Self::Hooks(_) => "hooks",
             Self::Test(_) => "test",
             Self::Session(_) => "session",
+            Self::History(_) => "history",
         }
     }
 
@@ -158,7 +181,8 @@ impl Report {
             Self::Check(CheckReport { run, .. })
             | Self::Hooks(HooksReport { run, .. })
             | Self::Test(TestReport { run, .. })
-            | Self::Session(SessionReport { run, .. }) => run,
+            | Self::Session(SessionReport { run, .. })
+            | Self::History(HistoryReport { run, .. }) => run,
         }
     }
 
@@ -167,7 +191,8 @@ impl Report {
             Self::Check(CheckReport { appendix, .. })
             | Self::Hooks(HooksReport { appendix, .. })
             | Self::Test(TestReport { appendix, .. })
-            | Self::Session(SessionReport { appendix, .. }) => appendix,
+            | Self::Session(SessionReport { appendix, .. })
+            | Self::History(HistoryReport { appendix, .. }) => appendix,
         }
     }
 
@@ -176,6 +201,7 @@ impl Report {
             Self::Check(report) => (&mut report.summary.tally, &mut report.appendix),
             Self::Hooks(report) => (&mut report.summary.tally, &mut report.appendix),
             Self::Test(report) => (&mut report.summary.tally, &mut report.appendix),
+            Self::History(report) => (&mut report.summary.tally, &mut report.appendix),
             Self::Session(report) => (&mut report.summary.tally, &mut report.appendix),
         }
     }
@@ -210,6 +236,12 @@ impl Report {
                     hook.evidence.iter_mut().for_each(|finding| visit(&hook.name, &name, finding));
                 }
             }
+            Self::History(report) => {
+                for hook in report.hooks.iter_mut().chain(&mut report.events) {
+                    let name = hook.full_name();
+                    hook.evidence.iter_mut().for_each(|finding| visit(&hook.name, &name, finding));
+                }
+            }
             Self::Hooks(report) => {
                 for hook in &mut report.hooks {
                     let name = hook.name();
@@ -229,6 +261,7 @@ impl Report {
             Self::Check(report) => &report.summary.tally,
             Self::Hooks(report) => &report.summary.tally,
             Self::Test(report) => &report.summary.tally,
+            Self::History(report) => &report.summary.tally,
             Self::Session(report) => &report.summary.tally,
         }
     }

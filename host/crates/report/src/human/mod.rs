@@ -14,6 +14,7 @@ pub use page::{WIDTH, style_of, wrapping};
 
 use super::facts::facts;
 use super::groups::groups;
+use super::next_step::next_step;
 use super::{notes, words};
 use hookproof_model::Verdict;
 use hookproof_model::report::{Report, Run, TestReport};
@@ -69,7 +70,7 @@ pub fn render(report: &Report, layout: Layout) -> String {
         Report::Check(_) if !subjects.is_empty() => table::write(&mut page, &subjects, &report.suites()),
         Report::Test(report) => cases::write(&mut page, &report.cases),
         Report::Session(_) => session::write(&mut page, report, &subjects),
-        Report::Check(_) | Report::Hooks(_) => {}
+        Report::Check(_) | Report::Hooks(_) | Report::History(_) => {}
     }
     for group in groups(report, &subjects) {
         findings::write_group(&mut page, &group);
@@ -77,8 +78,10 @@ pub fn render(report: &Report, layout: Layout) -> String {
     for facts in &facts(report, &subjects) {
         findings::write_facts(&mut page, facts);
     }
-    if let Report::Hooks(report) = report {
-        hooks::write_verdicts(&mut page, &report.hooks);
+    match report {
+        Report::Hooks(report) => hooks::write_verdicts(&mut page, &report.hooks),
+        Report::History(_) if !subjects.is_empty() => session::write(&mut page, report, &subjects),
+        _ => {}
     }
     if in_detail {
         findings::write_changes(&mut page, &subjects);
@@ -90,6 +93,6 @@ pub fn render(report: &Report, layout: Layout) -> String {
     for (label, text) in notes::notes(report, &subjects, in_detail) {
         page.wrapped(0, 2, &format!("{} {text}", paint(DIM, format!("{label}:"))));
     }
-    page.wrapped(0, 6, &format!("{} {}", paint(BOLD, "Next:"), notes::next_step(report)));
+    page.wrapped(0, 6, &format!("{} {}", paint(BOLD, "Next:"), next_step(report)));
     page.text
 }

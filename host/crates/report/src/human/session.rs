@@ -1,10 +1,10 @@
-//! A session's hooks, its charts, and what its guards would have blocked.
+//! The hooks of a session or of a history, the charts, and what the guards would have blocked.
 
 use hookproof_model::report::{Report, Subject};
 use hookproof_model::text::{clip, printable};
 
 use super::page::{BOLD, DIM, Page, badge, paint};
-use crate::turns;
+use crate::{charts, turns};
 
 const BARS: usize = 72;
 const ROWS: usize = 3;
@@ -16,16 +16,18 @@ pub fn write(page: &mut Page, report: &Report, subjects: &[Subject]) {
     }
     page.gap();
     for (name, hook) in subjects.iter().filter_map(|subject| Some((&subject.name, subject.listed?))) {
-        let place = paint(DIM, printable(&format!("{}:{}", hook.source, hook.line)));
+        let place = paint(DIM, printable(&hook.place()));
         page.wrapped(2, 9, &format!("{}  {}  {place}", badge(hook.verdict), paint(BOLD, printable(name))));
         page.wrapped(9, 9, &printable(hook.outlook));
     }
-    for chart in turns::charts(report, BARS) {
+    for chart in
+        charts::over_time(report, BARS.min(page.width - 2)).iter().filter(|chart| chart.bars.len() > 1)
+    {
         page.gap();
         page.line(&format!(
             "{} {}",
-            paint(BOLD, chart.title),
-            paint(DIM, format!("(1 to {}; the highest is {})", chart.turns, chart.top))
+            paint(BOLD, &chart.title),
+            paint(DIM, format!("({} to {}; the highest is {})", chart.first, chart.last, chart.top))
         ));
         for line in &chart.lines(ROWS) {
             page.line(&format!("  {line}"));
