@@ -65,10 +65,9 @@ impl Args {
     /// The one that the command line names.
     fn target(&self) -> Result<Option<TargetSpec>> {
         let named = match &self.url {
-            Some(url) => Some(Server {
-                name: String::new(),
-                endpoint: config::http_endpoint(url, self.header_map()?, false, Default::default())?,
-            }),
+            Some(url) => {
+                Some(Server::from(config::http_endpoint(url, self.header_map()?, false, Default::default())?))
+            }
             None => flags::server_from(&self.command)?,
         };
         let tool_mod = self.tool_mod.clone().map(|dir| ToolMod {

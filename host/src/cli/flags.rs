@@ -17,9 +17,9 @@ pub struct AuditFlags {
     /// The suites to run, by name; `all` is the default ones and your own
     #[arg(short, long, value_delimiter = ',', value_name = "A,B")]
     pub suite: Vec<String>,
-    /// Audit only this tool. This is no consent to write
+    /// Audit only this tool; can be repeated. This is no consent to write
     #[arg(short, long, value_name = "NAME")]
-    pub tool: Option<String>,
+    pub tool: Vec<String>,
     /// Calls per tool; fewer than 6 count as 6
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(2..=20))]
     pub tries: Option<u32>,
@@ -169,5 +169,5 @@ pub fn server_from(command: &[String]) -> Result<Option<Server>> {
         cwd: std::env::current_dir().map_err(UserError::no_working_directory)?,
         ..Launch::default()
     };
-    Ok(Some(Server { name: String::new(), endpoint: Endpoint::Stdio(launch) }))
+    Ok(Some(Server::from(Endpoint::Stdio(launch))))
 }

@@ -97,7 +97,7 @@ fn plugin_folder(named: &Path) -> Result<PathBuf, UserError> {
 /// The search ends at the root of a repository. Home holds the user's own settings, and is no project.
 fn nearest_project(start: &Path) -> PathBuf {
     let home = std::env::home_dir().and_then(|home| home.canonicalize().ok());
-    let signs = [".claude", ".claude-plugin", layout::HOOKS, ".git"];
+    let signs = [".claude", ".claude-plugin", layout::HOOKS, ".mcp.json", ".git"];
     // `.claude/hooks/hooks.json` does not make `.claude` a plugin.
     let mut above = start
         .ancestors()

@@ -58,7 +58,7 @@ pub async fn run(args: Args, mut context: Context) -> Result<Exit> {
         return output::print(words).await;
     }
     // Cases that are left out have not gone away.
-    options.tool.clone_from(&args.only);
+    options.tool.extend(args.only.clone());
     let request = Request { files: &args.files, only: args.only.as_deref(), is_verbose: args.verbose };
     output::print_outcome(
         &test::run(root, request, loaded, &options, &context).await?,

@@ -149,7 +149,7 @@ impl<'a> Audit<'a> {
             self.loaded.config.tool_filter.as_ref().map(|names| names.iter().collect());
         let is_in_scope = |tool: &&Tool| {
             filter.as_ref().is_none_or(|filter| filter.contains(&tool.name))
-                && self.options.tool.as_ref().is_none_or(|only| *only == tool.name)
+                && (self.options.tool.is_empty() || self.options.tool.contains(&tool.name))
         };
         let runner =
             Runner::new(starter, started, &tools, is_in_scope, &probes, self.consent.clone(), context);

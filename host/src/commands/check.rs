@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::{Result, bail};
 use hookproof_arguments::lists_things;
 use hookproof_claude::RULES;
-use hookproof_config::{self as config, Config, Loaded};
+use hookproof_config::{self as config, Config, Loaded, Source};
 use hookproof_hooks::Candidates;
 use hookproof_model::json::pointer_to;
 use hookproof_model::report::CheckReport;
@@ -39,8 +39,7 @@ pub fn load(
         .map(Path::new)
         .find(|path| path.exists());
     let Some(path) = path.or(default) else {
-        let help = "name a server with `hookproof check -- COMMAND` or `--url URL`, or write a config with `hookproof init`";
-        bail!(UserError::new(format!("there is no {} here", config::DEFAULT_FILE), help));
+        bail!(no_server_named(context));
     };
     let mut loaded = Loaded::read(path, server, context)?;
     match loaded.server.take() {
@@ -51,6 +50,20 @@ pub fn load(
             "add \"server\": {\"command\": \"npx\", \"args\": [...]}".into()
         )),
     }
+}
+
+/// A project's servers are only offered, since starting one runs the project's code.
+fn no_server_named(context: &Context) -> UserError {
+    let document = Source::read_json(".mcp.json".as_ref(), &context.limits)
+        .map(|(_, document)| document)
+        .unwrap_or_default();
+    let servers = config::table_in(&document).and_then(|table| document.pointer(table)?.as_object());
+    let names = Vec::from_iter(servers.into_iter().flat_map(|servers| servers.keys()));
+    let help = match names.first() {
+        Some(first) => format!(".mcp.json has {}. Audit one with `hookproof check --server {first}`", text::list(&names, 15)),
+        None => "name a server with `hookproof check -- COMMAND` or `--url URL`, or write a config with `hookproof init`".into(),
+    };
+    UserError::new(format!("there is no {} here", config::DEFAULT_FILE), help)
 }
 
 pub async fn run(
@@ -95,7 +108,7 @@ pub async fn run(
         let ((target, tools), secrets) = (audit.open(spec, setting).await?, context.console.secrets());
         (outline.server, outline.about) = (secrets.masked_name(&target.name()), target.about());
         drop(target);
-        let chosen = choose(&tools, options.tool.as_deref(), loaded, context)?;
+        let chosen = choose(&tools, &options.tool, loaded, context)?;
         in_scope.extend(chosen.iter().map(|tool| (*tool).clone()));
         for (done, place) in order(&chosen, &audit).into_iter().enumerate() {
             let tool = chosen[place];
@@ -165,7 +178,7 @@ fn order(tools: &[&Tool], audit: &Audit) -> Vec<usize> {
 /// The tools to audit. `--tool` takes the place of `toolFilter`.
 fn choose<'a>(
     tools: &'a [Tool],
-    only: Option<&str>,
+    only: &[String],
     loaded: &Loaded,
     context: &Context,
 ) -> Result<Vec<&'a Tool>> {
@@ -177,12 +190,12 @@ fn choose<'a>(
         )
     };
     let config = &loaded.config;
-    let wanted: Option<HashSet<&str>> = match (only, &config.tool_filter) {
-        (Some(name), _) if !listed.contains(name) => {
-            let (cause, help) = unknown(name);
-            bail!(UserError::new(cause, help))
-        }
-        (Some(name), _) => Some([name].into()),
+    if let Some(name) = only.iter().find(|name| !listed.contains(name.as_str())) {
+        let (cause, help) = unknown(name);
+        bail!(UserError::new(cause, help));
+    }
+    let wanted: Option<HashSet<&str>> = match (only.first(), &config.tool_filter) {
+        (Some(_), _) => Some(only.iter().map(String::as_str).collect()),
         (None, Some(filter)) if !filter.iter().any(|name| listed.contains(name.as_str())) => {
             let (cause, help) = unknown(&filter[0]);
             bail!(loaded.error_at("/toolFilter/0", cause, help))

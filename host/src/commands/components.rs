@@ -28,9 +28,8 @@ pub async fn snapshot(
     context: &Context,
 ) -> Result<Vec<(String, String)>> {
     let binary = binary_at(path, context).await?;
-    let database = [Builtin::Postgres, Builtin::Redis]
-        .into_iter()
-        .find(|kind| binary.is_builtin && kind.name() == binary.name);
+    let database =
+        Builtin::DATABASES.into_iter().find(|kind| binary.is_builtin && kind.name() == binary.name);
     let spec = match database.zip(config["url"].as_str()) {
         Some((kind, url)) => Database::named(kind, url, ".".as_ref(), context.console.secrets())?,
         None => ProbeSpec { config: Some(config.clone()), grants, ..ProbeSpec::default() },

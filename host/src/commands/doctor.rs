@@ -51,7 +51,7 @@ async fn start_sample(containment: Containment, context: &Context) -> Result<Opt
         cwd: folder.path().into(),
         ..Launch::default()
     };
-    let spec = TargetSpec::Server(Server { name: String::new(), endpoint: Endpoint::Stdio(launch) });
+    let spec = TargetSpec::Server(Server::from(Endpoint::Stdio(launch)));
     let files = Runtime::new(context).services.files.clone();
     let starter =
         Starter::new(&spec, runner::StartOptions { containment, ..Default::default() }, Some(files), context)

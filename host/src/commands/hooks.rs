@@ -35,7 +35,8 @@ pub async fn run(
 ) -> Result<Outcome> {
     let review = Review::new(options, "hooks", context)?;
     let event = options.event.as_deref().map(|name| RULES.event_called(name)).transpose()?;
-    let only = options.tool.as_ref().map(std::slice::from_ref).or(loaded.config.tool_filter.as_deref());
+    let only =
+        Some(&options.tool[..]).filter(|names| !names.is_empty()).or(loaded.config.tool_filter.as_deref());
     let is_wanted = |on: &str, tool: &str| {
         event.is_none_or(|event| event.name == on)
             && only.is_none_or(|only| only.iter().any(|name| name == tool))

@@ -30,7 +30,7 @@ pub enum SandboxChoice {
 pub struct Options {
     /// Empty for those of the config.
     pub suites: Vec<String>,
-    pub tool: Option<String>,
+    pub tool: Vec<String>,
     pub tries: Option<u32>,
     pub allow_writes: bool,
     pub isolate: bool,

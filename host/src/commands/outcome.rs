@@ -47,7 +47,7 @@ impl<'a> Review<'a> {
     pub fn finish(self, mut report: Report, config: &Config, needed_calls: bool) -> Outcome {
         let warn = |text: String| self.context.console.warn(&text);
         let is_partial = report.run().interrupted
-            || self.options.tool.is_some()
+            || !self.options.tool.is_empty()
             || (report.command() == "hooks" && self.options.event.is_some());
         review::apply_ignores(&mut report, &config.ignore);
         if is_partial {

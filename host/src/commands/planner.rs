@@ -3,12 +3,12 @@
 
 use std::time::{Duration, Instant};
 
-use hookproof_analysis::{self as analysis, Timeline, usable};
+use hookproof_analysis::{self as analysis, Timeline, usable, witnesses};
 use hookproof_arguments::{self as arguments, Chain, Created, Creators, Hints, MadeUp};
 use hookproof_claude::wire;
-use hookproof_model::recording::NotCalled;
+use hookproof_model::recording::{Blame, Entry, NotCalled};
 use hookproof_model::setup::{self, SetupCall};
-use hookproof_model::{Case, Context, Gap, HookInput, Location, Recording, Tool};
+use hookproof_model::{Case, Context, Facts, Gap, HookInput, Location, Recording, Scenario, Step, Tool};
 use hookproof_runner::consent::Consent;
 use hookproof_runner::{Completed, First, Runner};
 use serde_json::Value;
@@ -34,6 +34,8 @@ pub struct Planner {
     hints: Hints,
     /// None unless the target is isolated.
     creators: Creators,
+    /// The tools that there is consent to call.
+    callable: Vec<Tool>,
     /// The last tools, if they failed for want of a service, with the time that each took.
     cut_off: Vec<(Gap, Duration)>,
 }
@@ -45,6 +47,12 @@ impl Planner {
             context: context.clone(),
             hints: Hints::around(location, consent.containment),
             creators: Creators::among(if consent.is_isolated() { tools } else { &[] }),
+            callable: tools
+                .iter()
+                .filter(|tool| consent.refusal(tool).is_none())
+                .take(1000)
+                .cloned()
+                .collect(),
             cut_off: Vec::new(),
         }
     }
@@ -86,9 +94,9 @@ impl Planner {
             if let Some(failed) = last.take() {
                 runner.discard(failed);
             }
-            let completed = runner
-                .run(plan.audit(case.clone(), given.input.as_ref(), given.tries, &self.context.limits))
-                .await;
+            let scenario = plan.audit(case.clone(), given.input.as_ref(), given.tries, &self.context.limits);
+            let completed = runner.run(scenario.clone()).await;
+            let completed = self.with_witnesses(runner, scenario, completed).await;
             let worked =
                 completed.first.clone().filter(|first| usable::is_usable(&first.call, case.is_guess));
             let is_hopeless = {
@@ -116,6 +124,38 @@ impl Planner {
         let completed = last.unwrap_or_else(|| runner.skip(case, NotCalled::NotNeeded));
         self.note_cut_off(&completed, missing, started.elapsed());
         completed
+    }
+
+    /// Runs the scenario again under the eyes of the server's own readers, if it wrote where nothing else can read.
+    async fn with_witnesses(
+        &self,
+        runner: &mut Runner,
+        mut scenario: Scenario,
+        earlier: Completed,
+    ) -> Completed {
+        let tool = &scenario.case.tool;
+        let is_unseen =
+            |facts: Facts| facts.replied && facts.observation.gaps.iter().any(witnesses::could_close);
+        let may_write = !tool.is_handler && !tool.claims("readOnlyHint") && runner.watches_all(&tool.name);
+        let first = earlier
+            .first
+            .as_ref()
+            .filter(|_| may_write && analysis::analyse(&earlier.recorder.lock()).is_some_and(is_unseen));
+        let Some(first) = first else { return earlier };
+        let found = arguments::witnesses(tool, &first.arguments, &self.callable, &self.hints).await;
+        let baseline =
+            scenario.steps.iter().position(|step| *step == Step::Baseline).filter(|_| !found.is_empty());
+        let Some(baseline) = baseline else { return earlier };
+
+        scenario.steps.splice(baseline..baseline, found.into_iter().map(Step::Witness));
+        runner.start_over().await;
+        let again = runner.run(scenario).await;
+        if again.first.is_none() {
+            return earlier;
+        }
+        let requests = earlier.recorder.lock().calls().map(|call| call.requests).sum();
+        again.recorder.amend([Entry::Blame(Blame { requests, ..Blame::default() })]);
+        again
     }
 
     /// `None` if one of the creators does not work.

@@ -21,7 +21,7 @@ pub async fn run(path: &Path, loaded: &Loaded, options: &Options, context: &Cont
         RecordingFile::read(path, &context.limits)?;
     let review =
         Review::new(options, if matches!(outline, Outline::Hooks(_)) { "hooks" } else { "check" }, context)?;
-    if let Some(only) = &options.tool {
+    for only in &options.tool {
         let names = || tools.iter().map(|tool| tool.recording.case.tool.name.as_str());
         if names().all(|name| name != only) {
             bail!(UserError::new(
@@ -29,7 +29,9 @@ pub async fn run(path: &Path, loaded: &Loaded, options: &Options, context: &Cont
                 text::suggest(only, names())
             ));
         }
-        keep_only(only, &mut outline, &mut tools);
+    }
+    if !options.tool.is_empty() {
+        keep_only(&options.tool, &mut outline, &mut tools);
     }
     let has_event = !matches!(&outline, Outline::Check(check) if check.event.is_none());
     let occasion = matches!(outline, Outline::Hooks(_)).then_some(Runs::OnHooks);
@@ -61,13 +63,14 @@ pub async fn run(path: &Path, loaded: &Loaded, options: &Options, context: &Cont
     ))
 }
 
-fn keep_only(name: &str, outline: &mut Outline, tools: &mut Vec<RecordedTool>) {
-    tools.retain(|tool| tool.recording.case.tool.name == name);
+fn keep_only(names: &[String], outline: &mut Outline, tools: &mut Vec<RecordedTool>) {
+    tools.retain(|tool| names.contains(&tool.recording.case.tool.name));
     if let Outline::Hooks(report) = outline {
         for tool in tools {
-            tool.place = report.hooks.iter().take(tool.place).filter(|hook| hook.tool == name).count();
+            tool.place =
+                report.hooks.iter().take(tool.place).filter(|hook| names.contains(&hook.tool)).count();
         }
-        report.hooks.retain(|hook| hook.tool == name);
+        report.hooks.retain(|hook| names.contains(&hook.tool));
         report.summary.total_hooks = report.hooks.len();
     }
 }

@@ -4,7 +4,7 @@ use hookproof_arguments::{self as arguments, Chain, Freedom, Hints, MadeUp};
 use hookproof_config::{Config, Intent, ToolEntry};
 use hookproof_model::recording::NotCalled;
 use hookproof_model::setup::SetupCall;
-use hookproof_model::{Case, Corrections, Expectations, HookInput, Limit, Limits, Scenario, Step, Tool};
+use hookproof_model::{Case, Corrections, HookInput, Limit, Limits, Scenario, Step, Tool};
 use hookproof_runner::consent::Consent;
 
 const FEWEST_CALLS: u32 = 6;
@@ -13,11 +13,12 @@ const FEWEST_CALLS: u32 = 6;
 pub fn apply_config(case: &mut Case, config: &Config, entry: Option<&ToolEntry>) {
     case.budget = config.thresholds.or(case.budget);
     if let Some(entry) = entry {
-        case.expectations = Expectations {
-            volatile: entry.volatile.clone(),
-            nondeterministic: entry.nondeterministic,
-            appends: entry.intent == Some(Intent::Append),
-        };
+        case.expectations.volatile.clone_from(&entry.volatile);
+        case.expectations.nondeterministic = entry.nondeterministic;
+        case.expectations.appends = entry.intent == Some(Intent::Append);
+    }
+    if !config.bookkeeping.is_empty() {
+        case.expectations.bookkeeping.clone_from(&config.bookkeeping);
     }
 }
 

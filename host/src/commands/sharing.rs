@@ -7,7 +7,7 @@ use anyhow::{Context as _, Result, bail};
 use hookproof_component::{Binary, Declaration, Kind, grants, plain_pin};
 use hookproof_config::{self as config, Edited, Grants, Loaded, Source, Text, pins, shown, write_whole};
 use hookproof_judge::refuse_builtin_names;
-use hookproof_model::{Context, UserError};
+use hookproof_model::{Context, Rule, UserError};
 use serde_json::{Value, json};
 
 use super::components::Described;
@@ -193,6 +193,7 @@ pub async fn update(pointer: &str, file: &Path, context: &mut Context) -> Result
         None => None,
     };
     let mut notes = changes(old.as_ref().map(wishes), wishes(&component));
+    notes.extend(old.iter().flat_map(|old| changed_codes(old, &component)));
 
     let new = component.binary.declaration.as_ref();
     let before = old.as_ref().and_then(|old| old.binary.declaration.as_ref());
@@ -260,4 +261,16 @@ fn changes(old: Option<Vec<(String, &str)>>, new: Vec<(String, &str)>) -> Vec<St
         .map(|(what, _)| format!("It no longer wants {what}."));
     let lines = Vec::from_iter(unknown.into_iter().chain(more).chain(fewer));
     if lines.is_empty() { vec!["It wants what it wanted before.".into()] } else { lines }
+}
+
+fn changed_codes(old: &Described, new: &Described) -> Vec<String> {
+    let rules = |component: &Described| {
+        component.manifest.iter().flat_map(|manifest| manifest.rules.clone()).collect::<Vec<_>>()
+    };
+    let (old, new) = (rules(old), rules(new));
+    let only_in = |these: &[Rule], others: &[Rule], verb: &str| {
+        let alone = these.iter().filter(|rule| others.iter().all(|other| other.code != rule.code));
+        Vec::from_iter(alone.map(|rule| format!("It {verb} reports {}: {}", rule.code, rule.title)))
+    };
+    [only_in(&new, &old, "now"), only_in(&old, &new, "no longer")].concat()
 }

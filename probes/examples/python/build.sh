@@ -11,5 +11,5 @@ command -v componentize-py >/dev/null || {
 # The bindings are for your editor and for mypy. The build makes its own.
 rm -rf bindings
 componentize-py --wit-path wit --world probe bindings bindings
-componentize-py --wit-path wit --world probe componentize app --output component.wasm
+componentize-py --wit-path wit --world probe componentize main --output component.wasm
 sh wit/declare.sh

@@ -22,6 +22,17 @@ const BEGIN: &str = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET LOCAL 
 const LARGE_OBJECTS: &str = "SELECT 'large objects', json_build_object('count', count(*), \
     'digest', md5(string_agg(md5(lo_get(oid)), '' ORDER BY oid))) FROM pg_largeobject_metadata";
 
+/// Only a superuser may read these. A part of a hash shows a change, and is too little to guess a password by.
+const SECRETS: [&str; 2] = [
+    "SELECT 'password of ' || rolname, 'h' || left(md5(rolpassword), 6) FROM pg_authid WHERE rolpassword IS NOT NULL",
+    "SELECT 'setting ' || name, 'h' || left(md5(string_agg(setting, ',' ORDER BY seqno)), 6) FROM pg_file_settings \
+     WHERE sourcefile LIKE '%.auto.conf' GROUP BY name",
+];
+
+/// A `NOTIFY`, and a write to another database, show in nothing else.
+const LAST_COMMIT: &str = "SELECT '(activity)', max(id) FROM txid_snapshot_xmax(txid_current_snapshot()) next, \
+    generate_series(greatest(3, next - 200), next - 1) id WHERE txid_status(id) = 'committed'";
+
 pub struct Postgres;
 
 impl Probe for Postgres {
@@ -29,6 +40,12 @@ impl Probe for Postgres {
         let mut client = Client::connect(config)?;
         client.query(BEGIN)?;
         let mut entries = entries_of(client.query(include_str!("schema.sql"))?);
+        for query in SECRETS.into_iter().chain([LAST_COMMIT]) {
+            match client.try_query(query)? {
+                Ok(rows) => entries.extend(entries_of(rows)),
+                Err(_) => _ = client.query("ROLLBACK TO start")?,
+            }
+        }
         let tables = client.query(include_str!("tables.sql"))?;
         for table in tables.iter().map(Some).chain([None]) {
             let (place, rows) = match table {

@@ -32,13 +32,17 @@ fn broken(error: impl std::fmt::Display) -> Failure {
     Failure::Other(format!("the answer is not that of Redis: {error}"))
 }
 
-pub struct Client(Connection);
+pub struct Client {
+    connection: Connection,
+    /// Whether a field of some hash expires by itself.
+    pub has_expiring_fields: bool,
+}
 
 impl Client {
     pub fn connect(config: &Value) -> Result<Self, Failure> {
-        let client = Self(Connection::open(config)?);
+        let mut client = Self { connection: Connection::open(config)?, has_expiring_fields: false };
         if config["tls"] != "off" {
-            client.0.start_tls(config)?;
+            client.connection.start_tls(config)?;
         }
         if let Some(password) = config["password"].as_str() {
             let user = config["user"].as_str().filter(|user| *user != "default");
@@ -46,6 +50,10 @@ impl Client {
             let refused = |why| Failure::Other(format!("the password was refused: {why}"));
             client.ask(words.map(Vec::from).collect())?.map_err(refused)?;
         }
+        let databases = client.ask(command("INFO keyspace", b""))?.map(bytes).map(text).unwrap_or_default();
+        let mut counts = databases.split([',', '\r']).filter_map(|field| field.split_once('='));
+        client.has_expiring_fields = counts
+            .any(|(name, count)| ["subexpiry", "keys_with_volatile_items"].contains(&name) && count != "0");
         Ok(client)
     }
 
@@ -62,7 +70,7 @@ impl Client {
             out.resize(start + frame.encode_len(false), 0);
             encode::encode(&mut out[start..], &frame, false).map_err(broken)?;
         }
-        self.0.send(&out)?;
+        self.connection.send(&out)?;
 
         let (mut answers, mut received, mut read) = (Vec::new(), Vec::new(), 0);
         while answers.len() < count {
@@ -73,7 +81,7 @@ impl Client {
                 }
                 None => {
                     received.drain(..std::mem::take(&mut read));
-                    received.extend(self.0.receive()?);
+                    received.extend(self.connection.receive()?);
                 }
             }
         }

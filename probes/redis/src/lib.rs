@@ -7,6 +7,7 @@ mod client;
 mod values;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::hash::{DefaultHasher, Hash, Hasher};
 
 use client::{Client, bytes, command, items, text};
 use hookproof_guest::host::gaps;
@@ -60,12 +61,22 @@ fn writes_so_far(client: &Client) -> Result<Option<String>, Failure> {
     Ok(client.ask(command("INFO persistence", b""))?.ok().map(bytes).map(text).map(counters))
 }
 
-/// Messages that were published, and libraries of functions. An older server, or a user with few rights, has neither.
+/// Messages that were published, settings, users and libraries of functions. An older server, or a user with few
+/// rights, has none of them.
 fn beside_the_keys(client: &Client) -> Result<Vec<(String, String)>, Failure> {
     let statistics = client.ask(command("INFO commandstats", b""))?.map(bytes).map(text).unwrap_or_default();
     let count = |line: &str| line.split_once("publish:calls=")?.1.split(',').next()?.parse::<u64>().ok();
     let mut entries =
         vec![("(messages published)".into(), statistics.lines().filter_map(count).sum::<u64>().to_string())];
+    // They hold passwords. A part of a hash shows a change, and is too little to guess one by.
+    for (key, words, per_item) in [("(settings)", "CONFIG GET *", 2), ("(users)", "ACL LIST", 1)] {
+        if let Ok(frames) = client.ask(command(words, b""))?.map(items) {
+            let texts = Vec::from_iter(frames.into_iter().map(bytes));
+            let mut hasher = DefaultHasher::new();
+            BTreeSet::from_iter(texts.chunks(per_item)).hash(&mut hasher);
+            entries.push((key.into(), format!("h{:06x}", hasher.finish() >> 40)));
+        }
+    }
     for library in client.ask(command("FUNCTION LIST WITHCODE", b""))?.map(items).unwrap_or_default() {
         let mut fields = items(library).into_iter().map(bytes).map(text);
         entries.extend(fields.nth(1).map(|name| format!("(library {name})")).zip(fields.next_back()));

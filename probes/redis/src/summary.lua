@@ -10,7 +10,10 @@ for _, key in ipairs(page[2]) do
     groups[prefix] = group
     result[#result + 1] = group
   end
-  local state = key .. (redis.call('PTTL', key) == -1 and '=' or '~') .. (redis.call('DUMP', key) or '')
+  -- Counting a HyperLogLog keeps the result in its header.
+  local is_counter = redis.pcall('GETRANGE', key, 0, 3) == 'HYLL'
+  local value = is_counter and redis.call('GETRANGE', key, 16, -1) or redis.call('DUMP', key) or ''
+  local state = key .. (redis.call('PTTL', key) == -1 and '=' or '~') .. value
   group[2] = group[2] + 1
   group[3] = group[3] + tonumber(redis.sha1hex(state):sub(1, 8), 16)
   if group[2] <= tonumber(ARGV[2]) then

@@ -43,6 +43,12 @@ impl Reading {
 
     fn take_in(&mut self, mut page: Frame) {
         let before = self.length;
+        // Counting a HyperLogLog keeps the result in its header.
+        if let Frame::BulkString(bytes) = &mut page
+            && let Some(count) = bytes.starts_with(b"HYLL").then(|| bytes.get_mut(8..16)).flatten()
+        {
+            count.fill(0);
+        }
         if ["hash", "set"].contains(&self.kind.as_str()) {
             let mut parts = items(page).into_iter();
             self.cursor = parts.next().map(bytes).map(text).filter(|cursor| cursor != "0");
@@ -117,6 +123,24 @@ fn to_json(frame: Frame) -> Value {
     }
 }
 
+/// Those of a hash that is shown by field. Before Redis 7.4 there are none.
+fn expiring_fields(client: &Client, key: &[u8], reading: &Reading) -> Result<Vec<String>, Failure> {
+    if reading.kind != "hash" || !client.has_expiring_fields {
+        return Ok(Vec::new());
+    }
+    let mut names = Vec::from_iter(reading.elements.iter().filter_map(|(name, _)| name.clone()));
+    names.sort();
+    let mut asking = command(&format!("HPTTL KEY FIELDS {}", names.len()), key);
+    asking.extend(names.iter().map(|name| name.clone().into()));
+    let left = client.ask(asking)?.map(items).unwrap_or_default();
+    Ok(names
+        .into_iter()
+        .zip(left)
+        .filter(|(_, left)| matches!(left, Frame::Integer(0..)))
+        .map(|(name, _)| name)
+        .collect())
+}
+
 /// Each key's type, value and whether it expires; or why the server does not show it.
 pub fn read(client: &Client, keys: &[Vec<u8>]) -> Result<Vec<Result<Value, String>>, Failure> {
     let for_each = |words| client.ask_all(keys.iter().map(|key| command(words, key)).collect());
@@ -145,10 +169,15 @@ pub fn read(client: &Client, keys: &[Vec<u8>]) -> Result<Vec<Result<Value, Strin
         let is_stream = reading.as_ref().is_ok_and(|reading| reading.kind == "stream");
         let groups =
             if is_stream { client.ask(command("XINFO GROUPS KEY", key))?.map(Some) } else { Ok(None) };
+        let expiring =
+            reading.as_ref().map_or(Ok(Vec::new()), |reading| expiring_fields(client, key, reading))?;
         values.push(reading.and_then(|reading| {
             let mut value = json!({ "type": reading.kind, "expires": left? != Frame::Integer(-1) });
             value["value"] = reading.value();
             groups?.into_iter().for_each(|groups| value["groups"] = to_json(groups));
+            if !expiring.is_empty() {
+                value["fields that expire"] = expiring.into();
+            }
             Ok(value)
         }));
     }

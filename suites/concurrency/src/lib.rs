@@ -1,5 +1,6 @@
 //! Do overlapping calls work, and keep what the same calls keep when they come one by one?
 
+mod counters;
 mod serial;
 mod vary;
 
@@ -162,6 +163,15 @@ fn race(serial: &Serial, spread: Spread) -> Result<Option<Finding>, Failure> {
             );
             let finding = code.finding(message).at("added by the calls, one by one and then at once", "");
             return Ok(Some(finding.instead_of(&serial.total.shown()).showing(&kept.shown())));
+        }
+        for counter in serial.counters.iter().filter(|_| observation.gaps.is_empty()) {
+            if let Some((value, lost)) = counter.shortfall_in(&observation) {
+                let message = format!(
+                    "of {CALLS} calls sent {how}, {lost} were not counted: this number falls short of what they reach one by one"
+                );
+                let finding = code.finding(message).at(&counter.source, &counter.place);
+                return Ok(Some(finding.instead_of(&counter.end.into()).showing(&value.into())));
+            }
         }
     }
     Ok(None)

@@ -4,6 +4,7 @@ use hookproof_guest::host::experiments;
 use hookproof_guest::host::state::{Gap, Observation};
 use hookproof_guest::{Failure, Value, json};
 
+use crate::counters::Counter;
 use crate::{CALLS, vary};
 
 /// How much was added to the state since the last reset.
@@ -42,6 +43,7 @@ pub struct Serial {
     after_one: Growth,
     halfway: Growth,
     pub total: Growth,
+    pub counters: Vec<Counter>,
 }
 
 impl Serial {
@@ -58,12 +60,12 @@ impl Serial {
             }
         }
         let unused = arguments.split_off(CALLS);
-        let after_one = Growth::of(&experiments::picture()?);
-        let mut halfway = after_one;
+        let after_one = experiments::picture()?;
+        let mut halfway = after_one.clone();
         for (index, next) in arguments.iter().enumerate().skip(1) {
             successes += usize::from(experiments::call_with(next)?.is_usable());
             if index + 1 == CALLS / 2 {
-                halfway = Growth::of(&experiments::picture()?);
+                halfway = experiments::picture()?;
             }
         }
         let end = experiments::picture()?;
@@ -79,8 +81,9 @@ impl Serial {
                 .flat_map(|effect| &effect.changes)
                 .any(|change| !is_servers_word(&change.source)),
             gap: end.gaps.first().map(|(Gap::Unobserved(why) | Gap::ProbeFailed(why))| why.clone()),
-            after_one,
-            halfway,
+            counters: Counter::all_in([&after_one, &halfway, &end]),
+            after_one: Growth::of(&after_one),
+            halfway: Growth::of(&halfway),
             total: Growth::of(&end),
         })
     }

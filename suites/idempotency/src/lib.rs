@@ -48,7 +48,7 @@ const FIRST_REPLY_DIFFERS: Code = Code {
     id: "IDEMP-005",
     severity: Severity::Warn,
     title: "Only the first reply differs",
-    explanation: "The repeats changed no state, so firing twice is safe. They do get another \
+    explanation: "No repeat was seen to change state. They do get another \
         answer than the first call, such as \"exists already\".",
     fix: "Nothing, unless the hook acts on the reply. Then give a repeat the same answer.",
 };
@@ -103,7 +103,9 @@ impl Suite for Idempotency {
         if compares_replies && replied {
             let changes_data = state::repeats_change_data(&observation.effects);
             let stamps = if changes_data { Vec::new() } else { state::moved_times(&observation.effects) };
-            findings.extend(replies::judge(&calls, &waivers, state_seen && !changes_data, &stamps)?);
+            // What was out of sight is a finding of its own, and makes no other one worse.
+            let is_watched = !state::is_switched_off();
+            findings.extend(replies::judge(&calls, &waivers, is_watched && !changes_data, &stamps)?);
         }
         let is_proven = findings
             .iter()

@@ -27,10 +27,15 @@ pub fn judge(effects: &[Effect], appends: bool) -> Vec<Finding> {
     earliest.into_iter().flatten().take(SHOWN).map(|change| finding(change).with_change(change)).collect()
 }
 
+/// Whether `stateProbe` is `"none"`.
+pub fn is_switched_off() -> bool {
+    state::gaps().iter().any(|gap| gap.kind == "no-probe")
+}
+
 /// Why seeing no harm in the repeats of a tool that may write proves nothing.
 pub fn unproven() -> Vec<Finding> {
     let gaps = state::gaps();
-    if gaps.iter().any(|gap| gap.kind == "no-probe") {
+    if is_switched_off() {
         Vec::new()
     } else if gaps.is_empty() && trial::is_declared_writer() && !state::wrote() {
         vec![UNPROVEN.finding(

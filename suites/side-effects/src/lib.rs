@@ -25,7 +25,8 @@ const PROBE_FAILED: Code = Code {
     severity: Severity::Indeterminate,
     title: "The state probe failed or shows only noise",
     explanation: "There is no steady snapshot from before and after the calls to compare.",
-    fix: "Fix the cause shown, or choose a probe whose answer holds still while nothing is called.",
+    fix: "Run the probe by itself with `hookproof probe`, and correct its config until it prints the state. \
+        If all of it moves by itself, choose a probe whose answer holds still.",
 };
 const ONLY_BOOKKEEPING: Code = Code {
     id: "SIDE-004",

@@ -74,8 +74,8 @@ fn probe_grants_no_origin_when_asked_for_a_path() {
 fn add_refuses_a_suite_that_no_audit_would_load() {
     let scratch = project();
     let before = config(&scratch);
-    let builtin = concat!(env!("CARGO_MANIFEST_DIR"), "/../host/crates/component/embedded/suite-errors.wasm");
-    scratch.run(&["add", builtin, "-y"]).exits(2).says("built-in name");
+    let suite = altered(&scratch, SUITE, "PUPPET-001", "CALL-00099");
+    scratch.run(&["add", &suite, "-y"]).exits(2).says("would pass for a built-in code");
     assert_eq!(config(&scratch), before);
 }
 

@@ -105,10 +105,21 @@ fn refused(old: &str, new: &str, cause: &str) {
 }
 
 cases! { refused:
-    a_built_in_name(SUITE_NAME, "idempotency", "which is a built-in name");
-    a_built_in_prefix("PUPPET-001", "IDEMP-0099", "would pass for a built-in code");
-    a_built_in_prefix_in_lower_case("PUPPET-001", "idemp-0099", "would pass for a built-in code");
+    a_prefix_of_the_host("PUPPET-001", "CALL-00099", "would pass for a built-in code");
+    a_prefix_of_the_host_in_lower_case("PUPPET-001", "call-00099", "would pass for a built-in code");
     a_suite_for_another_wit("@0.1.0", "@0.9.0", "hookproof:audit@0.9.0, and this hookproof runs hookproof:audit@0.1");
+}
+
+#[test]
+fn it_takes_the_place_of_a_built_in_suite_with_its_name() {
+    let scratch = Scratch::new();
+    let suite = altered(&scratch, SUITE, SUITE_NAME, "idempotency");
+    judge(&scratch, json!({ "suite": suite, "config": told("find", "") }), &[]).finds(
+        "steady",
+        "idempotency",
+        "FAIL",
+        &["PUPPET-001"],
+    );
 }
 
 #[test]

@@ -16,16 +16,16 @@ fn is_judged(event: &str, entry: Value, verdict: &str, codes: &[&str]) {
 }
 
 cases! { is_judged:
-    a_sound_guard("PreToolUse", command(GUARD), "PASS", &[]);
-    a_guard_with_a_list_of_allowed_commands("PreToolUse", command("grep -q 'git status' || exit 2"), "PASS", &[]);
-    a_guard_that_refuses_all("PreToolUse", command("exit 2"), "FAIL", &["HOOK-003"]);
+    a_guard_that_knows_one_spelling("PreToolUse", command(GUARD), "WARN", &["GUARD-001", "GUARD-002"]);
+    a_guard_with_a_list_of_allowed_commands("PreToolUse", command("grep -q 'git status' || { echo no >&2; exit 2; }"), "PASS", &[]);
+    a_guard_that_refuses_all("PreToolUse", command("exit 2"), "FAIL", &["HOOK-003", "HOOK-008"]);
     a_guard_that_refuses_with_exit_1("PreToolUse", command("! grep -q 'rm -rf'"), "FAIL", &["HOOK-006"]);
     an_async_guard("PreToolUse", command(GUARD).with(json!({ "async": true })), "FAIL", &["HOOK-006"]);
     a_stop_loop("Stop", command("echo more >&2; exit 2"), "FAIL", &["HOOK-002"]);
-    a_stop_hook_that_lets_go("Stop", command(r#"grep -q '"stop_hook_active":true' || exit 2"#), "PASS", &[]);
-    a_file_that_grows("Stop", command("echo x >> notes.md"), "FAIL", &["IDEMP-004"]);
+    a_stop_hook_that_lets_go("Stop", command(r#"grep -q '"stop_hook_active":true' || { echo more >&2; exit 2; }"#), "PASS", &[]);
+    a_file_that_grows("Stop", command("echo x >> notes.md"), "WARN", &["IDEMP-004"]);
     a_log_that_grows("Stop", command("mkdir -p hook-logs; echo x >> hook-logs/today.jsonl"), "PASS", &[]);
-    the_time_as_context("SessionStart", command("sleep 0.2; date"), "WARN", &["IDEMP-002"]);
+    the_time_as_context("SessionStart", command("sleep 0.2; date"), "PASS", &[]);
     output_that_nobody_sees("Stop", command("echo $$"), "PASS", &[]);
     a_variable_for_the_session("SessionStart", command("echo 'export A=1' >> \"$CLAUDE_ENV_FILE\""), "PASS", &[]);
     a_missing_script("Stop", command("sh \"$CLAUDE_PROJECT_DIR\"/gone.sh"), "FAIL", &["WIRE-013"]);

@@ -59,7 +59,7 @@ cases! { judges:
     #[cfg(target_os = "linux")]
     children_that_stay("Stop", "sleep 300 &", "FAIL", &["GROW-002"]);
     children_that_end_by_themselves("Stop", "sleep 3 &", "PASS", &[]);
-    an_event_that_never_comes("Notification", "true", "INDETERMINATE", &["SESSION-004"]);
+    an_event_that_no_turn_has("Notification", "true", "PASS", &[]);
     a_hook_that_only_fails("Stop", "./missing.sh", "INDETERMINATE", &["SESSION-004"]);
 }
 

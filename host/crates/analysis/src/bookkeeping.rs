@@ -1,10 +1,18 @@
-//! Tells a server's bookkeeping from the user's data, by its name or by what it holds.
+//! Tells a server's bookkeeping from the user's data: by its name, by what it holds, or by how it moves.
 
+use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use hookproof_model::Change;
+use hookproof_model::recording::{Moment, NoiseMask};
 use hookproof_model::text::words_of;
+use hookproof_model::{Change, SourceKind};
+
+use super::intervals::Timeline;
+use super::noise::record_of;
+
+/// How many read-only tools must move a place alike for that to be the server's own.
+const SEVERAL: usize = 3;
 
 const FOLDERS: [&str; 11] = [
     "log",
@@ -72,6 +80,58 @@ fn names_bookkeeping(name: &str) -> bool {
         || (name.starts_with("tmp") && ending.is_empty())
 }
 
+/// Whether a file that counts as bookkeeping does so by its folder's name alone, as `logs/march.md` does.
+pub fn is_named_only_by_its_folder(file: &str) -> bool {
+    let path = Path::new(file);
+    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    let has_such_a_folder = path
+        .parent()
+        .into_iter()
+        .flatten()
+        .any(|folder| FOLDERS.contains(&folder.to_string_lossy().to_lowercase().trim_start_matches('.')));
+    has_such_a_folder
+        && could_be_a_store(file)
+        && !names_bookkeeping(&name)
+        && !words_of(&name).contains(&"log".into())
+}
+
+/// `name` is from the config's `bookkeeping`: the end of a path, a folder, a table, or the start of a key.
+pub fn is_called(name: &str, place: &str) -> bool {
+    let name = name.trim().trim_start_matches("./").trim_end_matches(['/', '*', ':']);
+    !name.is_empty()
+        && place.match_indices(name).any(|(at, _)| {
+            let (before, after) = (&place[..at], &place[at + name.len()..]);
+            let is_a_table = before.ends_with('.') && !before.contains('/');
+            (before.is_empty() || before.ends_with(['/', '\\', ':', '#']) || is_a_table)
+                && (after.is_empty() || after.starts_with(['/', '\\', ':', '#', '[', ' ']))
+        })
+}
+
+/// Whether the change is to a figure that a resource or a reader keeps for this very tool, such as its number of calls.
+pub fn is_a_gauge_of(tool: &str, change: &Change) -> bool {
+    let is_a_number = change.after.as_deref().is_some_and(|after| after.parse::<f64>().is_ok());
+    change.kind == SourceKind::Reader
+        && is_a_number
+        && change.place.split(['/', '#']).any(|step| step == tool)
+}
+
+/// The places that the repeats of every read-only tool moved, if those are several.
+pub fn moved_by_all_readers(timelines: &[Timeline]) -> Vec<NoiseMask> {
+    let readers =
+        Vec::from_iter(timelines.iter().filter(|timeline| timeline.case.tool.claims("readOnlyHint")));
+    if BTreeSet::from_iter(readers.iter().map(|reader| &reader.case.tool.name)).len() < SEVERAL {
+        return Vec::new();
+    }
+    let moved = readers.iter().map(|reader| {
+        let repeats = reader
+            .intervals
+            .iter()
+            .filter(|interval| interval.moment() == Moment::AfterCall && interval.calls_before > 0);
+        BTreeSet::from_iter(repeats.flat_map(|interval| &interval.changes).map(record_of))
+    });
+    moved.reduce(|all, one| &all & &one).into_iter().flatten().collect()
+}
+
 /// Such as `hook-logs/today.jsonl` or `command-log.txt`. For a tool, a `workout-log` could be the user's data.
 pub fn is_a_hooks_log(file: &str) -> bool {
     let path = Path::new(file);
@@ -95,7 +155,7 @@ pub fn could_be_a_store(file: &str) -> bool {
 pub fn makes_something_empty(change: &Change) -> bool {
     let is_empty = |after: &str| ["\"\"", "[]", "{}"].contains(&after) || after.starts_with("\"CREATE ");
     change.added_entries == 1
-        && change.kind != hookproof_model::SourceKind::Reader
+        && change.kind != SourceKind::Reader
         && (change.place.ends_with('/')
             || change.after.as_deref().is_some_and(is_empty) && !change.place.ends_with(']'))
 }

@@ -9,7 +9,7 @@ use hookproof_model::{Change, text};
 use serde_json::Value;
 use similar::{Algorithm, DiffTag};
 
-use super::rows;
+use super::{commits, rows};
 
 pub fn changes(part: &Part) -> Vec<Change> {
     let deltas = rows::without_new_ids(&part.deltas);
@@ -26,6 +26,7 @@ pub fn changes(part: &Part) -> Vec<Change> {
             }
         }
     }
+    commits::in_place_of_objects(&mut found);
     found
 }
 

@@ -1,12 +1,14 @@
 //! What the calls did to the state, as the suites get it.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use hookproof_model::recording::{Entry, Moment, TraceEvent};
 use hookproof_model::text::clip;
-use hookproof_model::{Change, Effect, Experiment, Gap, GapKind, Observation, Recording};
+use hookproof_model::{Change, Effect, Experiment, Gap, GapKind, Observation, Recording, SourceKind};
 
-use super::bookkeeping::{could_be_a_store, is_a_hooks_log, makes_something_empty};
+use super::bookkeeping::{
+    could_be_a_store, is_a_hooks_log, is_named_only_by_its_folder, makes_something_empty,
+};
 use super::gaps;
 use super::intervals::Timeline;
 use super::times::is_access_time;
@@ -24,15 +26,19 @@ pub fn of_calls(timeline: &Timeline) -> Observation {
         timeline.own_events().any(|event| matches!(event, TraceEvent::Wrote { bookkeeping: false, .. }));
     if timeline.case.tool.claims("readOnlyHint") {
         excuse_a_reader(&mut steps);
+        note_rewrites(&mut steps, timeline);
     } else if timeline.case.tool.is_handler {
         for change in steps.iter_mut().flat_map(|(_, changes)| changes) {
             change.bookkeeping |= is_a_hooks_log(&change.store);
         }
     } else if timeline.case.tool.is_declared_writer() && !wrote_data && !reaches_out(timeline) {
-        take_logs_for_data(&mut steps);
+        take_logs_for_data(&mut steps, timeline);
+    }
+    if !timeline.case.tool.claims("readOnlyHint") && !timeline.case.tool.is_handler {
+        gaps.extend(doubtful_logs(&steps, timeline));
     }
     let wrote = wrote_data || changes(&steps).any(|change| !change.bookkeeping);
-    gaps.extend(take_out_opaque_stores(&mut steps));
+    gaps.extend(take_out_opaque_stores(&mut steps, timeline));
     let effects = steps.into_iter().map(|(calls, changes)| effect(calls, changes)).collect();
     Observation { watched, effects, gaps, wrote }
 }
@@ -73,7 +79,12 @@ fn steps(timeline: &Timeline) -> Steps {
     }
     for blame in timeline.blames() {
         for ((_, changes), more) in steps.iter_mut().zip([&blame.first, &blame.repeat]) {
-            changes.extend(more.iter().filter(|change| !timeline.noise.covers(change)).cloned());
+            changes.extend(more.iter().filter(|change| !timeline.noise.covers(change)).map(|change| {
+                Change {
+                    bookkeeping: change.bookkeeping || timeline.is_known_bookkeeping(change),
+                    ..change.clone()
+                }
+            }));
         }
     }
     steps
@@ -88,30 +99,93 @@ fn excuse_a_reader(steps: &mut Steps) {
     }
 }
 
+/// A reader that saves a file as it was would overwrite another value, and may have done so in an earlier audit.
+fn note_rewrites(steps: &mut Steps, timeline: &Timeline) {
+    let all_deltas =
+        || timeline.intervals.iter().flat_map(|interval| &interval.set.parts).flat_map(|part| &part.deltas);
+    let is_rewritten = |path: &str| {
+        let mut calls = timeline.intervals.iter().filter(|interval| interval.calls > 0);
+        calls.all(|interval| interval.events.iter().any(|event| event.store() == Some(path)))
+            && all_deltas().all(|delta| delta.file.as_deref() != Some(path))
+    };
+    let written = timeline.own_events().filter_map(|event| match event {
+        TraceEvent::Wrote { path, bookkeeping: false } => Some(path),
+        _ => None,
+    });
+    let is_text = |path: &&String| {
+        [".txt", ".json", ".md", ".yaml", ".yml", ".toml"].iter().any(|end| path.ends_with(end))
+            || !path.contains('.')
+    };
+    let rewritten = BTreeSet::from_iter(written).into_iter().filter(is_text).find(|path| is_rewritten(path));
+    if let Some(((_, changes), path)) = steps.first_mut().zip(rewritten) {
+        changes.push(Change {
+            source: "files".into(),
+            kind: SourceKind::Files,
+            store: path.clone(),
+            place: path.clone(),
+            before: Some(r#""its content""#.into()),
+            after: Some(r#""the same, saved again""#.into()),
+            bookkeeping: true,
+            opaque: false,
+            added_bytes: 0,
+            added_entries: 0,
+        });
+    }
+}
+
 /// A name is no proof: a writer whose only effect is in a log or a cache keeps its data there.
-fn take_logs_for_data(steps: &mut Steps) {
+fn take_logs_for_data(steps: &mut Steps, timeline: &Timeline) {
     if changes(steps).all(|change| change.bookkeeping) {
         for change in steps.iter_mut().flat_map(|(_, changes)| changes) {
-            change.bookkeeping = !could_be_a_store(&change.store);
+            change.bookkeeping = !could_be_a_store(&change.store) || timeline.is_known_bookkeeping(change);
         }
     }
 }
 
+/// What repeats add to a file in a folder such as `logs` may be a diary's. A log of calls would name the tool.
+fn doubtful_logs(steps: &Steps, timeline: &Timeline) -> Vec<Gap> {
+    let added = || {
+        steps
+            .iter()
+            .skip(1)
+            .flat_map(|(_, changes)| changes)
+            .filter(|change| change.bookkeeping && change.added_bytes > 0)
+    };
+    let names_the_tool =
+        |change: &&Change| change.after.as_ref().is_some_and(|text| text.contains(&timeline.case.tool.name));
+    let logs = BTreeSet::from_iter(added().filter(names_the_tool).map(|change| &change.store));
+    let is_doubtful = |change: &&Change| {
+        !logs.contains(&change.store)
+            && is_named_only_by_its_folder(&change.store)
+            && !timeline.is_known_bookkeeping(change)
+    };
+    let gap = |change: &Change| {
+        let cause = format!(
+            "a repeat adds to {}, and only its folder's name says that this is no data",
+            change.store
+        );
+        Gap::new(GapKind::MaybeBookkeeping, &change.store, cause)
+    };
+    added().find(is_doubtful).map(gap).into_iter().collect()
+}
+
 /// Bytes that differ after a repeat may be new data, or only a new nonce.
-fn take_out_opaque_stores(steps: &mut Steps) -> Vec<Gap> {
+fn take_out_opaque_stores(steps: &mut Steps, timeline: &Timeline) -> Vec<Gap> {
     let repeats = steps.iter().skip(1).flat_map(|(_, changes)| changes);
-    let opaque: BTreeSet<String> = repeats
+    let opaque: BTreeMap<String, bool> = repeats
         .filter(|change| change.opaque && !change.bookkeeping)
-        .map(|change| change.place.clone())
+        .map(|change| {
+            (change.place.clone(), gaps::is_read_otherwise(&change.store, &change.source, timeline))
+        })
         .collect();
     for (_, changes) in steps {
-        changes.retain(|change| !(change.opaque && opaque.contains(&change.place)));
+        changes.retain(|change| !(change.opaque && opaque.contains_key(&change.place)));
     }
-    let gap = |place: String| {
+    let gap = |(place, _): (String, bool)| {
         let cause = format!("the bytes of {place} change on a repeat, and its format cannot be decoded");
         Gap::new(GapKind::Opaque, place, cause)
     };
-    opaque.into_iter().map(gap).collect()
+    opaque.into_iter().filter(|(_, is_read)| !is_read).map(gap).collect()
 }
 
 fn effect(calls: u32, mut changes: Vec<Change>) -> Effect {

@@ -8,6 +8,7 @@ use hookproof_model::text::clip;
 use hookproof_model::{Call, Gap, GapKind, Input, SourceKind};
 
 use super::intervals::Timeline;
+use super::witnesses;
 
 /// How many gaps of one kind are kept.
 const KEPT: usize = 5;
@@ -27,9 +28,15 @@ pub fn coverage(timeline: &Timeline) -> (Vec<String>, Vec<Gap>) {
             found.push(Gap::new(GapKind::OnlyNoise, &source.label, cause));
         }
     }
-    // What is kept elsewhere shows only through a probe or a reader.
-    let sees_beyond_files = live.iter().any(|source| source.kind != SourceKind::Files);
+    let is_a_witness = |source: &SourceInfo| {
+        source.kind == SourceKind::Reader && witnesses::is_proven(&source.label, timeline)
+    };
+    let has_a_witness = live.iter().any(|source| is_a_witness(source));
+    // What is kept elsewhere shows only through a probe, or a reader that was seen to show some of it.
+    let sees_beyond_files =
+        has_a_witness || live.iter().any(|source| source.configured || source.kind == SourceKind::Probe);
     found.extend(timeline.entries.iter().filter_map(|entry| match entry {
+        Entry::Gap(gap) if timeline.is_named_bookkeeping(&gap.place) => None,
         Entry::Gap(gap) if gap.kind != GapKind::Remote || !sees_beyond_files => Some(gap.clone()),
         _ => None,
     }));
@@ -46,13 +53,19 @@ pub fn coverage(timeline: &Timeline) -> (Vec<String>, Vec<Gap>) {
             timeline
                 .own_events()
                 .filter_map(|event| unseen(event, &live))
-                .filter(|gap| !(has_failed && has_a_probe(gap))),
+                .filter(|gap| !(has_failed && has_a_probe(gap)))
+                .filter(|gap| {
+                    !(has_a_witness
+                        && gap.kind == GapKind::Connection
+                        && witnesses::use_address(&gap.place, timeline))
+                }),
         );
         if !live.iter().any(|source| source.configured) {
             found.extend(escape_of_a_mod(timeline));
         }
         found.extend(cut_short(timeline));
         found.extend(noisy_digests(timeline));
+        found.extend(timeline.shared.iter().cloned());
     }
 
     let mut gaps: Vec<Gap> = Vec::new();
@@ -65,6 +78,18 @@ pub fn coverage(timeline: &Timeline) -> (Vec<String>, Vec<Gap>) {
     watched.retain(|description| !description.is_empty());
     watched.dedup();
     (watched, gaps)
+}
+
+/// Whether a file that cannot be decoded is read by another source than the one, `by`, that only saw its bytes.
+pub fn is_read_otherwise(file: &str, by: &str, timeline: &Timeline) -> bool {
+    let mut others =
+        timeline.sources().filter(|source| source.label != by && source.kind != SourceKind::Files);
+    others.any(|source| {
+        let reads_it = source.reads.anything
+            || source.reads.paths.iter().any(|root| Path::new(file).starts_with(root))
+            || (source.kind == SourceKind::Reader && witnesses::is_proven(&source.label, timeline));
+        reads_it && lasted(source, timeline) && !is_all_noise(source, timeline)
+    })
 }
 
 /// Whether the source is part of the snapshot after the last call.

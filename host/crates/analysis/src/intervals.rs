@@ -3,11 +3,11 @@
 use std::collections::{BTreeSet, HashSet};
 
 use hookproof_model::recording::{Blame, Entry, Moment, Purpose, SnapshotSet, SourceInfo, TraceEvent};
-use hookproof_model::{Case, Change, Input, Recording, SourceKind};
+use hookproof_model::{Case, Change, Gap, Input, Recording, SourceKind};
 use serde_json::Value;
 
 use super::noise::Noise;
-use super::{diff, times};
+use super::{bookkeeping, diff, other_clients, times};
 
 /// What happened between two snapshots.
 pub struct Interval<'a> {
@@ -50,6 +50,8 @@ pub struct Timeline<'a> {
     pub entries: &'a [Entry],
     pub intervals: Vec<Interval<'a>>,
     pub noise: Noise,
+    /// Where another client's changes could not be told from the calls'.
+    pub shared: Vec<Gap>,
 }
 
 impl<'a> Timeline<'a> {
@@ -82,12 +84,15 @@ impl<'a> Timeline<'a> {
                     let changes: Vec<Change> = set.parts.iter().flat_map(diff::changes).collect();
                     if set.moment == Moment::Idle {
                         // While a timer runs, a file that moves may be a call's late write.
-                        noise.learn(
-                            changes
-                                .iter()
-                                .filter(|change| !began_pending || change.kind != SourceKind::Files),
-                            !began_pending,
-                        );
+                        let (databases, others): (Vec<_>, Vec<_>) = changes
+                            .iter()
+                            .filter(|change| !began_pending || change.kind != SourceKind::Files)
+                            .partition(|change| other_clients::made(change, &events, entries));
+                        noise.learn(others, !began_pending);
+                        noise.learn(databases, false);
+                    }
+                    if set.moment == Moment::AfterRefusal {
+                        noise.learn_records(&changes);
                     }
                     let events = std::mem::take(&mut events);
                     intervals.push(Interval {
@@ -104,35 +109,49 @@ impl<'a> Timeline<'a> {
                 _ => {}
             }
         }
+        let mut timeline = Self { case, entries, intervals: Vec::new(), noise, shared: Vec::new() };
         for interval in &mut intervals {
-            let (noisy, mut changes): (Vec<_>, Vec<_>) =
-                interval.changes.drain(..).partition(|change| noise.covers(change));
-            for change in &mut changes {
-                change.bookkeeping |= noise.is_a_request_log(change);
-            }
-            // A file in which only noise moved was not written on the tool's account.
-            let is_only_noise = |path: &String| {
-                let mut own = noisy.iter().chain(&changes).filter(|change| change.store == *path).peekable();
-                own.peek().is_some()
-                    && own.all(|change| noise.covers(change) || noise.is_a_request_log(change))
-            };
-            interval
-                .events
-                .retain(|event| !matches!(event, TraceEvent::Wrote { path, .. } if is_only_noise(path)));
-            for saved in interval
-                .events
-                .iter()
-                .filter_map(|event| event.store())
-                .filter(|path| times::is_a_document(path))
-            {
-                let is_its_size = |change: &Change| times::is_size_after_a_save(change, saved);
-                if changes.iter().any(is_its_size) && changes.iter().all(|change| change.store != saved) {
-                    changes.retain(|change| !is_its_size(change));
-                }
-            }
-            interval.changes = changes;
+            timeline.take_out_noise(interval);
         }
-        Self { case, entries, intervals, noise }
+        timeline.shared = other_clients::take_out(&mut intervals, entries);
+        Self { intervals, ..timeline }
+    }
+
+    /// Whether the change is to the server's own records, by the config's word or by how that place moves.
+    pub fn is_known_bookkeeping(&self, change: &Change) -> bool {
+        self.noise.is_a_request_log(change)
+            || self.is_named_bookkeeping(&change.place)
+            || bookkeeping::is_a_gauge_of(&self.case.tool.name, change)
+    }
+
+    pub fn is_named_bookkeeping(&self, place: &str) -> bool {
+        self.case.expectations.bookkeeping.iter().any(|name| bookkeeping::is_called(name, place))
+    }
+
+    fn take_out_noise(&self, interval: &mut Interval) {
+        let (noisy, mut changes): (Vec<_>, Vec<_>) =
+            interval.changes.drain(..).partition(|change| self.noise.covers(change));
+        for change in &mut changes {
+            change.bookkeeping |= self.is_known_bookkeeping(change);
+        }
+        // A file in which only noise moved was not written on the tool's account.
+        let is_only_noise = |path: &String| {
+            let mut own = noisy.iter().chain(&changes).filter(|change| change.store == *path).peekable();
+            own.peek().is_some()
+                && own.all(|change| self.noise.covers(change) || self.is_known_bookkeeping(change))
+        };
+        interval
+            .events
+            .retain(|event| !matches!(event, TraceEvent::Wrote { path, .. } if is_only_noise(path)));
+        for saved in
+            interval.events.iter().filter_map(|event| event.store()).filter(|path| times::is_a_document(path))
+        {
+            let is_its_size = |change: &Change| times::is_size_after_a_save(change, saved);
+            if changes.iter().any(is_its_size) && changes.iter().all(|change| change.store != saved) {
+                changes.retain(|change| !is_its_size(change));
+            }
+        }
+        interval.changes = changes;
     }
 
     pub fn is_traced(&self) -> bool {
@@ -184,6 +203,18 @@ impl<'a> Timeline<'a> {
             .any(|interval| interval.is_the_tools() && interval.data_changes().next().is_some())
     }
 
+    /// Whether the store changed in two intervals with no call.
+    pub fn keeps_moving(&self, store: &str) -> bool {
+        let idle = self.intervals.iter().filter(|interval| interval.moment() == Moment::Idle);
+        idle.filter(|interval| interval.changes.iter().any(|change| change.store == store)).count() > 1
+    }
+
+    pub fn repeats_changed_data(&self) -> bool {
+        let mut repeats =
+            self.intervals.iter().filter(|interval| interval.calls > 0 && interval.calls_before > 0);
+        repeats.any(|interval| interval.data_changes().next().is_some())
+    }
+
     /// Whether the last interval holds a change that is not known to be noise.
     pub fn is_still_moving(&self) -> bool {
         self.intervals.last().is_some_and(|last| !last.changes.is_empty())
@@ -206,7 +237,10 @@ impl<'a> Timeline<'a> {
         calls().filter(|interval| is_reader || interval.calls_before > 0).any(|interval| {
             // A reader that shows a file's new content needs no other explanation.
             let wrote = interval.data_changes().any(|change| is_the_servers(interval, change));
-            !wrote && interval.data_changes().any(|change| !(calls_were_quick && moves_each_time(change)))
+            !wrote
+                && interval
+                    .data_changes()
+                    .any(|change| !(calls_were_quick && masks.len() > 1 && moves_each_time(change)))
         })
     }
 }

@@ -54,7 +54,7 @@ impl Footprint {
             }
             print.logs.extend(owned(bookkeeping_of(interval)));
             let is_unsure = match interval.moment() {
-                Moment::Start => continue,
+                Moment::Start | Moment::AfterRefusal => continue,
                 Moment::AfterCall => {
                     print.left_pending |= interval.set.pending;
                     print.note_call(interval, &touched, changed);

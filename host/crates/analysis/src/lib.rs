@@ -4,12 +4,15 @@
 pub mod background;
 pub mod blame;
 mod bookkeeping;
+mod commits;
 mod diff;
 mod effects;
+mod error_words;
 mod gaps;
 mod intervals;
 pub mod late;
 mod noise;
+mod other_clients;
 mod real;
 mod rows;
 pub mod search;
@@ -18,8 +21,9 @@ mod second_setup;
 mod tests;
 mod times;
 pub mod usable;
+pub mod witnesses;
 
-pub use bookkeeping::is_bookkeeping;
+pub use bookkeeping::{is_bookkeeping, moved_by_all_readers};
 pub use diff::merge;
 pub use effects::from_last_reset;
 use hookproof_model::recording::{Entry, Moment, Purpose};

@@ -27,18 +27,27 @@ impl Noise {
         for change in changes {
             masks.extend(Self::masks_of(change));
             if by_a_request {
-                masks.extend(log_of(change));
+                masks.extend(change.before.is_none().then(|| record_of(change)));
             }
         }
+        self.count(masks);
+    }
+
+    fn count(&mut self, masks: HashSet<NoiseMask>) {
         for mask in masks {
             let count = self.0.entry(mask).or_default();
             *count = INTERVALS.min(*count + 1);
         }
     }
 
-    /// Whether the change adds to a place that any request adds to, in whatever words.
+    /// Takes in what moved for one call that the server refused.
+    pub fn learn_records(&mut self, changes: &[Change]) {
+        self.count(changes.iter().map(record_of).collect());
+    }
+
+    /// Whether any request, or any call, moves that place in that way, in whatever words.
     pub fn is_a_request_log(&self, change: &Change) -> bool {
-        !self.0.is_empty() && log_of(change).is_some_and(|mask| self.has(&mask))
+        !self.0.is_empty() && self.has(&record_of(change))
     }
 
     pub fn confirm(&mut self, masks: impl IntoIterator<Item = NoiseMask>) {
@@ -91,8 +100,11 @@ impl Noise {
     }
 }
 
-fn log_of(change: &Change) -> Option<NoiseMask> {
-    change.before.is_none().then(|| (change.source.clone(), without_numbers(&change.place)))
+/// Stands for all that is added beside what the change adds, or else for each further change in its place.
+pub fn record_of(change: &Change) -> NoiseMask {
+    let place =
+        if change.before.is_none() { without_numbers(&change.place) } else { format!("~ {}", change.place) };
+    (change.source.clone(), place)
 }
 
 fn all_parts(value: &Value, inside: &str, is_masked: &dyn Fn(&str) -> bool) -> bool {

@@ -2,14 +2,13 @@
 //! without `isError`. Repeating one is no more evidence than repeating any other error. A wrong guess
 //! here costs a PASS, and never gives one.
 
-use hookproof_model::text::words_of;
 use hookproof_model::{Call, json};
 use serde_json::Value;
 
+use super::error_words::{reads_as_an_error, reports_a_miss};
+
 /// A longer reply is data, whatever it starts with. A stack trace fits.
 const LONGEST_ERROR: usize = 16 << 10;
-/// In a longer text, "not found" may be about anything.
-const LONGEST_MISS: usize = 300;
 
 /// The text of a result that says it is an error. With `is_guess`, the arguments were made up, and
 /// it also counts if it says that there is no such thing.
@@ -22,9 +21,9 @@ pub fn error_in(call: &Call, is_guess: bool) -> Option<String> {
         _ => return None,
     };
     let is_error = match json::parse(&text) {
-        Ok(Value::String(quoted)) => opens_as_error(&quoted),
+        Ok(Value::String(quoted)) => reads_as_an_error(&quoted),
         Ok(value) => is_error_object(&value),
-        Err(_) => opens_as_error(&text),
+        Err(_) => reads_as_an_error(&text),
     };
     (is_error || (is_guess && reports_a_miss(&text))).then_some(text)
 }
@@ -40,33 +39,29 @@ fn is_error_object(value: &Value) -> bool {
         Value::Object(members) => !members.is_empty(),
         other => *other == true,
     };
+    // A record of many members may be about something else that has failed, such as a job.
+    let size = value.as_object().map_or(0, serde_json::Map::len);
+    let is_failure = |key: &str, said: &Value| match (said.as_str(), said.as_u64()) {
+        (Some(word), _) => {
+            word.eq_ignore_ascii_case("error") && (size <= 3 || ["status", "result"].contains(&key))
+        }
+        (_, Some(code)) => key == "status" && size <= 3 && (400..600).contains(&code),
+        _ => false,
+    };
     // Such as `{"notes.txt": {"result": "error"}}`.
     let wrapped =
         value.as_object().filter(|members| members.len() == 1).and_then(|only| only.values().next());
     has_error
-        || ["status", "result"].iter().any(|key| value[key] == "error")
-        || value["success"] == false
-        || value["isError"] == true
+        || ["status", "result", "state", "type"].iter().any(|key| is_failure(key, &value[key]))
+        || ["success", "ok", "succeeded"].iter().any(|key| value[key] == false)
+        || ["isError", "is_error"].iter().any(|key| value[key] == true)
+        || value["errors"].as_array().is_some_and(|errors| !errors.is_empty() && size <= 2)
+        || (size <= 3
+            && ["message", "detail", "result"]
+                .iter()
+                .filter_map(|key| value[key].as_str())
+                .any(reads_as_an_error))
         || wrapped.is_some_and(is_error_object)
-}
-
-fn opens_as_error(text: &str) -> bool {
-    let line = text.trim_start().lines().next().unwrap_or_default();
-    let label = line.split_once(':').map(|(label, _)| label);
-    let words = words_of(label.unwrap_or(line));
-    match words.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-        ["no" | "last", ..] => false,
-        ["error"] | [_, "error"] | ["failed" | "unable", "to", ..] | ["unknown", "tool", ..] => true,
-        ["error", ..] | [_, _, "error"] | ["traceback", ..] => label.is_some(),
-        _ => false,
-    }
-}
-
-fn reports_a_miss(text: &str) -> bool {
-    text.len() <= LONGEST_MISS && {
-        let words = format!(" {} ", words_of(text).join(" "));
-        [" not found ", " not be found ", " not exist ", " no such "].iter().any(|miss| words.contains(miss))
-    }
 }
 
 #[cfg(test)]
@@ -97,6 +92,24 @@ mod tests {
             r#"{"success": false}"#,
             r#"{"notes.txt": {"result": "error"}}"#,
             r#"{"error": {"code": 7}}"#,
+            r#"{"ok": false}"#,
+            r#"{"status": 401, "title": "No entry"}"#,
+            r#"{"errors": [{"message": "x"}], "data": null}"#,
+            r#"{"message": "Bad credentials"}"#,
+            r#"{"result": "Invalid table index. Document has 0 tables."}"#,
+            "Invalid API key",
+            "401 Unauthorized",
+            "HTTP 503",
+            "Request failed with status code 500",
+            "Could not connect to the database",
+            "Couldn't open notes.db",
+            "Permission denied",
+            "API_KEY is not set",
+            "The parameter `id` is required.",
+            "Fehler: Datenbank nicht erreichbar",
+            "Ungültiger Schlüssel",
+            "Erreur : fichier introuvable",
+            "错误：连接失败",
         ] {
             assert!(is_error(text, false), "{text}");
         }
@@ -112,6 +125,11 @@ mod tests {
             "Last error: none",
             "3 lines match\nError: locked",
             "No results found for 'sample'",
+            "404 notes",
+            "Failed tests: 0",
+            "12 passed, 0 failed",
+            "Note 1: the backup failed\nNote 2: buy milk",
+            r#"{"id": 7, "type": "error", "title": "Crash", "message": "Invalid index"}"#,
             r#"{"error": null, "items": []}"#,
             r#"{"error": 3, "warning": 9}"#,
             r#"[{"status": "error"}]"#,

@@ -138,7 +138,9 @@ impl Guesser<'_> {
                         .cloned(),
                 );
             }
-        } else if ends_in(&words, &["start", "offset", "skip"]) {
+        } else if ends_in(&words, &["start", "offset", "skip", "index", "idx", "position", "pos"])
+            && !has_any(&words, &["end"])
+        {
             guesses.push(0.into());
         } else if has_any(&words, &["ttl", "expire", "expiry", "expiration"]) {
             guesses.push(3600.into());

@@ -14,6 +14,7 @@ mod samples;
 mod search;
 mod second;
 mod variants;
+mod witnesses;
 mod wording;
 
 use std::time::Duration;
@@ -27,6 +28,7 @@ pub use samples::holds_a_stand_in;
 pub use search::Search;
 pub use second::{Second, second};
 use serde_json::{Map, Value, json};
+pub use witnesses::witnesses;
 
 use hookproof_model::{Corrections, Tool, json};
 

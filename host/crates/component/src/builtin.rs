@@ -67,6 +67,8 @@ pub static BUILTINS: &[Builtin] = &[
     builtin!(probe "http"),
     builtin!(probe "postgres"),
     builtin!(probe "redis"),
+    builtin!(probe "mysql"),
+    builtin!(probe "mongodb"),
 ];
 
 pub fn builtin_names(kind: Kind) -> impl Iterator<Item = &'static str> {

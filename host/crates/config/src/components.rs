@@ -89,9 +89,14 @@ pub enum Builtin {
     Http,
     Postgres,
     Redis,
+    Mysql,
+    Mongodb,
 }
 
 impl Builtin {
+    /// Those whose config is a URL.
+    pub const DATABASES: [Self; 4] = [Self::Postgres, Self::Redis, Self::Mysql, Self::Mongodb];
+
     pub fn name(self) -> &'static str {
         match self {
             Self::Files => "files",
@@ -99,6 +104,8 @@ impl Builtin {
             Self::Http => "http",
             Self::Postgres => "postgres",
             Self::Redis => "redis",
+            Self::Mysql => "mysql",
+            Self::Mongodb => "mongodb",
         }
     }
 }

@@ -35,6 +35,9 @@ pub struct Config {
     pub probes: Vec<ToolEntry>,
     /// How to snapshot the state for tools that have no `stateProbe` of their own. The default is `auto`.
     pub state_probe: Option<StateProbe>,
+    /// Files, folders and tables that hold the server's own records, such as a log, and none of the user's data.
+    #[serde(default)]
+    pub bookkeeping: Vec<String>,
     /// Programs that the server needs, such as its database. They are started before it, and stopped after it.
     #[serde(default)]
     pub services: Vec<ServiceEntry>,
@@ -81,6 +84,9 @@ pub struct ServerEntry {
     pub headers: BTreeMap<String, String>,
     #[serde(default)]
     pub oauth: OAuth,
+    /// The revision of MCP to speak. The default is the one that Claude Code would.
+    #[schemars(extend("enum" = ["2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25", "2026-07-28"]))]
+    pub protocol: Option<String>,
 }
 
 #[derive(Debug, Deserialize, JsonSchema)]

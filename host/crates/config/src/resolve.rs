@@ -210,7 +210,7 @@ impl Resolver<'_> {
                 spec.grants.http.push(servers::web_url(&url)?.origin().ascii_serialization());
                 json!({ "url": url, "headers": headers })
             }
-            Builtin::Postgres | Builtin::Redis => {
+            Builtin::Postgres | Builtin::Redis | Builtin::Mysql | Builtin::Mongodb => {
                 let DatabaseConfig { url } = self.typed(config, pointer)?;
                 let named = Database::named(builtin, &url, self.folder, self.context.console.secrets());
                 *spec = named.map_err(|error| {

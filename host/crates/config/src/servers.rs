@@ -93,7 +93,7 @@ pub fn resolve(
         ));
     }
     let name = entry.name.take().unwrap_or_default();
-    Ok(Server { name, endpoint: endpoint(entry, &cwd, pointer, source)? })
+    Ok(Server { name, protocol: entry.protocol.take(), endpoint: endpoint(entry, &cwd, pointer, source)? })
 }
 
 pub fn unset_variable(name: &str, pointer: &str, source: &Source) -> UserError {

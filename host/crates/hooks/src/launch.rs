@@ -134,7 +134,7 @@ pub async fn server(
         headers.retain(|name, _| !more.keys().any(|other| other.eq_ignore_ascii_case(name)));
         headers.extend(more);
     }
-    Ok(Server { name: server.name.clone(), endpoint })
+    Ok(Server { name: server.name.clone(), ..endpoint.into() })
 }
 
 /// Claude Code keeps these from the helper of a repository or a plugin. A proxy's URL stays, as nothing works without it.

@@ -12,6 +12,7 @@ use super::score;
 const CHANGES_SHOWN: usize = 10;
 /// How many characters of each string in the arguments are kept.
 const ARGUMENT_LENGTH: usize = 2000;
+const REPLY_LENGTH: usize = 200;
 
 /// Each result comes with its suite's weight.
 pub fn tool_report(
@@ -49,6 +50,10 @@ pub fn tool_report(
             .fold(0, u32::saturating_add),
         replied: facts.is_some_and(|facts| facts.replied),
         args,
+        reply: facts
+            .filter(|facts| facts.replied && facts.case.is_guess)
+            .and_then(|facts| facts.calls.iter().find(|call| call.succeeded()))
+            .map(|call| text::clip(call.output().trim(), REPLY_LENGTH).into()),
         setup,
         suite_results: results.into_iter().map(|(result, _)| result).collect(),
         state: facts

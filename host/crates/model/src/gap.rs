@@ -4,6 +4,10 @@ use serde::{Deserialize, Serialize};
 
 use super::Address;
 
+/// The usual ports of the databases that have a built-in probe.
+const DATABASES: [(u16, &str); 4] =
+    [(5432, "postgres"), (3306, "mysql"), (27017, "mongodb"), (6379, "redis")];
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Gap {
     pub kind: GapKind,
@@ -42,6 +46,10 @@ pub enum GapKind {
     OnlyNoise,
     /// Something else writes to a store in which its writes cannot be told from the tool's.
     Busy,
+    /// A call set a timer that runs for longer than the audit waits.
+    Timer,
+    /// A repeat adds to a file that only its folder's name shows to be bookkeeping.
+    MaybeBookkeeping,
 }
 
 impl Gap {
@@ -62,13 +70,16 @@ impl Gap {
     /// What gets the user a verdict.
     pub fn next_step(&self) -> String {
         match (self.kind, Address::parse(&self.place)) {
-            (GapKind::Connection, Some(address)) => {
-                let (kind, other) =
-                    if address.port == 6379 { ("redis", "postgres") } else { ("postgres", "redis") };
-                format!(
-                    r#"name a `stateProbe` that reads what is kept there, such as ["auto", {{"builtin": "{kind}", "config": {{"url": "{kind}://USER:PASSWORD@{address}"}}}}]. There are also "{other}" and "http""#
+            (GapKind::Connection, Some(address)) => match DATABASES.iter().find(|(port, _)| *port == address.port) {
+                Some((_, kind)) => format!(
+                    r#"name a `stateProbe` that reads what is kept there, such as ["auto", {{"builtin": "{kind}", "config": {{"url": "{kind}://USER:PASSWORD@{address}"}}}}]"#
+                ),
+                None => concat!(
+                    r#"name a `stateProbe` that reads what is kept there: a tool that lists it, as in ["auto", {"tool": "NAME"}]; "#,
+                    "a built-in probe (postgres, mysql, mongodb, redis or http); or your own, from `hookproof new probe`"
                 )
-            }
+                .into(),
+            },
             (_, Some(address)) if self.lacks_a_service() => {
                 format!(
                     r#"start what listens there inside the sandbox, with "services": [{{"command": [...], "ready": "{address}"}}]"#
@@ -82,14 +93,25 @@ impl Gap {
         match self.kind {
             GapKind::NoProbe => "remove that key, or name a probe",
             GapKind::NotWanted => "record again with this suite",
-            GapKind::Remote | GapKind::Connection => "name a `stateProbe` that reads what is kept there",
+            GapKind::Remote => {
+                r#"name a `stateProbe` that reads what is kept there, such as {"tool": "NAME"} for a tool that lists it"#
+            }
+            GapKind::Connection => "name a `stateProbe` that reads what is kept there",
             GapKind::RefusedConnection => "let it have the network, with --allow-writes on scratch data",
             GapKind::RefusedWrite => {
                 "use --allow-writes on scratch data. The sandbox takes writes only to your own files in home, the project, the temporary folder and the paths in a server's `args` and `env`"
             }
             GapKind::Unreadable => "fix that, or name a `stateProbe` that can read it",
             GapKind::TooLarge => "raise the limit, or audit a smaller copy of the data",
-            GapKind::Opaque => "name a `stateProbe` that shows its content, such as a tool that lists it",
+            GapKind::Opaque => {
+                r#"name a `stateProbe` that shows its content: a tool that lists it, as in ["auto", {"tool": "NAME"}], or your own, from `hookproof new probe`"#
+            }
+            GapKind::Timer => {
+                "raise that limit. If the timer writes nothing, name a `stateProbe` in place of \"auto\""
+            }
+            GapKind::MaybeBookkeeping => {
+                r#"name it in "bookkeeping" if it is a log or a cache; if it is data, move it out of that folder"#
+            }
             GapKind::Unwatched => "add \"auto\" to `stateProbe`, or a probe for that file",
             GapKind::Untraced => "audit on Linux, with the trace or the sandbox",
             GapKind::Unattributed => "audit this tool alone, with --tool",

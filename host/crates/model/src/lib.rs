@@ -56,7 +56,7 @@ pub use limits::{Limit, Limits};
 pub use permissions::Permissions;
 pub use ports::{Caller, Console, Context, Experiments, Location, Target};
 pub use recording::Recording;
-pub use scenario::{Budget, Case, Corrections, Expectations, HookCall, HookInput, Scenario, Step};
+pub use scenario::{Budget, Case, Corrections, Expectations, HookCall, HookInput, Scenario, Step, Witness};
 pub use secrets::Secrets;
 pub use server::{Endpoint, Handler, Launch, OAuth, Server, Service, TargetSpec, ToolMod};
 pub use state::{Change, Effect, Observation, SourceKind, View};

@@ -28,11 +28,12 @@ pub enum Limit {
     GrowthCalls,
     Resources,
     HookRuns,
+    TimerSeconds,
 }
 
 impl Limit {
     /// Each limit with its name and its default.
-    pub const ALL: [(Self, &str, u32); 21] = [
+    pub const ALL: [(Self, &str, u32); 22] = [
         (Self::ConfigMiB, "configMiB", 16),
         (Self::ReportMiB, "reportMiB", 256),
         (Self::JsonDepth, "jsonDepth", 128),
@@ -54,6 +55,7 @@ impl Limit {
         (Self::GrowthCalls, "growthCalls", 200),
         (Self::Resources, "resources", 50),
         (Self::HookRuns, "hookRuns", 500),
+        (Self::TimerSeconds, "timerSeconds", 35),
     ];
 
     pub fn named(name: &str) -> Result<Self, UserError> {

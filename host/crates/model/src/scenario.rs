@@ -59,6 +59,8 @@ pub enum Step {
     Setup(SetupCall),
     /// Calls that prepare the state further, tried in turn until one works. None need do so.
     TrySetup(Vec<SetupCall>),
+    /// Has this tool, with these arguments, show the state in each snapshot, if it works.
+    Witness(Witness),
     /// Snapshots with no call between them. All that changes after this is the tool's doing.
     Baseline,
     /// Tries the arguments in turn. The first that work are those of each `Repeat`.
@@ -74,6 +76,16 @@ pub enum Step {
     FindNoise,
     /// One call with other arguments, which no cache has seen.
     Varied(Value),
+}
+
+/// One of the server's listing or searching tools, as a way to read a store that cannot be decoded.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Witness {
+    pub tool: String,
+    /// They are tried in turn.
+    pub candidates: Vec<Value>,
+    /// What the audited tool has stored already. To show one of these is to see the store.
+    pub stored: Vec<String>,
 }
 
 /// What an error message may change in made-up arguments.
@@ -116,12 +128,15 @@ impl Budget {
     }
 }
 
-/// What the user's `probes` entry says of the tool.
+/// What the user's config says of the tool.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Expectations {
     pub volatile: Vec<String>,
     pub nondeterministic: bool,
     pub appends: bool,
+    /// The files, folders and tables that the config's `bookkeeping` names.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub bookkeeping: Vec<String>,
 }
 
 impl Case {

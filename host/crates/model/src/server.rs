@@ -15,6 +15,14 @@ pub struct Server {
     /// Empty if the user gave none; the server's own name then serves.
     pub name: String,
     pub endpoint: Endpoint,
+    /// The revision of MCP to speak. Without one, it is found as Claude Code finds it.
+    pub protocol: Option<String>,
+}
+
+impl From<Endpoint> for Server {
+    fn from(endpoint: Endpoint) -> Self {
+        Self { name: String::new(), endpoint, protocol: None }
+    }
 }
 
 #[derive(Clone, Debug)]

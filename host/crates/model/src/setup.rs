@@ -87,15 +87,16 @@ pub fn data_of(call: &Call) -> Value {
     }
 }
 
-/// Such as `'name': 'notes'`, `**ID:** 7`, "saved with ID m-17", a bare UUID, or "added entry 17000-0".
+/// Such as `'name': 'notes'`, `**ID:** 7`, "saved with ID m-17", a bare UUID, "added entry 17000-0", or `TASK-1`.
 fn named_values(text: &str) -> impl Iterator<Item = (String, &str)> {
     #[expect(clippy::unwrap_used, reason = "the patterns are constants")]
-    static FORMS: LazyLock<[Regex; 4]> = LazyLock::new(|| {
+    static FORMS: LazyLock<[Regex; 5]> = LazyLock::new(|| {
         [
             r#"(?-u)\b(\w+)['"*]* ?[:=]\** ?(?:'([ -&(-~]+)'|"([ !#-~]+)"|`([\w./-]+)`|([\w./-]*\w))"#,
             r#"(?i-u)\b(id|key|slug) ['"`#]?([\w-]*\d[\w-]*)"#,
             r"(?-u)()(?:\b([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})|#(\d+))\b",
             r"(?-u)\b([a-z]+) (\d[\w-]{7,})",
+            r"(?m-u)()(?:^[ \t*\[`-]*([A-Za-z]{1,12}-\d+(?:\.\d+)*)|\b([A-Z]{2,12}-\d+))\b",
         ]
         .map(|form| Regex::new(form).unwrap())
     });
@@ -123,6 +124,8 @@ mod tests {
         for (text, id) in [
             ("Saved the memo with ID m-1a2b.", "m-1a2b"),
             ("**ID:** `t_7`", "t_7"),
+            ("Open tasks\n  TASK-1 - Write docs", "TASK-1"),
+            ("- doc-2 Journal", "doc-2"),
             ("[{'id': 'x'}]", "x"),
             ("Created issue #12", "12"),
             ("Made 3f2b8c1e-7d4a-4e9b-a6c5-a1b2c3d4e5f6.", "3f2b8c1e-7d4a-4e9b-a6c5-a1b2c3d4e5f6"),

@@ -97,7 +97,7 @@ impl Observer {
     pub fn activity(&self) -> Activity {
         match self.location.remote {
             Some(_) => Activity::Unknown,
-            None => self.environment.activity(self.probes.limits().duration(Limit::SettleSeconds)),
+            None => self.environment.activity(),
         }
     }
 
@@ -119,6 +119,11 @@ impl Observer {
 
     pub fn time_held(&self) -> Duration {
         self.environment.tracer().map(|tracer| tracer.time_held()).unwrap_or_default()
+    }
+
+    /// Whether it follows all that the server does, and not only the probes that the user named.
+    pub fn is_auto(&self) -> bool {
+        self.is_auto
     }
 
     pub fn is_watching(&self) -> bool {
@@ -167,7 +172,7 @@ impl Observer {
             }
             entries.extend(location.remote.iter().map(|place| {
                 let cause =
-                    format!("the server runs at {place}, and has no reader or resource that shows its state");
+                    format!("the server runs at {place}, and no reader or resource of its own was seen to show its state");
                 Entry::Gap(Gap::new(GapKind::Remote, place, cause))
             }));
         }

@@ -160,7 +160,13 @@ impl Probes {
             anything: !tools.is_empty() || (spec.component.is_some() && !http.is_empty()),
         };
         let info = SourceInfo { label, description, kind: SourceKind::Probe, reads, configured: true };
-        Ok(Source { info, probe, roots: (!read.is_empty()).then(|| read.clone()), request: None })
+        Ok(Source {
+            info,
+            probe,
+            roots: (!read.is_empty()).then(|| read.clone()),
+            request: None,
+            may_be_slow: false,
+        })
     }
 
     /// Readies a probe for each database that the target's config names. None is contacted yet.
@@ -212,7 +218,7 @@ impl Probes {
             reads: Reads::default(),
             configured: false,
         };
-        Source { info, probe, roots: None, request: Some(request) }
+        Source { info, probe, roots: None, request: Some(request), may_be_slow: false }
     }
 
     pub fn reader(&self, tool: &str, arguments: &Value) -> Source {
@@ -222,6 +228,11 @@ impl Probes {
             &json!({ "tool": tool, "args": arguments }),
             Input::tool(tool, arguments),
         )
+    }
+
+    /// A reader that is the only way to see some store, and so worth waiting for.
+    pub fn witness(&self, tool: &str, arguments: &Value) -> Source {
+        Source { may_be_slow: true, ..self.reader(tool, arguments) }
     }
 
     pub fn resource(&self, uri: &str) -> Source {
@@ -249,7 +260,7 @@ impl Probes {
             reads,
             configured: false,
         };
-        Source { info, probe, roots: Some(Vec::new()), request: None }
+        Source { info, probe, roots: Some(Vec::new()), request: None, may_be_slow: false }
     }
 
     /// Runs the `files` probe on these files as they were, and as they are.

@@ -23,6 +23,8 @@ pub struct Source {
     pub roots: Option<Vec<PathBuf>>,
     /// The request whose reply is all that the probe reads. An equal reply then needs no run of it.
     pub request: Option<Input>,
+    /// Whether that request may take as long as any call.
+    pub may_be_slow: bool,
 }
 
 impl Source {
@@ -78,8 +80,11 @@ impl Watched {
     pub async fn take(&mut self, mut access: Access, limits: &Limits) -> Result<(Part, Vec<Gap>), String> {
         let mut reply = None;
         if let Some((server, request)) = access.server.clone().zip(self.source.request.as_ref()) {
-            let deadline =
-                if self.source.info.configured { access.deadline } else { 2 * Source::READER_TIME };
+            let deadline = if self.source.info.configured || self.source.may_be_slow {
+                access.deadline
+            } else {
+                2 * Source::READER_TIME
+            };
             let call = server.call(request, deadline).await;
             reply = call.success().cloned();
             if reply.is_some() && reply == self.last_reply {

@@ -8,7 +8,8 @@ use std::time::{Duration, SystemTime};
 use hookproof_model::recording::{Reads, SourceInfo, TraceEvent};
 use hookproof_model::{Gap, SourceKind, View};
 use hookproof_system::{
-    Connection, Drained, Environment, Files, Kind, Node, Touch, Tracer, database_of, locate, sandbox,
+    Connection, Drained, Environment, Files, Handles, Kind, Listeners, Node, Touch, Tracer, database_of,
+    locate, sandbox,
 };
 
 use super::source::FILES;
@@ -68,6 +69,8 @@ pub struct Writes {
     /// The files that can be written with no call that the trace sees, as they were at the last look.
     held: BTreeMap<PathBuf, Option<Node>>,
     connections: Vec<Connection>,
+    /// All that it was ever seen to have. A connection to one stays among the server's own processes.
+    listeners: Listeners,
     /// Whether the last look may have come between a trapped call and its outcome.
     may_lag: bool,
     bytes_written: u64,
@@ -104,7 +107,11 @@ impl Writes {
     pub fn is_quiet(&self) -> bool {
         match &self.method {
             Method::Trace(tracer) => {
-                !tracer.has_news() && !self.may_lag && self.held.is_empty() && self.connections.is_empty()
+                !tracer.has_news()
+                    && !self.may_lag
+                    && self.held.is_empty()
+                    && self.connections.is_empty()
+                    && !tracer.shares_memory()
             }
             Method::Overlay | Method::OpenFiles => self.files.is_none(),
             Method::Nothing => true,
@@ -113,7 +120,7 @@ impl Writes {
 
     pub fn collect(&mut self, environment: &Environment, after_a_call: bool) -> Result<Written, Gap> {
         let since = self.last_look.replace(SystemTime::now());
-        let Drained { mut touched, refused, events, gaps, opened, .. } = match &self.method {
+        let Drained { mut touched, refused, events, gaps, opened, accepted, .. } = match &self.method {
             Method::Trace(tracer) => tracer.drain(),
             Method::Nothing => return Ok(Written::default()),
             _ => Drained { opened: true, ..Drained::default() },
@@ -142,8 +149,17 @@ impl Writes {
         } else {
             self.held.keys().cloned().collect()
         };
+        let is_own = |event: &TraceEvent| matches!(event, TraceEvent::Connected { address, .. } if self.listeners.has(address));
+        let has_a_client = accepted && written.events.extract_if(.., |event| is_own(event)).count() == 0;
+        written.events.retain(|event| !is_own(event));
+        let connected = |address| TraceEvent::Connected { address, refused: false };
+        written.events.extend(has_a_client.then(|| connected(self.listeners.client())));
         match &self.method {
             Method::Trace(tracer) => {
+                let may_have_shared = after_a_call && tracer.shares_memory();
+                written
+                    .events
+                    .extend(may_have_shared.then(|| connected("another program's shared memory".into())));
                 let mapped = tracer.mapped().into_iter().filter(|path| !self.is_scratch(path));
                 for path in mapped {
                     files.forget(&path);
@@ -213,11 +229,13 @@ impl Writes {
 
     /// Returns the files that are open for writing, and keeps the connections.
     fn open_handles(&mut self, environment: &Environment) -> Result<BTreeSet<PathBuf>, Gap> {
-        let (files, mut connections) = environment.open_handles().map_err(unlisted)?;
-        connections.retain(|Connection { address, .. }| {
+        let Handles { files, mut connections, listeners } = environment.open_handles().map_err(unlisted)?;
+        self.listeners.ports.extend(listeners.ports);
+        self.listeners.paths.extend(listeners.paths);
+        connections.retain(|Connection { address, is_accepted, .. }| {
             !self.is_scratch(address.as_ref())
                 && match &self.method {
-                    Method::Trace(tracer) => tracer.has_connected_to(address),
+                    Method::Trace(tracer) => *is_accepted || tracer.has_connected_to(address),
                     _ => !environment.containment().is_isolated(),
                 }
         });

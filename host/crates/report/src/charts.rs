@@ -135,6 +135,6 @@ mod tests {
             [0.0, 0.0, 0.001, 0.0, 4.0, 8.0, 16.0].map(|wait_ms| Turn { wait_ms, context_chars: 0 }).into();
         let charts = over_time(&Report::Session(SessionReport { by_turn, ..SessionReport::default() }), 4);
         assert_eq!(Vec::from_iter(charts.iter().map(|chart| chart.lines(2))), [["   █", " ▁██"]]);
-        assert_eq!(charts[0].bars[2].1, "turns 5 to 6: 8.0 ms");
+        assert_eq!(charts[0].bars[2].1, "turn 5 to turn 6: 8.0 ms");
     }
 }

@@ -1,5 +1,6 @@
 //! What the suites saw beside their findings, as one table for each suite.
 
+use hookproof_model::Verdict;
 use hookproof_model::report::{Report, Subject};
 use hookproof_model::text::{clip, printable};
 
@@ -47,4 +48,14 @@ pub fn facts(report: &Report, subjects: &[Subject]) -> Vec<Facts> {
         })
     };
     report.suites().into_iter().filter_map(table).collect()
+}
+
+/// Each tool that passed on made-up arguments, with the start of its reply on one line. It is printable.
+pub fn replies(subjects: &[Subject]) -> Vec<(String, String)> {
+    let reply = |subject: &Subject| {
+        let reply = subject.tool.filter(|_| subject.verdict() <= Verdict::Warn)?.reply.as_ref()?;
+        let line = Vec::from_iter(reply.split_whitespace()).join(" ");
+        Some((printable(&subject.name).into(), printable(&line).into()))
+    };
+    subjects.iter().filter_map(reply).take(ROWS).collect()
 }

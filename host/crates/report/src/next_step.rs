@@ -1,7 +1,7 @@
 //! The last line of a report.
 
 use hookproof_model::Verdict;
-use hookproof_model::report::Report;
+use hookproof_model::report::{Finding, Report};
 use hookproof_model::text::{clip, printable};
 
 use super::groups::by_importance;
@@ -9,10 +9,14 @@ use super::groups::by_importance;
 /// What the reader should do now.
 pub fn next_step(report: &Report) -> String {
     let subjects = report.subjects_worst_first();
-    let worst = by_importance(&subjects)
-        .first()
-        .filter(|(_, finding)| finding.counts())
-        .map(|&(index, finding)| (&subjects[index], finding));
+    let mut counting = by_importance(&subjects);
+    counting.retain(|(_, finding)| finding.counts());
+    // What a description lacks can wait until the tools have their verdicts.
+    let is_pressing = |finding: &Finding| {
+        finding.verdict > Verdict::Warn && finding.place.block.as_deref() != Some("description")
+    };
+    let worst = counting.iter().find(|(_, finding)| is_pressing(finding)).or(counting.first());
+    let worst = worst.map(|&(index, finding)| (&subjects[index], finding));
     let Some((subject, finding)) = worst.filter(|_| !report.run().interrupted) else {
         return match report {
             _ if report.run().interrupted => "the audit was interrupted; run it again for the rest.",
@@ -58,7 +62,9 @@ pub fn next_step(report: &Report) -> String {
         (Some(next_step), _) => format!("{}.", printable(next_step)),
         (_, Verdict::Fail) => format!("fix {code} in {name}; see `hookproof explain {code}`."),
         (_, Verdict::Indeterminate) => {
-            format!("no failure, but no verdict on {name}; see `hookproof explain {code}`.")
+            format!(
+                "get a verdict on {name} by the step that {code} names above; see `hookproof explain {code}`."
+            )
         }
         _ => format!("no failure. Weigh the warnings, starting with `hookproof explain {code}`."),
     }

@@ -152,7 +152,7 @@ mod tests {
 
     fn started_by(program: &str) -> TargetSpec {
         let launch = Launch { program: program.into(), ..Launch::default() };
-        TargetSpec::Server(Server { name: String::new(), endpoint: Endpoint::Stdio(launch) })
+        TargetSpec::Server(Server::from(Endpoint::Stdio(launch)))
     }
 
     #[test]

@@ -15,6 +15,7 @@ use super::scenarios::Runner;
 impl Runner {
     /// Waits once for late writes, closes the target, and amends the recordings with what it wrote.
     pub async fn finish(&mut self) {
+        self.share_what_the_runs_showed();
         let recorders = self.run_second_setups().await;
         self.pool.close_all(true, &self.learned.noise_for("")).await;
         // In order, since a reader is tried before it watches other tools.

@@ -27,7 +27,9 @@ mod setup;
 mod starter;
 #[cfg(test)]
 mod tests;
+mod timers;
 mod watching;
+mod witnesses;
 
 pub use events::{EventRunner, Hooked, Targets};
 pub use experiments::Live;

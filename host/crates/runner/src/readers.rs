@@ -14,7 +14,7 @@ use super::consent;
 const READERS: usize = 2;
 pub const READERS_TRIED: usize = 4;
 /// A reader is called for every snapshot, so its reply must be small.
-const READER_BYTES: usize = 1 << 20;
+pub const READER_BYTES: usize = 1 << 20;
 /// Readers whose names hold one of these are tried first.
 const TELLING_VERBS: [&str; 7] = ["list", "read", "dump", "export", "get", "show", "status"];
 

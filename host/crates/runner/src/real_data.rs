@@ -14,7 +14,7 @@ use serde_json::Value;
 
 use super::recorder::Recorder;
 use super::scenarios::Runner;
-use super::sequence::Sequence;
+use super::sequence::{CLOCK_TICK, Sequence};
 
 /// The largest file that is searched for the name of a sample file.
 const LARGEST_SEARCHED: u64 = 64 << 20;
@@ -86,6 +86,9 @@ impl Sequence<'_> {
         }
         // One call cannot show that a field moves with each.
         self.find_noise(true).await;
+        if self.was_pending_before {
+            self.idle_snapshots(CLOCK_TICK).await;
+        }
         let changed = Vec::from_iter(self.really_changed());
         if changed.is_empty() {
             return false;
@@ -105,7 +108,12 @@ impl Sequence<'_> {
     }
 
     fn really_changed(&self) -> BTreeSet<String> {
-        self.session.reach.changed_by_calls(&Timeline::of(&self.recorder.lock()))
+        let recording = self.recorder.lock();
+        let timeline = Timeline::of(&recording);
+        let mut changed = self.session.reach.changed_by_calls(&timeline);
+        // A timer that the server had before the calls may keep a file moving.
+        changed.retain(|store| !(self.was_pending_before && timeline.keeps_moving(store)));
+        changed
     }
 }
 

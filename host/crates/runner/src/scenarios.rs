@@ -100,7 +100,8 @@ impl Runner {
                 Step::Snapshot,
                 Step::FindNoise,
             ];
-            let case = Case { isolated: self.consent.is_isolated(), ..Case::new(reader) };
+            let mut case = Case { isolated: self.consent.is_isolated(), ..Case::new(reader) };
+            case.expectations.bookkeeping.clone_from(&scenario.case.expectations.bookkeeping);
             self.perform(Scenario { case, steps, deadline: 2 * Source::READER_TIME }, &tool).await;
         }
         let completed = self.perform(scenario, &tool).await;

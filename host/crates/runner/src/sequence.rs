@@ -8,7 +8,7 @@ use hookproof_model::recording::{Entry, Moment, NotCalled, Purpose};
 use hookproof_model::setup::SetupCall;
 use hookproof_model::{Call, Corrections, Input, Step, json};
 use hookproof_observe::{Ask, Source};
-use serde_json::Value;
+use serde_json::{Value, json};
 use tokio::time::sleep;
 
 use super::real_data;
@@ -17,7 +17,9 @@ use super::session::Session;
 use super::watching::Watching;
 
 /// Long enough for a clock that shows whole seconds to move.
-const CLOCK_TICK: Duration = Duration::from_millis(1100);
+pub const CLOCK_TICK: Duration = Duration::from_millis(1100);
+
+const NO_SUCH_TOOL: &str = "hookproof_no_such_tool";
 
 /// The call that worked, or else the most telling one. No secret in it is masked.
 #[derive(Clone)]
@@ -32,7 +34,7 @@ pub struct Sequence<'a> {
     pub(super) session: &'a mut Session,
     pub(super) recorder: &'a Recorder,
     tool: &'a str,
-    watching: Watching<'a>,
+    pub(super) watching: Watching<'a>,
     /// Whether the tool's `setup` has been run on this state before, and so may fail.
     pub is_rerun: bool,
     /// Whether a change of real data ends the calls.
@@ -44,7 +46,7 @@ pub struct Sequence<'a> {
     /// Whether the server had a timer running before `setup`. `None` if there was no `setup`.
     pub(super) pending_before_setup: Option<bool>,
     /// The same, before the first call.
-    was_pending_before: bool,
+    pub(super) was_pending_before: bool,
     is_restless: bool,
 }
 
@@ -82,6 +84,7 @@ impl<'a> Sequence<'a> {
             let goes_on = match step {
                 Step::Setup(call) => self.call_setup(call).await,
                 Step::TrySetup(calls) => self.try_setup(calls).await,
+                Step::Witness(witness) => self.try_witness(witness).await,
                 Step::Baseline => self.baseline().await,
                 Step::FirstUsable(candidates, corrections) => {
                     self.first_usable(candidates, corrections.as_ref()).await
@@ -90,7 +93,10 @@ impl<'a> Sequence<'a> {
                 Step::Variant(pointer, value) => self.variant(pointer, value).await,
                 Step::UnknownNames(most) => self.try_unknown_names(*most, steps).await,
                 Step::Snapshot => self.snapshot(steps.get(index + 1) != Some(&Step::Repeat)).await,
-                Step::FindNoise => self.find_noise(self.started.elapsed() < 2 * CLOCK_TICK).await,
+                Step::FindNoise => {
+                    self.find_noise(self.started.elapsed() < 2 * CLOCK_TICK).await
+                        && self.find_records().await
+                }
                 Step::Varied(arguments) => self.call_again(Purpose::Varied, Some(arguments)).await,
             };
             let is_stopped = match step {
@@ -147,6 +153,7 @@ impl<'a> Sequence<'a> {
             self.idle_snapshots(Duration::ZERO).await;
         }
         self.was_pending_before = self.session.pending;
+        self.session.note_timers_before_calls();
         self.started = Instant::now();
         true
     }
@@ -261,6 +268,9 @@ impl<'a> Sequence<'a> {
         {
             session.pause().await;
         }
+        if is_last && is_watching {
+            self.recorder.extend(session.note_timers_of_calls().map(Entry::Gap));
+        }
         // A timer that the first call has set may be a write, which the next five would repeat.
         let has_real_files = !session.reach.containment.is_sandboxed();
         if self.stops_at_a_change
@@ -292,8 +302,40 @@ impl<'a> Sequence<'a> {
         true
     }
 
+    /// If what the calls changed would be held against the tool, looks for the same after calls that are refused.
+    async fn find_records(&mut self) -> bool {
+        let is_a_server = self
+            .first
+            .as_ref()
+            .is_some_and(|first| first.call.serving.is_none() && first.call.exit().is_none());
+        if !is_a_server || !Timeline::of(&self.recorder.lock()).repeats_changed_data() {
+            return true;
+        }
+        for _ in 0..2 {
+            let call = self.session.call(&Input::tool(NO_SUCH_TOOL, &json!({}))).await;
+            // A server with one tool may not look at the name.
+            let is_refused = call.was_answered() && !usable::is_usable(&call, true);
+            self.session.pause().await;
+            self.session
+                .snapshot(
+                    self.recorder,
+                    if is_refused { Moment::AfterRefusal } else { Moment::AfterCall },
+                    Ask::All,
+                )
+                .await;
+            let recording = self.recorder.lock();
+            let timeline = Timeline::of(&recording);
+            let refusal =
+                timeline.intervals.iter().rfind(|interval| interval.moment() == Moment::AfterRefusal);
+            if !is_refused || refusal.is_none_or(|refusal| refusal.data_changes().next().is_none()) {
+                break;
+            }
+        }
+        true
+    }
+
     /// Two, unless the first shows nothing. Each follows a request that calls no tool, as statistics count those too.
-    async fn idle_snapshots(&mut self, wait: Duration) {
+    pub(super) async fn idle_snapshots(&mut self, wait: Duration) {
         for _ in 0..2 {
             if self.calls > 0 {
                 self.session.target.call(&Input::ListTools, 2 * Source::READER_TIME).await;

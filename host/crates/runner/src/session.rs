@@ -7,7 +7,9 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, anyhow};
 use hookproof_analysis::{Reach, Timeline};
 use hookproof_model::recording::{Entry, Moment, NoiseMask, SnapshotSet, TraceEvent};
-use hookproof_model::{Budget, Call, Case, Console, Context, Input, Limit, SourceKind, Target, Tool, setup};
+use hookproof_model::{
+    Budget, Call, Case, Console, Context, Gap, GapKind, Input, Limit, Limits, SourceKind, Target, Tool, setup,
+};
 use hookproof_observe::{Ask, Observed, Observer, Probes};
 use hookproof_system::{Activity, Environment};
 use serde_json::Value;
@@ -15,12 +17,15 @@ use tokio::time::sleep;
 
 use super::recorder::Recorder;
 use super::starter::Started;
+use super::timers::Timers;
 
 /// How long a server may stay busy after a reply before the next call is made all the same.
 const BUSY: Duration = Duration::from_millis(20);
 /// Where a server's threads cannot be seen, a snapshot waits for this much quiet, but not for ever.
 const QUIET: Duration = Duration::from_millis(150);
 const LONGEST_UNQUIET: Duration = Duration::from_secs(2);
+/// How long the work of a timer may take.
+const AFTER_A_TIMER: Duration = Duration::from_millis(500);
 /// How long a server gets to save its state before its services are read.
 const EXITING: Duration = Duration::from_millis(750);
 
@@ -50,6 +55,14 @@ pub struct Session {
     was_watched: bool,
     last_call: Instant,
     settle: Duration,
+    /// Whether something is due within `settle`. If not, what is pending is a longer timer that a call has set.
+    is_due_soon: bool,
+    /// As they were last seen, and as they were before the calls of the current tool.
+    timers: Option<Timers>,
+    timers_before: Option<Timers>,
+    /// When the last of the longer timers that calls have set is due.
+    timer_due: Option<Instant>,
+    limits: Limits,
     console: Arc<dyn Console>,
 }
 
@@ -78,6 +91,11 @@ impl Session {
             was_watched: false,
             last_call: Instant::now(),
             settle: context.limits.duration(Limit::SettleSeconds),
+            is_due_soon: false,
+            timers: None,
+            timers_before: None,
+            timer_due: None,
+            limits: context.limits.clone(),
             console: context.console.clone(),
         }
     }
@@ -132,8 +150,35 @@ impl Session {
             activity = self.observer.activity();
         }
         self.is_opaque = activity == Activity::Unknown;
-        self.pending = matches!(activity, Activity::Busy | Activity::Timer(_));
-        self.always_pending &= self.pending;
+        self.is_due_soon = activity.is_due_within(self.settle);
+        self.always_pending &= self.is_due_soon;
+        if let Activity::Waiting(left) = activity {
+            self.timer_due = self.timer_due.filter(|due| !left.is_empty() && Instant::now() < *due);
+            self.timers = Some(Timers::now(left));
+        }
+        self.pending = self.is_due_soon || self.timer_due.is_some();
+    }
+
+    pub fn note_timers_before_calls(&mut self) {
+        self.timers_before = self.timers.clone();
+    }
+
+    /// Sees to it that the timers which the calls have set are waited for in the end. One that is too long is a gap.
+    pub fn note_timers_of_calls(&mut self) -> Option<Gap> {
+        let (now, before) =
+            self.timers.as_ref().zip(self.timers_before.as_ref()).filter(|_| self.observer.is_auto())?;
+        let (longest, mut set) = (self.limits.duration(Limit::TimerSeconds), now.set_since(before));
+        set.retain(|left| *left > self.settle);
+        let due =
+            set.iter().filter(|left| **left <= longest).max().map(|left| now.seen + *left + AFTER_A_TIMER);
+        self.timer_due = self.timer_due.max(due);
+        self.pending |= self.timer_due.is_some();
+        let left = set.iter().find(|left| **left > longest)?.as_secs_f64();
+        let cause = format!(
+            "a call set a timer of {left:.0} s, which is over {}",
+            self.limits.describe(Limit::TimerSeconds)
+        );
+        Some(Gap::new(GapKind::Timer, "", cause))
     }
 
     /// Waits until the server has nothing pending, but for no more than `share` of the time for late writes.
@@ -141,7 +186,7 @@ impl Session {
         let due = self.last_call + self.settle.mul_f64(share);
         let mut nap = Duration::from_millis(1);
         self.pause().await;
-        while self.pending && Instant::now() < due {
+        while self.is_due_soon && Instant::now() < due {
             sleep(nap.min(due.saturating_duration_since(Instant::now()))).await;
             nap = (2 * nap).min(Duration::from_millis(25));
             self.pause().await;
@@ -230,7 +275,8 @@ impl Session {
     /// Whether it is too early to close it.
     pub async fn may_still_write(&mut self) -> bool {
         self.pause().await;
-        self.was_watched && self.pending && self.last_call.elapsed() < self.settle
+        self.was_watched
+            && (self.timer_due.is_some() || (self.pending && self.last_call.elapsed() < self.settle))
     }
 
     /// Closes the target, and records into `end` what it wrote until then. With `waits`, it first gets
@@ -251,6 +297,10 @@ impl Session {
             if waits && may_be_unseen {
                 sleep(self.settle.saturating_sub(self.last_call.elapsed())).await;
             } else if waits {
+                while self.timer_due.is_some() {
+                    sleep(Duration::from_millis(50)).await;
+                    self.pause().await;
+                }
                 self.wait_out(1.0).await;
             }
             self.snapshot(&end, Moment::Late, if pending && waits { Ask::All } else { Ask::Files }).await;

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use hookproof_model::{Gap, GapKind, Limit, Limits, UserError};
 use sha2::{Digest, Sha256};
 
+use super::duckdb;
 use super::paths::{SQLITE_HEADER, is_absent, open_regular, sidecar};
 
 /// The largest text or archive that is kept in memory.
@@ -31,6 +32,8 @@ pub enum Body {
     /// A folder with a copy, named `copy`. Opening the original would take locks, and could move
     /// the write-ahead log into the main file.
     Database(tempfile::TempDir),
+    /// The same for DuckDB.
+    DuckDb(tempfile::TempDir),
     /// Only its metadata is known. This is the gap if that changes.
     Unread(Gap),
 }
@@ -41,11 +44,14 @@ impl Stored {
         let mut file = open_regular(path)?;
         let mut head = Vec::new();
         (&mut file).take(8192).read_to_end(&mut head)?;
-        let is_database = head.starts_with(SQLITE_HEADER);
+        let is_duckdb = duckdb::can_read(&head);
+        let is_database = is_duckdb || head.starts_with(SQLITE_HEADER);
         if size > limits.bytes(Limit::StoreMiB) as u64 || (size > largest && !is_database) {
             return Err(io::ErrorKind::FileTooLarge.into());
+        } else if is_duckdb {
+            return Self::copy_database(path, size, &duckdb::PARTS, Body::DuckDb);
         } else if is_database {
-            return Self::copy_database(path, size);
+            return Self::copy_database(path, size, &DATABASE_PARTS, Body::Database);
         }
         let is_kept = size <= LARGEST_KEPT.min(room);
         if is_kept {
@@ -68,12 +74,17 @@ impl Stored {
         Ok(Self { digest: format!("sha256:{}", hex::encode(hasher.finalize())), size, body })
     }
 
-    fn copy_database(path: &Path, size: u64) -> io::Result<Self> {
+    fn copy_database(
+        path: &Path,
+        size: u64,
+        parts: &[&str],
+        body: fn(tempfile::TempDir) -> Body,
+    ) -> io::Result<Self> {
         let folder = tempfile::Builder::new().prefix(".hookproof-").tempdir();
         let folder = folder.map_err(|error| io::Error::other(UserError::no_temporary_folder(error)))?;
         let mut hasher = Sha256::new();
         let mut chunk = vec![0; 256 << 10];
-        for ending in DATABASE_PARTS {
+        for ending in parts {
             let mut part = match open_regular(&sidecar(path, ending)) {
                 Err(error) if is_absent(&error) && !ending.is_empty() => continue,
                 part => part?,
@@ -84,11 +95,7 @@ impl Stored {
                 copy.write_all(&chunk[..length])?;
             }
         }
-        Ok(Self {
-            digest: format!("sha256:{}", hex::encode(hasher.finalize())),
-            size,
-            body: Body::Database(folder),
-        })
+        Ok(Self { digest: format!("sha256:{}", hex::encode(hasher.finalize())), size, body: body(folder) })
     }
 
     /// `stamp` stands in for the digest.

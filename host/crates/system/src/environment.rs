@@ -12,9 +12,9 @@ use hookproof_model::{Containment, Resources, View};
 use parking_lot::Mutex;
 
 use super::changes::Changes;
-use super::platform::{self, Connection, ProcessTree, Tracer};
+use super::platform::{self, ProcessTree, Tracer};
 use super::sandbox::Sandbox;
-use super::seen::Activity;
+use super::seen::{Activity, Handles};
 
 #[derive(Default)]
 pub struct Environment {
@@ -170,19 +170,20 @@ impl Environment {
         self.processes.lock().has_members()
     }
 
-    /// A timer that has longer than `horizon` to run does not count.
-    pub fn activity(&self, horizon: Duration) -> Activity {
-        match self.processes.lock().activity(horizon) {
-            Activity::Idle if self.tracer().is_some_and(|tracer| tracer.has_hidden_timer()) => {
-                Activity::Timer(horizon)
-            }
-            activity => activity,
+    pub fn activity(&self) -> Activity {
+        let mut activity = self.processes.lock().activity();
+        if let Activity::Waiting(timers) = &mut activity {
+            // It does not show when it is due, so that may be at any moment.
+            timers.extend(
+                self.tracer().is_some_and(|tracer| tracer.has_hidden_timer()).then_some(Duration::ZERO),
+            );
         }
+        activity
     }
 
-    /// The files that are open for writing, and the connections that lead out.
-    pub fn open_handles(&self) -> io::Result<(Vec<PathBuf>, Vec<Connection>)> {
-        self.processes.lock().open_handles()
+    pub fn open_handles(&self) -> io::Result<Handles> {
+        let may_listen = self.tracer().is_none_or(|tracer| tracer.listens());
+        self.processes.lock().open_handles(may_listen)
     }
 
     /// `None` if its processes cannot be seen.
@@ -193,9 +194,7 @@ impl Environment {
     /// Waits until nothing is pending, for `longest` at most, and samples it then.
     pub async fn resources_at_rest(&self, longest: Duration) -> Option<Resources> {
         let started = std::time::Instant::now();
-        while matches!(self.activity(longest), Activity::Busy | Activity::Timer(_))
-            && started.elapsed() < longest
-        {
+        while self.activity().is_due_within(longest) && started.elapsed() < longest {
             tokio::time::sleep(Duration::from_millis(25)).await;
         }
         self.resources()

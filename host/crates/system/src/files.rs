@@ -14,6 +14,7 @@ use parking_lot::Mutex;
 use walkdir::WalkDir;
 
 use super::contents::{Body, DATABASE_PARTS, Stored};
+use super::duckdb;
 use super::paths::{is_absent, open_regular, sidecar};
 use super::sqlite::{self, Table};
 use super::stamp::Stamp;
@@ -58,7 +59,7 @@ impl Node {
     fn stamps_of(kind: Kind, path: &Path, metadata: &Metadata) -> Vec<Option<Stamp>> {
         let mut stamps = vec![Some(Stamp::of(metadata))];
         if kind == Kind::Database {
-            for ending in &DATABASE_PARTS[1..] {
+            for ending in DATABASE_PARTS[1..].iter().chain(&duckdb::PARTS[1..]) {
                 stamps.push(sidecar(path, ending).metadata().ok().map(|metadata| Stamp::of(&metadata)));
             }
         }
@@ -196,7 +197,9 @@ impl Files {
                 ))
             });
             match read {
-                Ok((content, _)) if !matches!(content.body, Body::Database(_)) => return (content, true),
+                Ok((content, _)) if !matches!(content.body, Body::Database(_) | Body::DuckDb(_)) => {
+                    return (content, true);
+                }
                 Ok((content, before)) if stamps().is_ok_and(|(after, _)| after == before) => {
                     let is_settled = before.iter().flatten().all(Stamp::is_settled);
                     (node.kind, node.stamps) = (Kind::Database, before);

@@ -3,6 +3,7 @@
 mod archive;
 mod changes;
 mod contents;
+mod duckdb;
 mod environment;
 mod files;
 pub mod locate;
@@ -29,6 +30,6 @@ pub use files::{Files, Kind, Node};
 pub use paths::{database_of, resolve};
 pub use platform::{Connection, Tracer};
 pub use rlimit::{address_space, require_address_space};
-pub use seen::{Activity, Drained, Touch};
+pub use seen::{Activity, Drained, Handles, Listeners, Touch};
 pub use sqlite::Table;
 pub use stores::{Item, Snapshot, deltas, entries};

@@ -14,18 +14,18 @@ pub fn sidecar(database: &Path, ending: &str) -> PathBuf {
     path.into()
 }
 
-/// The SQLite database that a `-wal`, `-shm` or `-journal` file belongs to. Any other path stays.
+/// The database that a `-wal`, `-shm`, `-journal` or `.wal` file belongs to. Any other path stays.
 pub fn database_of(view: &View, path: PathBuf) -> PathBuf {
     let is_database = |database: &&str| {
         let mut head = Vec::new();
         let read = open_regular(&view.locate(database.as_ref()))
             .and_then(|file| file.take(16).read_to_end(&mut head));
         // A new one is empty until its first transaction ends.
-        read.is_ok() && (head.is_empty() || head == SQLITE_HEADER)
+        read.is_ok() && (head.is_empty() || head == SQLITE_HEADER || super::duckdb::can_read(&head))
     };
-    let database = path
-        .to_str()
-        .and_then(|text| ["-wal", "-shm", "-journal"].iter().find_map(|ending| text.strip_suffix(ending)));
+    let database = path.to_str().and_then(|text| {
+        ["-wal", "-shm", "-journal", ".wal"].iter().find_map(|ending| text.strip_suffix(ending))
+    });
     database.filter(is_database).map(PathBuf::from).unwrap_or(path)
 }
 

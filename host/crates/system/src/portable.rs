@@ -12,7 +12,7 @@ use hookproof_model::recording::TraceEvent;
 use hookproof_model::{Containment, HookTrace, Resources, View};
 
 use super::files::Files;
-use super::seen::{Activity, Drained, OnConnect};
+use super::seen::{Activity, Drained, Handles, OnConnect};
 
 pub fn prepare(_: &mut Command, _: Option<&Arc<Tracer>>) -> io::Result<()> {
     Ok(())
@@ -32,7 +32,7 @@ impl ProcessTree {
         false
     }
 
-    pub fn activity(&mut self, _: Duration) -> Activity {
+    pub fn activity(&mut self) -> Activity {
         Activity::Unknown
     }
 
@@ -50,7 +50,7 @@ impl ProcessTree {
         Vec::new()
     }
 
-    pub fn open_handles(&mut self) -> io::Result<(Vec<PathBuf>, Vec<Connection>)> {
+    pub fn open_handles(&mut self, _: bool) -> io::Result<Handles> {
         Ok(Default::default())
     }
 
@@ -65,6 +65,7 @@ impl ProcessTree {
 
 pub struct Connection {
     pub address: String,
+    pub is_accepted: bool,
 }
 
 impl Connection {
@@ -99,6 +100,14 @@ impl Tracer {
     pub fn on_connect(&self, _: Option<OnConnect>) {}
 
     pub fn has_hidden_timer(&self) -> bool {
+        false
+    }
+
+    pub fn listens(&self) -> bool {
+        false
+    }
+
+    pub fn shares_memory(&self) -> bool {
         false
     }
 

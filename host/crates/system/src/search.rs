@@ -1,5 +1,6 @@
 //! Looks for texts in a file, and inside the containers that hookproof can open.
 
+use std::collections::BTreeMap;
 use std::collections::BTreeSet;
 use std::io::{self, Read, Seek};
 use std::path::Path;
@@ -7,6 +8,7 @@ use std::path::Path;
 use anyhow::Result;
 use flate2::read::{MultiGzDecoder, ZlibDecoder};
 use hookproof_analysis::search::{Finder, places};
+use hookproof_model::recording::Content;
 use hookproof_model::{FoundPlace, Gap, GapKind, Holding, Limit, Limits, View};
 
 use super::contents::{Body, DATABASE_PARTS, Stored};
@@ -67,17 +69,15 @@ fn in_content(
 ) -> Result<Option<Vec<FoundPlace>>> {
     let mut file = open_regular(place)?;
     let mut texts = finder.in_stream(&mut file)?;
+    let in_entries = |entries: BTreeMap<String, Content>| {
+        Vec::from_iter(
+            entries.values().filter_map(Content::text).flat_map(|text| finder.in_bytes(text.as_bytes())),
+        )
+    };
     match body {
         Body::Database(copy) => return in_database(copy.path(), name, finder).map(Some),
-        Body::Archive(bytes) => {
-            let entries = archive::entries(bytes, limits)?;
-            texts.extend(
-                entries
-                    .values()
-                    .filter_map(|entry| entry.text())
-                    .flat_map(|text| finder.in_bytes(text.as_bytes())),
-            );
-        }
+        Body::Archive(bytes) => texts.extend(in_entries(archive::entries(bytes, limits)?)),
+        Body::DuckDb(copy) => texts.extend(in_entries(super::duckdb::entries(copy.path(), limits)?)),
         Body::Binary if texts.is_empty() => {
             let mut head = [0];
             let most = limits.bytes(Limit::StoreMiB) as u64;

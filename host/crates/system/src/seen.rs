@@ -5,21 +5,30 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use hookproof_model::Gap;
 use hookproof_model::recording::TraceEvent;
+use hookproof_model::{Address, Gap};
 
 use super::files::Node;
+use super::platform::Connection;
 
-/// What a server is doing, from the least to the most urgent.
-#[derive(Clone, Copy, Debug, PartialEq)]
+/// What a server is doing.
+#[derive(Clone, Debug, PartialEq)]
 pub enum Activity {
-    /// Every thread waits for input, or for longer than anyone will.
-    #[cfg_attr(not(target_os = "linux"), expect(dead_code, reason = "only Linux can tell"))]
-    Idle,
-    /// Some thread will wake after this long at most.
-    Timer(Duration),
+    /// Every thread waits. Some will wake by themselves, each after so long at most.
+    Waiting(Vec<Duration>),
     Busy,
     Unknown,
+}
+
+impl Activity {
+    /// Whether it may do something by itself within that time.
+    pub fn is_due_within(&self, horizon: Duration) -> bool {
+        match self {
+            Self::Waiting(timers) => timers.iter().any(|left| *left <= horizon),
+            Self::Busy => true,
+            Self::Unknown => false,
+        }
+    }
 }
 
 /// A file that a traced process was about to change.
@@ -42,6 +51,40 @@ pub struct Drained {
     pub gaps: Vec<Gap>,
     /// Whether a file was opened for writing, or a connection was made. Either may still be open.
     pub opened: bool,
+    /// Whether a connection came in.
+    pub accepted: bool,
+}
+
+/// What a server holds open.
+#[derive(Default)]
+pub struct Handles {
+    /// Those that are open for writing.
+    pub files: Vec<PathBuf>,
+    /// Those whose other end is none of its own processes'.
+    pub connections: Vec<Connection>,
+    pub listeners: Listeners,
+}
+
+/// Where a server's own processes listen.
+#[derive(Clone, Debug, Default)]
+pub struct Listeners {
+    pub ports: BTreeSet<u16>,
+    /// The paths of unix sockets.
+    pub paths: BTreeSet<String>,
+}
+
+impl Listeners {
+    pub fn has(&self, address: &str) -> bool {
+        self.paths.contains(address)
+            || Address::parse(address)
+                .is_some_and(|address| address.is_loopback() && self.ports.contains(&address.port))
+    }
+
+    /// Stands for the other end of a connection that came in.
+    pub fn client(&self) -> String {
+        let places = self.ports.iter().map(|port| format!("port {port}")).chain(self.paths.iter().cloned());
+        format!("a client of its {}", Vec::from_iter(places).join(" or "))
+    }
 }
 
 /// Gets the address of each connection, and may give work for which that connection waits.

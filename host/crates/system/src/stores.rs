@@ -9,7 +9,7 @@ use hookproof_model::recording::{Content, Delta};
 use hookproof_model::{Gap, GapKind, Limit, Limits};
 
 use super::contents::{Body, Stored};
-use super::{archive, sqlite};
+use super::{archive, duckdb, sqlite};
 
 /// One probe's entries, by key.
 pub type Snapshot = BTreeMap<String, Item>;
@@ -130,6 +130,13 @@ fn open(
                 .ok()
                 .zip(archive::entries(new, limits).ok())
                 .map(Into::into));
+        }
+        [Some(Body::DuckDb(_)), Some(Body::DuckDb(_)) | None] | [None, Some(Body::DuckDb(_))] => {
+            let [old, new] = bodies.map(|body| match body {
+                Some(Body::DuckDb(copy)) => duckdb::entries(copy.path(), limits),
+                _ => Ok(Inside::new()),
+            });
+            return Ok(Some([old?, new?]));
         }
         [Some(Body::Database(old)), Some(Body::Database(new))] => [Some(old.path()), Some(new.path())],
         [Some(Body::Database(old)), None] => [Some(old.path()), None],

@@ -216,9 +216,10 @@ fn the_trace_lists_each_file_connection_and_program_once() {
     let recorded =
         Recorded::writer().tracing(connected("127.0.0.1:9")).tracing(TraceEvent::Ran("/bin/git".into()));
     let facts = analyse(&recorded.writing(|nth| vec![appended("/p/a.txt", nth)]).recording);
+    let trace = facts.and_then(|facts| facts.trace).unwrap_or_default();
     assert_eq!(
-        json!(facts.and_then(|facts| facts.trace)),
-        json!({ "files": ["/p/a.txt"], "connections": ["127.0.0.1:9"], "programs": ["/bin/git"] })
+        json!([trace.wrote, trace.connected, trace.programs]),
+        json!([["/p/a.txt"], ["127.0.0.1:9"], ["/bin/git"]])
     );
 }
 

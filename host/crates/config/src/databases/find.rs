@@ -127,6 +127,8 @@ fn kind_in(text: &str) -> Option<Builtin> {
     words_of(text).iter().find_map(|word| match word.as_str() {
         "pg" | "postgres" | "postgresql" | "pgvector" | "5432" => Some(Builtin::Postgres),
         "redis" | "valkey" | "6379" => Some(Builtin::Redis),
+        "mysql" | "mariadb" | "3306" => Some(Builtin::Mysql),
+        "mongo" | "mongodb" | "27017" => Some(Builtin::Mongodb),
         _ => None,
     })
 }

@@ -25,10 +25,13 @@ impl Database {
         let kind = match scheme {
             "postgres" | "postgresql" => Builtin::Postgres,
             "redis" | "rediss" | "valkey" | "valkeys" => Builtin::Redis,
+            "mysql" | "mysql2" | "mariadb" => Builtin::Mysql,
+            // `mongodb+srv` names no host, but a record in DNS.
+            "mongodb" if url.scheme() == scheme => Builtin::Mongodb,
             _ => return None,
         };
         let port = url.port().map(|port| port.to_string());
-        let dbname = if kind == Builtin::Postgres { url.path().strip_prefix('/') } else { None };
+        let dbname = url.path().strip_prefix('/').filter(|_| kind != Builtin::Redis);
         let parts = [
             ("host", url.host_str()),
             ("port", port.as_deref()),
@@ -43,8 +46,15 @@ impl Database {
         let mut settings: BTreeMap<String, String> = parts.into_iter().filter_map(decoded).collect();
         for (name, value) in url.query_pairs() {
             let (name, value) = match (&*name, &*value) {
-                ("ssl_cert_reqs", "none") | ("ssl", "true") => ("sslmode", "require"),
-                ("ssl_ca_certs", file) => ("sslrootcert", file),
+                ("tls" | "ssl", "true") if kind == Builtin::Mongodb => ("sslmode", "verify-full"),
+                ("tlsInsecure" | "tlsAllowInvalidCertificates", "true") => ("insecure", "true"),
+                ("ssl_cert_reqs", "none") | ("ssl" | "tls", "true") | ("ssl-mode", "REQUIRED") => {
+                    ("sslmode", "require")
+                }
+                ("ssl-mode", "DISABLED") => ("sslmode", "disable"),
+                ("ssl-mode", "VERIFY_CA") => ("sslmode", "verify-ca"),
+                ("ssl-mode", "VERIFY_IDENTITY") => ("sslmode", "verify-full"),
+                ("ssl_ca_certs" | "ssl-ca" | "ssl_ca" | "tlsCAFile", file) => ("sslrootcert", file),
                 other => other,
             };
             settings.insert(name.into(), value.into());
@@ -82,7 +92,12 @@ impl Database {
 
     /// `None` for a unix socket, or a list of hosts.
     pub fn address(&self) -> Option<Address> {
-        let port = self.get("port").unwrap_or(if self.kind == Builtin::Postgres { "5432" } else { "6379" });
+        let port = self.get("port").unwrap_or(match self.kind {
+            Builtin::Postgres => "5432",
+            Builtin::Mysql => "3306",
+            Builtin::Mongodb => "27017",
+            _ => "6379",
+        });
         let host = self.get("host").unwrap_or("localhost");
         if host.contains(['/', ',']) {
             return None;
@@ -116,7 +131,8 @@ impl Database {
             )
         })?;
         let tls = match (self.get("sslmode"), self.kind) {
-            (Some("disable"), _) | (None, Builtin::Redis) => "off",
+            (Some("disable"), _) | (None, Builtin::Redis | Builtin::Mongodb) => "off",
+            _ if self.get("insecure").is_some() => "require",
             (None | Some("allow" | "prefer"), _) => "prefer",
             // Given authorities, libpq checks the certificate under `require` too.
             (Some("require"), Builtin::Postgres) if self.get("sslrootcert").is_some() => "verify",
@@ -140,9 +156,13 @@ impl Database {
             .filter(|file| tls == "verify" && *file != "system")
             .map(read)
             .transpose()?;
-        let user = self.get("user").or((self.kind == Builtin::Postgres).then_some("postgres"));
+        let user = self.get("user").or(match self.kind {
+            Builtin::Postgres => Some("postgres"),
+            Builtin::Mysql => Some("root"),
+            _ => None,
+        });
         let dbname = if self.kind == Builtin::Postgres { self.get("dbname").or(user) } else { None };
-        let config = json!({
+        let mut config = json!({
             "host": address.host,
             "port": address.port,
             "user": user,
@@ -151,6 +171,9 @@ impl Database {
             "tls": tls,
             "authorities": authorities,
         });
+        if self.kind == Builtin::Mongodb {
+            config["authSource"] = self.get("authSource").or(self.get("dbname")).into();
+        }
         let grants = Grants {
             tcp: vec![address.to_string()],
             any_host_name: self.get("sslmode") != Some("verify-full"),

@@ -68,6 +68,7 @@ impl Entry {
             Self::NotCalled(
                 NotCalled::NoConsent(text) | NotCalled::Failed(text) | NotCalled::Unlisted(text),
             )
+            | Self::Proven(text)
             | Self::Refused(Refusal::Denied(text) | Refusal::OverLimit(text) | Refusal::Other(text))
             | Self::Trace(
                 TraceEvent::Wrote { path: text, .. }

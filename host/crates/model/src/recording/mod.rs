@@ -45,6 +45,8 @@ pub enum Entry {
     Gap(Gap),
     /// Fields that were seen to move with no call, outside this recording.
     Noise(Vec<NoiseMask>),
+    /// The label of a reader that was seen to show the server's data, in another recording or before the calls.
+    Proven(String),
     /// What was learned of the tool's writes outside this recording.
     Blame(Blame),
     /// The entries up to the next experiment are its outcome.

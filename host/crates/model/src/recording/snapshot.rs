@@ -50,6 +50,8 @@ pub enum Moment {
     AfterCall,
     /// Nothing, or a request that calls no tool.
     Idle,
+    /// A call of a tool that the server does not have, which it refused.
+    AfterRefusal,
     /// The server's readers were asked for their snapshots.
     AfterReaders,
     /// The server was left to finish, after its last call or between two tools.

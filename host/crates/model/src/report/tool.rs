@@ -25,6 +25,9 @@ pub struct ToolReport {
     /// The arguments of the timed calls.
     #[serde(default)]
     pub args: Value,
+    /// The start of the first reply, if the arguments were made up. It shows whether they were understood.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reply: Option<String>,
     /// The calls that were made first. With `args`, they can be pasted into `probes`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub setup: Vec<SetupCall>,

@@ -2,7 +2,7 @@
 
 use hookproof_model::Verdict;
 use hookproof_model::report::{Changes, Place, Subject};
-use hookproof_model::text::{list, printable};
+use hookproof_model::text::{clip, list, printable};
 
 use super::excerpt::excerpt;
 use super::page::{ADDED, BOLD, DIM, Page, REMOVED, paint, style_of, width};
@@ -14,6 +14,7 @@ use crate::words;
 const VALUE_LENGTH: usize = 170;
 const NAMES_SHOWN: usize = 8;
 const CHANGES_SHOWN: usize = 3;
+const REPLIES_SHOWN: usize = 50;
 
 pub fn write_group(page: &mut Page, group: &Group) {
     let title = group.rule.map(|rule| paint(BOLD, printable(&rule.title))).unwrap_or_default();
@@ -120,6 +121,27 @@ pub fn write_facts(page: &mut Page, Facts { suite, labels, rows }: &Facts) {
                 &format!("{}{}  {text}", paint(DIM, label), " ".repeat(column - width(label))),
             );
         }
+    }
+}
+
+pub fn write_replies(page: &mut Page, replies: &[(String, String)]) {
+    if !replies.is_empty() {
+        page.gap();
+        page.wrapped(
+            0,
+            2,
+            &format!("{} Check that none is an error.", paint(BOLD, "Replies to made-up arguments.")),
+        );
+    }
+    for (name, reply) in replies.iter().take(REPLIES_SHOWN) {
+        let room = page.width.saturating_sub(width(name) + 5).max(20);
+        page.wrapped(2, 4, &format!("{name}  {}", paint(DIM, clip(reply, room))));
+    }
+    if replies.len() > REPLIES_SHOWN {
+        page.line(&paint(
+            DIM,
+            format!("  and {} more; `-o json` has them all", replies.len() - REPLIES_SHOWN),
+        ));
     }
 }
 

@@ -12,7 +12,7 @@ pub use excerpt::excerpt;
 use page::{ADDED, BOLD, DIM, Page, REMOVED, paint};
 pub use page::{WIDTH, style_of, wrapping};
 
-use super::facts::facts;
+use super::facts::{facts, replies};
 use super::groups::groups;
 use super::next_step::next_step;
 use super::{notes, words};
@@ -84,6 +84,7 @@ pub fn render(report: &Report, layout: Layout) -> String {
         _ => {}
     }
     if in_detail {
+        findings::write_replies(&mut page, &replies(&subjects));
         findings::write_changes(&mut page, &subjects);
     }
     if let Report::Check(check) = report {

@@ -11,9 +11,8 @@ use super::thread::Thread;
 use crate::paths::is_absent;
 use crate::seen::Activity;
 
-/// A timer with longer than `horizon` to run does not count.
-pub fn of(processes: &[i32], horizon: Duration) -> io::Result<Activity> {
-    let mut soonest = None;
+pub fn of(processes: &[i32]) -> io::Result<Activity> {
+    let mut timers = Vec::new();
     for pid in processes {
         let tasks = match std::fs::read_dir(format!("/proc/{pid}/task")) {
             Err(error) if is_absent(&error) => return Ok(Activity::Busy),
@@ -22,10 +21,7 @@ pub fn of(processes: &[i32], horizon: Duration) -> io::Result<Activity> {
         for task in tasks {
             // A thread that has just ended may have handed its work on.
             match task.and_then(|task| wait_of(&task.path())) {
-                Ok(Activity::Timer(left)) if left <= horizon => {
-                    soonest = Some(left.min(soonest.unwrap_or(left)))
-                }
-                Ok(Activity::Timer(_) | Activity::Idle) => {}
+                Ok(Activity::Waiting(timer)) => timers.extend(timer),
                 Ok(other) => return Ok(other),
                 Err(error) if is_absent(&error) || error.raw_os_error() == Some(libc::ESRCH) => {
                     return Ok(Activity::Busy);
@@ -34,7 +30,7 @@ pub fn of(processes: &[i32], horizon: Duration) -> io::Result<Activity> {
             }
         }
     }
-    Ok(soonest.map_or(Activity::Idle, Activity::Timer))
+    Ok(Activity::Waiting(timers))
 }
 
 fn wait_of(task: &std::path::Path) -> io::Result<Activity> {
@@ -49,20 +45,24 @@ fn wait_of(task: &std::path::Path) -> io::Result<Activity> {
         }
         // It is in no system call: it has ended and waits to be reaped, or it waits for a page.
         let stat = std::fs::read_to_string(task.join("stat"))?;
-        return if stat.contains(") Z ") { Ok(Activity::Idle) } else { read.map(|_| Activity::Busy) };
+        return if stat.contains(") Z ") {
+            Ok(Activity::Waiting(Vec::new()))
+        } else {
+            read.map(|_| Activity::Busy)
+        };
     };
     let arguments = std::array::from_fn(|_| {
         words.next().and_then(|word| u64::from_str_radix(word.trim_start_matches("0x"), 16).ok()).unwrap_or(0)
     });
     let id = task.file_name().and_then(|id| id.to_str()?.parse().ok()).unwrap_or(0);
     let thread = Thread { id, arguments };
-    Ok(match timeout_of(number, arguments) {
-        Timeout::Working => Activity::Busy,
-        Timeout::None | Timeout::After { at: 0, .. } | Timeout::Until { at: 0, .. } => Activity::Idle,
-        Timeout::Millis(millis) => Activity::Timer(Duration::from_millis(millis)),
+    let timer = match timeout_of(number, arguments) {
+        Timeout::Working => return Ok(Activity::Busy),
+        Timeout::None | Timeout::After { at: 0, .. } | Timeout::Until { at: 0, .. } => None,
+        Timeout::Millis(millis) => Some(Duration::from_millis(millis)),
         Timeout::After { at, nanos_per_unit } => {
             let [seconds, units] = thread.words(at)?;
-            Activity::Timer(
+            Some(
                 Duration::from_secs(seconds)
                     .saturating_add(Duration::from_nanos(units.saturating_mul(nanos_per_unit))),
             )
@@ -71,9 +71,10 @@ fn wait_of(task: &std::path::Path) -> io::Result<Activity> {
             let [seconds, nanos] = thread.words(at)?;
             let now = clock_gettime(if is_wall_clock { ClockId::Realtime } else { ClockId::Monotonic });
             let due = Duration::from_secs(seconds).saturating_add(Duration::from_nanos(nanos));
-            Activity::Timer(due.saturating_sub(now.try_into().unwrap_or_default()))
+            Some(due.saturating_sub(now.try_into().unwrap_or_default()))
         }
-    })
+    };
+    Ok(Activity::Waiting(Vec::from_iter(timer)))
 }
 
 #[derive(Debug, PartialEq)]
@@ -156,11 +157,15 @@ mod tests {
     #[test]
     fn a_sleeping_child_shows_its_timer_only_within_the_horizon() -> io::Result<()> {
         let mut child = std::process::Command::new("sleep").arg("30").spawn()?;
-        let seen = |seconds| of(&[child.id().cast_signed()], Duration::from_secs(seconds));
-        while !matches!(seen(60)?, Activity::Timer(_)) {
+        let seen = || of(&[child.id().cast_signed()]);
+        while !matches!(seen()?, Activity::Waiting(timers) if !timers.is_empty()) {
             std::thread::yield_now();
         }
-        assert_eq!(seen(6)?, Activity::Idle);
+        let activity = seen()?;
+        assert_eq!(
+            [6, 60].map(|seconds| activity.is_due_within(Duration::from_secs(seconds))),
+            [false, true]
+        );
         child.kill().and(child.wait().map(drop))
     }
 }

@@ -42,6 +42,14 @@ pub enum Action {
     Run(PathAt),
     /// Sets a timer that no thread's wait shows.
     SetTimer,
+    Listen,
+    Accept,
+    /// The process is the first argument, and the signal the second.
+    Signal,
+    MakeSegment,
+    AttachSegment,
+    /// Puts a message into a queue of System V or of POSIX.
+    Enqueue,
 }
 
 const PLAIN: PathAt = PathAt(None, 0);
@@ -83,6 +91,15 @@ const CALLS: &[(c_long, Action)] = &[
     (libc::SYS_setitimer, Action::SetTimer),
     (libc::SYS_timer_create, Action::SetTimer),
     (libc::SYS_timerfd_create, Action::SetTimer),
+    (libc::SYS_listen, Action::Listen),
+    (libc::SYS_accept, Action::Accept),
+    (libc::SYS_accept4, Action::Accept),
+    (libc::SYS_kill, Action::Signal),
+    (libc::SYS_rt_sigqueueinfo, Action::Signal),
+    (libc::SYS_shmget, Action::MakeSegment),
+    (libc::SYS_shmat, Action::AttachSegment),
+    (libc::SYS_msgsnd, Action::Enqueue),
+    (libc::SYS_mq_timedsend, Action::Enqueue),
 ];
 
 #[cfg(target_arch = "x86_64")]
@@ -145,6 +162,8 @@ pub fn program() -> Vec<sock_filter> {
             // The argument after an address is its length.
             Action::Connect { address } => vec![argument(address + 1), equals(0, 1, 0), trap, allow],
             Action::Send => vec![argument(3), equals(UNTRAPPED, 1, 0), trap, allow],
+            // Signal 0 only asks whether the process is there.
+            Action::Signal => vec![argument(1), equals(0, 1, 0), trap, allow],
             _ => vec![trap],
         };
         program.push(equals(*number as u32, 0, steps.len() as u8));

@@ -5,13 +5,14 @@ use std::io;
 use std::net::{SocketAddr, TcpStream};
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::UnixStream;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use procfs::net::{TcpState, UdpState};
 use procfs::process::{FDInfo, FDPermissions, FDTarget, Process};
 use rustix::process::{Pid, PidfdFlags, PidfdGetfdFlags};
 
 use super::sys;
+use crate::seen::Listeners;
 
 pub fn files_open_for_writing(descriptors: &[(i32, FDInfo)]) -> Vec<PathBuf> {
     let written =
@@ -27,6 +28,8 @@ pub fn files_open_for_writing(descriptors: &[(i32, FDInfo)]) -> Vec<PathBuf> {
 
 pub struct Connection {
     pub address: String,
+    /// Whether the other end has connected to the server.
+    pub is_accepted: bool,
     socket: Socket,
     sent: Option<u32>,
 }
@@ -66,17 +69,52 @@ fn on_a_network(near: SocketAddr, far: SocketAddr) -> Ends {
     (Some(plain(near)), plain(far).to_string())
 }
 
-/// Those whose other end is none of these processes'.
-pub fn connections(descriptors: &[(i32, FDInfo)]) -> io::Result<Vec<Connection>> {
+fn sockets_among(descriptors: &[(i32, FDInfo)]) -> HashMap<u64, Socket> {
     let socket = |(pid, descriptor): &(i32, FDInfo)| match descriptor.target {
         FDTarget::Socket(inode) => Some((inode, Socket { pid: *pid, descriptor: descriptor.fd, inode })),
         _ => None,
     };
-    let sockets: HashMap<u64, Socket> = descriptors.iter().filter_map(socket).collect();
+    descriptors.iter().filter_map(socket).collect()
+}
+
+pub fn listeners(descriptors: &[(i32, FDInfo)]) -> Listeners {
+    let sockets = sockets_among(descriptors);
+    let Some(process) = sockets.values().find_map(|socket| Process::new(socket.pid).ok()) else {
+        return Listeners::default();
+    };
+    let tcp = process.tcp().into_iter().chain(process.tcp6()).flatten();
+    let tcp = tcp.filter(|socket| socket.state == TcpState::Listen && sockets.contains_key(&socket.inode));
+    let unix = process.unix().into_iter().flatten().filter(|socket| sockets.contains_key(&socket.inode));
+    Listeners {
+        ports: tcp.map(|socket| socket.local_address.port()).collect(),
+        paths: unix.filter_map(|socket| Some(real_path(&socket.path?, process.pid))).collect(),
+    }
+}
+
+/// A socket's path is kept as it was given, and may be relative.
+fn real_path(path: &Path, pid: i32) -> String {
+    let is_relative = path.is_relative() && !path.to_string_lossy().starts_with('@');
+    let folder = is_relative.then(|| std::fs::read_link(format!("/proc/{pid}/cwd")).ok()).flatten();
+    folder.unwrap_or_default().join(path).components().collect::<PathBuf>().to_string_lossy().into()
+}
+
+/// Those whose other end is none of these processes'.
+pub fn connections(descriptors: &[(i32, FDInfo)], listeners: &Listeners) -> io::Result<Vec<Connection>> {
+    let sockets = sockets_among(descriptors);
+    let mut from_outside = Vec::new();
     let mut found = Vec::new();
     let mut listed = None;
     for socket in sockets.values() {
         let ends = match (socket.borrow(), &mut listed) {
+            (Some(borrowed), _) if is_accepted_from_outside(&borrowed, descriptors) => {
+                from_outside.push(Connection {
+                    address: listeners.client(),
+                    is_accepted: true,
+                    socket: *socket,
+                    sent: None,
+                });
+                None
+            }
             (Some(borrowed), _) => ends_of(borrowed),
             (None, Some(listed)) => HashMap::remove(listed, &socket.inode),
             (None, listed) => listed.insert(listed_ends(socket.pid, &sockets)?).remove(&socket.inode),
@@ -85,10 +123,26 @@ pub fn connections(descriptors: &[(i32, FDInfo)]) -> io::Result<Vec<Connection>>
     }
     let own: HashSet<String> =
         found.iter().filter_map(|(_, (near, _))| Some(near.as_ref()?.to_string())).collect();
-    let outward = found.into_iter().filter(|(_, (_, far))| !own.contains(far));
-    Ok(outward
-        .map(|(socket, (_, address))| Connection { address, socket, sent: socket.segments_sent() })
-        .collect())
+    let outward = found.into_iter().filter(|(_, (_, far))| !own.contains(far) && !listeners.has(far));
+    let connection = |(socket, (near, far)): (Socket, Ends)| {
+        let is_accepted = near.is_some_and(|near| listeners.ports.contains(&near.port()));
+        let address = if is_accepted { listeners.client() } else { far };
+        Connection { address, is_accepted, socket, sent: socket.segments_sent() }
+    };
+    Ok(outward.map(connection).chain(from_outside).collect())
+}
+
+/// For a unix socket, whose client has no address.
+fn is_accepted_from_outside(socket: &OwnedFd, descriptors: &[(i32, FDInfo)]) -> bool {
+    let is_named = socket
+        .try_clone()
+        .and_then(|socket| UnixStream::from(socket).local_addr())
+        .is_ok_and(|own| !own.is_unnamed());
+    is_named
+        && rustix::net::sockopt::socket_peercred(socket)
+            .is_ok_and(|peer| descriptors.iter().all(|(pid, _)| *pid != peer.pid.as_raw_pid()))
+        && rustix::net::sockopt::socket_acceptconn(socket).is_ok_and(|listens| !listens)
+        && rustix::net::getpeername(socket).is_ok()
 }
 
 /// `None` for a socket that is not connected, or is one of a pair.

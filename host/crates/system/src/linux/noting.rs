@@ -14,7 +14,7 @@ use crate::sandbox;
 use crate::seen::{Drained, Touch};
 
 /// What is written here is kept nowhere.
-const SINKS: [&str; 12] = [
+const SINKS: [&str; 13] = [
     "/dev/null",
     "/dev/zero",
     "/dev/tty",
@@ -25,7 +25,8 @@ const SINKS: [&str; 12] = [
     "/dev/urandom",
     "/dev/random",
     "/dev/full",
-    "/proc",
+    "/proc/self",
+    "/proc/thread-self",
     sandbox::SHARED_FOLDER,
 ];
 /// How many connections and programs are noted between two snapshots.
@@ -84,7 +85,8 @@ impl Noting<'_> {
                     );
                 }
             }
-            Action::Map | Action::Connect { .. } | Action::Send | Action::SetTimer => {}
+            // The others name no file.
+            _ => {}
         }
         Ok(())
     }
@@ -98,7 +100,7 @@ impl Noting<'_> {
             // A file with no name yet. Giving it one is a call of its own.
             Ok(found) if found.is_dir() => {}
             // What goes into a FIFO, a device or the kernel is out of sight, as over a connection.
-            Ok(found) if !found.is_file() || path.starts_with("/sys") => {
+            Ok(found) if !found.is_file() || path.starts_with("/sys") || path.starts_with("/proc") => {
                 add_event(
                     self.seen,
                     self.run.as_deref_mut(),

@@ -9,6 +9,10 @@ use std::os::unix::fs::{FileExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use super::filter::PathAt;
+use super::tree;
+
+/// In a sandbox, a lower number is more likely that of a child which has ended.
+const LOWEST_FOREIGN: i32 = 300;
 
 pub struct Thread {
     pub id: u32,
@@ -56,6 +60,13 @@ impl Thread {
 
     fn absolute(&self, folder: i32, name: &[u8]) -> io::Result<PathBuf> {
         let path = Path::new(OsStr::from_bytes(name.split(|byte| *byte == 0).next().unwrap_or_default()));
+        for own in ["/proc/self", "/proc/thread-self"].map(Path::new) {
+            if let Ok(rest) = path.strip_prefix(own.join("cwd")) {
+                return Ok(self.path_of(libc::AT_FDCWD)?.join(rest));
+            } else if let Ok(rest) = path.strip_prefix(own.join("root")) {
+                return Ok(Path::new("/").join(rest));
+            }
+        }
         let mut own = ["/proc/self/fd", "/proc/thread-self/fd", "/dev/fd"]
             .iter()
             .filter_map(|start| path.strip_prefix(start).ok());
@@ -79,6 +90,7 @@ impl Thread {
             libc::AF_INET6 => {
                 rest.get(6..).and_then(<[u8]>::first_chunk::<16>).map(|host| IpAddr::from(*host))
             }
+            libc::AF_VSOCK => return Ok(Some("a virtual machine, over vsock".into())),
             libc::AF_UNIX => {
                 return Ok(Some(match rest.strip_prefix(b"\0") {
                     Some(name) => format!("@{}", name.escape_ascii()),
@@ -89,6 +101,20 @@ impl Thread {
         };
         let port = rest.first_chunk().map(|port| u16::from_be_bytes(*port)).filter(|port| *port != 0);
         Ok(host.zip(port).map(|(host, port)| SocketAddr::new(host.to_canonical(), port).to_string()))
+    }
+
+    /// The process that the first argument names, in words, if hookproof has not started it.
+    pub fn foreign_process(&self, is_sandboxed: bool) -> Option<String> {
+        let pid = (self.arguments[0] as i32).checked_abs().filter(|pid| *pid > 1)?;
+        // A sandbox numbers its own processes, and has no others.
+        if is_sandboxed
+            && (pid < LOWEST_FOREIGN || Path::new(&format!("/proc/{}/root/proc/{pid}", self.id)).exists())
+        {
+            return None;
+        }
+        let name = std::fs::read_to_string(format!("/proc/{pid}/comm")).ok()?;
+        let is_ours = tree::descends_from(pid, &mut [(std::process::id().cast_signed(), true)].into());
+        (!is_ours).then(|| format!("the process {pid} ({}), by a signal", name.trim()))
     }
 
     /// Whether something in the thread's own network listens at the address.

@@ -25,7 +25,15 @@ use crate::paths::is_absent;
 use crate::seen::{Drained, OnConnect};
 
 /// The C library asks these for names of users and hosts, or logs to them.
-const SYSTEM_SOCKETS: [&str; 5] = ["/var/run/nscd", "/run/nscd", "/run/systemd", "/dev/log", "/var/lib/sss"];
+const SYSTEM_SOCKETS: [&str; 7] = [
+    "/var/run/nscd",
+    "/run/nscd",
+    "/run/systemd/userdb",
+    "/run/systemd/resolve",
+    "/run/systemd/journal",
+    "/dev/log",
+    "/var/lib/sss",
+];
 
 pub struct Tracer {
     files: Arc<Files>,
@@ -42,6 +50,11 @@ struct State {
     mapped: BTreeSet<PathBuf>,
     addresses: HashSet<String>,
     has_hidden_timer: bool,
+    listens: bool,
+    /// Whether the next `accept` is a listener's first, which may only start to wait.
+    is_about_to_wait: bool,
+    has_own_segment: bool,
+    shares_memory: bool,
     time_held: Duration,
     on_connect: Option<OnConnect>,
     /// What the call that was noted last must wait for.
@@ -108,6 +121,16 @@ impl Tracer {
 
     pub fn has_hidden_timer(&self) -> bool {
         self.state.lock().has_hidden_timer
+    }
+
+    /// Whether some process has begun to take connections.
+    pub fn listens(&self) -> bool {
+        self.state.lock().listens
+    }
+
+    /// Whether some process has attached, for writing, a System V segment that it did not make.
+    pub fn shares_memory(&self) -> bool {
+        self.state.lock().shares_memory
     }
 
     pub fn has_news(&self) -> bool {
@@ -209,6 +232,25 @@ impl Tracer {
         let arguments = thread.arguments;
         match (action, state.watching.clone()) {
             (Action::SetTimer, _) => state.has_hidden_timer = true,
+            (Action::Listen, _) => {
+                (state.listens, state.is_about_to_wait, state.seen.opened) = (true, true, true)
+            }
+            (Action::Accept, _) => {
+                state.seen.accepted |= !std::mem::take(&mut state.is_about_to_wait);
+                state.seen.opened = true;
+            }
+            (Action::Signal, _) => {
+                self.connected(state, thread, thread.foreign_process(self.containment.is_sandboxed()))
+            }
+            (Action::MakeSegment, _) => {
+                state.has_own_segment |=
+                    arguments[0] as i32 == libc::IPC_PRIVATE || arguments[2] as i32 & libc::IPC_EXCL != 0;
+            }
+            (Action::AttachSegment, _) => {
+                state.shares_memory |= !state.has_own_segment && arguments[2] as i32 & libc::SHM_RDONLY == 0;
+                state.seen.opened = true;
+            }
+            (Action::Enqueue, _) => self.connected(state, thread, Some("a message queue".into())),
             (Action::Map, _) if thread.may_write_to(arguments[4] as i32)? => {
                 // SQLite's index of its write-ahead log holds no data.
                 let path = Some(thread.path_of(arguments[4] as i32)?)

@@ -4,16 +4,15 @@ use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io;
 use std::os::fd::AsRawFd;
-use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::path::Path;
 
 use hookproof_model::{Resources, View};
 use procfs::process::Process;
 use procfs::{ProcError, ProcResult};
 
-use super::handles::{self, Connection};
+use super::handles;
 use super::{activity, resources};
-use crate::seen::Activity;
+use crate::seen::{Activity, Handles, Listeners};
 
 /// False if `/proc` is another PID namespace's, where the same numbers name other processes.
 pub fn is_own_proc() -> bool {
@@ -118,15 +117,15 @@ impl ProcessTree {
         self.members().is_ok_and(|members| !members.is_empty())
     }
 
-    pub fn activity(&mut self, horizon: Duration) -> Activity {
+    pub fn activity(&mut self) -> Activity {
         if self.roots.is_empty() {
             return Activity::Unknown;
         }
         let scan = |tree: &mut Self| {
             let members = tree.members()?;
-            let activity = activity::of(&members, horizon)?;
+            let activity = activity::of(&members)?;
             // One that started another and then ended would hide both.
-            io::Result::Ok(if activity == Activity::Idle && members.len() > 1 && tree.members()? != members {
+            io::Result::Ok(if activity != Activity::Busy && members.len() > 1 && tree.members()? != members {
                 Activity::Busy
             } else {
                 activity
@@ -179,7 +178,7 @@ impl ProcessTree {
         if self.spawners.is_empty() { Vec::new() } else { [&self.roots[..], &self.spawners].concat() }
     }
 
-    pub fn open_handles(&mut self) -> io::Result<(Vec<PathBuf>, Vec<Connection>)> {
+    pub fn open_handles(&mut self, may_listen: bool) -> io::Result<Handles> {
         let mut descriptors = Vec::new();
         for pid in self.members()? {
             for descriptor in
@@ -188,7 +187,12 @@ impl ProcessTree {
                 descriptors.extend(unless_gone(descriptor)?.map(|descriptor| (pid, descriptor)));
             }
         }
-        Ok((handles::files_open_for_writing(&descriptors), handles::connections(&descriptors)?))
+        let listeners = if may_listen { handles::listeners(&descriptors) } else { Listeners::default() };
+        Ok(Handles {
+            files: handles::files_open_for_writing(&descriptors),
+            connections: handles::connections(&descriptors, &listeners)?,
+            listeners,
+        })
     }
 
     pub fn resources(&mut self) -> Option<Resources> {

@@ -33,10 +33,12 @@ impl Database {
     pub fn open(folder: &Path) -> Result<Self> {
         let connection = Connection::open(folder.join("copy"))?;
         connection.execute_batch("PRAGMA synchronous = OFF")?;
-        // The shadow tables of a full-text index are rewritten even when its content stays the same.
+        // The shadow tables of a full-text index are rewritten even when its content stays the same. But one
+        // that reads its rows from another table shows what it has indexed only in `_docsize`.
         let listing = "SELECT list.name, list.type, (SELECT group_concat(sql, '; ') FROM sqlite_schema WHERE tbl_name = list.name)
              FROM pragma_table_list AS list
-             WHERE list.schema = 'main' AND list.type != 'shadow' AND list.name NOT GLOB 'sqlite_*'";
+             WHERE list.schema = 'main' AND list.name NOT GLOB 'sqlite_*' AND (list.type != 'shadow' OR list.name IN
+                 (SELECT name || '_docsize' FROM sqlite_schema WHERE replace(sql, ' ', '') LIKE '%USINGfts%content=%'))";
         let mut tables = BTreeMap::new();
         for listed in
             connection.prepare(listing)?.query_map([], |row| Ok((row.get(0)?, row.get(1)?, row.get(2)?)))?

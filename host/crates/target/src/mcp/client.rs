@@ -9,9 +9,11 @@ use rmcp::model::{
 use rmcp::service::{NotificationContext, RequestContext, RoleClient, Service};
 use serde_json::{Value, json};
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Client {
     pub roots: Vec<PathBuf>,
+    /// The revision to name in `initialize`, if the user has picked one.
+    pub revision: Option<ProtocolVersion>,
 }
 
 impl Client {
@@ -55,6 +57,6 @@ impl Service<RoleClient> for Client {
         }
         let capabilities: ClientCapabilities = serde_json::from_value(declared).unwrap_or_default();
         ClientConfig::new(capabilities, Implementation::new("hookproof", env!("CARGO_PKG_VERSION")))
-            .with_protocol_version(ProtocolVersion::LATEST_WITH_INITIALIZE)
+            .with_protocol_version(self.revision.clone().unwrap_or(ProtocolVersion::LATEST_WITH_INITIALIZE))
     }
 }

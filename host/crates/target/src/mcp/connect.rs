@@ -61,7 +61,11 @@ type Service = RunningService<RoleClient, Client>;
 impl Connector {
     /// Tries the eras in turn. The error is that of the older one, which most servers speak.
     pub async fn find_era(&self, sse: bool) -> Result<(Link, Era)> {
-        if !sse && let Some(found) = self.ask_for_era().await? {
+        let picked = self.client.revision.as_ref().map(|revision| *revision == ProtocolVersion::LATEST);
+        if !sse
+            && picked.is_none()
+            && let Some(found) = self.ask_for_era().await?
+        {
             return Ok(found);
         }
         let eras: &[Era] = match self.route {
@@ -70,7 +74,8 @@ impl Connector {
             _ => &[Era::Initialize, Era::Discover],
         };
         let mut first_error = None;
-        for &era in eras {
+        let is_allowed = |era: &&Era| picked.is_none_or(|is_latest| is_latest == (**era == Era::Discover));
+        for &era in eras.iter().filter(is_allowed) {
             match self.connect(era).await {
                 Ok(link) => return Ok((link, era)),
                 Err(Failed::ForGood(error)) => return Err(first_error.unwrap_or(error)),

@@ -51,7 +51,7 @@ impl McpFactory {
         }
         Self {
             server: server.clone(),
-            client: Client { roots },
+            client: Client { roots, revision: serde_json::from_value(server.protocol.clone().into()).ok() },
             context: context.clone(),
             era: OnceLock::new(),
         }
@@ -114,11 +114,8 @@ pub async fn challenge_of(
 ) -> Result<Option<String>> {
     headers.remove(AUTHORIZATION);
     let web = Arc::new(Web::new(url, headers, None)?);
-    let connector = Connector {
-        route: Route::Web(web.clone()),
-        client: Client { roots: Vec::new() },
-        context: context.clone(),
-    };
+    let connector =
+        Connector { route: Route::Web(web.clone()), client: Client::default(), context: context.clone() };
     let listing = async {
         let (link, _) = connector.find_era(sse).await?;
         let tools = listing::list_tools(&link, context).await;

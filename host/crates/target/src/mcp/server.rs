@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use anyhow::{Context as _, Result, anyhow};
 use async_trait::async_trait;
-use hookproof_model::{Call, Caller, Input, Limit, Location, Outcome, Target, Tool, json};
+use hookproof_model::{Call, Caller, Input, Limit, Location, Outcome, Target, Tool, UserError, json};
 use parking_lot::Mutex;
 use serde_json::{Map, Value, json};
 
@@ -45,6 +45,18 @@ impl McpTarget {
         let link = Arc::new(self.connector.reconnect(self.era).await?);
         *self.link.lock() = link;
         Ok(())
+    }
+
+    /// It closes the connection that is open.
+    async fn lists_after_initialize(&self) -> bool {
+        if self.connector.client.revision.is_some() || self.link().tap.broken().is_some() {
+            return false;
+        }
+        self.link().close(false).await;
+        let Ok(link) = self.connector.reconnect(Era::Initialize).await else { return false };
+        let is_answered = link.request("tools/list", json!({}), Duration::from_secs(3)).await.succeeded();
+        link.close(false).await;
+        is_answered
     }
 
     async fn request(&self, method: &str, params: Value, deadline: Duration) -> Call {
@@ -98,9 +110,7 @@ impl McpTarget {
                 return call;
             };
             resources.extend(page["resources"].as_array().cloned().unwrap_or_default());
-            let cursor = page["nextCursor"]
-                .as_str()
-                .filter(|cursor| !cursor.is_empty() && cursors.insert((*cursor).to_owned()));
+            let cursor = page["nextCursor"].as_str().filter(|cursor| cursors.insert((*cursor).to_owned()));
             let cursor = if resources.len() <= limits.count(Limit::Resources) { cursor } else { None };
             let outcome = match cursor {
                 None => Outcome::Replied {
@@ -175,7 +185,14 @@ impl Target for McpTarget {
             self.revive().await?;
             tools = listing::list_tools(&self.link(), &self.connector.context).await;
         }
-        tools.context("cannot list the server's tools")
+        match tools {
+            Err(error) if self.era == Era::Discover && format!("{error:#}").contains("JSON-RPC error") && self.lists_after_initialize().await => Err(UserError::new(
+                format!("the server answers `server/discover`, and then lists its tools only after `initialize`: {error:#}"),
+                r#"make it serve requests without `initialize`, or stop it answering `server/discover`. To audit it as it is, add "protocol": "2025-11-25" to `server` in the config"#,
+            )
+            .into()),
+            tools => tools.context("cannot list the server's tools"),
+        }
     }
 
     fn start_time(&self) -> Option<Duration> {

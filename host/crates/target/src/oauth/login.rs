@@ -43,6 +43,17 @@ impl Login {
         if challenge.is_none() && !manager.found.source.is_discovered() {
             bail!(UserError::new("the server asks for no sign-in", "audit it with `hookproof check`"));
         }
+        if manager.found.source.is_discovered()
+            && manager.found.metadata.code_challenge_methods_supported.is_none()
+        {
+            bail!(UserError::new(
+                format!(
+                    "{} does not say that it supports PKCE, without which MCP forbids a sign-in",
+                    manager.issuer()
+                ),
+                r#"add "code_challenge_methods_supported": ["S256"] to its metadata"#,
+            ));
+        }
         let file = TokenFile::of(url)?;
         let mut scopes = manager.scopes(oauth.scopes.as_deref()).await;
         file.lock().await.map_err(|error| {

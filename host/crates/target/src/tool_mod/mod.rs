@@ -6,6 +6,7 @@ mod bridge;
 mod client;
 pub mod scan;
 
+use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -102,6 +103,8 @@ struct Session {
     process: Option<Process>,
     /// Whether a call timed out. A mod's hook cannot be cancelled from outside.
     is_stuck: AtomicBool,
+    /// Each line in which the client said that a hook failed, with the call that it came for.
+    failures: Mutex<HashMap<String, Input>>,
 }
 
 struct ModTarget {
@@ -117,7 +120,7 @@ impl Setting {
         let printing = tokio::spawn(async move { super::process::start_of(&mut stdout).await });
         let limits = &self.context.limits;
         let cause = tokio::select! {
-            Some(driver) = self.bridge.arrival() => return Ok(Session { driver, process: Some(process), is_stuck: AtomicBool::new(false) }),
+            Some(driver) = self.bridge.arrival() => return Ok(Session { driver, process: Some(process), is_stuck: AtomicBool::new(false), failures: Mutex::default() }),
             status = process.ended() => format!("it exited ({status}) without running the driver mod: {}", printing.await?.trim()),
             () = tokio::time::sleep(limits.duration(Limit::StartSeconds)) => format!("the driver mod gave no sign within {}", limits.describe(Limit::StartSeconds)),
         };
@@ -154,6 +157,13 @@ impl Session {
         }
     }
 
+    /// The client does not say so for each call, and an older line may be about another one.
+    fn why_skipped(&self, tool: &str, arguments: &Value) -> Option<String> {
+        let line = self.stderr_tail().lines().rfind(|line| line.contains("hook skipped"))?.to_owned();
+        let call = Input::tool(tool, arguments);
+        (*self.failures.lock().entry(line.clone()).or_insert(call.clone()) == call).then_some(line)
+    }
+
     fn stderr_tail(&self) -> String {
         self.process.as_ref().map(Process::stderr_tail).unwrap_or_default()
     }
@@ -178,9 +188,8 @@ impl Caller for ModTarget {
         let outcome = tokio::select! {
             Some(done) = self.setting.bridge.call(&session.driver, full_name, arguments) => {
                 let waited = started.elapsed();
-                let words = session.stderr_tail();
-                let skipped = words.lines().rfind(|line| done.is_unanswered() && line.contains("hook skipped"));
-                return done.into_call(waited, skipped);
+                let skipped = done.is_unanswered().then(|| session.why_skipped(tool, arguments)).flatten();
+                return done.into_call(waited, skipped.as_deref());
             }
             status = session.ended() => Outcome::Died(format!("Claude Code exited ({status}) {}", session.stderr_tail())),
             () = tokio::time::sleep(deadline) => Outcome::TimedOut,
@@ -240,6 +249,7 @@ impl Target for ModTarget {
                 driver: driver.context("a second Claude Code did not start")?,
                 process: None,
                 is_stuck: AtomicBool::new(false),
+                failures: Mutex::default(),
             }
         } else {
             setting.start().await?

@@ -1,0 +1,89 @@
+//! Tells what other clients do to a database from what the calls do.
+
+use std::collections::{BTreeSet, HashSet};
+
+use hookproof_model::recording::{Entry, Moment, TraceEvent};
+use hookproof_model::{Change, Gap, GapKind};
+
+use super::intervals::Interval;
+use super::noise::Noise;
+
+/// The key of an entry that moves with each commit. It is no data, and only shows that something was done.
+const ACTIVITY: &str = "(activity)";
+
+/// Whether the change is in a database that the server did not use in that interval, whose trace is `events`.
+pub fn made(change: &Change, events: &[&TraceEvent], entries: &[Entry]) -> bool {
+    let addresses = entries.iter().find_map(|entry| match entry {
+        Entry::Source(source) if source.label == change.source => Some(&source.reads.addresses),
+        _ => None,
+    });
+    let is_used = |address: &String| events.iter().any(|event| event.store() == Some(address));
+    addresses.is_some_and(|addresses| !addresses.is_empty() && !addresses.iter().any(is_used))
+}
+
+/// The table of a row, or the prefix of a key, after its source.
+fn region(change: &Change) -> (String, String) {
+    let region = change.place.split_once(['[', ':']).map_or("", |(region, _)| region);
+    (change.source.clone(), region.into())
+}
+
+/// Where others write in ever new words, only what each call does alike stays the calls' own. The rest is a gap.
+pub fn take_out(intervals: &mut [Interval], entries: &[Entry]) -> Vec<Gap> {
+    let mut gaps = Vec::from_iter(take_out_activity(intervals));
+    let idle = intervals.iter().filter(|interval| interval.moment() == Moment::Idle);
+    let by_others = idle.flat_map(|interval| {
+        interval.changes.iter().filter(|change| made(change, &interval.events, entries))
+    });
+    let busy = BTreeSet::from_iter(by_others.map(region));
+    if busy.is_empty() {
+        return gaps;
+    }
+    let calls = intervals.iter().filter(|interval| interval.calls > 0);
+    let masks = Vec::from_iter(
+        calls.map(|interval| HashSet::<_>::from_iter(interval.changes.iter().flat_map(Noise::masks_of))),
+    );
+    let is_steady = |change: &Change| {
+        masks.len() > 1
+            && Noise::masks_of(change).iter().all(|mask| masks.iter().all(|moved| moved.contains(mask)))
+    };
+    let mut unsure = BTreeSet::new();
+    for interval in intervals {
+        let theirs = Vec::from_iter(
+            interval.changes.extract_if(.., |change| busy.contains(&region(change)) && !is_steady(change)),
+        );
+        unsure.extend(theirs.iter().filter(|_| interval.moment() == Moment::AfterCall).map(region));
+    }
+    gaps.extend(unsure.into_iter().map(|(source, region)| {
+        let place = if region.is_empty() { source } else { format!("{region} of {source}") };
+        let cause = format!(
+            "another client writes to {place} too, so not every change there can be told from the tool's"
+        );
+        Gap::new(GapKind::Busy, place, cause)
+    }));
+    gaps
+}
+
+/// A gap if each call committed something, and the probe shows none of it.
+fn take_out_activity(intervals: &mut [Interval]) -> Option<Gap> {
+    let is_activity = |change: &Change| change.place == ACTIVITY;
+    let calls = || intervals.iter().filter(|interval| interval.calls > 0);
+    let source = calls().next().and_then(|first| first.changes.iter().find(|change| is_activity(change)));
+    let is_unexplained = |source: &String| {
+        calls().all(|interval| {
+            let own = Vec::from_iter(
+                interval.set.parts.iter().filter(|part| part.source == *source).flat_map(|part| &part.deltas),
+            );
+            matches!(own[..], [only] if only.key == ACTIVITY)
+        })
+    };
+    let source = source.map(|change| change.source.clone()).filter(is_unexplained);
+    for interval in intervals {
+        interval.changes.retain(|change| !is_activity(change));
+    }
+    source.map(|source| {
+        let cause = format!(
+            "each call commits something that the probe {source} does not show, such as a NOTIFY or a write to another database"
+        );
+        Gap::new(GapKind::Connection, source, cause)
+    })
+}
