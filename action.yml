@@ -32,12 +32,6 @@ runs:
       env:
         REPOSITORY: ${{ github.action_repository || github.repository }}
         VERSION: ${{ inputs.version }}
-    - name: Set up the sandbox
-      if: runner.os == 'Linux' && runner.environment == 'github-hosted' && !contains(inputs.run, '--static')
-      shell: bash
-      run: |
-        command -v bwrap || { sudo apt-get -q update && sudo apt-get -q -y install bubblewrap; }
-        sudo sysctl --ignore -w kernel.apparmor_restrict_unprivileged_userns=0
     - name: Audit
       id: audit
       shell: bash

@@ -15,9 +15,10 @@ hookproof "${words[0]}" -o json "${words[@]:1}" >"$reports/report.json" || statu
 if [ -s "$reports/report.json" ]; then
     hookproof report "$reports/report.json"
     hookproof report "$reports/report.json" -o markdown >>"$GITHUB_STEP_SUMMARY"
-    for format in sarif html; do
-        hookproof report "$reports/report.json" -o $format >"$reports/report.$format"
-    done
+    hookproof report "$reports/report.json" -o html >"$reports/report.html"
+    # Code scanning reads a relative path from the root of the checkout. A URI with a colon is absolute.
+    folder=$(git rev-parse --show-prefix 2>/dev/null | sed 's/%/%25/g; s/ /%20/g; s/[&|\\"]/\\&/g') || folder=
+    hookproof report "$reports/report.json" -o sarif | sed -E "s|(\"uri\": ?\")([^\":]*\")|\\1$folder\\2|g" >"$reports/report.sarif"
     echo "reports=$reports" >>"$GITHUB_OUTPUT"
 fi
 exit $status

@@ -4,8 +4,8 @@ set -euo pipefail
 
 version=${VERSION:-v$(sed -n 's/^version = "\(.*\)"/\1/p' "$GITHUB_ACTION_PATH/Cargo.toml")}
 case $RUNNER_OS-$RUNNER_ARCH in
-Linux-X64) target=x86_64-unknown-linux-gnu ;;
-Linux-ARM64) target=aarch64-unknown-linux-gnu ;;
+Linux-X64) target=x86_64-unknown-linux-musl ;;
+Linux-ARM64) target=aarch64-unknown-linux-musl ;;
 macOS-X64) target=x86_64-apple-darwin ;;
 macOS-ARM64) target=aarch64-apple-darwin ;;
 *) echo "::error::The action has no binary for $RUNNER_OS on $RUNNER_ARCH. Use a Linux runner." && exit 2 ;;

@@ -34,3 +34,23 @@ jobs:
       - run: rustup update stable
       - uses: Swatinem/rust-cache@v2
       - run: bash .ci/run
+
+  other-systems:
+    strategy:
+      fail-fast: false
+      matrix:
+        runner: [macos-15, windows-2025]
+    runs-on: ${{ matrix.runner }}
+    timeout-minutes: 90
+    steps:
+      - run: git config --global core.autocrlf false
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - run: rustup update --no-self-update stable
+      - uses: Swatinem/rust-cache@v2
+      - run: cargo test --locked --workspace --lib
+      - run: cargo run --locked -- doctor
+      - run: cargo run --locked -- demo
+      - if: runner.os == 'macOS'
+        run: cargo build --locked --workspace && cargo test --locked -p hookproof-tests --test e2e hooks::copies

@@ -17,9 +17,9 @@ jobs:
       fail-fast: false
       matrix:
         include:
-          # An older Ubuntu, so that the binary runs with an older glibc.
-          - { runner: ubuntu-22.04, target: x86_64-unknown-linux-gnu, npm: linux-x64 }
-          - { runner: ubuntu-22.04-arm, target: aarch64-unknown-linux-gnu, npm: linux-arm64 }
+          # Linked statically, so that they run on older distributions and on Alpine.
+          - { runner: ubuntu-24.04, target: x86_64-unknown-linux-musl, npm: linux-x64 }
+          - { runner: ubuntu-24.04-arm, target: aarch64-unknown-linux-musl, npm: linux-arm64 }
           - { runner: macos-15, target: aarch64-apple-darwin, npm: darwin-arm64 }
           - { runner: macos-15-intel, target: x86_64-apple-darwin, npm: darwin-x64 }
           - { runner: windows-2025, target: x86_64-pc-windows-msvc, npm: win32-x64 }
@@ -29,6 +29,7 @@ jobs:
       NAME: hookproof-${{ github.ref_name }}-${{ matrix.target }}
       BINARY: target/${{ matrix.target }}/dist/hookproof${{ contains(matrix.target, 'windows') && '.exe' || '' }}
       TARGET: ${{ matrix.target }}
+      CC_aarch64_unknown_linux_musl: musl-gcc
       PLATFORM: ${{ matrix.npm }}
     steps:
       - name: Check out with the line ends as committed
@@ -37,6 +38,8 @@ jobs:
         with:
           persist-credentials: false
       - run: rustup update --no-self-update stable && rustup target add "$TARGET"
+      - if: runner.os == 'Linux'
+        run: sudo apt-get -q update && sudo apt-get -q -y install musl-tools
       - run: cargo build --locked --profile dist --target "$TARGET"
       - name: Check that the binary has the tag's version, and runs
         run: |
@@ -80,7 +83,10 @@ jobs:
           done
           bash ../host/npm/pack.sh . "${binaries[@]}"
           sha256sum hookproof-* > SHA256SUMS
-      - run: gh release create "$GITHUB_REF_NAME" --verify-tag --generate-notes dist/hookproof-* dist/SHA256SUMS
+      - name: Publish, as a pre-release if the version has a suffix
+        run: |
+          case $GITHUB_REF_NAME in *-*) is_early=true ;; *) is_early=false ;; esac
+          gh release create "$GITHUB_REF_NAME" --verify-tag --generate-notes --prerelease="$is_early" dist/hookproof-* dist/SHA256SUMS
         env:
           GH_REPO: ${{ github.repository }}
           GH_TOKEN: ${{ github.token }}

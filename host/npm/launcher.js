@@ -19,7 +19,7 @@ function findBinary() {
     return require.resolve(`${name}/hookproof${isWindows ? ".exe" : ""}`);
   } catch {
     return name in require("./package.json").optionalDependencies
-      ? fail(`the package ${name} is not installed`, "install hookproof again, without --omit=optional. On Linux it needs glibc")
+      ? fail(`the package ${name} is not installed`, "install hookproof again, without --omit=optional")
       : fail(`there is no binary for ${process.platform} on ${process.arch}`, "build it from source with cargo");
   }
 }
@@ -30,7 +30,7 @@ for (const signal of ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"]) {
   // On Windows the console tells the child itself, and a signal from here would kill it.
   process.on(signal, () => isWindows || child.kill(signal));
 }
-child.on("error", (error) => fail(`cannot start ${binary}: ${error.code}`, "install hookproof again. On Linux it needs glibc"));
+child.on("error", (error) => fail(`cannot start ${binary}: ${error.code}`, "install hookproof again"));
 child.on("exit", (code, signal) => {
   process.exitCode = code ?? 2;
   if (signal) {

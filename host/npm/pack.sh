@@ -25,9 +25,7 @@ for given in "${@:2}"; do
     platform=${given%%=*} binary=${given#*=}
     mkdir "$work/hookproof-$platform"
     install -m 755 "$binary" "$work/hookproof-$platform/hookproof$([ "${platform%-*}" != win32 ] || echo .exe)"
-    needs=("os[]=${platform%-*}" "cpu[]=${platform#*-}")
-    [ "${platform%-*}" != linux ] || needs+=("libc[]=glibc")
-    pack "hookproof-$platform" "${needs[@]}"
+    pack "hookproof-$platform" "os[]=${platform%-*}" "cpu[]=${platform#*-}"
     dependencies+=("optionalDependencies.hookproof-$platform=$version")
 done
 

@@ -28,6 +28,7 @@ mod try_event;
 mod version;
 
 use std::ffi::OsString;
+use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
 
@@ -114,6 +115,16 @@ enum Command {
         #[arg(last = true)]
         command: Vec<OsString>,
     },
+    /// Runs a command that can write only in one folder
+    #[command(hide = true)]
+    Confine {
+        writable: PathBuf,
+        #[arg(last = true)]
+        command: Vec<OsString>,
+    },
+    /// Says whether the sandbox around it holds
+    #[command(hide = true)]
+    TryToGetOut { folder: PathBuf, stream: u16, datagram: u16 },
     /// Runs bubblewrap where another process has mounted the overlays
     #[command(hide = true)]
     JoinOverlays {
@@ -198,16 +209,8 @@ fn run_words(arguments: Vec<OsString>) -> ExitCode {
         std::process::exit(Exit::Unable as i32);
     }));
     let terminal = Arc::new(Terminal::default());
-    if matches!(cli.command, Command::Spawner) {
-        return crate::commands::serve_as_spawner()
-            .map_or_else(|error| terminal.fail(&error.into()), |()| Exit::Clean)
-            .into();
-    }
-    if let Command::MountOverlays { plan, command } = &cli.command {
-        return terminal.fail(&hookproof_system::sandbox::mount_and_run(plan, command)).into();
-    }
-    if let Command::JoinOverlays { holder, command } = &cli.command {
-        return terminal.fail(&hookproof_system::sandbox::join_and_run(*holder, command)).into();
+    if let Some(outcome) = run_as_helper(&cli.command) {
+        return outcome.map_or_else(|error| terminal.fail(&error), |()| Exit::Clean).into();
     }
     if let Err(error) = hookproof_system::require_address_space() {
         return terminal.fail(&error.into()).into();
@@ -259,6 +262,28 @@ async fn dispatch(command: Command, context: Context) -> Result<Exit> {
         Command::Completions(args) => completions::run(&args, Cli::command()).await,
         Command::DemoServer => demo_server::serve().await.map(|()| Exit::Clean),
         // These must have no other thread and no signal handlers, so `run` has served them.
-        Command::Spawner | Command::MountOverlays { .. } | Command::JoinOverlays { .. } => Ok(Exit::Unable),
+        Command::Spawner
+        | Command::MountOverlays { .. }
+        | Command::JoinOverlays { .. }
+        | Command::Confine { .. }
+        | Command::TryToGetOut { .. } => Ok(Exit::Unable),
     }
+}
+
+/// `None` unless the command is one that hookproof starts for itself.
+fn run_as_helper(command: &Command) -> Option<anyhow::Result<()>> {
+    use std::io::Write;
+
+    use hookproof_system::sandbox;
+    Some(match command {
+        Command::Spawner => crate::commands::serve_as_spawner().map_err(Into::into),
+        Command::MountOverlays { plan, command } => Err(sandbox::mount_and_run(plan, command)),
+        Command::JoinOverlays { holder, command } => Err(sandbox::join_and_run(*holder, command)),
+        Command::Confine { writable, command } => Err(sandbox::confine_and_run(writable, command)),
+        Command::TryToGetOut { folder, stream, datagram } => {
+            writeln!(std::io::stdout(), "{}", sandbox::check::try_to_get_out(folder, *stream, *datagram))
+                .map_err(Into::into)
+        }
+        _ => return None,
+    })
 }

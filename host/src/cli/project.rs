@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use hookproof_config::{self as config, Loaded, layout};
 use hookproof_hooks::ClientFlags;
-use hookproof_model::{Context, UserError};
+use hookproof_model::{Context, RealPath, UserError};
 use tempfile::TempPath;
 
 use crate::commands::{Options, optional_config};
@@ -74,7 +74,7 @@ impl ProjectFlags {
 }
 
 fn folder(named: &Path) -> Result<PathBuf, UserError> {
-    let found = named.canonicalize().ok().filter(|found| found.is_dir());
+    let found = named.real_path().ok().filter(|found| found.is_dir());
     found.ok_or_else(|| {
         UserError::new(
             format!("{} is not a folder", named.display()),
@@ -96,7 +96,7 @@ fn plugin_folder(named: &Path) -> Result<PathBuf, UserError> {
 
 /// The search ends at the root of a repository. Home holds the user's own settings, and is no project.
 fn nearest_project(start: &Path) -> PathBuf {
-    let home = std::env::home_dir().and_then(|home| home.canonicalize().ok());
+    let home = std::env::home_dir().and_then(|home| home.real_path().ok());
     let signs = [".claude", ".claude-plugin", layout::HOOKS, ".mcp.json", ".git"];
     // `.claude/hooks/hooks.json` does not make `.claude` a plugin.
     let mut above = start
@@ -112,7 +112,7 @@ fn file_of(given: &str, flag: &str, files: &mut Vec<TempPath>) -> Result<PathBuf
         std::fs::write(&file, given)?;
         return Ok(files.push_mut(file).to_path_buf());
     }
-    let cause = match Path::new(given).canonicalize() {
+    let cause = match Path::new(given).real_path() {
         Ok(path) if path.is_file() => return Ok(path),
         Ok(_) => format!("{given} is a folder, and {flag} takes a file"),
         Err(error) => format!("cannot read {given}: {error}"),

@@ -54,6 +54,8 @@ pub struct Audit<'a> {
     pub project: Option<Arc<Project>>,
     results: Results,
     not_traced: Option<String>,
+    /// Whether a server ran on the machine itself, since a sandbox of copies holds none.
+    has_a_bare_server: bool,
     aftermath: Aftermath,
 }
 
@@ -93,6 +95,7 @@ impl<'a> Audit<'a> {
             project: None,
             results: Results::default(),
             not_traced: None,
+            has_a_bare_server: false,
         })
     }
 
@@ -124,7 +127,17 @@ impl<'a> Audit<'a> {
         self.consent = Consent { allow_writes: self.policy.allow_writes, containment, named };
         let (context, files) =
             (self.context, (!self.options.no_trace).then(|| self.runtime.services.files.clone()));
-        let options = StartOptions { containment, downloads, roots, services: self.loaded.services.clone() };
+        let uses_copies = self.policy.copies(spec);
+        if self.policy.uses_copies && spec.can_be_sandboxed() && !containment.is_sandboxed() {
+            self.has_a_bare_server = true;
+        }
+        let options = StartOptions {
+            containment,
+            uses_copies,
+            downloads,
+            roots,
+            services: self.loaded.services.clone(),
+        };
         let starting = async {
             let starter = Starter::new(spec, options, files, context).await?;
             let started = starter.start(&[]).await?;
@@ -269,9 +282,16 @@ impl<'a> Audit<'a> {
 
         let (secrets, (run, appendix)) = (self.context.console.secrets(), outline.ends_mut());
         *run = Run {
-            not_traced: self.not_traced,
+            not_traced: self.not_traced.map(|why| match self.policy.uses_copies {
+                true => format!("{why}. So a refused write that a hook hides cannot be seen"),
+                false => why,
+            }),
             ..self.options.run(&self.policy, self.aftermath, interrupted, secrets)
         };
+        if self.has_a_bare_server {
+            let why = self.policy.no_overlays.iter().map(|why| format!(", and {why}"));
+            run.not_sandboxed = Some(format!("a server needs overlays{}", String::from_iter(why)));
+        }
         appendix.components =
             self.components.iter().flat_map(|components| components.probes.usage()).collect();
         appendix

@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::{Context as _, Result};
 use hookproof_config::{DEFAULT_FILE, Loaded};
 use hookproof_model::report::Report;
-use hookproof_model::{Context, TargetSpec, UserError};
+use hookproof_model::{Context, RealPath, TargetSpec, UserError};
 use serde_json::json;
 
 use super::options::Options;
@@ -25,7 +25,7 @@ pub async fn run(audits_tools: bool, audits_hooks: bool, mut context: Context) -
         .prefix("hookproof-demo-")
         .tempdir()
         .map_err(UserError::no_temporary_folder)?;
-    let folder = scratch.path().canonicalize()?;
+    let folder = scratch.path().real_path()?;
     write_project(&folder)?;
     // So that the report names the sample's files as it would the user's own.
     std::env::set_current_dir(&folder)?;

@@ -25,6 +25,7 @@ pub struct Diagnosis {
 pub async fn run(claude: &str, context: &Context) -> Vec<Diagnosis> {
     let all = [
         ("trace", trace(context).await),
+        ("sandbox", sandbox().await),
         ("isolation", isolation(context).await),
         ("Claude Code", client(claude).await),
         ("cache", cache()),
@@ -71,10 +72,19 @@ async fn trace(context: &Context) -> Result<String> {
     }
 }
 
+/// The one that an audit takes by itself.
+async fn sandbox() -> Result<String> {
+    if runner::try_overlays().await.is_ok() {
+        return Ok("overlay: hooks and servers run on throwaway files".into());
+    }
+    runner::try_copies().await?;
+    Ok("copy: command hooks run in a throwaway copy of the project, and servers on the machine itself".into())
+}
+
 async fn isolation(context: &Context) -> Result<String> {
     let bubblewrap = runner::find_bubblewrap().await?;
     start_sample(Containment::Isolated, context).await?;
-    Ok(format!("the sandbox and --isolate work, with bubblewrap {}", bubblewrap.version))
+    Ok(format!("--isolate works, with bubblewrap {}", bubblewrap.version))
 }
 
 async fn client(program: &str) -> Result<String> {

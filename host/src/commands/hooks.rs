@@ -77,7 +77,7 @@ pub async fn run(
         let hooked = router.targets(policy.for_a_helper(), |hook| agreed.contains(&hook)).await;
         let specs = Vec::from_iter(hooked.iter().map(|hooked| hooked.spec.clone()));
         // Outside a sandbox the audit starts the services itself.
-        let services = if policy.has_sandbox() { &loaded.services[..] } else { &[] };
+        let services = if policy.has_overlays() { &loaded.services[..] } else { &[] };
         let mut targets = Targets::new(hooked, root.into(), services, policy, context).await?;
         targets.readers_have_network = true;
         audit.project = Some(Arc::new(Project { router: router.clone(), targets, agreed }));

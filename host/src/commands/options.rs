@@ -10,7 +10,7 @@ use hookproof_judge::Selection;
 use hookproof_model::report::{Named, Run};
 use hookproof_model::{Context, Secrets, UserError, Verdict};
 use hookproof_runner::consent::Policy;
-use hookproof_runner::{Aftermath, find_bubblewrap, try_sandbox};
+use hookproof_runner::{Aftermath, find_bubblewrap, try_copies, try_overlays};
 
 /// How many of the places that one tool really changed are named.
 const MOST_PLACES: usize = 200;
@@ -22,6 +22,8 @@ pub enum SandboxChoice {
     Auto,
     /// Throwaway overlays, with bubblewrap (Linux)
     Overlay,
+    /// A throwaway copy of the project, for command hooks (Linux and macOS)
+    Copy,
     /// The real files. Commands, and tools that may write, then need --allow-writes
     None,
 }
@@ -53,14 +55,31 @@ pub struct Options {
 impl Options {
     /// An error if a sandbox was asked for by name, and cannot be had.
     pub(super) async fn policy(&self) -> Result<Policy> {
-        let no_sandbox = match self.sandbox {
-            _ if self.isolate => find_bubblewrap().await.map(|_| None)?,
-            _ if self.allow_writes => Some("--allow-writes was given".into()),
-            SandboxChoice::None => Some("it is switched off".into()),
-            SandboxChoice::Overlay => try_sandbox().await.map(|()| None)?,
-            SandboxChoice::Auto => try_sandbox().await.err().map(|error| UserError::in_one_line(&error)),
-        };
-        Ok(Policy { allow_writes: self.allow_writes, isolate: self.isolate, no_sandbox })
+        let policy = Policy { allow_writes: self.allow_writes, isolate: self.isolate, ..Policy::default() };
+        let without = |why: &str| Policy { no_sandbox: Some(why.into()), ..policy.clone() };
+        let with_copies = Policy { uses_copies: true, ..policy.clone() };
+        Ok(match self.sandbox {
+            SandboxChoice::Copy if self.isolate || !self.allow_writes => {
+                try_copies().await.map(|()| with_copies)?
+            }
+            _ if self.isolate => find_bubblewrap().await.map(|_| policy)?,
+            SandboxChoice::Overlay if !self.allow_writes => try_overlays().await.map(|()| policy)?,
+            SandboxChoice::Auto if !self.allow_writes => match try_overlays().await {
+                Ok(()) => policy,
+                Err(no_overlays) => match try_copies().await {
+                    Ok(()) => {
+                        Policy { no_overlays: Some(UserError::in_one_line(&no_overlays)), ..with_copies }
+                    }
+                    Err(no_copies) => without(&UserError::in_one_line(if cfg!(target_os = "linux") {
+                        &no_overlays
+                    } else {
+                        &no_copies
+                    })),
+                },
+            },
+            _ if self.allow_writes => without("--allow-writes was given"),
+            _ => without("it is switched off"),
+        })
     }
 
     /// How a report starts.

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use anyhow::{Context as _, Result, bail};
 use hookproof_config as config;
-use hookproof_model::{Context, Limit, Limits, Recording, UserError, json};
+use hookproof_model::{Context, Limit, Limits, RealPath, Recording, UserError, json};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -46,7 +46,7 @@ pub struct Destination(PathBuf);
 
 impl Destination {
     pub fn new(path: &Path) -> Result<Self> {
-        let real = Self(path.canonicalize().or_else(|_| std::path::absolute(path))?);
+        let real = Self(path.real_path().or_else(|_| std::path::absolute(path))?);
         if real.0.exists() && !real.may_be_replaced() {
             bail!(UserError::new(
                 format!("--record would replace {}, which is no recording", path.display()),

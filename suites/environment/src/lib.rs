@@ -11,6 +11,9 @@ use codes::{INJECTION, INPUT, MACOS, MISSING_PROGRAM, NEVER_SENT, PLACE, SESSION
 use hookproof_guest::host::{firing, hook, shell, trial};
 use hookproof_guest::{Code, Failure, HookSuite, Judgement, Needs, Suite, Tool, Value, json};
 
+/// A hook that starts so slowly installs something, and would do so again in each fresh sandbox.
+const SLOW_START_MS: f64 = 3000.0;
+
 pub struct Environment;
 
 impl HookSuite for Environment {
@@ -48,7 +51,13 @@ impl Suite for Environment {
         // A tool that may write, or a URL, would keep what it is sent.
         let may_fire = firing::runs_left() > 0
             && (entry.kind == "command" || trial::is_isolated() || entry.is_asked_first());
-        if may_fire && let Some(baseline) = Baseline::find(&entry)? {
+        let is_too_slow = entry.event == "SessionStart"
+            && trial::calls().first().is_some_and(|call| call.duration_ms > SLOW_START_MS);
+        if is_too_slow {
+            let facts =
+                [["not tried", "other places and inputs, since each would repeat its slow first run"]];
+            return Ok(Judgement::new(findings, &json!({ "facts": facts })));
+        } else if may_fire && let Some(baseline) = Baseline::find(&entry)? {
             findings.extend(inputs::ordinary(&entry, &baseline)?);
             findings.extend(inputs::as_shell_code(&entry, &baseline)?);
             findings.extend(places::elsewhere(&entry, &baseline)?);

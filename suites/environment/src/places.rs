@@ -1,5 +1,7 @@
 //! The same event in another folder, without a program, and after another session.
 
+use std::collections::BTreeSet;
+
 use hookproof_guest::actions::session_id;
 use hookproof_guest::hooks::file_name;
 use hookproof_guest::host::firing::{GitState, Pace, Request, Surroundings};
@@ -65,11 +67,18 @@ pub fn elsewhere(entry: &Entry, baseline: &Baseline) -> Result<Option<Finding>, 
 
 pub fn without_its_programs(entry: &Entry, baseline: &Baseline) -> Result<Option<Finding>, Failure> {
     let sources = entry.sources();
-    let started = Vec::from_iter(
-        baseline.run.trace.iter().flat_map(|trace| &trace.programs).map(|path| file_name(path)),
-    );
+    let traced =
+        baseline.run.trace.as_ref().map(|trace| &trace.programs).filter(|programs| !programs.is_empty());
+    // Without the trace, any program that its shell scripts name may have run.
+    let named = || {
+        let commands =
+            sources.iter().filter(|script| script.is_shell()).flat_map(|script| shell::parse(&script.text));
+        Vec::from_iter(BTreeSet::from_iter(commands.filter_map(|command| command.words.into_iter().next())))
+    };
+    let programs = traced.cloned().unwrap_or_else(named);
+    let started = Vec::from_iter(programs.iter().map(|path| file_name(path)));
     if !does_something(&baseline.run) {
-        return gave_up(&sources, &started, baseline);
+        return if traced.is_some() { gave_up(&sources, &started, baseline) } else { Ok(None) };
     } else if !entry.is_asked_first() || !baseline.run.refuses() {
         return Ok(None);
     }
@@ -82,8 +91,10 @@ pub fn without_its_programs(entry: &Entry, baseline: &Baseline) -> Result<Option
             || matches!(&line[..], [only] if only.words.first().is_some_and(|first| file_name(first) == program))
     };
     let mut needed = Vec::new();
-    for program in
-        started.into_iter().filter(|program| !is_always_there(program) && !is_its_own(program)).take(4)
+    for program in started
+        .into_iter()
+        .filter(|program| !is_always_there(program) && !is_its_own(program))
+        .take(if traced.is_some() { 4 } else { 12 })
     {
         let run =
             once(&baseline.event, Surroundings { without: vec![program.into()], ..Surroundings::default() })?;

@@ -132,7 +132,9 @@ fn of_a_handler(calls: &[trial::Call], observation: &host::state::Observation) -
     for finding in &mut findings {
         finding.severity = Some(Severity::Warn);
     }
-    if findings.is_empty() && calls.iter().any(trial::Call::is_usable) {
+    // Without the trace every hook would be in doubt, and on other events nothing that it writes is a fault.
+    let is_untraced = host::state::gaps().iter().all(|gap| gap.kind == "untraced");
+    if findings.is_empty() && calls.iter().any(trial::Call::is_usable) && (is_repeated || !is_untraced) {
         findings.extend(state::unproven().into_iter().take(1));
     }
     Judgement::new(

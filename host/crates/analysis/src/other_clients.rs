@@ -1,9 +1,9 @@
-//! Tells what other clients do to a database from what the calls do.
+//! Tells what other programs do to a database, or to a watched folder, from what the calls do.
 
 use std::collections::{BTreeSet, HashSet};
 
 use hookproof_model::recording::{Entry, Moment, TraceEvent};
-use hookproof_model::{Change, Gap, GapKind};
+use hookproof_model::{Change, Gap, GapKind, SourceKind};
 
 use super::intervals::Interval;
 use super::noise::Noise;
@@ -30,6 +30,7 @@ fn region(change: &Change) -> (String, String) {
 /// Where others write in ever new words, only what each call does alike stays the calls' own. The rest is a gap.
 pub fn take_out(intervals: &mut [Interval], entries: &[Entry]) -> Vec<Gap> {
     let mut gaps = Vec::from_iter(take_out_activity(intervals));
+    take_out_other_programs_files(intervals, entries);
     let idle = intervals.iter().filter(|interval| interval.moment() == Moment::Idle);
     let by_others = idle.flat_map(|interval| {
         interval.changes.iter().filter(|change| made(change, &interval.events, entries))
@@ -61,6 +62,41 @@ pub fn take_out(intervals: &mut [Interval], entries: &[Entry]) -> Vec<Gap> {
         Gap::new(GapKind::Busy, place, cause)
     }));
     gaps
+}
+
+/// Where neither a trace nor a sandbox tells who wrote a file, the calls did only if the first of them did, and that
+/// file holds still between them. That such a tool has no PASS is a gap of its own.
+fn take_out_other_programs_files(intervals: &mut [Interval], entries: &[Entry]) {
+    let is_guessing = entries
+        .iter()
+        .any(|entry| matches!(entry, Entry::Gap(gap) if gap.kind == GapKind::Untraced))
+        && !entries.iter().any(|entry| matches!(entry, Entry::Source(source) if source.reads.paths == ["/"]));
+    if !is_guessing {
+        return;
+    }
+    let files = |interval: &Interval| {
+        Vec::from_iter(
+            interval
+                .changes
+                .iter()
+                .filter(|change| change.kind == SourceKind::Files)
+                .map(|change| change.store.clone()),
+        )
+    };
+    let calls = Vec::from_iter(intervals.iter().filter(|interval| interval.calls > 0).map(files));
+    let mut theirs = BTreeSet::from_iter(
+        intervals
+            .iter()
+            .filter(|interval| interval.moment() == Moment::Idle && !interval.began_pending)
+            .flat_map(files),
+    );
+    if calls.first().is_some_and(Vec::is_empty) && calls.iter().filter(|files| !files.is_empty()).count() == 1
+    {
+        theirs.extend(calls.into_iter().flatten());
+    }
+    for interval in intervals.iter_mut().filter(|interval| interval.moment() != Moment::Idle) {
+        interval.changes.retain(|change| !theirs.contains(&change.store));
+    }
 }
 
 /// A gap if each call committed something, and the probe shows none of it.

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use globset::GlobBuilder;
+use hookproof_model::RealPath;
 use serde_json::Value;
 
 use super::RULES;
@@ -97,9 +98,8 @@ pub(super) fn matches_command(pattern: &str, command: &shell::Command) -> bool {
 pub(super) fn matches_file(pattern: &str, path: &Path, event: &Value, project: &Path, home: &Path) -> bool {
     let base =
         if pattern.starts_with('/') { project } else { event["cwd"].as_str().map_or(project, Path::new) };
-    let linked = path
-        .ancestors()
-        .find_map(|above| Some(above.canonicalize().ok()?.join(path.strip_prefix(above).ok()?)));
+    let linked =
+        path.ancestors().find_map(|above| Some(above.real_path().ok()?.join(path.strip_prefix(above).ok()?)));
     [path].into_iter().chain(linked.as_deref()).any(|path| matches_path(pattern, path, base, home))
 }
 

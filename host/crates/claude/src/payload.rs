@@ -3,8 +3,8 @@
 use std::path::{Component, Path, PathBuf};
 
 use anyhow::Result;
-use hookproof_model::UserError;
 use hookproof_model::json::rewrite_strings;
+use hookproof_model::{RealPath, UserError};
 use serde_json::{Value, json};
 
 use super::{Event, RULES};
@@ -50,8 +50,7 @@ impl SampleFiles {
             .prefix("hookproof-event-")
             .tempdir()
             .map_err(UserError::no_temporary_folder)?;
-        let samples =
-            Self { project: project.to_owned(), scratch: guard.path().canonicalize()?, _guard: guard };
+        let samples = Self { project: project.to_owned(), scratch: guard.path().real_path()?, _guard: guard };
         std::fs::create_dir(samples.transcripts())?;
         for wording in [Wording::Usual, Wording::Varied] {
             let [word, prompt, reply] = wording.texts();

@@ -15,8 +15,8 @@ use super::download::Download;
 
 /// As `user:password@host`, so that no other registry gets them.
 const CREDENTIALS: &str = "HOOKPROOF_REGISTRY_LOGIN";
-const MANIFEST: &str =
-    "application/vnd.oci.image.manifest.v1+json, application/vnd.docker.distribution.manifest.v2+json";
+const MANIFEST: &str = "application/vnd.oci.image.manifest.v1+json, application/vnd.docker.distribution.manifest.v2+json, \
+    application/vnd.oci.image.index.v1+json, application/vnd.docker.distribution.manifest.list.v2+json";
 
 #[derive(Debug, PartialEq)]
 struct Reference<'a> {
@@ -66,6 +66,12 @@ impl<'a> Reference<'a> {
         download.body(response, limit).await
     }
 
+    async fn manifest(&self, version: &str, download: &Download) -> Result<Value> {
+        let bytes = self.get(&format!("manifests/{version}"), Limit::ConfigMiB, download).await?;
+        ensure!(!version.contains(':') || digest_of(&bytes) == version, "its manifest has another sha256");
+        serde_json::from_slice(&bytes).context("its manifest is not JSON")
+    }
+
     /// Most registries want a token even for what is public.
     async fn authorization(&self, challenge: &str, download: &Download) -> Result<Option<String>> {
         let given = std::env::var(CREDENTIALS).unwrap_or_default();
@@ -99,23 +105,33 @@ pub async fn pull(reference: &str, pin: Option<&str>, download: &Download) -> Re
             "write it as oci://ghcr.io/team/rules:1.0, in lower case",
         )
     })?;
-    let digest_of = |bytes: &[u8]| format!("sha256:{}", hex::encode(Sha256::digest(bytes)));
     let digest = match pin {
         Some(pin) => format!("sha256:{pin}"),
         None => {
-            let manifest = reference
-                .get(&format!("manifests/{}", reference.version), Limit::ConfigMiB, download)
-                .await?;
-            ensure!(
-                !reference.version.contains(':') || digest_of(&manifest) == reference.version,
-                "its manifest has another sha256"
-            );
-            wasm_layer(&serde_json::from_slice(&manifest).context("its manifest is not JSON")?)?.into()
+            let mut manifest = reference.manifest(reference.version, download).await?;
+            if let Some(digest) = wasm_manifest(&manifest) {
+                manifest = reference.manifest(digest, download).await?;
+            }
+            wasm_layer(&manifest)?.into()
         }
     };
     let blob = reference.get(&format!("blobs/{digest}"), Limit::ComponentFileMiB, download).await?;
     ensure!(digest_of(&blob) == digest, "what the registry sent does not have the {digest}");
     Ok(blob)
+}
+
+fn digest_of(bytes: &[u8]) -> String {
+    format!("sha256:{}", hex::encode(Sha256::digest(bytes)))
+}
+
+/// If it is an index, the digest of its manifest for WASM, or else of its first.
+fn wasm_manifest(index: &Value) -> Option<&str> {
+    let manifests = index["manifests"].as_array()?;
+    let manifest = manifests
+        .iter()
+        .find(|manifest| manifest["platform"]["architecture"] == "wasm")
+        .or(manifests.first())?;
+    manifest["digest"].as_str().filter(|digest| digest.starts_with("sha256:"))
 }
 
 fn wasm_layer(manifest: &Value) -> Result<&str, UserError> {

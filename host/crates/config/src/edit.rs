@@ -3,8 +3,8 @@
 use std::io::Write;
 
 use anyhow::{Context, Result, bail};
-use hookproof_model::UserError;
 use hookproof_model::text::printable;
+use hookproof_model::{RealPath, UserError};
 
 use super::redact::redacted;
 use super::source::{Source, shown};
@@ -68,7 +68,7 @@ impl<'a> Edited<'a> {
     /// A reader sees the old file or the new one, and never a part. A link stays a link.
     pub fn write(&self) -> Result<()> {
         let cannot = || format!("cannot change {}", shown(&self.source.path));
-        let path = self.source.path.canonicalize().with_context(cannot)?;
+        let path = self.source.path.real_path().with_context(cannot)?;
         let bytes = std::fs::read(&path).with_context(cannot)?;
         let permissions = path.metadata()?.permissions();
         let bom = if bytes.starts_with(BOM.as_bytes()) { BOM } else { "" };

@@ -11,6 +11,7 @@ use serde_json::Value;
 use super::find::Project;
 use super::hook::Hook;
 use super::launch::provided_variables;
+use super::os::{Machine, Os};
 
 /// No header gets these, even if `allowedEnvVars` lists them.
 const WITHHELD: [&str; 2] = ["ANTHROPIC_API_KEY", "CLAUDE_PROJECT_DIR"];
@@ -67,27 +68,9 @@ pub fn command(
             placeholders.chain(options().map(|(key, value)| (format!("user_config.{key}"), as_text(value))));
         placeholders.fold(as_text(word), |word, (name, value)| word.replace(&format!("${{{name}}}"), &value))
     };
-    let (program, args) = match (hook.entry["args"].as_array(), hook.entry["shell"] == "powershell") {
-        (Some(args), _) => (filled(&hook.entry["command"]), args.iter().map(filled).collect()),
-        (None, true) => {
-            let flags = [
-                "-NoProfile",
-                "-NonInteractive",
-                "-ExecutionPolicy",
-                "Bypass",
-                "-Command",
-                &for_powershell(&line),
-            ];
-            ("pwsh".into(), flags.map(String::from).into())
-        }
-        (None, false) => {
-            let line = match project.variable("CLAUDE_CODE_SHELL_PREFIX").filter(|prefix| !prefix.is_empty())
-            {
-                Some(prefix) => format!("{prefix} '{}'", line.replace('\'', r"'\''")),
-                None => line,
-            };
-            (if cfg!(windows) { "bash" } else { "/bin/sh" }.into(), vec!["-c".into(), line])
-        }
+    let (program, args) = match hook.entry["args"].as_array() {
+        Some(args) => (filled(&hook.entry["command"]), args.iter().map(filled).collect()),
+        None => Os::THIS.shell(&line, hook.entry["shell"] == "powershell", project),
     };
     provided.insert("CLAUDECODE".into(), "1".into());
     if event.has_env_file {
@@ -114,13 +97,18 @@ pub fn unset_option(hook: &Hook) -> Option<String> {
     keys.find(|key| !hook.entry["args"].is_array() || !plugin.options.contains_key(*key)).map(String::from)
 }
 
-/// PowerShell takes `${NAME}` for a variable of its own, and turns a script's exit code 2 into 1.
-fn for_powershell(line: &str) -> String {
-    let names = ["CLAUDE_PROJECT_DIR", "CLAUDE_PLUGIN_ROOT", "CLAUDE_PLUGIN_DATA"];
-    let line = names.iter().fold(line.to_owned(), |line, name| {
-        line.replace(&format!("${{{name}}}"), &format!("${{env:{name}}}"))
-    });
-    format!("{line}\nif (-not $?) {{ if ($LASTEXITCODE -eq 2) {{ exit 2 }} else {{ exit 1 }} }}")
+impl Machine for Project {
+    fn variable(&self, name: &str) -> Option<String> {
+        Project::variable(self, name)
+    }
+
+    fn program(&self, name: &str) -> Option<String> {
+        Some(which::which(name).ok()?.to_string_lossy().into())
+    }
+
+    fn has_file(&self, path: &str) -> bool {
+        Path::new(path).is_file()
+    }
 }
 
 /// The lists of all settings add up. `None` if none has the key.

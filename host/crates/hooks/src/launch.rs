@@ -12,6 +12,7 @@ use hookproof_model::{Containment, Context, Endpoint, Launch, Server};
 use hookproof_runner as runner;
 
 use super::find::{Declared, Project};
+use super::os::{LINE_VARIABLE, Os};
 use super::plugin::Plugin;
 
 const HELPER_TIME: Duration = Duration::from_secs(10);
@@ -22,7 +23,7 @@ pub fn provided_variables(
     project: &Path,
     scratch: &Path,
 ) -> Result<BTreeMap<String, String>> {
-    let text = |path: &Path| path.to_string_lossy().into_owned();
+    let text = |path: &Path| Os::THIS.path_for_a_shell(&path.to_string_lossy());
     let mut provided = BTreeMap::from([("CLAUDE_PROJECT_DIR".to_owned(), text(project))]);
     if let Some(plugin) = plugin {
         let data = plugin.data.clone().unwrap_or_else(|| scratch.join("plugin-data"));
@@ -103,16 +104,17 @@ pub async fn server(
             .plugin
             .as_ref()
             .map(|plugin| ("CLAUDE_PLUGIN_ROOT".into(), plugin.root.to_string_lossy().into()));
-        let (shell, flag) = if cfg!(windows) { ("cmd", "/c") } else { ("sh", "-c") };
+        let (program, args) = Os::THIS.helper(helper);
         let inherited = std::env::vars_os()
             .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
         let is_withheld = server.came_from_others();
         let launch = Launch {
-            program: shell.into(),
-            args: vec![flag.into(), helper.into()],
+            program,
+            args,
             env: env.into_iter().chain(root).collect(),
             provided_env: inherited
                 .filter(|(name, value)| !(is_withheld && holds_a_credential(name, value)))
+                .chain([(LINE_VARIABLE.into(), helper.into())])
                 .collect(),
             clear_env: true,
             cwd: match (&server.plugin, &project.users_folder) {

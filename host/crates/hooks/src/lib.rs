@@ -10,6 +10,7 @@ mod handler;
 mod hook;
 mod launch;
 pub mod lint;
+mod os;
 mod plugin;
 pub mod prediction;
 mod render;

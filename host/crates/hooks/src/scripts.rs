@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use hookproof_claude::shell;
 use hookproof_model::credentials::files::is_named_as_one;
-use hookproof_model::{Launch, Script};
+use hookproof_model::{Launch, RealPath, Script};
 use hookproof_system::locate;
 
 use super::command::expanded;
@@ -33,7 +33,7 @@ pub fn of(line: &str, launch: &Launch) -> Vec<Script> {
     while scripts.len() < MOST_FILES
         && let Some(path) = waiting.pop_front()
     {
-        let Some(path) = path.canonicalize().ok().filter(|path| seen.insert(path.clone())) else { continue };
+        let Some(path) = path.real_path().ok().filter(|path| seen.insert(path.clone())) else { continue };
         let is_small = path.metadata().is_ok_and(|file| file.is_file() && file.len() <= LARGEST);
         let Some(text) =
             (is_small && !is_named_as_one(&path)).then(|| std::fs::read_to_string(&path).ok()).flatten()
@@ -50,9 +50,8 @@ pub fn of(line: &str, launch: &Launch) -> Vec<Script> {
             let is_near = |named: &PathBuf| {
                 folders.iter().any(|folder| named.starts_with(folder) && folder.parent().is_some())
             };
-            waiting.extend(
-                named_in(&text, &folders).filter_map(|named| named.canonicalize().ok()).filter(is_near),
-            );
+            waiting
+                .extend(named_in(&text, &folders).filter_map(|named| named.real_path().ok()).filter(is_near));
         }
         scripts.push(Script { path: path.to_string_lossy().into(), text });
     }

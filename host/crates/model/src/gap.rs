@@ -113,7 +113,9 @@ impl Gap {
                 r#"name it in "bookkeeping" if it is a log or a cache; if it is data, move it out of that folder"#
             }
             GapKind::Unwatched => "add \"auto\" to `stateProbe`, or a probe for that file",
-            GapKind::Untraced => "audit on Linux, with the trace or the sandbox",
+            GapKind::Untraced => {
+                r#"name a `stateProbe` that shows all of its data, such as ["auto", {"builtin": "files", "config": {"paths": ["."]}}]"#
+            }
             GapKind::Unattributed => "audit this tool alone, with --tool",
             GapKind::Incomplete => "run the audit again",
             GapKind::Unanswered => "make the server answer that call, if only with an error",

@@ -62,6 +62,8 @@ pub struct Observation {
 pub struct View {
     /// Where an isolated server's `/` can be reached. `None` for the machine's own.
     pub root: Option<PathBuf>,
+    /// For a sandbox of copies, the only folders that `root` holds. All else is the machine's own.
+    pub copied: Vec<PathBuf>,
     /// The network namespace of a sandbox that has services. Loopback addresses are then its own.
     pub network: Option<PathBuf>,
 }
@@ -70,8 +72,19 @@ impl View {
     /// Where the host finds what the server knows as the absolute `path`.
     pub fn locate(&self, path: &Path) -> PathBuf {
         match &self.root {
-            Some(root) => root.join(path.strip_prefix("/").unwrap_or(path)),
-            None => path.to_owned(),
+            Some(root) if self.copied.is_empty() || self.has_a_copy_of(path) => {
+                root.join(path.strip_prefix("/").unwrap_or(path))
+            }
+            _ => path.to_owned(),
         }
+    }
+
+    pub fn has_a_copy_of(&self, path: &Path) -> bool {
+        self.copied.iter().any(|folder| path.starts_with(folder)) && self.original_of(path).is_none()
+    }
+
+    /// The path that a copy stands for. `None` for a path that is no copy.
+    pub fn original_of(&self, copy: &Path) -> Option<PathBuf> {
+        Some(Path::new("/").join(copy.strip_prefix(self.root.as_ref()?).ok()?))
     }
 }

@@ -25,8 +25,6 @@ pub struct Observer {
     /// How often the target had been started when `view` and `writes` were made.
     starts: usize,
     pub(super) is_auto: bool,
-    /// Whether a write that no snapshot shows is a gap: no trace, no sandbox and no probe would see it.
-    pub(super) may_miss_writes: bool,
     /// The paths that the server and the tool name. What lies above them is never bookkeeping.
     pub(super) roots: Vec<PathBuf>,
     pub(super) sources: Vec<Watched>,
@@ -46,7 +44,6 @@ impl Observer {
             writes: Arc::default(),
             starts: usize::MAX,
             is_auto: false,
-            may_miss_writes: false,
             roots: Vec::new(),
             sources: Vec::new(),
             databases: Databases::default(),
@@ -149,8 +146,6 @@ impl Observer {
         self.roots =
             named.iter().cloned().chain(stores).chain(self.probes.usual_roots.iter().cloned()).collect();
         self.is_auto = choice.auto;
-        self.may_miss_writes =
-            choice.auto && choice.sources.is_empty() && matches!(method, Method::OpenFiles);
 
         let mut entries = vec![Entry::Traced(matches!(method, Method::Trace(_)))];
         let mut sources = [choice.sources.clone(), found].concat();
@@ -170,6 +165,19 @@ impl Observer {
                     self.probes.files(vec![root], &locate::SKIPPED, description)
                 }));
             }
+            let unseen = match method {
+                Method::OpenFiles => {
+                    Some("writes outside the watched folders, and connections, cannot be seen")
+                }
+                Method::Overlay if !self.environment.containment().is_isolated() => {
+                    Some("what is sent over a connection cannot be seen")
+                }
+                _ => None,
+            };
+            let unseen = unseen.filter(|_| choice.sources.is_empty());
+            entries.extend(unseen.map(|unseen| {
+                Entry::Gap(Gap::new(GapKind::Untraced, "", format!("without the trace, {unseen}")))
+            }));
             entries.extend(location.remote.iter().map(|place| {
                 let cause =
                     format!("the server runs at {place}, and no reader or resource of its own was seen to show its state");

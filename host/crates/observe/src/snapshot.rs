@@ -7,7 +7,6 @@ use hookproof_analysis::is_bookkeeping;
 use hookproof_component::Access;
 use hookproof_model::recording::{Delta, Entry, Moment, Part, SnapshotSet, TraceEvent};
 use hookproof_model::{Gap, GapKind, SourceKind};
-use hookproof_system::{self as system, locate};
 
 use super::observed::{Ask, Observed};
 use super::observer::{Observer, blocking};
@@ -92,13 +91,6 @@ impl Observer {
             Entry::Trace(event)
         }));
         entries.extend(written.gaps.into_iter().map(Entry::Gap));
-        if self.may_miss_writes && moment != Moment::Start && written.wrote_to_disk {
-            let cause = "the server wrote to disk, and without the trace it is not known to which files";
-            entries.push(Entry::Gap(Gap::new(GapKind::Untraced, "", cause)));
-        }
-        if self.may_miss_writes && moment == Moment::AfterCall {
-            entries.extend(self.unwatched_paths().map(Entry::Gap));
-        }
         if !self.is_auto || written.changed.is_empty() {
             return Vec::new();
         }
@@ -127,22 +119,6 @@ impl Observer {
         let writes = self.writes.clone();
         let environment = self.environment.clone();
         blocking(move || writes.lock().collect(&environment, moment == Moment::AfterCall)).await
-    }
-
-    /// A mod tells which paths it writes, but only after the fact.
-    fn unwatched_paths(&self) -> impl Iterator<Item = Gap> {
-        let is_covered = |path: &PathBuf| {
-            self.has_source(|source| {
-                source.info.reads.paths.iter().any(|root| locate::covers(root.as_ref(), path))
-            })
-        };
-        let paths =
-            self.target.location().paths.into_iter().map(|path| system::database_of(&self.view, path));
-        paths.filter(move |path| !is_covered(path) && !self.roots.contains(path)).map(|path| {
-            let cause =
-                format!("the server wrote to {} before that was known to be its state", path.display());
-            Gap::new(GapKind::Untraced, path.to_string_lossy(), cause)
-        })
     }
 }
 

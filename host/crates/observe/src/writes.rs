@@ -7,9 +7,10 @@ use std::time::{Duration, SystemTime};
 
 use hookproof_model::recording::{Reads, SourceInfo, TraceEvent};
 use hookproof_model::{Gap, SourceKind, View};
+use hookproof_system::sandbox::Sandbox;
 use hookproof_system::{
     Connection, Drained, Environment, Files, Handles, Kind, Listeners, Node, Touch, Tracer, database_of,
-    locate, sandbox,
+    locate,
 };
 
 use super::source::FILES;
@@ -18,7 +19,7 @@ use super::source::FILES;
 #[derive(Clone, Default)]
 pub enum Method {
     Trace(Arc<Tracer>),
-    /// By what the sandbox's overlays hold.
+    /// By what the sandbox's overlays or copies hold.
     Overlay,
     /// Only those that are held open.
     OpenFiles,
@@ -55,8 +56,6 @@ pub struct Written {
     pub folders: HashSet<String>,
     pub changed: Vec<Changed>,
     pub gaps: Vec<Gap>,
-    /// Known only where there is no trace.
-    pub wrote_to_disk: bool,
 }
 
 #[derive(Default)]
@@ -73,7 +72,6 @@ pub struct Writes {
     listeners: Listeners,
     /// Whether the last look may have come between a trapped call and its outcome.
     may_lag: bool,
-    bytes_written: u64,
     last_look: Option<SystemTime>,
 }
 
@@ -169,10 +167,7 @@ impl Writes {
                 self.may_lag = opened || !touched.is_empty();
             }
             Method::Overlay => to_hold = self.overlaid(environment, &files, &mut touched)?,
-            Method::OpenFiles | Method::Nothing => {
-                let bytes = environment.bytes_written().map_err(unlisted)?;
-                written.wrote_to_disk = std::mem::replace(&mut self.bytes_written, bytes) < bytes;
-            }
+            Method::OpenFiles | Method::Nothing => {}
         }
         self.compare(&files, touched, &to_hold, &mut written);
         Ok(written)
@@ -254,11 +249,8 @@ impl Writes {
         files: &Files,
         touched: &mut BTreeMap<PathBuf, Touch>,
     ) -> Result<BTreeSet<PathBuf>, Gap> {
-        let overlays = environment.sandbox.as_ref().map_or(&[][..], |sandbox| sandbox.overlays());
-        let paths = sandbox::written_paths(overlays)
-            .map_err(unlisted)?
-            .into_iter()
-            .map(|path| database_of(&self.view, path));
+        let paths = environment.sandbox.as_ref().map(Sandbox::written_paths).transpose().map_err(unlisted)?;
+        let paths = paths.into_iter().flatten().map(|path| database_of(&self.view, path));
         // Without the trace, only its folder tells a service's writes from the server's.
         let services = environment.sandbox.iter().flat_map(|sandbox| &sandbox.services.list);
         let theirs: Vec<PathBuf> = services.flat_map(|service| locate::named_by(&service.launch)).collect();

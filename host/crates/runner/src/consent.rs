@@ -11,6 +11,10 @@ pub struct Policy {
     pub isolate: bool,
     /// Why there is no sandbox, if there is none.
     pub no_sandbox: Option<String>,
+    /// Whether the sandbox is one of copies, which holds only commands.
+    pub uses_copies: bool,
+    /// Why it is, unless the user asked for that.
+    pub no_overlays: Option<String>,
 }
 
 impl Policy {
@@ -20,7 +24,9 @@ impl Policy {
             Containment::Real
         } else if self.isolate {
             Containment::Isolated
-        } else if self.has_sandbox() && spec.can_be_sandboxed() {
+        } else if self.copies(spec) {
+            Containment::Isolated
+        } else if self.has_overlays() && spec.can_be_sandboxed() {
             Containment::Networked
         } else {
             Containment::Real
@@ -37,7 +43,7 @@ impl Policy {
 
     /// For the command that gets a remote server's headers. `None` if no such server is contacted.
     pub fn for_a_helper(&self) -> Option<Containment> {
-        if self.allow_writes || !self.has_sandbox() {
+        if self.allow_writes || !self.has_overlays() {
             Some(Containment::Real)
         } else if self.isolate {
             None
@@ -60,6 +66,16 @@ impl Policy {
 
     pub fn has_sandbox(&self) -> bool {
         self.no_sandbox.is_none()
+    }
+
+    /// Whether a server can be sandboxed too.
+    pub fn has_overlays(&self) -> bool {
+        self.has_sandbox() && (self.isolate || !self.uses_copies)
+    }
+
+    /// Whether the target runs in a sandbox of copies.
+    pub fn copies(&self, spec: &TargetSpec) -> bool {
+        self.uses_copies && matches!(spec, TargetSpec::Commands { .. })
     }
 
     pub fn cannot_isolate() -> UserError {

@@ -37,7 +37,7 @@ pub use real_data::Aftermath;
 pub use recorder::Recorder;
 pub use replay::Replay;
 pub use run::Completed;
-pub use sandboxes::{find_bubblewrap, output_of, try_sandbox};
+pub use sandboxes::{find_bubblewrap, output_of, try_copies, try_overlays};
 pub use scenarios::Runner;
 pub use sequence::First;
 pub use starter::{SharedDownloads, StartOptions, Starter};

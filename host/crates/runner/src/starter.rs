@@ -14,7 +14,7 @@ use hookproof_target::{self as target, Factory};
 use parking_lot::Mutex;
 
 use super::gate::Gate;
-use super::sandboxes::new_sandbox;
+use super::sandboxes::{new_copies, new_sandbox};
 
 const MOST_AT_ONCE: usize = 4;
 
@@ -24,6 +24,8 @@ pub type SharedDownloads = Arc<OnceLock<Arc<Downloads>>>;
 #[derive(Clone, Default)]
 pub struct StartOptions {
     pub containment: Containment,
+    /// Whether its sandboxes are copies of the first of `roots`, and not overlays.
+    pub uses_copies: bool,
     /// The folders that an MCP client declares as its roots.
     pub roots: Vec<PathBuf>,
     pub services: Vec<Service>,
@@ -35,6 +37,8 @@ pub struct Starter {
     /// Git stops at the edge of an overlay, so one must cover the whole of a project's repository.
     repositories: Vec<PathBuf>,
     pub containment: Containment,
+    uses_copies: bool,
+    project: Option<PathBuf>,
     /// What the trace reads files with. `None` for no trace.
     files: Option<Arc<Files>>,
     /// Those that each sandbox starts for itself.
@@ -91,6 +95,8 @@ impl Starter {
         let is_local = factory.paths().is_some();
         let (services, outside) = match options.containment {
             Containment::Real => (Vec::new(), options.services),
+            // It could not reach them.
+            _ if options.uses_copies => Default::default(),
             _ => (options.services, Vec::new()),
         };
         if options.containment == Containment::Networked {
@@ -102,6 +108,8 @@ impl Starter {
             factory,
             repositories: options.roots.iter().flat_map(|root| locate::repository_of(root)).collect(),
             containment: options.containment,
+            uses_copies: options.uses_copies,
+            project: options.roots.first().cloned(),
             services,
             running: Running::start(&outside, &context.limits).await?,
             downloads: options.downloads,
@@ -142,13 +150,18 @@ impl Starter {
             self.keep_credentials();
             let wanted = Wanted {
                 paths: [self.paths(), paths.to_vec()].concat(),
+                project: self.project.clone(),
                 aliases: changes.aliases.clone(),
                 live_folder: changes.live_folder.clone(),
                 services: self.services.clone(),
                 has_network,
                 downloads: Vec::from_iter(self.downloads.get().cloned()),
             };
-            sandbox = Some(new_sandbox(wanted, layers).await?);
+            sandbox = Some(if self.uses_copies {
+                new_copies(wanted).await?
+            } else {
+                new_sandbox(wanted, layers).await?
+            });
         }
         let tracer = self.files.as_ref().map(|files| Tracer::new(files, self.containment));
         let environment = Environment::new(sandbox, tracer, changes);

@@ -13,7 +13,7 @@ use parking_lot::Mutex;
 
 use super::changes::Changes;
 use super::platform::{self, ProcessTree, Tracer};
-use super::sandbox::Sandbox;
+use super::sandbox::{Copies, Sandbox};
 use super::seen::{Activity, Handles};
 
 #[derive(Default)]
@@ -79,6 +79,7 @@ impl Environment {
         let mut held = self.view.lock();
         match (&self.sandbox, &*held) {
             (None, _) => Ok(View::default()),
+            (Some(_), _) if let Some(copies) = self.copies() => Ok(copies.view().clone()),
             (_, Some((view, _))) => Ok(view.clone()),
             (Some(sandbox), None) => {
                 let has_own_addresses = self.containment().is_isolated() && !sandbox.services.list.is_empty();
@@ -87,11 +88,31 @@ impl Environment {
         }
     }
 
+    pub fn copies(&self) -> Option<&Copies> {
+        self.sandbox.as_ref()?.copies()
+    }
+
+    /// A text as its processes must get it: with each path at the place where they find the file.
+    pub fn moved(&self, text: &str) -> String {
+        self.in_a_copy(&self.changes.moved(text))
+    }
+
+    /// The same, but a folder that is shown at a second place stays at its first.
+    pub fn in_a_copy(&self, text: &str) -> String {
+        self.copies().map_or_else(|| text.into(), |copies| copies.moved(text))
+    }
+
+    /// Where the host may change a file. A link is followed as the sandbox sees it, or it could lead out.
+    pub fn writable(&self, path: &Path) -> io::Result<PathBuf> {
+        match self.copies() {
+            Some(copies) => copies.writable(path),
+            None => self.locate(path).ok_or(io::ErrorKind::NotFound.into()),
+        }
+    }
+
     /// Makes a file that goes with this environment, unless one is there. In a sandbox, only that has it.
     pub fn put_file(&self, path: &Path, content: &[u8]) -> io::Result<()> {
-        let view = self.view()?;
-        // A link must be followed as the sandbox sees it, or it could lead out.
-        let place = view.locate(&super::resolve(&view, path).ok_or(io::ErrorKind::NotFound)?);
+        let place = self.writable(path)?;
         match place.parent().filter(|folder| !folder.exists()) {
             Some(folder) if self.sandbox.is_some() => std::fs::create_dir_all(folder)?,
             // A real folder would be left behind.
@@ -115,8 +136,7 @@ impl Environment {
         change: impl Fn(Option<&str>) -> Option<String>,
     ) -> io::Result<()> {
         let Some(sandbox) = &self.sandbox else { return Ok(()) };
-        let view = self.view()?;
-        let place = view.locate(&super::resolve(&view, path).ok_or(io::ErrorKind::NotFound)?);
+        let place = self.writable(path)?;
         if place.exists() && !place.is_file() {
             return Err(io::Error::other("it is no regular file"));
         }
@@ -131,7 +151,7 @@ impl Environment {
         let (Some(_), Some(folder), Some(name)) = (&self.sandbox, path.parent(), path.file_name()) else {
             return Ok(());
         };
-        let Some(place) = self.locate(folder).map(|folder| folder.join(name)) else { return Ok(()) };
+        let place = self.writable(folder)?.join(name);
         match place.symlink_metadata() {
             Ok(found) if found.is_dir() => std::fs::remove_dir_all(place),
             Ok(_) => std::fs::remove_file(place),
@@ -198,10 +218,5 @@ impl Environment {
             tokio::time::sleep(Duration::from_millis(25)).await;
         }
         self.resources()
-    }
-
-    /// Bytes that are bound for a disk. Always 0 where the system does not count them.
-    pub fn bytes_written(&self) -> io::Result<u64> {
-        self.processes.lock().bytes_written()
     }
 }

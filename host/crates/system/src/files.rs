@@ -284,6 +284,11 @@ fn list(start: &Path, ignore: &GlobSet, limits: &Limits) -> Result<Listing> {
     let most = limits.count(Limit::Files);
     for entry in WalkDir::new(start).into_iter().filter_entry(wanted) {
         match entry.and_then(|entry| Ok((entry.metadata()?, entry.into_path()))) {
+            // There a folder's entry is stale for a file that is held open.
+            Ok((listed, path)) if cfg!(windows) && listed.is_file() => {
+                files += 1;
+                found.push((path.clone(), path.symlink_metadata().unwrap_or(listed)));
+            }
             Ok((metadata, path)) => {
                 files += usize::from(!metadata.is_dir());
                 found.push((path, metadata));

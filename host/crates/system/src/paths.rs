@@ -65,6 +65,8 @@ pub fn resolve(view: &View, path: &Path) -> Option<PathBuf> {
                     resolved.push(step);
                     if let (Component::Normal(_), Ok(target)) =
                         (step, std::fs::read_link(view.locate(&resolved)))
+                        // In a sandbox of copies, what was not copied is a link to itself.
+                        && (view.copied.is_empty() || target != resolved)
                     {
                         break target;
                     }

@@ -57,10 +57,6 @@ impl ProcessTree {
     pub fn resources(&mut self) -> Option<Resources> {
         None
     }
-
-    pub fn bytes_written(&mut self) -> io::Result<u64> {
-        Ok(0)
-    }
 }
 
 pub struct Connection {

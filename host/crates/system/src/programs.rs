@@ -5,10 +5,10 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
-use hookproof_model::Invocation;
+use hookproof_model::{Invocation, RealPath};
 use tempfile::TempDir;
 
-use super::sandbox::SHARED_FOLDER;
+use super::sandbox::{SHARED_FOLDER, SHARED_VARIABLE};
 
 const RECORD: &str = "invocation.";
 
@@ -38,7 +38,7 @@ impl AlteredPath {
                 folders.push(folder);
                 continue;
             }
-            let (real, copy) = (folder.canonicalize()?, scratch.path().join(folders.len().to_string()));
+            let (real, copy) = (folder.real_path()?, scratch.path().join(folders.len().to_string()));
             if !copies.contains_key(&real) {
                 link_all_but(missing, &real, &copy)?;
             }
@@ -63,8 +63,11 @@ fn link_all_but(missing: &[String], folder: &Path, copy: &Path) -> io::Result<()
 }
 
 fn write_stand_in(path: &Path) -> io::Result<()> {
-    let record = r#"printf '%s\0' "${0##*/}" "$#" "$@"; /bin/cat /proc/$$/environ"#;
-    fs::write(path, format!("#!/bin/sh\n{{ {record}; }} >{SHARED_FOLDER}/{RECORD}$$\n"))?;
+    let record = r#"printf '%s\0' "${0##*/}" "$#" "$@"; /usr/bin/env -0"#;
+    fs::write(
+        path,
+        format!("#!/bin/sh\n{{ {record}; }} >\"${{{SHARED_VARIABLE}:-{SHARED_FOLDER}}}\"/{RECORD}$$\n"),
+    )?;
     #[cfg(unix)]
     fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(0o755))?;
     Ok(())

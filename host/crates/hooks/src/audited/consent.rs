@@ -87,6 +87,9 @@ impl ProjectHooks {
         );
         lines.push(match (policy.has_sandbox(), servers.is_empty()) {
             (true, true) => "Run them to audit them, on throwaway files and with no network?".into(),
+            (true, false) if !policy.has_overlays() => {
+                "Run them to audit them? Commands get throwaway files and no network. Servers get no sandbox, so only their read-only tools are called.".into()
+            }
             (true, false) => {
                 "Run them to audit them, on throwaway files? Only read-only tools get the network.".into()
             }

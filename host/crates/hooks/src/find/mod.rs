@@ -17,11 +17,12 @@ use serde_json::Value;
 pub use servers::Declared;
 
 use super::hook::{Hook, Origin, quoted};
+use super::os::Os;
 use super::plugin::Plugin;
 use crate::fault::FaultKind;
 use hookproof_claude::RULES;
 use hookproof_config::{self as config, Source, layout};
-use hookproof_model::{Context, HookKind, Limit, Permissions, UserError, text};
+use hookproof_model::{Context, HookKind, Limit, Permissions, RealPath, UserError, text};
 use hookproof_system::locate;
 
 /// A parsed file.
@@ -67,15 +68,10 @@ impl Home {
         let home = std::env::home_dir().unwrap_or_default();
         let moved =
             std::env::var_os("CLAUDE_CONFIG_DIR").filter(|folder| !folder.is_empty()).map(PathBuf::from);
-        let managed = match std::env::consts::OS {
-            "macos" => "/Library/Application Support/ClaudeCode",
-            "windows" => r"C:\Program Files\ClaudeCode",
-            _ => "/etc/claude-code",
-        };
         Self {
             state_file: moved.as_ref().unwrap_or(&home).join(".claude.json"),
             folder: moved.unwrap_or_else(|| home.join(".claude")),
-            managed: managed.into(),
+            managed: Os::THIS.managed_folder().into(),
             flags: flags.clone(),
         }
     }
@@ -197,7 +193,9 @@ impl Finder<'_> {
 
     /// The file's text, unless its hooks have been taken already.
     fn fresh_text(&mut self, path: &Path) -> Option<config::Text> {
-        if !path.is_file() || !self.taken.insert(path.canonicalize().ok()?) {
+        if path.ends_with(policy::OF_THE_SYSTEM) {
+            return policy::of_the_system();
+        } else if !path.is_file() || !self.taken.insert(path.real_path().ok()?) {
             return None;
         }
         config::read_text(path, &self.context.limits, Limit::ConfigMiB)

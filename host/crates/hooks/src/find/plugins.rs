@@ -7,6 +7,7 @@ use std::sync::Arc;
 use hookproof_claude::RULES;
 use hookproof_config::Source;
 use hookproof_config::layout::{self, HOOKS, MANIFEST};
+use hookproof_model::RealPath;
 use serde_json::{Map, Value, json};
 
 use super::{Document, Finder, Home, Rejection, entries};
@@ -47,8 +48,7 @@ impl Finder<'_> {
         let mut has_one = false;
         for (index, listed) in marketplace["plugins"].as_array().into_iter().flatten().enumerate() {
             let name = listed["name"].as_str();
-            let Some(root) =
-                listed["source"].as_str().and_then(|source| base.join(source).canonicalize().ok())
+            let Some(root) = listed["source"].as_str().and_then(|source| base.join(source).real_path().ok())
             else {
                 continue;
             };
@@ -134,7 +134,7 @@ impl Finder<'_> {
             let installs = installs.as_array().map_or(std::slice::from_ref(installs), Vec::as_slice);
             let applies = |install: &&Value| {
                 install["projectPath"].as_str().is_none_or(|path| {
-                    Path::new(path).canonicalize().is_ok_and(|path| self.project.root.starts_with(path))
+                    Path::new(path).real_path().is_ok_and(|path| self.project.root.starts_with(path))
                 })
             };
             let folder = installs

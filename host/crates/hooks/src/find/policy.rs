@@ -8,6 +8,7 @@ use super::servers::{Declared, MANAGED_SERVERS};
 use super::{Document, Finder, Home};
 use crate::fault::FaultKind;
 use crate::hook::{Hook, Origin};
+use crate::os::{Os, policy_in};
 
 const PLUGINS_ONLY: &str = "strictPluginOnlyCustomization";
 
@@ -22,8 +23,26 @@ impl Home {
         let entries = self.managed.join("managed-settings.d").read_dir().into_iter().flatten().flatten();
         let mut files = Vec::from_iter(entries.map(|entry| entry.path()).filter(is_read));
         files.sort();
-        [vec![self.managed.join("managed-settings.json")], files].concat()
+        [vec![self.managed.join("managed-settings.json")], files, vec![self.managed.join(OF_THE_SYSTEM)]]
+            .concat()
     }
+}
+
+/// Stands in the place of a file's name for the managed preferences of macOS, or the registry of Windows.
+pub const OF_THE_SYSTEM: &str = "(policy of the system)";
+
+pub fn of_the_system() -> Option<hookproof_config::Text> {
+    Os::THIS.policy_readers().into_iter().find_map(|(program, args)| {
+        let printed = std::process::Command::new(program)
+            .args(args)
+            .output()
+            .ok()
+            .filter(|output| output.status.success())?;
+        Some(hookproof_config::Text {
+            content: policy_in(&String::from_utf8_lossy(&printed.stdout))?.into(),
+            was_utf8: true,
+        })
+    })
 }
 
 /// In the pattern, `*` stands for anything.

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use hookproof_claude::RULES;
 use hookproof_config::Source;
+use hookproof_model::RealPath;
 use hookproof_model::json::pointer_to;
 use serde_json::{Value, json};
 
@@ -45,7 +46,7 @@ impl Finder<'_> {
         // Claude Code keys a project by the root of its repository.
         let is_this_project = |path: &&String| {
             Path::new(path)
-                .canonicalize()
+                .real_path()
                 .is_ok_and(|path| path == root || (root.starts_with(&path) && path.join(".git").exists()))
         };
         let local = projects

@@ -26,7 +26,7 @@ use hookproof_model::{
     Call, Containment, EventRun, HookCall, HookRun, HookTrace, Input, Invocation, Limit, Outcome,
     PlannedEvent, PlannedRun, Rejection, RejectionKind, Resources, Schedule, Surroundings,
 };
-use hookproof_system::sandbox::Layers;
+use hookproof_system::sandbox::{Copies, Layers};
 use hookproof_system::{Environment, programs};
 
 /// A target's index, and where it runs.
@@ -99,9 +99,9 @@ impl<'a> EventRunner<'a> {
         if let Some(line) = &self.surroundings.run {
             run(line).await?;
         }
-        let cwd =
-            self.surroundings.cwd.as_ref().and_then(|cwd| commands.environment.locate(&self.path_of(cwd)));
-        cwd.map_or(Ok(()), std::fs::create_dir_all)
+        self.unseen_writes(&commands.environment);
+        let cwd = self.surroundings.cwd.as_ref().map(|cwd| commands.environment.writable(&self.path_of(cwd)));
+        cwd.map_or(Ok(()), |cwd| std::fs::create_dir_all(cwd?))
             .map_err(|error| format!("the working directory cannot be made: {error}"))
     }
 
@@ -235,7 +235,10 @@ impl<'a> EventRunner<'a> {
     }
 
     fn take_trace(&self, Started { environment, .. }: &Started, call: &Call) -> Option<HookTrace> {
-        let mut trace = environment.tracer()?.take_run(call.process_group)?;
+        let mut trace = match environment.tracer() {
+            Some(tracer) => tracer.take_run(call.process_group)?,
+            None => self.trace_in_copies(environment, call)?,
+        };
         self.real_files.lock().read_trace_of(environment);
         if let Some(layers) = &self.layers
             && environment.containment().is_isolated()
@@ -246,10 +249,41 @@ impl<'a> EventRunner<'a> {
         Some(trace)
     }
 
+    /// Without the trace, a sandbox of copies shows what was written, and a hook's own words what was refused.
+    fn trace_in_copies(&self, environment: &Environment, call: &Call) -> Option<HookTrace> {
+        environment.copies()?;
+        let was_refused = call.exit().is_some_and(|exit| {
+            let words = exit.stderr.to_lowercase();
+            // 126 is the shell's code for a script that is not executable.
+            exit.code() != Some(126)
+                && ["permission denied", "operation not permitted"].iter().any(|sign| words.contains(sign))
+        });
+        Some(HookTrace {
+            wrote: self.unseen_writes(environment),
+            refused_writes: was_refused.then(|| "a place outside the project".into()).into_iter().collect(),
+            is_incomplete: true,
+            ..HookTrace::default()
+        })
+    }
+
+    /// The files of an untraced sandbox of copies that have changed since this was last asked.
+    fn unseen_writes(&self, environment: &Environment) -> BTreeSet<String> {
+        let copies = environment.copies().filter(|_| environment.tracer().is_none());
+        copies.into_iter().flat_map(Copies::newly_written).map(|path| path.to_string_lossy().into()).collect()
+    }
+
     async fn make(&self, edit: &Edit) {
         // A later step may look at the file, though no hook fires on this one.
         if self.targets.are_sandboxed() && self.sandboxes().is_empty() {
             self.start_missing([COMMANDS]).await;
+        }
+        // A file that is new can be made on the machine too, since it goes with its target.
+        let real = self.all_started().into_iter().find(|_| !self.targets.are_sandboxed());
+        if let Some((started, text)) = real.zip(edit.applied_to(None)) {
+            started.put_sample_files(
+                vec![(self.path_of(&edit.path), text.as_bytes())],
+                &*self.targets.context.console,
+            );
         }
         for started in self.sandboxes() {
             if let Err(error) =
@@ -260,6 +294,7 @@ impl<'a> EventRunner<'a> {
                     .console
                     .warn(&format!("the hooks do not see the edit to {}: {error}", edit.path.display()));
             }
+            self.unseen_writes(&started.environment);
         }
     }
 

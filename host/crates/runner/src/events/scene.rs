@@ -18,8 +18,8 @@ git add -N hookproof-change.* || true"#;
 
 /// The files are there already, so only Git's link to them is made. The branch stays the same.
 const LINK_WORKTREE: &str = r#"branch=$(git -C "$main" symbolic-ref -q --short HEAD || echo HEAD)
-git -C "$main" -c core.hooksPath=/dev/null worktree add -q --force --no-checkout /tmp/hookproof-worktree "$branch" &&
-mv /tmp/hookproof-worktree/.git "$linked" && cd "$linked" && git worktree repair && git reset -q"#;
+git -C "$main" -c core.hooksPath=/dev/null worktree add -q --force --no-checkout "${TMPDIR:-/tmp}/hookproof-worktree" "$branch" &&
+mv "${TMPDIR:-/tmp}/hookproof-worktree/.git" "$linked" && cd "$linked" && git worktree repair && git reset -q"#;
 
 pub struct Scene {
     pub changes: Changes,

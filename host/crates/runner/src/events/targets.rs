@@ -64,7 +64,7 @@ impl Targets {
         policy: Policy,
         context: &Context,
     ) -> Result<Self> {
-        let (inside, outside) = if policy.has_sandbox() { (services, &[][..]) } else { (&[][..], services) };
+        let (inside, outside) = if policy.has_overlays() { (services, &[][..]) } else { (&[][..], services) };
         let entry = |hooked| Entry {
             hooked,
             readers: OnceCell::new(),
@@ -114,7 +114,8 @@ impl Targets {
             }
             _ => "add --allow-writes to contact it",
         };
-        Err(format!("the sandbox cannot contain what runs elsewhere; {step}"))
+        let what = if spec.can_be_sandboxed() { "a server here" } else { "what runs elsewhere" };
+        Err(format!("the sandbox cannot contain {what}; {step}"))
     }
 
     /// Starts the server once, only to list its tools.
@@ -137,6 +138,7 @@ impl Targets {
             let services = if containment.is_sandboxed() { self.services.clone() } else { Vec::new() };
             let options = StartOptions {
                 containment,
+                uses_copies: self.policy.copies(hooked.spec.as_ref()?),
                 roots: vec![self.root.clone()],
                 services,
                 downloads: downloads.clone(),
@@ -154,7 +156,7 @@ impl Targets {
         let is_local =
             |index: &usize| self.entries[*index].hooked.spec.as_ref().is_ok_and(TargetSpec::can_be_sandboxed);
         let local = Vec::from_iter((0..self.entries.len()).filter(is_local));
-        if local.len() < 2 || !self.are_sandboxed() || !self.services.is_empty() {
+        if local.len() < 2 || !self.are_sandboxed() || self.policy.uses_copies || !self.services.is_empty() {
             return Ok(None);
         }
         let mut wanted = Wanted { aliases: aliases.into(), ..Wanted::default() };

@@ -46,11 +46,14 @@ pub struct Noting<'a> {
     pub seen: &'a mut Drained,
     /// That of the hook's run which makes the call.
     pub run: Option<&'a mut HookTrace>,
+    /// Whether a call in a sandbox of copies is aimed outside.
+    pub would_change_a_real_file: bool,
 }
 
 impl Noting<'_> {
     pub fn note(&mut self, thread: &Thread, action: Action) -> io::Result<()> {
-        let view = self.watching.view.clone();
+        // In a sandbox of copies, a process names the files as the machine does.
+        let view = Some(self.watching.view.clone()).filter(|view| view.copied.is_empty()).unwrap_or_default();
         let target = |path: PathBuf| resolve(&view, &path).filter(|_| !is_sink(&path));
         let entry = |path: PathBuf| Some(target(path.parent()?.to_owned())?.join(path.file_name()?));
         match action {
@@ -81,7 +84,14 @@ impl Noting<'_> {
                     add_event(
                         self.seen,
                         self.run.as_deref_mut(),
-                        TraceEvent::Ran(program.to_string_lossy().into()),
+                        TraceEvent::Ran(
+                            self.watching
+                                .view
+                                .original_of(&program)
+                                .unwrap_or(program)
+                                .to_string_lossy()
+                                .into(),
+                        ),
                     );
                 }
             }
@@ -96,7 +106,12 @@ impl Noting<'_> {
             return;
         };
         self.seen.opened = true;
-        match self.watching.view.locate(&path).metadata() {
+        let place = if self.watching.view.copied.is_empty() {
+            self.watching.view.locate(&path)
+        } else {
+            path.clone()
+        };
+        match place.metadata() {
             // A file with no name yet. Giving it one is a call of its own.
             Ok(found) if found.is_dir() => {}
             // What goes into a FIFO, a device or the kernel is out of sight, as over a connection.
@@ -128,19 +143,33 @@ impl Noting<'_> {
         Ok(())
     }
 
+    /// In a sandbox of copies, that is all beside their root.
+    fn is_shared_with_the_host(&self, path: &Path) -> bool {
+        let View { root, copied, .. } = &self.watching.view;
+        root.as_ref().is_some_and(|root| {
+            !copied.is_empty()
+                && !path.starts_with(root)
+                && root.parent().is_some_and(|above| path.starts_with(above))
+        })
+    }
+
     fn is_ignored(&self, path: &Path) -> bool {
         !path.is_absolute()
             || is_sink(path)
+            || self.is_shared_with_the_host(path)
             || self.watching.scratch.as_ref().is_some_and(|scratch| path.starts_with(scratch))
     }
 
     fn touch(&mut self, path: Option<PathBuf>, is_write: bool) {
         let Some(named) = path.filter(|path| !self.is_ignored(path)) else { return };
         let view = &self.watching.view;
+        let original = if view.copied.is_empty() { Some(named.clone()) } else { view.original_of(&named) };
+        let (is_a_real_file, named) = (original.is_none(), original.unwrap_or(named));
+        self.would_change_a_real_file |= is_a_real_file;
         let path = database_of(view, named.clone());
         let is_write = is_write && path == named;
         if let Some(run) = &mut self.run {
-            let is_refused = self.is_sandboxed && sandbox::refuses(view, &path);
+            let is_refused = is_a_real_file || (self.is_sandboxed && sandbox::refuses(view, &path));
             let path = path.to_string_lossy().into();
             run.add(if is_refused {
                 TraceEvent::WriteRefused { path, bookkeeping: false }
@@ -159,7 +188,7 @@ impl Noting<'_> {
             let cause =
                 format!("the number of files written is over {}", self.files.limits().describe(Limit::Files));
             self.seen.gaps = vec![Gap::new(GapKind::TooLarge, "", cause)];
-        } else if self.is_sandboxed && sandbox::refuses(view, &path) {
+        } else if is_a_real_file || (self.is_sandboxed && sandbox::refuses(view, &path)) {
             self.seen.refused.push(path);
         } else {
             if !self.watching.keeps_contents && view.locate(&path).symlink_metadata().is_err() {

@@ -218,7 +218,15 @@ pub fn next_call(listener: BorrowedFd) -> Option<seccomp_notif> {
 /// Lets a trapped call go on as it was made.
 pub fn release(listener: BorrowedFd, call: &seccomp_notif) {
     let flags = libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32;
-    let answer = libc::seccomp_notif_resp { id: call.id, val: 0, error: 0, flags };
+    send(listener, libc::seccomp_notif_resp { id: call.id, val: 0, error: 0, flags });
+}
+
+/// Makes a trapped call fail, as one without permission does.
+pub fn refuse(listener: BorrowedFd, call: &seccomp_notif) {
+    send(listener, libc::seccomp_notif_resp { id: call.id, val: 0, error: -libc::EACCES, flags: 0 });
+}
+
+fn send(listener: BorrowedFd, answer: libc::seccomp_notif_resp) {
     // SAFETY: the kernel only reads `answer`. It fails if the caller is gone, which needs no answer.
     unsafe { libc::ioctl(listener.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_SEND, &raw const answer) };
 }

@@ -50,6 +50,8 @@ struct State {
     mapped: BTreeSet<PathBuf>,
     addresses: HashSet<String>,
     has_hidden_timer: bool,
+    /// Whether the call that was noted last must fail.
+    must_refuse: bool,
     listens: bool,
     /// Whether the next `accept` is a listener's first, which may only start to wait.
     is_about_to_wait: bool,
@@ -211,6 +213,10 @@ impl Tracer {
                 state.seen.gaps.push(Gap::new(GapKind::Unreadable, "", cause));
             }
             state.time_held += started.elapsed();
+            if std::mem::take(&mut state.must_refuse) {
+                sys::refuse(listener.as_fd(), &call);
+                continue;
+            }
             let Some(work) = state.work.take() else {
                 drop(state);
                 sys::release(listener.as_fd(), &call);
@@ -271,14 +277,20 @@ impl Tracer {
             }
             (Action::Map, _) => {}
             (_, None) => state.seen.opened = true,
-            (_, Some(watching)) => Noting {
-                files: &self.files,
-                is_sandboxed: self.containment.is_sandboxed(),
-                watching,
-                seen: &mut state.seen,
-                run: state.runs.as_mut().map(|runs| runs.trace_of(thread.id.cast_signed())),
+            (_, Some(watching)) => {
+                let mut noting = Noting {
+                    would_change_a_real_file: false,
+                    files: &self.files,
+                    is_sandboxed: self.containment.is_sandboxed(),
+                    watching,
+                    seen: &mut state.seen,
+                    run: state.runs.as_mut().map(|runs| runs.trace_of(thread.id.cast_signed())),
+                };
+                noting.note(thread, action)?;
+                // Landlock lets a program change the mode and the times of any file.
+                state.must_refuse = noting.would_change_a_real_file
+                    && matches!(action, Action::Change(_) | Action::ChangeOpen);
             }
-            .note(thread, action)?,
         }
         Ok(())
     }
@@ -295,7 +307,9 @@ impl Tracer {
         let Some(address) = address.filter(|address| !is_own(address)) else { return };
         state.seen.opened = true;
         if state.watching.is_some() {
-            let refused = self.containment.is_isolated() && !thread.can_reach(&address);
+            let has_own_network =
+                state.watching.as_ref().is_some_and(|watching| watching.view.copied.is_empty());
+            let refused = self.containment.is_isolated() && !(has_own_network && thread.can_reach(&address));
             let run = state.runs.as_mut().map(|runs| runs.trace_of(thread.id.cast_signed()));
             add_event(&mut state.seen, run, TraceEvent::Connected { address: address.clone(), refused });
         }

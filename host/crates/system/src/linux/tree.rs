@@ -145,6 +145,7 @@ impl ProcessTree {
                 let network = File::open(format!("/proc/{pid}/ns/net"))?;
                 let view = View {
                     root: Some(format!("/proc/self/fd/{}/.", root.as_raw_fd()).into()),
+                    copied: Vec::new(),
                     network: has_own_addresses
                         .then(|| format!("/proc/self/fd/{}", network.as_raw_fd()).into()),
                 };
@@ -200,17 +201,6 @@ impl ProcessTree {
             self.descendants().or_else(|| self.members().ok()).filter(|members| !members.is_empty())?;
         members.retain(|pid| !self.spawners.contains(pid));
         Some(resources::of(&members, &[&self.roots[..], &self.spawners].concat()))
-    }
-
-    /// Those of children that have ended are included.
-    pub fn bytes_written(&mut self) -> io::Result<u64> {
-        let mut sum = 0;
-        for pid in self.members()?.into_iter().chain(self.roots.iter().copied()) {
-            // What was deleted before it reached the disk left nothing behind.
-            let counters = unless_gone(Process::new(pid).and_then(|process| process.io()))?;
-            sum += counters.map_or(0, |io| io.write_bytes.saturating_sub(io.cancelled_write_bytes));
-        }
-        Ok(sum)
     }
 }
 

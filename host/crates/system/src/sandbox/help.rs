@@ -2,7 +2,7 @@
 
 use hookproof_model::Containment;
 
-use super::overlays;
+use super::overlay;
 
 /// The next step, if what a server said shows that the sandbox is why it failed.
 pub fn help_for(words: &str, containment: Containment) -> Option<&'static str> {
@@ -35,7 +35,7 @@ pub fn help_for(words: &str, containment: Containment) -> Option<&'static str> {
         Some(
             "in the sandbox only home, the working directory, the temporary folder and the paths that the server names can be written. Name this path in the server's `args` or `env`, or pass --sandbox none",
         )
-    } else if has(&["bwrap:", overlays::FAILURE]) {
+    } else if has(&["bwrap:", overlay::FAILURE]) {
         Some(for_namespaces(|name| std::fs::read_to_string(format!("/proc/sys/{name}")).unwrap_or_default()))
     } else {
         None
@@ -48,7 +48,7 @@ fn for_namespaces(setting: impl Fn(&str) -> String) -> &'static str {
         (
             "kernel/apparmor_restrict_unprivileged_userns",
             "1",
-            "AppArmor forbids the user namespace that the sandbox needs. Run `sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0`, which holds until the next boot",
+            "AppArmor forbids the user namespace that overlays need. Hooks can run in a copy all the same, with --sandbox copy. For servers, run `sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0`, which holds until the next boot",
         ),
         (
             "kernel/unprivileged_userns_clone",

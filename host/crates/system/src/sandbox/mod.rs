@@ -1,51 +1,71 @@
-//! Runs a server under bubblewrap, on overlays that take all of its writes.
+//! Throwaway files for a target: overlays where the system has them, else copies.
 
-mod bubblewrap;
-mod credentials;
-mod downloads;
+mod copy;
 mod help;
-mod layers;
-mod mounts;
-mod overlays;
+mod overlay;
 mod services;
-mod written;
 
 use std::collections::{BTreeSet, HashSet};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::Result;
-pub use bubblewrap::Bubblewrap;
-pub use downloads::Downloads;
+pub use copy::{Copies, check, confine_and_run};
 pub use help::help_for;
-pub use layers::Layers;
-use layers::folders_of;
-pub use mounts::Wanted;
-pub use overlays::{join_and_run, mount_and_run};
+use hookproof_model::{Containment, Launch, Service};
+use overlay::Overlays;
+#[cfg(target_os = "linux")]
+pub use overlay::refuses;
+pub use overlay::{Bubblewrap, Downloads, Layers, join_and_run, mount_and_run};
 use parking_lot::Mutex;
 pub use services::Services;
-#[cfg(target_os = "linux")]
-pub use written::refuses;
-pub use written::written_paths;
+use tempfile::TempDir;
 
-use hookproof_model::{Containment, Launch};
+use super::Alias;
 
-/// Where the sandbox sees the folder that it shares with the host.
+/// Where a sandbox of overlays sees the folder that it shares with the host.
 pub const SHARED_FOLDER: &str = "/dev/hookproof";
+/// The variable that names that folder in a sandbox of copies.
+pub const SHARED_VARIABLE: &str = "HOOKPROOF_SHARED";
 
-/// Parks a second copy of the server until the host opens its FIFOs. Two sandboxes on one
-/// overlay would not see each other's writes, so both must run in this one.
-const PARK_TWIN: &str = r#""$@" >/dev/null 2>&1 <"$0/twin-in" >"$0/twin-out" &"#;
+/// What a sandbox is made for.
+#[derive(Clone, Default)]
+pub struct Wanted {
+    /// Overlaid, beside home and the temporary folder.
+    pub paths: Vec<PathBuf>,
+    /// The project of the hooks. Without overlays, only that is copied whole.
+    pub project: Option<PathBuf>,
+    pub aliases: Vec<Alias>,
+    pub live_folder: Option<PathBuf>,
+    pub services: Vec<Service>,
+    pub has_network: bool,
+    pub downloads: Vec<Arc<Downloads>>,
+}
 
-/// A sandbox with the network serves a whole audit, and so may be asked for a second copy again.
-const PARK_TWINS: &str =
-    r#"while :; do "$@" >/dev/null 2>&1 <"$0/twin-in" >"$0/twin-out"; done >/dev/null 2>&1 &"#;
+/// One way to keep a target from the real files.
+trait Backend: Send + Sync {
+    /// The same launch, inside. `program` is its resolved path.
+    fn wrap(&self, launch: &Launch, program: &Path, sandbox: &Sandbox) -> Launch;
+
+    /// Whether one that was made for `paths` would take no more writes than this one.
+    fn covers(&self, paths: &[PathBuf]) -> bool;
+
+    /// Every path that was written, made or deleted. It serves where there is no trace.
+    fn written_paths(&self) -> io::Result<Vec<PathBuf>>;
+
+    fn layers(&self) -> Option<&Layers> {
+        None
+    }
+
+    fn copies(&self) -> Option<&Copies> {
+        None
+    }
+}
 
 pub struct Sandbox {
-    bubblewrap: Bubblewrap,
-    shared_folder: tempfile::TempDir,
-    live_folder: Option<PathBuf>,
-    layers: Arc<Layers>,
+    shared_folder: TempDir,
+    backend: Box<dyn Backend>,
     pub services: Services,
     has_network: bool,
     /// The real files that got a rotated token.
@@ -55,27 +75,38 @@ pub struct Sandbox {
 
 impl Sandbox {
     /// Without `layers`, it gets fresh ones.
-    pub fn new(bubblewrap: &Bubblewrap, wanted: &Wanted, layers: Option<Arc<Layers>>) -> Result<Self> {
+    pub fn of_overlays(
+        bubblewrap: &Bubblewrap,
+        wanted: &Wanted,
+        layers: Option<Arc<Layers>>,
+    ) -> Result<Self> {
         let layers = match layers {
             Some(layers) => layers,
             None => Layers::new(wanted, bubblewrap.has_overlays())?.into(),
         };
-        let shared_folder = tempfile::tempdir_in(layers.scratch.path())?;
-        let shared = shared_folder.path();
+        let shared_folder = tempfile::tempdir_in(layers.folder())?;
         #[cfg(target_os = "linux")]
         for fifo in ["twin-in", "twin-out", "go"] {
-            rustix::fs::mkfifoat(
-                rustix::fs::CWD,
-                shared.join(fifo),
-                rustix::fs::Mode::RUSR | rustix::fs::Mode::WUSR,
-            )?;
+            use rustix::fs::{CWD, Mode, mkfifoat};
+            mkfifoat(CWD, shared_folder.path().join(fifo), Mode::RUSR | Mode::WUSR)?;
         }
+        let overlays =
+            Overlays { bubblewrap: bubblewrap.clone(), layers, live_folder: wanted.live_folder.clone() };
+        Self::new(overlays, shared_folder, wanted)
+    }
+
+    /// It has no network and no services.
+    pub fn of_copies(wanted: &Wanted) -> Result<Self> {
+        let copies = Copies::new(wanted)?;
+        let shared_folder = tempfile::tempdir_in(copies.folder())?;
+        Self::new(copies, shared_folder, &Wanted::default())
+    }
+
+    fn new(backend: impl Backend + 'static, shared_folder: TempDir, wanted: &Wanted) -> Result<Self> {
         Ok(Self {
-            bubblewrap: bubblewrap.clone(),
-            services: Services::new(&wanted.services, shared)?,
+            services: Services::new(&wanted.services, shared_folder.path())?,
             shared_folder,
-            layers,
-            live_folder: wanted.live_folder.clone(),
+            backend: Box::new(backend),
             has_network: wanted.has_network,
             kept: Mutex::default(),
             sent: Mutex::default(),
@@ -87,9 +118,8 @@ impl Sandbox {
     }
 
     /// What its package managers have fetched so far.
-    pub fn downloads(&self) -> std::io::Result<Downloads> {
-        let scratch = self.layers.scratch.path();
-        Downloads::take_from(self.overlays(), scratch.parent().unwrap_or(scratch))
+    pub fn downloads(&self) -> io::Result<Downloads> {
+        self.backend.layers().ok_or(io::ErrorKind::Unsupported)?.downloads()
     }
 
     /// A text that hookproof hands over must not come back as a rotated token.
@@ -103,17 +133,13 @@ impl Sandbox {
     /// Returns all files that were ever kept in this way.
     pub fn keep_credentials(&self) -> BTreeSet<PathBuf> {
         let mut kept = self.kept.lock();
-        if self.has_network {
-            kept.extend(credentials::keep_rotated(
-                self.overlays(),
-                &self.sent.lock(),
-                &self.layers.foreign.lock(),
-            ));
+        if let Some(layers) = self.backend.layers().filter(|_| self.has_network) {
+            kept.extend(layers.keep_rotated(&self.sent.lock()));
         }
         kept.clone()
     }
 
-    /// The stdin and stdout of the second copy.
+    /// The stdin and stdout of the second server.
     #[cfg(target_os = "linux")]
     pub fn twin_fifos(&self) -> [PathBuf; 2] {
         ["twin-in", "twin-out"].map(|name| self.shared_folder().join(name))
@@ -124,75 +150,44 @@ impl Sandbox {
         self.shared_folder.path().into()
     }
 
-    pub fn overlays(&self) -> &[(PathBuf, PathBuf)] {
-        &self.layers.mounts.overlays
+    pub fn copies(&self) -> Option<&Copies> {
+        self.backend.copies()
     }
 
-    /// Whether a sandbox that was made for `paths` would have no more overlays than this one.
     pub fn covers(&self, paths: &[PathBuf]) -> bool {
-        folders_of(paths.iter().cloned())
-            .all(|folder| self.overlays().iter().any(|(outer, _)| folder.starts_with(outer)))
+        self.backend.covers(paths)
+    }
+
+    pub fn written_paths(&self) -> io::Result<Vec<PathBuf>> {
+        self.backend.written_paths()
     }
 
     /// The same launch, inside the sandbox. `program` is its resolved path.
     pub fn wrap(&self, launch: &Launch, program: &Path) -> Launch {
-        let text = |path: &Path| path.to_string_lossy().into_owned();
-        let namespaces =
-            "--unshare-pid --unshare-ipc --unshare-uts --unshare-cgroup-try --die-with-parent --cap-drop ALL";
-        let mut args: Vec<String> = namespaces.split(' ').map(String::from).collect();
-        if !self.has_network {
-            args.push("--unshare-net".into());
-        }
-        if mounts::is_root() {
-            // Root must still be able to write what it could write outside, but not to mount.
-            let mut rights = vec!["CAP_DAC_OVERRIDE", "CAP_FOWNER", "CAP_CHOWN"];
-            // A database may refuse to run as root.
-            rights.extend(
-                ["CAP_SETUID", "CAP_SETGID", "CAP_SETFCAP"].iter().filter(|_| !self.services.list.is_empty()),
-            );
-            args.extend(rights.into_iter().flat_map(|right| ["--cap-add".into(), right.into()]));
-        }
-        args.extend(self.layers.mounts.arguments.iter().cloned());
-        if let Some(folder) = &self.live_folder {
-            args.extend(["--bind".into(), text(folder), text(folder)]);
-        }
-        if self.has_network && self.layers.are_shared() {
-            args.extend(mounts::binding_all_sockets());
-        }
-        args.extend(
-            [
-                "--bind",
-                &text(&self.shared_folder()),
-                SHARED_FOLDER,
-                "--remount-ro",
-                "/",
-                "--chdir",
-                &text(&launch.cwd),
-            ]
-            .map(String::from),
-        );
-        let park = if self.has_network { PARK_TWINS } else { PARK_TWIN };
-        let script = match self.services.list[..] {
-            [] => format!(r#"{park} exec "$@""#),
-            _ => self.services.script(park),
-        };
-        args.extend(["--", "/bin/sh", "-c", &script, SHARED_FOLDER, &text(program)].map(String::from));
-        args.extend(launch.args.iter().cloned());
-
-        let mut env = launch.env.clone();
+        let mut launch = launch.clone();
         if !self.has_network {
             // `npx` and `uvx` then use their caches or fail at once, instead of waiting for a network.
             for (name, value) in [("npm_config_offline", "true"), ("UV_OFFLINE", "1")] {
-                env.entry(name.into()).or_insert(value.into());
+                launch.env.entry(name.into()).or_insert(value.into());
             }
         }
-        let mut line = self.layers.bubblewrap_line(&self.bubblewrap);
-        Launch { program: line.remove(0), args: [line, args].concat(), env, ..launch.clone() }
+        self.backend.wrap(&launch, program, self)
     }
 }
 
 impl Drop for Sandbox {
     fn drop(&mut self) {
         self.keep_credentials();
+    }
+}
+
+/// Lets a folder be removed. The kernel leaves one with no permissions in each overlay's workspace, and a hook may too.
+fn unlock(folder: &Path) {
+    #[cfg(unix)]
+    let _ = std::fs::set_permissions(folder, std::os::unix::fs::PermissionsExt::from_mode(0o700));
+    for entry in std::fs::read_dir(folder).into_iter().flatten().flatten() {
+        if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+            unlock(&entry.path());
+        }
     }
 }

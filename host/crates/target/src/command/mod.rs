@@ -149,28 +149,28 @@ impl Spawner {
     ) -> Call {
         let limits = &self.factory.context.limits;
         let patience = Patience::new(deadline.min(*timeout), limits);
-        let changes = &self.environment.changes;
+        let environment = &self.environment;
         let of_the_event = [("CLAUDE_CODE_SESSION_ID", "/session_id"), ("CLAUDE_EFFORT", "/effort/level")];
         let session = of_the_event
             .into_iter()
             .filter_map(|(name, field)| Some((name.into(), event.pointer(field)?.as_str()?.into())));
         let variables = place.env.clone().into_iter().chain(place.provided_env.clone()).chain(session);
         let mut event = event.clone();
-        json::rewrite_strings(&mut event, "", &mut |_, text| *text = changes.moved(text));
+        json::rewrite_strings(&mut event, "", &mut |_, text| *text = environment.moved(text));
         let cwds =
-            [event["cwd"].as_str().map(String::from), Some(changes.moved(&place.cwd.to_string_lossy()))];
+            [event["cwd"].as_str().map(String::from), Some(environment.moved(&place.cwd.to_string_lossy()))];
         let request = Request {
             id: self.last_id.fetch_add(1, Ordering::Relaxed),
-            program: changes.moved(&place.program),
+            program: environment.moved(&place.program),
             // A shell line stays as it is written: the places that it spells out are still there.
             args: if place.args.first().is_some_and(|flag| flag == "-c") {
-                place.args.clone()
+                place.args.iter().map(|word| environment.in_a_copy(word)).collect()
             } else {
-                place.args.iter().map(|word| changes.moved(word)).collect()
+                place.args.iter().map(|word| environment.moved(word)).collect()
             },
             env: variables
-                .filter(|(name, _)| !changes.env.contains_key(name))
-                .map(|(name, value)| (name, changes.moved(&value)))
+                .filter(|(name, _)| !environment.changes.env.contains_key(name))
+                .map(|(name, value)| (name, environment.moved(&value)))
                 .collect(),
             cwds: cwds.into_iter().flatten().map(PathBuf::from).collect(),
             stdin: format!("{event}\n"),
@@ -184,7 +184,13 @@ impl Spawner {
             );
         };
         let call = match ending {
-            Ending::Exited(exit) => Call::new(Outcome::Exited(exit), duration),
+            Ending::Exited(mut exit) => {
+                if let Some(copies) = environment.copies() {
+                    (exit.stdout, exit.stderr) =
+                        (copies.moved_back(&exit.stdout).into(), copies.moved_back(&exit.stderr));
+                }
+                Call::new(Outcome::Exited(exit), duration)
+            }
             Ending::TimedOut => patience.ran_out(duration),
             Ending::TooMuchOutput => patience.too_much_output(duration),
         };

@@ -9,8 +9,9 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use hookproof_model::{Exit, ExitReason};
+use process_wrap::tokio::ChildWrapper;
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader};
-use tokio::process::{Child, Command};
+use tokio::process::Command;
 use tokio::sync::Notify;
 use tokio::time::{sleep, timeout};
 
@@ -23,6 +24,7 @@ const AFTER_ASYNC: Duration = Duration::from_millis(200);
 /// From SIGTERM to SIGKILL.
 const GRACE: Duration = Duration::from_millis(200);
 
+type Child = Box<dyn ChildWrapper>;
 type Reader = Box<dyn AsyncRead + Send + Unpin>;
 
 struct Streams {
@@ -122,7 +124,7 @@ async fn run(request: &Request, process_group: &mut Option<i32>) -> io::Result<(
                     detached_at = Some(Instant::now());
                     time_is_up.set(sleep(AFTER_ASYNC));
                 }
-                status = child.wait() => break Ok(reason_of(status?)),
+                status = child.inner_mut().wait() => break Ok(reason_of(status?)),
                 () = &mut time_is_up => break detached_at.map(|_| ExitReason::Code(0)).ok_or(Ending::TimedOut),
             }
         };
@@ -137,7 +139,7 @@ async fn run(request: &Request, process_group: &mut Option<i32>) -> io::Result<(
             for mut stream in [stdout, stderr] {
                 tokio::spawn(async move { tokio::io::copy(&mut stream, &mut tokio::io::sink()).await });
             }
-            tokio::spawn(async move { child.wait().await });
+            tokio::spawn(async move { child.inner_mut().wait().await });
             let [stdout, stderr] = [out, err].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
             Ok((Ending::Exited(Exit::new(reason, &stdout, &stderr)), ended))
         }
@@ -191,13 +193,16 @@ fn spawn(mut command: Command) -> io::Result<(Child, Streams)> {
     };
     let [(stdin, their_in), (stdout, their_out), (stderr, their_err)] = [pair()?, pair()?, pair()?];
     let child = command.stdin(their_in).stdout(their_out).stderr(their_err).process_group(0).spawn()?;
-    Ok((child, Streams { stdin, stdout, stderr }))
+    Ok((Box::new(child), Streams { stdin, stdout, stderr }))
 }
 
+/// Its job object ends its children with it.
 #[cfg(not(unix))]
 fn spawn(mut command: Command) -> io::Result<(Child, Streams)> {
-    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
-    let pipes = child.stdin.take().zip(child.stdout.take()).zip(child.stderr.take());
+    use process_wrap::tokio::{CommandWrap, JobObject};
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut child = CommandWrap::from(command).wrap(JobObject).spawn()?;
+    let pipes = child.stdin().take().zip(child.stdout().take()).zip(child.stderr().take());
     let ((stdin, stdout), stderr) = pipes.ok_or(io::ErrorKind::BrokenPipe)?;
     Ok((child, Streams { stdin: Box::new(stdin), stdout: Box::new(stdout), stderr: Box::new(stderr) }))
 }
@@ -210,5 +215,5 @@ async fn end_group(child: &mut Child) {
         let _ = timeout(GRACE, child.wait()).await;
         let _ = rustix::process::kill_process_group(group, rustix::process::Signal::KILL);
     }
-    let _ = timeout(GRACE, child.kill()).await;
+    let _ = timeout(GRACE, Box::into_pin(child.kill())).await;
 }

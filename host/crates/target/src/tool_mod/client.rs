@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use hookproof_config::{Source, layout};
-use hookproof_model::{Context, Launch, ToolMod, UserError, text};
+use hookproof_model::{Context, Launch, RealPath, ToolMod, UserError, text};
 use serde_json::{Map, Value, json};
 
 const DRIVER: [(&str, &str); 3] = [
@@ -140,7 +140,7 @@ fn read_manifest(dir: &Path, context: &Context) -> Result<(PathBuf, String, Valu
     let Some(name) = manifest["name"].as_str() else {
         bail!(source.error_at("", "the plugin has no `name`".into(), "add one".into()))
     };
-    Ok((dir.canonicalize()?, name.into(), manifest))
+    Ok((dir.real_path()?, name.into(), manifest))
 }
 
 /// Where a mod keeps state inside the throwaway home, each with the names there that are the client's own.

@@ -18,7 +18,7 @@ use bridge::{Bridge, Driver, Listening};
 use client::{Client, INSPECT_INSTEAD};
 use futures::FutureExt;
 use hookproof_model::{
-    Call, Caller, Context, Input, Limit, Location, Outcome, Target, Tool, ToolMod, UserError,
+    Call, Caller, Context, Input, Limit, Location, Outcome, RealPath, Target, Tool, ToolMod, UserError,
 };
 use hookproof_system::Environment;
 use hookproof_system::sandbox::SHARED_FOLDER;
@@ -44,9 +44,8 @@ impl ModFactory {
         let parent = Some(std::env::temp_dir())
             .filter(|folder| cfg!(not(unix)) || folder.as_os_str().len() < 70)
             .unwrap_or_else(|| "/tmp".into());
-        let scratch = tempfile::Builder::new()
-            .prefix(".hookproof-")
-            .tempdir_in(parent.canonicalize().unwrap_or(parent));
+        let scratch =
+            tempfile::Builder::new().prefix(".hookproof-").tempdir_in(parent.real_path().unwrap_or(parent));
         Ok(Self {
             client,
             scratch: Arc::new(scratch.map_err(UserError::no_temporary_folder)?),

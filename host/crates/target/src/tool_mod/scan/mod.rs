@@ -15,7 +15,7 @@ use serde::Serialize;
 use visitor::{Module, Receivers};
 
 use hookproof_config::{layout, read_text, tidy};
-use hookproof_model::{Limit, Limits, UserError};
+use hookproof_model::{Limit, Limits, RealPath, UserError};
 
 const ENDINGS: [&str; 8] = ["ts", "tsx", "mts", "cts", "js", "jsx", "mjs", "cjs"];
 
@@ -30,7 +30,7 @@ pub struct Use {
 }
 
 pub fn scan(root: &Path, limits: &Limits) -> Result<BTreeSet<Use>> {
-    let root = root.canonicalize()?;
+    let root = root.real_path()?;
     let mut scanner = Scanner { root: &root, limits, uses: BTreeSet::new() };
     if !root.join(layout::HOOKS).is_file() && !root.join(layout::MANIFEST).is_file() {
         bail!(UserError::new(
@@ -141,6 +141,6 @@ fn resolve(folder: &Path, import: &str) -> Option<PathBuf> {
         .chain(with_ending)
         .chain(index)
         .find(|candidate| candidate.is_file())?
-        .canonicalize()
+        .real_path()
         .ok()
 }

@@ -6,15 +6,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use hookproof_model::Service;
 use tempfile::TempDir;
 
-use super::downloads::Downloads;
-use super::overlays::Plan;
-use crate::changes::Alias;
+use super::mounting::Plan;
+use crate::sandbox::Wanted;
 
 /// File systems that hold no sockets, and that an overlay may refuse.
 const PLAIN: [&str; 6] = ["vfat", "exfat", "msdos", "squashfs", "iso9660", "erofs"];
@@ -24,18 +21,6 @@ const UPPER: [&str; 5] = ["ext4", "xfs", "btrfs", "tmpfs", "f2fs"];
 /// server names a path in it.
 const LOWER: [&str; 11] =
     ["ext2", "ext3", "ext4", "xfs", "btrfs", "tmpfs", "f2fs", "zfs", "bcachefs", "overlay", "ramfs"];
-
-/// What a sandbox is made for.
-#[derive(Clone, Default)]
-pub struct Wanted {
-    /// Overlaid, beside home and the temporary folder.
-    pub paths: Vec<PathBuf>,
-    pub aliases: Vec<Alias>,
-    pub live_folder: Option<PathBuf>,
-    pub services: Vec<Service>,
-    pub has_network: bool,
-    pub downloads: Vec<Arc<Downloads>>,
-}
 
 pub struct Mounts {
     pub arguments: Vec<String>,

@@ -11,25 +11,27 @@ use parking_lot::Mutex;
 use tempfile::TempDir;
 
 use super::bubblewrap::Bubblewrap;
+use super::credentials;
 use super::downloads::Downloads;
-use super::mounts::{Mounts, Wanted};
-use super::overlays::FAILURE;
+use super::mounting::FAILURE;
+use super::mounts::Mounts;
 use crate::locate;
+use crate::sandbox::{Wanted, unlock};
 
 /// They outlive a restart of the target, and go when this is dropped.
 pub struct Layers {
-    pub(super) scratch: TempDir,
+    scratch: TempDir,
     pub(super) mounts: Mounts,
     /// Two mounts of one overlay would not see each other's writes. So a process holds shared ones in a
     /// namespace, which each sandbox joins.
     holder: Option<Child>,
     /// The files that a hook with no network wrote. None of them holds a rotated token.
-    pub(super) foreign: Mutex<HashSet<PathBuf>>,
+    foreign: Mutex<HashSet<PathBuf>>,
     _downloads: Vec<Arc<Downloads>>,
 }
 
 impl Layers {
-    pub(super) fn new(wanted: &Wanted, by_bubblewrap: bool) -> Result<Self> {
+    pub(in crate::sandbox) fn new(wanted: &Wanted, by_bubblewrap: bool) -> Result<Self> {
         let usual = std::env::home_dir().into_iter().chain([std::env::temp_dir(), "/tmp".into()]);
         let writable = folders_of(usual.chain(wanted.paths.iter().cloned())).collect();
         let (mounts, scratch) = Mounts::plan(writable, wanted, by_bubblewrap)
@@ -63,6 +65,23 @@ impl Layers {
 
     pub fn disown(&self, paths: impl Iterator<Item = PathBuf>) {
         self.foreign.lock().extend(paths);
+    }
+
+    pub(in crate::sandbox) fn folder(&self) -> &Path {
+        self.scratch.path()
+    }
+
+    /// Each writable folder, with the folder that takes its writes.
+    pub(super) fn overlays(&self) -> &[(PathBuf, PathBuf)] {
+        &self.mounts.overlays
+    }
+
+    pub(in crate::sandbox) fn downloads(&self) -> std::io::Result<Downloads> {
+        Downloads::take_from(self.overlays(), self.folder().parent().unwrap_or(self.folder()))
+    }
+
+    pub(in crate::sandbox) fn keep_rotated(&self, sent: &HashSet<String>) -> Vec<PathBuf> {
+        credentials::keep_rotated(self.overlays(), sent, &self.foreign.lock())
     }
 
     pub(super) fn are_shared(&self) -> bool {
@@ -101,16 +120,5 @@ impl Drop for Layers {
         // That closes its stdin first, on which it exits.
         let _ = self.holder.as_mut().map(Child::wait);
         unlock(self.scratch.path());
-    }
-}
-
-/// The kernel leaves a folder with no permissions in each overlay's workspace, and a server may too.
-fn unlock(folder: &Path) {
-    #[cfg(unix)]
-    let _ = std::fs::set_permissions(folder, std::os::unix::fs::PermissionsExt::from_mode(0o700));
-    for entry in std::fs::read_dir(folder).into_iter().flatten().flatten() {
-        if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-            unlock(&entry.path());
-        }
     }
 }

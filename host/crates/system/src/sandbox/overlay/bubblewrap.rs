@@ -15,7 +15,7 @@ impl Bubblewrap {
         let install = "install bubblewrap 0.8 or newer, as with `sudo apt-get install bubblewrap`";
         if !cfg!(target_os = "linux") {
             return Err(UserError::new(
-                "the sandbox needs Linux",
+                "overlays need Linux",
                 "audit on Linux, or give the server scratch data and use --allow-writes",
             ));
         }
