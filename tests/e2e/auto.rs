@@ -40,7 +40,7 @@ cases! { side_effects:
     a_file_that_grows(append(), json!([]), "FAIL", WRITE);
     a_file_that_is_removed(json!([["in-child", [["remove", "notes.txt"]]]]), json!([]), "FAIL", WRITE);
     an_edit_that_keeps_the_size(json!([["write", "notes.txt", "silk\n"]]), json!([]), "FAIL", WRITE);
-    a_file_saved_unchanged(json!([["write", "notes.txt", "milk\n"]]), json!([]), "PASS", &[]);
+    a_file_saved_unchanged(json!([["write", "notes.txt", "milk\n"]]), json!([]), "WARN", &["SIDE-004"]);
     a_file_in_the_working_directory(json!([["write", "../project/out.txt", "x"]]), json!([]), "FAIL", WRITE);
     a_write_after_the_reply(json!([["in-thread", [["sleep", 30], append()[0]]]]), json!([]), "FAIL", WRITE);
     a_write_by_a_child_process(json!([["in-child", append()]]), json!([]), "FAIL", WRITE);

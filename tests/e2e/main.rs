@@ -43,3 +43,4 @@ mod support;
 #[cfg(target_os = "linux")]
 mod trace;
 mod wire;
+mod witnesses;

@@ -8,8 +8,8 @@ use super::{Exit, output};
 use crate::commands::demo;
 
 const CLOSING: &str = "
-That was a sample project, where ${NOTES} stands for a variable in the server's `env`.
-The advice is for your own: run `hookproof` there, or `hookproof check -- SERVER`.
+That was a sample project. ${NOTES} stands for a variable in its server's `env`.
+For your own, run `hookproof` there, or `hookproof check -- SERVER`.
 ";
 
 #[derive(clap::Args)]

@@ -60,7 +60,11 @@ impl Options {
         let with_copies = Policy { uses_copies: true, ..policy.clone() };
         Ok(match self.sandbox {
             SandboxChoice::Copy if self.isolate || !self.allow_writes => {
-                try_copies().await.map(|()| with_copies)?
+                let (copies, overlays) = futures::join!(try_copies(), try_overlays());
+                copies?;
+                let no_overlays =
+                    overlays.err().filter(|_| !self.isolate).map(|error| UserError::in_one_line(&error));
+                Policy { no_overlays, ..with_copies }
             }
             _ if self.isolate => find_bubblewrap().await.map(|_| policy)?,
             SandboxChoice::Overlay if !self.allow_writes => try_overlays().await.map(|()| policy)?,

@@ -51,13 +51,12 @@ impl Suite for Environment {
         // A tool that may write, or a URL, would keep what it is sent.
         let may_fire = firing::runs_left() > 0
             && (entry.kind == "command" || trial::is_isolated() || entry.is_asked_first());
-        let is_too_slow = entry.event == "SessionStart"
-            && trial::calls().first().is_some_and(|call| call.duration_ms > SLOW_START_MS);
-        if is_too_slow {
-            let facts =
-                [["not tried", "other places and inputs, since each would repeat its slow first run"]];
-            return Ok(Judgement::new(findings, &json!({ "facts": facts })));
-        } else if may_fire && let Some(baseline) = Baseline::find(&entry)? {
+        if may_fire && let Some(baseline) = Baseline::find(&entry)? {
+            if entry.event == "SessionStart" && baseline.run.duration_ms > SLOW_START_MS {
+                let facts =
+                    [["not tried", "other places and inputs, since each would repeat its slow first run"]];
+                return Ok(Judgement::new(findings, &json!({ "facts": facts })));
+            }
             findings.extend(inputs::ordinary(&entry, &baseline)?);
             findings.extend(inputs::as_shell_code(&entry, &baseline)?);
             findings.extend(places::elsewhere(&entry, &baseline)?);

@@ -10,6 +10,9 @@ pub const MEMORY_PER_CALL: f64 = 100e3;
 /// SQLite lets its log reach 1,000 pages of 4 KB before it starts over.
 pub const USUAL_LOG: f64 = 6e6;
 
+/// So much may pass between a hook's own programs, as the lines of `git status` do.
+const FEW_BYTES: f64 = 1500.0;
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Measure {
     Time,
@@ -59,7 +62,7 @@ impl Measure {
             // A reply passes through pipes, where its bytes count again.
             Self::Writes => {
                 let of_the_reply = Self::Reply.trend(calls).map_or(0.0, |reply| reply.per_call());
-                trend.is_strict && trend.per_call() >= 4.0 + 4.0 * of_the_reply
+                trend.is_strict && trend.per_call() >= 4.0 + 4.0 * of_the_reply && trend.last.1 >= FEW_BYTES
             }
             Self::Memory => trend.per_call() >= MEMORY_PER_CALL,
             Self::Files | Self::Processes | Self::Threads => trend.per_call() >= 0.1 && trend.rise() >= 10.0,

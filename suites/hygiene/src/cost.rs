@@ -12,7 +12,8 @@ const FREQUENT: [&str; 5] =
     ["PreToolUse", "PostToolUse", "PostToolBatch", "PermissionRequest", "UserPromptSubmit"];
 /// Those that every session has, a nested one too.
 const IN_EVERY_SESSION: [&str; 4] = ["SessionStart", "UserPromptSubmit", "Stop", "SessionEnd"];
-const TRANSCRIPT: &str = "/tmp/hookproof-long-transcript.jsonl";
+/// In the project, since every sandbox can take a file there.
+const TRANSCRIPT: &str = "hookproof-long-transcript.jsonl";
 
 pub fn is_frequent(entry: &Entry) -> bool {
     FREQUENT.contains(&entry.event.as_str())
@@ -68,12 +69,9 @@ pub fn whole_transcript(entry: &Entry) -> Result<Option<Finding>, Failure> {
         Surroundings { files: vec![(TRANSCRIPT.into(), Some(text))], ..Surroundings::default() },
     );
     // The first run may fill a cache, or note how far it has read.
-    let events = [
-        json!({}),
-        json!({}),
-        json!({ "transcript_path": TRANSCRIPT }),
-        json!({ "transcript_path": TRANSCRIPT }),
-    ];
+    let path = format!("{}/{TRANSCRIPT}", hook::project());
+    let events =
+        [json!({}), json!({}), json!({ "transcript_path": path }), json!({ "transcript_path": path })];
     let fired = Request::of(&events).surrounded_by(surroundings).at_pace(Pace::InOrder).fire()?;
     let read = Vec::from_iter(fired.iter().flat_map(|fired| &fired.runs).map(|run| run.bytes_read));
     let reads_it_all = matches!(read[..], [_, Some(short), _, Some(long)] if long > short + size * 9 / 10);

@@ -55,3 +55,15 @@ fn the_events_of_a_real_transcript_are_those_that_fired() {
     assert_eq!(take_events(&stage).0, fired);
     assert!(EVENTS.iter().all(|name| fired.iter().any(|event| event[0] == *name)), "{fired:?}");
 }
+
+#[test]
+#[ignore = "needs Claude Code"]
+fn history_finds_the_transcript_and_the_hook_that_failed_in_it() {
+    let stage = Stage::without_server();
+    let hook = json!({ "type": "command", "command": "./gone.sh" });
+    stage.write(".claude/settings.json", json!({ "hooks": { "PreToolUse": [{ "hooks": [hook] }] } }));
+    stage.run_client(&["echo one", "echo two"].map(bash), &["--allowedTools", "Bash"]);
+    let run = stage.scratch.run(&["history", "-o", "json"]);
+    let found = &run.exits(1).report()["hooks"][0];
+    assert_eq!((&found["verdict"], &found["failures"]), (&json!("FAIL"), &json!(2)), "{run}");
+}

@@ -75,7 +75,7 @@ fn add_refuses_a_suite_that_no_audit_would_load() {
     let scratch = project();
     let before = config(&scratch);
     let suite = altered(&scratch, SUITE, "PUPPET-001", "CALL-00099");
-    scratch.run(&["add", &suite, "-y"]).exits(2).says("would pass for a built-in code");
+    scratch.run(&["add", suite.to_str().unwrap(), "-y"]).exits(2).says("would pass for a built-in code");
     assert_eq!(config(&scratch), before);
 }
 

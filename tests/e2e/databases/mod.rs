@@ -1,6 +1,8 @@
-//! State in PostgreSQL and Redis, and `services`. The programs of both must be on PATH.
+//! State in databases, and `services`. Their programs must be on PATH.
 
 mod data_flow;
+mod mongodb;
+mod mysql;
 mod postgres;
 mod redis;
 mod services;

@@ -36,6 +36,8 @@ cases! { judges:
     #[ignore = "needs Redis"]
     a_published_message("", "publish jobs a", "FAIL", PILES_UP, "messages published");
     #[ignore = "needs Redis"]
+    a_changed_setting("", "config set timeout 100{{call}}", "FAIL", PILES_UP, "(settings)");
+    #[ignore = "needs Redis"]
     a_set("", "sadd tags a", "PASS", &[], "tags");
     #[ignore = "needs Redis"]
     an_expiry_that_is_renewed("", "set last a ex 600", "PASS", &[], "expires");

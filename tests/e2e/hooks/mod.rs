@@ -6,9 +6,14 @@ mod cases;
 mod commands;
 mod consent;
 mod contract;
+#[cfg(unix)]
+mod copies;
 #[cfg(target_os = "linux")]
 mod engine;
+#[cfg(unix)]
+mod experiments;
 mod fix;
+mod history;
 mod preview;
 mod report;
 #[cfg(unix)]

@@ -1,17 +1,22 @@
 //! Turns the entries that differ into changes, field by field: JSON by pointer, other text by line.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::time::{Duration, Instant};
+use std::hash::Hash;
+use std::ops::Range;
 
 use hookproof_model::json::{parse_exactly, pointer_to};
 use hookproof_model::recording::{Content, Delta, Part, SnapshotSet};
 use hookproof_model::{Change, text};
+use imara_diff::{Algorithm, Diff, InternedInput, Interner};
 use serde_json::Value;
-use similar::{Algorithm, DiffTag};
 
 use super::{commits, rows};
 
-pub fn changes(part: &Part) -> Vec<Change> {
+pub fn changes(part: &Part) -> &[Change] {
+    part.changes.get_or_init(|| compare(part))
+}
+
+fn compare(part: &Part) -> Vec<Change> {
     let deltas = rows::without_new_ids(&part.deltas);
     let keys: BTreeSet<&str> = deltas.iter().map(|delta| delta.key.as_str()).collect();
     let mut found = Vec::new();
@@ -53,9 +58,23 @@ pub fn merge(earlier: SnapshotSet, mut later: SnapshotSet) -> SnapshotSet {
             let after = delta.after.clone();
             by_key.entry(delta.key.clone()).or_insert(delta).after = after;
         }
+        new.changes.take();
         new.deltas = by_key.into_values().filter(|delta| delta.before != delta.after).collect();
     }
     later
+}
+
+/// Each run of items that went, with the run that took its place.
+fn hunks<T: Eq + Hash>(old: &[T], new: &[T]) -> Vec<(Range<usize>, Range<usize>)> {
+    let mut input =
+        InternedInput { before: Vec::new(), after: Vec::new(), interner: Interner::new(old.len()) };
+    input.update_before(old.iter());
+    input.update_after(new.iter());
+    let range = |range: Range<u32>| range.start as usize..range.end as usize;
+    Diff::compute(Algorithm::Myers, &input)
+        .hunks()
+        .map(|hunk| (range(hunk.before), range(hunk.after)))
+        .collect()
 }
 
 fn shown(content: &Content) -> String {
@@ -119,8 +138,15 @@ impl Comparison<'_> {
                 }
             }
             (Some(Value::Array(old)), Some(Value::Array(new))) => {
-                for index in 0..old.len().max(new.len()) {
-                    self.values(&pointer_to(inside, index), old.get(index), new.get(index));
+                for (removed, added) in hunks(old, new) {
+                    let (old, new) = (&old[removed], &new[added.clone()]);
+                    for offset in 0..old.len().max(new.len()) {
+                        self.values(
+                            &pointer_to(inside, added.start + offset),
+                            old.get(offset),
+                            new.get(offset),
+                        );
+                    }
                 }
             }
             (Some(Value::String(old)), Some(Value::String(new)))
@@ -139,14 +165,10 @@ impl Comparison<'_> {
         if old_lines == new_lines || !(old.contains('\n') || new.contains('\n')) {
             return self.whole(inside, Some(old), Some(new));
         }
-        let deadline = Instant::now() + Duration::from_secs(1);
-        for step in
-            similar::capture_diff_slices_deadline(Algorithm::Myers, &old_lines, &new_lines, Some(deadline))
-        {
-            let (tag, removed, added) = step.as_tag_tuple();
+        for (removed, added) in hunks(&old_lines, &new_lines) {
             let line =
                 |index: usize| format!("{inside}{}L{}", if inside.is_empty() { "" } else { "#" }, index + 1);
-            let paired = if tag == DiffTag::Equal { continue } else { removed.len().min(added.len()) };
+            let paired = removed.len().min(added.len());
             for (old, new) in removed.clone().zip(added.clone()) {
                 self.documents(&line(new), old_lines[old], new_lines[new]);
             }
@@ -177,14 +199,14 @@ mod tests {
     use hookproof_testing::{delta, seeded};
 
     fn part(deltas: Vec<Delta>) -> Part {
-        Part { source: "probe".into(), kind: SourceKind::Probe, size: 1, deltas }
+        Part::new("probe", SourceKind::Probe, 1, deltas)
     }
 
     fn described(deltas: Vec<Delta>) -> Vec<String> {
         let describe = |Change { place, before, after, added_bytes, .. }| {
             format!("{place} {} {} {added_bytes:+}", before.unwrap_or_default(), after.unwrap_or_default())
         };
-        super::changes(&part(deltas)).into_iter().map(describe).collect()
+        compare(&part(deltas)).into_iter().map(describe).collect()
     }
 
     fn changes(old: &str, new: &str) -> Vec<String> {
@@ -275,6 +297,11 @@ mod tests {
     fn json_is_compared_by_field_in_any_key_order() {
         assert_eq!(changes(r#"{"a":1,"b":[2]}"#, r#"{"b":[2,30],"a":1}"#), ["k#/b/1  30 +2"]);
         assert!(changes(r#"{"a":1,"b":2}"#, r#"{"b":2, "a":1}"#).is_empty());
+    }
+
+    #[test]
+    fn an_item_at_the_front_of_a_list_is_one_change() {
+        assert_eq!(changes(r#"[{"n":1},{"n":2}]"#, r#"[{"n":3},{"n":1},{"n":2}]"#), [r#"k#/0  {"n":3} +7"#]);
     }
 
     #[test]

@@ -9,9 +9,9 @@ use hookproof_model::{Change, Effect, Experiment, Gap, GapKind, Observation, Rec
 use super::bookkeeping::{
     could_be_a_store, is_a_hooks_log, is_named_only_by_its_folder, makes_something_empty,
 };
-use super::gaps;
 use super::intervals::Timeline;
 use super::times::is_access_time;
+use super::{gaps, queues};
 
 /// How many changes of one effect reach the suites.
 const CHANGES_KEPT: usize = 1000;
@@ -37,6 +37,7 @@ pub fn of_calls(timeline: &Timeline) -> Observation {
     if !timeline.case.tool.claims("readOnlyHint") && !timeline.case.tool.is_handler {
         gaps.extend(doubtful_logs(&steps, timeline));
     }
+    excuse_write_queues(&mut steps);
     let wrote = wrote_data || changes(&steps).any(|change| !change.bookkeeping);
     gaps.extend(take_out_opaque_stores(&mut steps, timeline));
     let effects = steps.into_iter().map(|(calls, changes)| effect(calls, changes)).collect();
@@ -130,6 +131,20 @@ fn note_rewrites(steps: &mut Steps, timeline: &Timeline) {
             added_bytes: 0,
             added_entries: 0,
         });
+    }
+}
+
+/// If the first call changes nothing but the queue, that is where the tool keeps its data.
+fn excuse_write_queues(steps: &mut Steps) {
+    let has_other_data = |(_, first): &(u32, Vec<Change>)| {
+        first.iter().zip(queues::among(first)).any(|(change, is_queued)| !is_queued && !change.bookkeeping)
+    };
+    if steps.first().is_some_and(has_other_data) {
+        for (_, changes) in steps {
+            for (is_queued, change) in queues::among(changes).into_iter().zip(changes) {
+                change.bookkeeping |= is_queued;
+            }
+        }
     }
 }
 

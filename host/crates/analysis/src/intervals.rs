@@ -81,7 +81,7 @@ impl<'a> Timeline<'a> {
                 Entry::Noise(masks) => noise.confirm(masks.iter().cloned()),
                 Entry::Snapshot(set) => {
                     let began_pending = intervals.last().map_or(set.pending, |last| last.set.pending);
-                    let changes: Vec<Change> = set.parts.iter().flat_map(diff::changes).collect();
+                    let changes: Vec<Change> = set.parts.iter().flat_map(diff::changes).cloned().collect();
                     if set.moment == Moment::Idle {
                         // While a timer runs, a file that moves may be a call's late write.
                         let (databases, others): (Vec<_>, Vec<_>) = changes

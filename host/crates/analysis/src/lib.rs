@@ -13,6 +13,7 @@ mod intervals;
 pub mod late;
 mod noise;
 mod other_clients;
+mod queues;
 mod real;
 mod rows;
 pub mod search;

@@ -68,7 +68,7 @@ impl Noise {
 
     /// Whether nothing but noise moved.
     pub fn explains(&self, set: &SnapshotSet) -> bool {
-        set.parts.iter().flat_map(diff::changes).all(|change| self.covers(&change))
+        set.parts.iter().flat_map(diff::changes).all(|change| self.covers(change))
     }
 
     fn has(&self, mask: &NoiseMask) -> bool {

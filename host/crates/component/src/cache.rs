@@ -1,14 +1,18 @@
 //! Keeps compiled components on disk. Entries are independent and written atomically, so audits
 //! can share the folder, and any error with it only costs a compile.
 
+use std::fs::File;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
 
 use etcetera::BaseStrategy;
 use sha2::{Digest, Sha256};
 use wasmtime::Engine;
 use wasmtime::component::Component;
+
+const KEPT_UNUSED: Duration = Duration::from_secs(30 * 24 * 3600);
 
 pub fn folder() -> Option<PathBuf> {
     match std::env::var_os("HOOKPROOF_CACHE_DIR").filter(|folder| !folder.is_empty()) {
@@ -47,7 +51,13 @@ impl Entry {
         #[expect(unsafe_code, reason = "wasmtime has no safe way to load compiled code")]
         // SAFETY: the checksum shows that these are the bytes that `store` got from `serialize`, and
         // only this user could have written the file.
-        checksum.and(unsafe { Component::deserialize(engine, code?) }.ok())
+        let component = checksum.and(unsafe { Component::deserialize(engine, code?) }.ok())?;
+        // Its time says when it was last used.
+        let _ = File::options()
+            .write(true)
+            .open(&self.path)
+            .and_then(|file| file.set_modified(SystemTime::now()));
+        Some(component)
     }
 
     pub fn store(&self, component: &Component) -> anyhow::Result<()> {
@@ -58,7 +68,18 @@ impl Entry {
         file.write_all(&code)?;
         file.write_all(self.checksum(&code).as_ref())?;
         file.persist(&self.path)?;
+        prune(folder, SystemTime::now() - KEPT_UNUSED);
         Ok(())
+    }
+}
+
+/// Deletes the compiled components that were last used before `oldest`. Fetched ones stay, since they may be pinned.
+fn prune(folder: &Path, oldest: SystemTime) {
+    let files = std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+    for path in files.filter(|path| path.extension().is_some_and(|ending| ending == "cwasm")) {
+        if path.metadata().and_then(|file| file.modified()).is_ok_and(|used| used < oldest) {
+            let _ = std::fs::remove_file(path);
+        }
     }
 }
 
@@ -74,4 +95,22 @@ fn is_trusted(path: &Path) -> bool {
 #[cfg(not(unix))]
 fn is_trusted(path: &Path) -> bool {
     path.is_file()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_compiled_components_that_were_long_unused_go() -> std::io::Result<()> {
+        let (folder, now) = (tempfile::tempdir()?, SystemTime::now());
+        let files =
+            [("old.cwasm", 2 * KEPT_UNUSED), ("new.cwasm", Duration::ZERO), ("old.wasm", 2 * KEPT_UNUSED)];
+        for (name, age) in files {
+            File::create(folder.path().join(name))?.set_modified(now - age)?;
+        }
+        prune(folder.path(), now - KEPT_UNUSED);
+        assert_eq!(files.map(|(name, _)| folder.path().join(name).exists()), [false, true, true]);
+        Ok(())
+    }
 }

@@ -3,7 +3,7 @@
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Os {
     Linux,
-    MacOs,
+    Mac,
     Windows,
 }
 
@@ -28,7 +28,7 @@ fn words(program: &str, args: &[&str]) -> Words {
 impl Os {
     pub const THIS: Self = match () {
         () if cfg!(windows) => Self::Windows,
-        () if cfg!(target_os = "macos") => Self::MacOs,
+        () if cfg!(target_os = "macos") => Self::Mac,
         () => Self::Linux,
     };
 
@@ -69,7 +69,7 @@ impl Os {
     pub fn managed_folder(self) -> &'static str {
         match self {
             Self::Linux => "/etc/claude-code",
-            Self::MacOs => "/Library/Application Support/ClaudeCode",
+            Self::Mac => "/Library/Application Support/ClaudeCode",
             Self::Windows => r"C:\Program Files\ClaudeCode",
         }
     }
@@ -82,7 +82,7 @@ impl Os {
         };
         match self {
             Self::Linux => Vec::new(),
-            Self::MacOs => vec![words("/usr/bin/plutil", &["-convert", "json", "-o", "-", plist])],
+            Self::Mac => vec![words("/usr/bin/plutil", &["-convert", "json", "-o", "-", plist])],
             Self::Windows => vec![key("HKLM"), key("HKCU")],
         }
     }
@@ -175,7 +175,7 @@ mod tests {
 
     #[test]
     fn a_prefix_gets_the_line_as_one_word() {
-        let shell = Os::MacOs.shell("echo 'a'", false, &["CLAUDE_CODE_SHELL_PREFIX=log"]);
+        let shell = Os::Mac.shell("echo 'a'", false, &["CLAUDE_CODE_SHELL_PREFIX=log"]);
         assert_eq!(shell, words("/bin/sh", &["-c", r"log 'echo '\''a'\'''"]));
     }
 

@@ -104,7 +104,7 @@ impl Gap {
             GapKind::Unreadable => "fix that, or name a `stateProbe` that can read it",
             GapKind::TooLarge => "raise the limit, or audit a smaller copy of the data",
             GapKind::Opaque => {
-                r#"name a `stateProbe` that shows its content: a tool that lists it, as in ["auto", {"tool": "NAME"}], or your own, from `hookproof new probe`"#
+                r#"add --isolate, so that all of the server's listing tools can be tried as readers. Or name a `stateProbe` that shows its content: a tool that lists it, as in ["auto", {"tool": "NAME"}], or your own, from `hookproof new probe`"#
             }
             GapKind::Timer => {
                 "raise that limit. If the timer writes nothing, name a `stateProbe` in place of \"auto\""

@@ -98,7 +98,7 @@ impl Observer {
             Ok((mut deltas, gaps)) => {
                 mark_bookkeeping(&mut deltas, &self.roots);
                 entries.extend(gaps.into_iter().map(Entry::Gap));
-                return vec![Part { source: source::FILES.into(), kind: SourceKind::Files, size: 0, deltas }];
+                return vec![Part::new(source::FILES, SourceKind::Files, 0, deltas)];
             }
             Err(cause) => entries.push(Entry::Gap(source::failure(source::FILES, &cause))),
         }

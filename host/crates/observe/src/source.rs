@@ -106,12 +106,7 @@ impl Watched {
 
     fn part(&self, deltas: Vec<Delta>) -> Part {
         let SourceInfo { label, kind, .. } = &self.source.info;
-        Part {
-            source: label.clone(),
-            kind: *kind,
-            size: self.last.as_ref().map_or(0, |last| last.len()),
-            deltas,
-        }
+        Part::new(label, *kind, self.last.as_ref().map_or(0, |last| last.len()), deltas)
     }
 
     /// What its failure leaves unseen. A reader that fails before the calls was only of no use, and a

@@ -11,9 +11,9 @@ pub struct Policy {
     pub isolate: bool,
     /// Why there is no sandbox, if there is none.
     pub no_sandbox: Option<String>,
-    /// Whether the sandbox is one of copies, which holds only commands.
+    /// Whether commands run in a sandbox of copies. That holds no server.
     pub uses_copies: bool,
-    /// Why it is, unless the user asked for that.
+    /// Why servers then have no sandbox, if they have none.
     pub no_overlays: Option<String>,
 }
 
@@ -22,9 +22,7 @@ impl Policy {
     pub fn for_a_reader(&self, spec: &TargetSpec) -> Containment {
         if spec.is_remote() {
             Containment::Real
-        } else if self.isolate {
-            Containment::Isolated
-        } else if self.copies(spec) {
+        } else if self.isolate || self.copies(spec) {
             Containment::Isolated
         } else if self.has_overlays() && spec.can_be_sandboxed() {
             Containment::Networked
@@ -70,7 +68,7 @@ impl Policy {
 
     /// Whether a server can be sandboxed too.
     pub fn has_overlays(&self) -> bool {
-        self.has_sandbox() && (self.isolate || !self.uses_copies)
+        self.has_sandbox() && (!self.uses_copies || self.no_overlays.is_none())
     }
 
     /// Whether the target runs in a sandbox of copies.

@@ -17,7 +17,7 @@ impl Sequence<'_> {
             let call = self.session.call(&Input::tool(&witness.tool, arguments)).await;
             if call.is_final() {
                 return self.give_up(format!("{} got no answer when it was tried as a reader", witness.tool));
-            } else if !call.success().is_some_and(|raw| raw.len() <= READER_BYTES)
+            } else if call.success().is_none_or(|raw| raw.len() > READER_BYTES)
                 || usable::error_in(&call, false).is_some()
             {
                 continue;

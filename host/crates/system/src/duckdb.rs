@@ -71,7 +71,8 @@ fn query(folder: &Path, sql: &str, limits: &Limits, mut take: impl FnMut(Map<Str
         .spawn()?;
     let Some(stdout) = child.stdout.take() else { bail!("duckdb has no output") };
     let mut lines = BufReader::new(stdout.take(limits.bytes(Limit::ComponentOutputMiB) as u64));
-    let read = (&mut lines).lines().try_for_each(|line| anyhow::Ok(take(serde_json::from_str(&line?)?)));
+    let read =
+        (&mut lines).lines().try_for_each(|line| anyhow::Ok(serde_json::from_str(&line?).map(&mut take)?));
     let is_whole = lines.into_inner().limit() > 0;
     let ended = child.wait_with_output()?;
     ensure!(is_whole, "its rows are over {}", limits.describe(Limit::ComponentOutputMiB));

@@ -48,7 +48,7 @@ impl Environment {
         }
         for (name, value) in &self.changes.env {
             match value {
-                Some(value) => command.env(name, value),
+                Some(value) => command.env(name, self.in_a_copy(value)),
                 None => command.env_remove(name),
             };
         }

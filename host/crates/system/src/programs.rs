@@ -8,7 +8,7 @@ use std::{env, fs, io};
 use hookproof_model::{Invocation, RealPath};
 use tempfile::TempDir;
 
-use super::sandbox::{SHARED_FOLDER, SHARED_VARIABLE};
+use super::sandbox::{SHARED_FOLDER, SHARED_VARIABLE, Sandbox};
 
 const RECORD: &str = "invocation.";
 
@@ -74,8 +74,10 @@ fn write_stand_in(path: &Path) -> io::Result<()> {
 }
 
 /// What the stand-ins have recorded in a sandbox's shared folder.
-pub fn invocations(shared_folder: &Path) -> Vec<Invocation> {
-    let files = fs::read_dir(shared_folder).into_iter().flatten().flatten();
+pub fn invocations(sandbox: &Sandbox) -> Vec<Invocation> {
+    let with_real_paths =
+        |text: &str| sandbox.copies().map_or_else(|| text.into(), |copies| copies.moved_back(text));
+    let files = fs::read_dir(sandbox.shared_folder()).into_iter().flatten().flatten();
     let is_a_record = |file: &fs::DirEntry| {
         file.file_name().to_string_lossy().starts_with(RECORD)
             && file.file_type().is_ok_and(|kind| kind.is_file())
@@ -83,7 +85,7 @@ pub fn invocations(shared_folder: &Path) -> Vec<Invocation> {
     files
         .filter(is_a_record)
         .take(100)
-        .filter_map(|file| parse(&String::from_utf8_lossy(&fs::read(file.path()).ok()?)))
+        .filter_map(|file| parse(&with_real_paths(&String::from_utf8_lossy(&fs::read(file.path()).ok()?))))
         .collect()
 }
 
@@ -91,7 +93,9 @@ fn parse(record: &str) -> Option<Invocation> {
     let mut fields = record.split('\0');
     let (program, count) = (fields.next()?.into(), fields.next()?.parse().ok()?);
     let args = fields.by_ref().take(count).map(String::from).collect();
-    let variables = fields.filter_map(|field| field.split_once('='));
+    let variables = fields
+        .filter_map(|field| field.split_once('='))
+        .filter(|(name, _)| ![SHARED_VARIABLE, "TMPDIR"].contains(name));
     let changed = variables.filter(|(name, value)| env::var_os(name).is_none_or(|own| own != *value));
     Some(Invocation {
         program,

@@ -67,9 +67,9 @@ pub fn deltas(before: &Snapshot, after: &Snapshot, limits: &Limits) -> (Vec<Delt
         match open(key, sides, limits, &mut gaps) {
             Ok(Some([old, new])) => {
                 let inside = differing(&old, &new, |content| content);
-                deltas.extend(inside.map(|(name, sides)| {
-                    delta(format!("{key}:{name}"), sides.map(Option::<&Content>::cloned))
-                }));
+                deltas.extend(
+                    inside.map(|(name, sides)| delta(format!("{key}:{name}"), archive::narrowed(sides))),
+                );
                 // A database with no table.
                 if old.is_empty() && new.is_empty() && sides.iter().any(Option::is_none) {
                     deltas.push(delta(key.clone(), sides.map(|side| side.map(|_| Content::Text("".into())))));

@@ -137,8 +137,8 @@ impl Recorded {
             self = self.with(Entry::Trace(TraceEvent::Wrote { path, bookkeeping: delta.bookkeeping }));
         }
         let parts = vec![
-            Part { source: "files".into(), kind: SourceKind::Files, size: 0, deltas: files },
-            Part { source: "probe".into(), kind: SourceKind::Probe, size: 1, deltas: others },
+            Part::new("files", SourceKind::Files, 0, files),
+            Part::new("probe", SourceKind::Probe, 1, others),
         ];
         let pending = self.pending;
         self.with(Entry::Snapshot(SnapshotSet { moment, pending, parts }))

@@ -273,7 +273,7 @@ proptest! {
 fn the_size_of_a_document_that_was_saved_unchanged_is_no_change() {
     let changes = |path: &str, key: &str, after: &str| {
         let deltas = vec![delta(key, Some("5489"), Some(after))];
-        let parts = vec![Part { source: "tool list".into(), kind: SourceKind::Reader, size: 2, deltas }];
+        let parts = vec![Part::new("tool list", SourceKind::Reader, 2, deltas)];
         let saved = Recorded::writer()
             .call_for(Purpose::Measured, reply("ok"))
             .tracing(TraceEvent::Wrote { path: path.into(), bookkeeping: false })

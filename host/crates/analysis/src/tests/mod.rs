@@ -3,6 +3,7 @@
 mod effects;
 mod gaps;
 mod late;
+mod others;
 mod second_setup;
 
 use hookproof_model::{GapKind, Observation};

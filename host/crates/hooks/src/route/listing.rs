@@ -54,10 +54,14 @@ impl Router {
 
     /// The places in which Claude Code looks for this project's hooks.
     pub fn searched(&self) -> Vec<String> {
-        let folders = [self.root().join(".claude")].into_iter().chain(self.project.users_folder.clone());
+        let mut folders = Vec::from_iter(
+            [self.root().join(".claude")].into_iter().chain(self.project.users_folder.clone()),
+        );
+        folders.dedup();
         let in_folder =
-            |folder: PathBuf| format!("the settings, skills, commands and agents in {}", folder.display());
+            |folder: PathBuf| format!("settings.json, skills, commands and agents in {}", folder.display());
         folders
+            .into_iter()
             .map(in_folder)
             .chain(["hooks/hooks.json".into(), "enabled plugins".into(), "managed settings".into()])
             .collect()

@@ -7,7 +7,7 @@ use hookproof_claude::{Event, Reading, merge};
 use hookproof_model::report::{Stopped, Turn};
 use hookproof_model::text::clip;
 use hookproof_model::{
-    Decision, EventRun, HookKind, HookName, HookRun, Resources, Schedule, Secrets, credentials,
+    Blocking, Decision, EventRun, HookKind, HookName, HookRun, Resources, Schedule, Secrets, credentials,
 };
 use serde_json::Value;
 
@@ -112,7 +112,11 @@ impl HookTotals {
             };
             self.first_error.get_or_insert_with(|| shown(&why(), secrets));
         }
-        if let Some(why) = reading.failed_block.as_ref().or(reading.discarded.as_ref()) {
+        // A guard that mostly works, and now and then ends with an error of its own making, means to block.
+        let is_a_refusal =
+            hook.context.blocking == Blocking::StopsAction && 2 * self.failures <= self.durations.len();
+        let idle_exit = reading.idle_exit.as_ref().filter(|_| is_a_refusal);
+        if let Some(why) = reading.failed_block.as_ref().or(reading.discarded.as_ref()).or(idle_exit) {
             self.unheeded
                 .get_or_insert_with(|| {
                     (

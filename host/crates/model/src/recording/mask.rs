@@ -95,6 +95,7 @@ impl Entry {
             }
             Self::Snapshot(set) => {
                 for part in &mut set.parts {
+                    part.changes.take();
                     secrets.mask(&mut part.source);
                     for delta in &mut part.deltas {
                         let file =

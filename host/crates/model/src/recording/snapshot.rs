@@ -1,10 +1,10 @@
 //! A snapshot as it is recorded: only the entries that differ from the one before.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use serde::{Deserialize, Serialize};
 
-use crate::SourceKind;
+use crate::{Change, SourceKind};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SourceInfo {
@@ -67,6 +67,15 @@ pub struct Part {
     /// How many entries the snapshot has.
     pub size: usize,
     pub deltas: Vec<Delta>,
+    /// What the analysis has made of `deltas`. Whoever changes those must empty this.
+    #[serde(skip)]
+    pub changes: OnceLock<Vec<Change>>,
+}
+
+impl Part {
+    pub fn new(source: impl Into<String>, kind: SourceKind, size: usize, deltas: Vec<Delta>) -> Self {
+        Self { source: source.into(), kind, size, deltas, changes: OnceLock::new() }
+    }
 }
 
 /// One entry that differs.

@@ -308,11 +308,11 @@ impl<'a> EventRunner<'a> {
 
     /// The calls that the stand-ins have recorded.
     pub fn invocations(&self) -> Vec<Invocation> {
-        let folders = self
-            .all_started()
-            .into_iter()
-            .filter_map(|started| Some(started.environment.sandbox.as_ref()?.shared_folder()));
-        folders.flat_map(|folder| programs::invocations(&folder)).collect()
+        self.all_started()
+            .iter()
+            .flat_map(|started| &started.environment.sandbox)
+            .flat_map(programs::invocations)
+            .collect()
     }
 
     fn running(&self, target: usize) -> Option<Arc<Started>> {

@@ -8,7 +8,8 @@ pub mod check;
 mod landlock;
 mod mirror;
 mod seatbelt;
-#[cfg(all(test, unix))]
+#[cfg(test)]
+#[cfg(unix)]
 mod tests;
 
 use std::collections::HashMap;
