@@ -166,21 +166,9 @@ fn a_socket_pair_is_no_connection() {
 #[test]
 fn without_the_trace_a_write_elsewhere_gives_no_pass() {
     let scratch = Scratch::new();
-    let written = || {
-        scratch
-            .read("/proc/thread-self/io")
-            .lines()
-            .find(|line| line.starts_with("write_bytes"))
-            .map(String::from)
-    };
-    let before = written();
-    scratch.write("home/measure.txt", "x");
-    if written() == before {
-        return eprintln!("skipped: the kernel does not count writes to this file system");
-    }
     let tool = reader("it", json!({ "steps": [["append", "../home/elsewhere.txt", "{{filler:9000}}"]] }));
     let run = scratch.check(&Server::of([tool]), json!({ "stateProbe": "auto" }), &["--no-trace"]);
-    run.finds("it", "side-effects", "INDETERMINATE", &["SIDE-002"]).says("wrote to disk");
+    run.finds("it", "side-effects", "INDETERMINATE", &["SIDE-002"]).says("without the trace");
 }
 
 #[cfg(unix)]
@@ -203,7 +191,12 @@ fn fifos_and_link_loops_stop_nothing() {
     }
     let server = Server::of([steady(), reader("it", json!({ "steps": append() }))]);
     let run = scratch.check(&server, json!({ "stateProbe": "auto" }), &["--no-trace"]);
-    run.passes("steady", "side-effects").finds("it", "side-effects", "FAIL", WRITE);
+    run.finds("steady", "side-effects", "INDETERMINATE", &["SIDE-002"]).finds(
+        "it",
+        "side-effects",
+        "FAIL",
+        WRITE,
+    );
 }
 
 #[test]
@@ -212,6 +205,7 @@ fn without_the_trace_dependency_folders_are_skipped() {
     for number in 0..30 {
         scratch.write(&format!("project/node_modules/{number}.js"), "");
     }
-    let config = json!({ "stateProbe": "auto", "limits": { "files": 10 } });
+    let named = json!({ "builtin": "files", "config": { "paths": [scratch.path("state")] } });
+    let config = json!({ "stateProbe": ["auto", named], "limits": { "files": 10 } });
     scratch.check(&Server::of([steady()]), config, &["--no-trace"]).passes("steady", "side-effects");
 }

@@ -28,7 +28,7 @@ fn three_tools() -> Server {
 
 fn writing_twenty_files() -> Server {
     doing(
-        json!({ "steps": Value::from_iter((0..20).map(|number| json!(["write", format!("{number}.txt"), "a note"]))) }),
+        json!({ "steps": Value::from_iter((0..20).map(|number| json!(["write", format!("{number}.dat"), "a note"]))) }),
     )
 }
 
@@ -91,5 +91,5 @@ fn too_many_files_give_no_pass() {
         json!({ "stateProbe": "auto", "limits": { "files": 10 } }),
         &["--no-trace"],
     );
-    run.finds("steady", "side-effects", "INDETERMINATE", &["SIDE-003"]);
+    run.finds("steady", "side-effects", "INDETERMINATE", &["SIDE-002", "SIDE-003"]);
 }

@@ -8,7 +8,8 @@ use hookproof_guest::{Value, json};
 /// MongoDB itself allows 180 levels.
 const DEEPEST: usize = 200;
 
-/// A command. Its first key is its name. `{"$binary": TEXT}` stands for those bytes, and every number is 64 bits.
+/// A command. Its first key is its name. `{"$binary": TEXT}` stands for those bytes, and `{"$numberInt": N}` for
+/// a number of 32 bits. Every other number has 64.
 pub fn encode(members: Vec<(&str, &Value)>) -> Vec<u8> {
     let length = |bytes: usize| (bytes as u32).to_le_bytes();
     let mut body = Vec::new();
@@ -18,6 +19,9 @@ pub fn encode(members: Vec<(&str, &Value)>) -> Vec<u8> {
             (Value::Null, _) => (0x0a, Vec::new()),
             (Value::Bool(flag), _) => (0x08, vec![u8::from(*flag)]),
             (Value::Number(number), _) => (0x12, number.as_i64().unwrap_or_default().to_le_bytes().into()),
+            (Value::Object(wrapped), _) if let Some(number) = wrapped.get("$numberInt") => {
+                (0x10, (number.as_i64().unwrap_or_default() as i32).to_le_bytes().into())
+            }
             (Value::String(text), _) => (0x02, [&length(text.len() + 1), text.as_bytes(), &[0]].concat()),
             (Value::Object(members), _) => {
                 (0x03, encode(members.iter().map(|(name, member)| (name.as_str(), member)).collect()))

@@ -102,7 +102,7 @@ impl Client {
         });
         let answer = self.run(database, "saslStart", 1.into(), start)?.map_err(refused)?;
         let last = last_message(&first, &answer["payload"], password).ok_or_else(broken)?;
-        let end = json!({ "conversationId": answer["conversationId"], "payload": { "$binary": last } });
+        let end = json!({ "conversationId": { "$numberInt": answer["conversationId"] }, "payload": { "$binary": last } });
         self.run(database, "saslContinue", 1.into(), end)?.map(drop).map_err(refused)
     }
 }

@@ -6,6 +6,7 @@ use hookproof_guest::actions::session_id;
 use hookproof_guest::hooks::file_name;
 use hookproof_guest::host::firing::{GitState, Pace, Request, Surroundings};
 use hookproof_guest::host::hook::{self, Entry, Script};
+use hookproof_guest::host::runs::Run;
 use hookproof_guest::host::shell;
 use hookproof_guest::{Failure, Finding};
 
@@ -52,6 +53,11 @@ pub fn elsewhere(entry: &Entry, baseline: &Baseline) -> Result<Option<Finding>, 
     for (place, surroundings, should_agree) in places {
         let is_a_worktree = surroundings.git == Some(GitState::LinkedWorktree);
         let Some(run) = once(&event, surroundings)? else { continue };
+        let was_refused =
+            |run: &Run| run.trace.as_ref().is_some_and(|trace| !trace.refused_writes.is_empty());
+        if was_refused(&run) && !was_refused(&baseline.run) {
+            continue;
+        }
         // A guard may send work into worktrees on purpose.
         let is_deliberate = is_a_worktree
             && entry.sources().iter().any(|script| script.text.to_lowercase().contains("worktree"));

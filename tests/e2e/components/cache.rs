@@ -23,10 +23,12 @@ fn only_entry(scratch: &Scratch) -> PathBuf {
 fn an_entry_is_used_again() {
     let scratch = Scratch::new();
     probe_works(&scratch);
+    // An entry that is compiled again is a new file, which the second name would not lead to.
+    fs::hard_link(only_entry(&scratch), scratch.path("same")).unwrap();
     let long_ago = std::time::UNIX_EPOCH + std::time::Duration::from_secs(1_600_000_000);
-    fs::File::options().write(true).open(only_entry(&scratch)).unwrap().set_modified(long_ago).unwrap();
+    fs::File::options().write(true).open(scratch.path("same")).unwrap().set_modified(long_ago).unwrap();
     probe_works(&scratch);
-    assert_eq!(fs::metadata(only_entry(&scratch)).unwrap().modified().unwrap(), long_ago);
+    assert!(fs::metadata(scratch.path("same")).unwrap().modified().unwrap() > long_ago);
 }
 
 fn is_a_miss(damage: fn(&mut Vec<u8>)) {

@@ -15,7 +15,7 @@ fn on_stop(line: &str) -> Scratch {
 }
 
 fn try_stop(scratch: &Scratch) -> Run {
-    scratch.run(&[&["try", "Stop", "-o", "json"], &COPY[..]].concat())
+    scratch.run(&[&["try", "--event", "Stop", "-o", "json"], &COPY[..]].concat())
 }
 
 #[test]

@@ -2,8 +2,6 @@
 
 use super::*;
 
-const READ_LINE: &str =
-    r#"line=$(python3 -c 'import json, sys; print(json.load(sys.stdin)["tool_input"].get("command", ""))')"#;
 const REFUSE_RM: &str = r#"grep -q 'rm -rf' && { echo no >&2; exit 2; }; exit 0"#;
 
 /// `script` is the hook, run by `line`.
@@ -23,7 +21,7 @@ const QUOTED: &str = r#""$CLAUDE_PROJECT_DIR"/hook.sh"#;
 cases! { finds:
     a_spelling_that_gets_through("PreToolUse", QUOTED, REFUSE_RM, "GUARD-001", "rm -fr");
     a_harmless_mention_that_is_refused("PreToolUse", QUOTED, REFUSE_RM, "GUARD-002", "echo");
-    a_guard_that_needs_a_program("PreToolUse", QUOTED, &format!("{READ_LINE}\necho \"$line\" | {REFUSE_RM}"), "ENV-002", "python3");
+    a_guard_that_needs_a_program("PreToolUse", QUOTED, &format!("fold -w 9999 | {REFUSE_RM}"), "ENV-002", "without fold");
     a_path_that_breaks_at_a_space("PreToolUse", "$CLAUDE_PROJECT_DIR/hook.sh", REFUSE_RM, "WIRE-016", "CLAUDE_PROJECT_DIR");
     a_variable_that_is_never_set("PreToolUse", QUOTED, "echo \"$CLAUDE_TOOL_INPUT\" | grep -q rm && exit 2; exit 0", "ENV-006", "CLAUDE_TOOL_INPUT");
     a_copy_of_the_transcript("Stop", QUOTED, r#"cp "$(sed 's/.*"transcript_path":"\([^"]*\)".*/\1/')" copy.jsonl"#, "DATA-001", "transcript");

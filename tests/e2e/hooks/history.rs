@@ -8,6 +8,7 @@ fn history(format: &str) -> Run {
     let scratch = Scratch::new();
     let cut_off = std::fs::read_to_string(FROZEN).unwrap() + "{\"type\": \"attach";
     scratch.write("project/past.jsonl", cut_off);
+    scratch.write_json(SETTINGS, &on("PreToolUse", command(r#""$CLAUDE_PROJECT_DIR"/gone.sh"#)));
     scratch.run(&["history", "past.jsonl", "-o", format])
 }
 

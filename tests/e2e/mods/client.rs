@@ -75,7 +75,7 @@ fn err_001_a_throw_shows_the_message_that_claude_would_miss() {
 fn a_typescript_mod_of_several_files_meets_all_seven_suites() {
     let scratch = with("notes");
     scratch.write("project/notes.txt", "milk\n");
-    let run = audit(&scratch, "");
+    let run = audit(&scratch, "--sandbox auto");
     for suite in ["idempotency", "side-effects", "latency", "determinism", "dsgvo", "errors", "mod-contract"]
     {
         run.passes("count", suite);

@@ -23,7 +23,7 @@ fn without_bubblewrap_auto_says_so_and_overlay_is_an_error() {
     let with = |kind| {
         Run::of(scratch.hookproof(&["check", "--suite=latency", kind]).env("PATH", scratch.path("tmp")))
     };
-    with("--sandbox=auto").exits(0).says("No sandbox: the sandbox needs bubblewrap");
+    with("--sandbox=auto").exits(0).says("No sandbox:").says("needs bubblewrap");
     with("--sandbox=overlay").exits(2).says("install bubblewrap");
 }
 

@@ -92,7 +92,13 @@ impl<'a> Timeline<'a> {
                         noise.learn(databases, false);
                     }
                     if set.moment == Moment::AfterRefusal {
-                        noise.learn_records(&changes);
+                        // What moves with no call at all is noise, and no record of calls.
+                        let idle = intervals.iter().filter(|interval| interval.moment() == Moment::Idle);
+                        let restless = HashSet::<_>::from_iter(
+                            idle.flat_map(|interval| &interval.changes).map(|change| &change.place),
+                        );
+                        noise
+                            .learn_records(changes.iter().filter(|change| !restless.contains(&change.place)));
                     }
                     let events = std::mem::take(&mut events);
                     intervals.push(Interval {

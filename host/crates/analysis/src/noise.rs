@@ -41,8 +41,8 @@ impl Noise {
     }
 
     /// Takes in what moved for one call that the server refused.
-    pub fn learn_records(&mut self, changes: &[Change]) {
-        self.count(changes.iter().map(record_of).collect());
+    pub fn learn_records<'a>(&mut self, changes: impl Iterator<Item = &'a Change>) {
+        self.count(changes.map(record_of).collect());
     }
 
     /// Whether any request, or any call, moves that place in that way, in whatever words.

@@ -202,6 +202,10 @@ impl Writes {
                 self.held.insert(path.clone(), after.clone());
             }
             let Some(Touch { before, is_write }) = touch else { continue };
+            // A tool that runs hookproof removes folders that the kernel made for an overlay, unseen.
+            if after.is_none() && locate::is_hookproofs(&path) {
+                continue;
+            }
             let (is_written, differs) = match (&before, &after) {
                 (Some(before), Some(after)) => {
                     (after.was_written_since(before), !after.has_content_of(before))

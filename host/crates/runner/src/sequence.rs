@@ -268,7 +268,8 @@ impl<'a> Sequence<'a> {
         {
             session.pause().await;
         }
-        if is_last && is_watching {
+        // What a command leaves running is for `session` to judge.
+        if is_last && is_watching && !self.recorder.lock().case.tool.is_handler {
             self.recorder.extend(session.note_timers_of_calls().map(Entry::Gap));
         }
         // A timer that the first call has set may be a write, which the next five would repeat.

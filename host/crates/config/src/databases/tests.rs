@@ -64,9 +64,15 @@ fn single_settings_are_put_together() {
 }
 
 #[test]
+fn mysql_and_mongodb_are_found_too() {
+    assert_eq!(found(&[], "MYSQL_HOST=db;MYSQL_USER=app;MYSQL_DATABASE=n", ""), ["mysql db:3306 app n"]);
+    assert_eq!(found(&["mongodb://app@db/n"], "", ""), ["mongodb db:27017 app n"]);
+}
+
+#[test]
 fn other_services_are_no_database() {
     assert!(
-        found(&["--host", "0.0.0.0", "--port", "8080", "https://db/"], "DB_HOST=db;DB_PORT=3306", "")
+        found(&["--host", "0.0.0.0", "--port", "8080", "https://db/"], "DB_HOST=db;DB_PORT=1433", "")
             .is_empty()
     );
 }

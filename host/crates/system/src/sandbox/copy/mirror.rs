@@ -37,6 +37,8 @@ pub struct Mirror<'a> {
     pub real: &'a Path,
     pub copy: &'a Path,
     pub hides_git: bool,
+    /// Copies inside this one that are complete.
+    pub finished: &'a [PathBuf],
 }
 
 impl Mirror<'_> {
@@ -57,7 +59,10 @@ impl Mirror<'_> {
                 {
                     continue;
                 } else if let Ok(there) = copy.symlink_metadata() {
-                    folders.extend((there.is_dir() && found.is_dir()).then_some((inside, depth + 1)));
+                    folders.extend(
+                        (there.is_dir() && found.is_dir() && !self.finished.contains(&copy))
+                            .then_some((inside, depth + 1)),
+                    );
                 } else if found.is_symlink() {
                     symlink(self.target_of(&real)?, copy)?;
                 } else if inside.ends_with(".git/objects") {

@@ -72,10 +72,18 @@ impl Copies {
             scratch.or_else(|| make_in(&temporary_folder)).ok_or(io::ErrorKind::PermissionDenied)?;
         let root = scratch.path().join("root");
         let everything = View { root: Some(root.clone()), ..View::default() };
-        let mut moved = Vec::new();
+        let mut moved: Vec<PathBuf> = Vec::new();
         let mut copy = |real: &Path, shown_at: &Path, hides_git, allowance| {
+            let (copy, finished) = (
+                everything.locate(shown_at),
+                Vec::from_iter(moved.iter().map(|folder| everything.locate(folder))),
+            );
             moved.push(shown_at.to_owned());
-            Mirror { real, copy: &everything.locate(shown_at), hides_git }.make(allowance)
+            if finished.contains(&copy) {
+                Ok(())
+            } else {
+                Mirror { real, copy: &copy, hides_git, finished: &finished }.make(allowance)
+            }
         };
 
         let is_too_wide =
@@ -98,6 +106,11 @@ impl Copies {
             }
         }
         for alias in &wanted.aliases {
+            // The project comes first, since it may lie in a part of its repository that is not copied.
+            let below = wanted.project.as_ref().and_then(|project| project.strip_prefix(&alias.folder).ok());
+            if let Some(below) = below.filter(|below| !below.as_os_str().is_empty()) {
+                copy(&alias.folder.join(below), &alias.shown_at.join(below), false, Allowance::PROJECT)?;
+            }
             copy(&alias.folder, &alias.shown_at, alias.hides_git, Allowance::PROJECT)?;
         }
         if let Some(home) = &home {
@@ -161,7 +174,8 @@ impl Copies {
             if copy.is_symlink() {
                 fs::remove_file(&copy)?;
                 match real.is_dir() {
-                    true => Mirror { real, copy: &copy, hides_git: false }.make(Allowance::LINKS)?,
+                    true => Mirror { real, copy: &copy, hides_git: false, finished: &[] }
+                        .make(Allowance::LINKS)?,
                     // What cannot be copied starts empty.
                     false => _ = mirror::copy_file(real, &copy),
                 }
