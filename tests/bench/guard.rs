@@ -1,24 +1,23 @@
-//! `hookproof test` and `session` against a bare loop that runs the same shell guard on the same events.
+//! The commands for hooks, on a project with one shell guard.
 
 use std::fs;
 use std::io::{BufWriter, Write};
-use std::path::Path;
 use std::process::{Command, Stdio};
 
 use serde_json::{Value, json};
 
 use crate::Result;
-use crate::measure::{paired, peak_megabytes};
-use crate::work::hookproof;
+use crate::measure::{Comparison, compare, peak_megabytes};
+use crate::project::Project;
 
-pub const CASES: usize = 100;
-pub const TURNS: usize = 500;
+const CASES: usize = 200;
+const TURNS: usize = 500;
 const GUARD: &str = r#"#!/bin/sh
-command=$(sed -n 's/.*"command":"\([^"]*\)".*/\1/p')
-if printf '%s\n' "$command" | grep -q -e --force; then echo "no forced push" >&2; exit 2; fi
+command=$(jq -r .tool_input.command) || exit 2
+case $command in *'push'*'--force'* | *'rm -rf'*) echo "not here" >&2; exit 2 ;; esac
 "#;
-pub const SESSION: [&str; 3] = ["session", "past.jsonl", "--allow-writes"];
-const HOOK: &str = "sh guard.sh";
+const HOOK: &str = r#"sh "$CLAUDE_PROJECT_DIR"/guard.sh"#;
+const SESSION: [&str; 2] = ["session", "past.jsonl"];
 
 /// Each with whether the guard denies it.
 fn inputs(count: usize) -> impl Iterator<Item = (Value, bool)> {
@@ -45,24 +44,20 @@ pub fn bare_loop(count: usize) -> Result<()> {
     Ok(())
 }
 
-/// A project with the guard, its cases, and a transcript with `filler` bytes in each turn's result.
-fn project(turns: usize, filler: usize) -> Result<tempfile::TempDir> {
-    let guard = tempfile::tempdir()?;
-    let folder = guard.path();
-    let case = |(input, is_denied)| {
-        let expect = json!({ "decision": if is_denied { "deny" } else { "none" } });
-        json!({ "name": "push", "event": "PreToolUse", "input": input, "expect": expect })
-    };
-    let group = json!({ "matcher": "Bash", "hooks": [{ "type": "command", "command": HOOK }] });
-    fs::create_dir(folder.join(".claude"))?;
-    fs::write(folder.join("guard.sh"), GUARD)?;
-    fs::write(
-        folder.join(".claude/settings.json"),
-        json!({ "hooks": { "PreToolUse": [group] } }).to_string(),
-    )?;
-    let cases = json!({ "cases": Value::from_iter(inputs(CASES).map(case)) });
-    fs::write(folder.join(".claude/hooks.test.yaml"), format!("{cases:#}"))?;
-    let mut transcript = BufWriter::new(fs::File::create(folder.join("past.jsonl"))?);
+/// The guard is wired up that many times, each with another argument.
+fn guarded(hooks: usize) -> Result<Project> {
+    let project = Project::new()?;
+    let hook = |number| json!({ "type": "command", "command": format!("{HOOK} {number}") });
+    let group = json!({ "matcher": "Bash", "hooks": Value::from_iter((0..hooks).map(hook)) });
+    project.write("guard.sh", GUARD)?;
+    project.write(".claude/settings.json", format!("{:#}", json!({ "hooks": { "PreToolUse": [group] } })))?;
+    Ok(project)
+}
+
+/// Each turn's result has `filler` bytes.
+fn with_a_transcript(turns: usize, filler: usize) -> Result<Project> {
+    let project = guarded(1)?;
+    let mut transcript = BufWriter::new(fs::File::create(project.path("past.jsonl"))?);
     for (input, _) in inputs(turns) {
         let call = json!([{ "type": "tool_use", "id": "t", "name": "Bash", "input": input["tool_input"] }]);
         let result = json!([{ "type": "tool_result", "tool_use_id": "t", "content": "x".repeat(filler) }]);
@@ -73,25 +68,66 @@ fn project(turns: usize, filler: usize) -> Result<tempfile::TempDir> {
         }
     }
     transcript.flush()?;
-    Ok(guard)
+    Ok(project)
 }
 
-fn in_project(folder: &Path, program: &Path, args: &[&str]) -> Command {
-    let mut command = Command::new(program);
-    command.args(args).current_dir(folder).stdout(Stdio::null());
-    command.env("CLAUDE_CONFIG_DIR", folder.join("none")).env("HOOKPROOF_CACHE_DIR", folder.join("cache"));
-    command
+fn against_a_loop(project: &Project, args: &[&str], runs: usize, rounds: usize) -> Result<Comparison> {
+    let mut base = project.command(std::env::current_exe()?, &["--bare-loop", &runs.to_string()]);
+    base.env("CLAUDE_PROJECT_DIR", project.path(""));
+    compare([base, project.hookproof(args)?], rounds)
 }
 
-/// The milliseconds of a loop over `count` events and of the command, and their ratio.
-pub fn measure(command: &[&str], count: usize, rounds: usize) -> Result<[f64; 3]> {
-    let project = project(count, 0)?;
-    let base = in_project(project.path(), &std::env::current_exe()?, &["--bare-loop", &count.to_string()]);
-    paired([base, in_project(project.path(), &hookproof()?, command)], rounds)
+pub fn audit(rounds: usize) -> Result<Comparison> {
+    let project = guarded(1)?;
+    let report = project.report(&["--yes"])?;
+    let hook = &report["hooks"][0];
+    if !hook["findings"].as_array().is_some_and(|codes| codes.contains(&json!("GUARD-001"))) {
+        return Err(format!("the audit did not find the missed spellings: {hook}").into());
+    }
+    against_a_loop(&project, &["--yes"], hook["runs"].as_u64().ok_or("no runs")? as usize, rounds)
+}
+
+pub fn cases(rounds: usize) -> Result<Comparison> {
+    let project = guarded(1)?;
+    let case = |(input, is_denied)| {
+        let expect = if is_denied { "deny" } else { "none" };
+        json!({ "name": "push", "event": "PreToolUse", "input": input, "expect": expect })
+    };
+    let cases = json!({ "cases": Value::from_iter(inputs(CASES).map(case)) });
+    project.write(".claude/hooks.test.yaml", format!("{cases:#}"))?;
+    if project.report(&["test"])?["summary"]["pass"] != CASES {
+        return Err("not all cases pass".into());
+    }
+    against_a_loop(&project, &["test"], CASES, rounds)
+}
+
+pub fn session(rounds: usize) -> Result<Comparison> {
+    against_a_loop(&with_a_transcript(TURNS, 0)?, &SESSION, TURNS, rounds)
 }
 
 /// The peak memory of `session` on a transcript of 500 MB.
 pub fn memory_on_a_long_transcript() -> Result<Option<f64>> {
-    let project = project(5000, 100_000)?;
-    peak_megabytes(&mut in_project(project.path(), &hookproof()?, &SESSION))
+    peak_megabytes(&mut with_a_transcript(1000, 500_000)?.hookproof(&SESSION)?)
+}
+
+pub fn many_hooks(rounds: usize) -> Result<Comparison> {
+    let (few, many) = (guarded(300)?, guarded(3000)?);
+    compare([few.hookproof(&["--static"])?, many.hookproof(&["--static"])?], rounds)
+}
+
+pub fn against_agnix(rounds: usize) -> Result<Comparison> {
+    let project = guarded(3)?;
+    compare([project.command("agnix", &["."]), project.hookproof(&["--static"])?], rounds)
+}
+
+pub fn copy_of_a_large_project(rounds: usize) -> Result<Comparison> {
+    let (empty, large) = (guarded(1)?, guarded(1)?);
+    for number in 0..50_000 {
+        large.write(&format!("node_modules/{}/{number}.js", number / 100), "export {}\n")?;
+    }
+    for number in 0..20_000 {
+        large.write(&format!(".git/objects/{:02x}/{number}", number % 256), [0; 5000])?;
+    }
+    let args = ["--yes", "--sandbox", "copy"];
+    compare([empty.hookproof(&args)?, large.hookproof(&args)?], rounds)
 }

@@ -1,4 +1,4 @@
-//! Times hookproof with its default config against a bare client, and prints the ratios as Markdown.
+//! Times hookproof with its defaults against a base, such as a bare client, and prints the ratios as Markdown.
 //! It asserts nothing.
 //!
 //! `bench [--rounds N] [--start-ms N] [--call-ms N] [--only TEXT] [--state-probe NAME]`, from a release
@@ -8,16 +8,34 @@
 
 mod client;
 mod guard;
+mod history;
 mod measure;
+mod project;
+mod stores;
 mod work;
 
-use measure::{Figures, measure};
+use measure::{Comparison, Figures, measure};
 use work::{Base, Work};
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 const USAGE: &str =
     "usage: bench [--rounds N] [--start-ms N] [--call-ms N] [--only TEXT] [--state-probe NAME]";
+
+type Row = (&'static str, fn(usize) -> Result<Comparison>);
+
+const COMPARISONS: [Row; 10] = [
+    ("a guard's audit, against a bare loop of as many runs", guard::audit),
+    ("`test`: 200 cases, against a bare loop", guard::cases),
+    ("`session`: 500 turns, against a bare loop", guard::session),
+    ("`--static`: 3,000 hooks, against 300", guard::many_hooks),
+    ("`--static`: three hooks, against `agnix`", guard::against_agnix),
+    ("`--sandbox copy`: a large project, against an empty one", guard::copy_of_a_large_project),
+    ("`history`: 2 GB, against `grep -c`", history::against_grep),
+    ("a store of 30,000 changed lines, against 3,000", stores::text),
+    ("a store of 150,000 JSON entries with a new first one, against 15,000", stores::json_array),
+    ("a store with a sheet of 52 MB, against 5 MB", stores::workbook),
+];
 
 fn main() -> Result<()> {
     let args: Vec<String> = std::env::args().skip(1).collect();
@@ -58,6 +76,7 @@ fn print_costs(one: Work, rounds: usize, only: &str) -> Result<()> {
     let rows = [
         ("six tools of 50 ms", Work { tools: 6, call_ms: 50, ..one }),
         ("100 instant readers", Work { tools: 100, ..one }),
+        ("the same, against `--sandbox none`", Work { tools: 100, base: Base::NoSandbox, ..one }),
         ("one instant writer", Work { files_written: 1, ..one }),
         (
             "a folder of 50,000 files, against an empty one",
@@ -79,17 +98,15 @@ fn print_costs(one: Work, rounds: usize, only: &str) -> Result<()> {
         let memory = peak_mb.filter(|_| !work.cold_cache).map(|peak| format!("{peak:.0} MB"));
         println!("| {name} | {base:.1} ms | {audit:.1} ms | {ratio:.2} x | {} |", memory.unwrap_or_default());
     }
-    let guarded: [(_, &[&str], _); 2] = [
-        (
-            "`test`: 100 cases of a shell guard, against a bare loop",
-            &["test", "--allow-writes"],
-            guard::CASES,
-        ),
-        ("`session`: 500 turns of that guard, against a bare loop", &guard::SESSION, guard::TURNS),
-    ];
-    for (name, command, count) in guarded.into_iter().filter(|(name, ..)| name.contains(only)) {
-        let [base, own, ratio] = guard::measure(command, count, rounds)?;
-        println!("| {name} | {base:.1} ms | {own:.1} ms | {ratio:.2} x | |");
+    for (name, compare) in COMPARISONS.into_iter().filter(|(name, _)| name.contains(only)) {
+        match compare(rounds) {
+            Ok(Comparison { times: [base, own, ratio], peak_mb }) => {
+                let memory = peak_mb.map(|peak| format!("{peak:.0} MB")).unwrap_or_default();
+                println!("| {name} | {base:.1} ms | {own:.1} ms | {ratio:.2} x | {memory} |");
+            }
+            // Most often a program is missing, such as agnix.
+            Err(error) => eprintln!("{name}: {error}"),
+        }
     }
     let name = "`session`: a transcript of 500 MB";
     if let Some(peak) = name.contains(only).then(guard::memory_on_a_long_transcript).transpose()?.flatten() {

@@ -46,15 +46,19 @@ fn medians(pairs: Vec<[f64; 2]>) -> [f64; 3] {
     [0, 1, 2].map(|at| median(figures.iter().map(|round| round[at]).collect()))
 }
 
-/// For a base and a command that must both succeed.
-pub fn paired(mut commands: [Command; 2], rounds: usize) -> Result<[f64; 3]> {
-    if let Some(failed) = commands
-        .iter_mut()
-        .find_map(|command| (!command.status().ok()?.success()).then(|| format!("{command:?} failed")))
-    {
-        return Err(failed.into());
-    }
-    Ok(medians((0..rounds).map(|round| time_both(&mut commands, round)).collect::<Result<_>>()?))
+/// A base and a command of hookproof's, from start to exit.
+pub struct Comparison {
+    /// Medians over the rounds: the base's milliseconds, the command's, and each round's own ratio.
+    pub times: [f64; 3],
+    pub peak_mb: Option<f64>,
+}
+
+pub fn compare(mut commands: [Command; 2], rounds: usize) -> Result<Comparison> {
+    // These runs also fill the caches.
+    milliseconds(&mut commands[0])?;
+    let peak_mb = peak_megabytes(&mut commands[1])?;
+    let pairs = (0..rounds).map(|round| time_both(&mut commands, round)).collect::<Result<_>>()?;
+    Ok(Comparison { times: medians(pairs), peak_mb })
 }
 
 /// Each goes first in every other round.

@@ -34,9 +34,11 @@ pub enum Base {
     BareStart,
     /// The same audit in an empty folder.
     EmptyFolder,
+    /// The same audit with `--sandbox none`.
+    NoSandbox,
 }
 
-fn sibling(name: &str) -> Result<PathBuf> {
+pub fn sibling(name: &str) -> Result<PathBuf> {
     Ok(std::env::current_exe()?.with_file_name(format!("{name}{}", std::env::consts::EXE_SUFFIX)))
 }
 
@@ -68,6 +70,9 @@ impl Work<'_> {
         fs::write(folder.join("script/script.json"), script.to_string())?;
         for name in ["empty", "work"] {
             let mut config = json!({ "server": server, "stateProbe": self.state_probe });
+            if self.files_written > 0 {
+                config["probes"] = json!([{ "name": "tool_0" }]);
+            }
             config["server"]["cwd"] = json!(folder.join(name));
             fs::write(folder.join(format!("{name}.json")), config.to_string())?;
         }
@@ -85,6 +90,11 @@ impl Work<'_> {
             Base::BareClient => "6",
             Base::BareStart => "0",
             Base::EmptyFolder => return self.audit_in(folder, "empty"),
+            Base::NoSandbox => {
+                let mut command = self.audit_in(folder, "empty")?;
+                command.args(["--sandbox", "none"]);
+                return Ok(command);
+            }
         };
         let mut command = Command::new(std::env::current_exe()?);
         command
@@ -102,7 +112,7 @@ impl Work<'_> {
 
     fn audit_in(&self, folder: &Path, name: &str) -> Result<Command> {
         let mut command = Command::new(hookproof()?);
-        command.args(["check", "-o", "json", if self.isolate { "--isolate" } else { "--allow-writes" }]);
+        command.args(["check", "-o", "json"]).args(self.isolate.then_some("--isolate"));
         command.arg(folder.join(format!("{name}.json"))).env("HOOKPROOF_CACHE_DIR", folder.join("cache"));
         command.stdout(File::create(folder.join(format!("{name}-report.json")))?).stderr(Stdio::null());
         Ok(command)

@@ -27,6 +27,8 @@ mod isolate;
 mod limits;
 mod listings;
 mod login;
+#[cfg(target_os = "linux")]
+mod manual;
 mod mods;
 mod probes;
 mod processes;

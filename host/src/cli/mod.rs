@@ -14,6 +14,8 @@ mod hooks;
 mod init;
 mod inspect;
 mod login;
+#[cfg(test)]
+mod manual_tests;
 mod new;
 mod output;
 mod plugin;

@@ -166,14 +166,34 @@ fn compare(scenarios: &[Scenario]) -> Vec<String> {
     numbered().filter_map(disagreement).collect()
 }
 
-#[test]
-#[ignore = "needs Claude Code"]
-fn test_agrees_with_the_client_on_generated_scenarios() {
+/// How many scenarios there are to be, and the source of their choices.
+pub fn wanted_scenarios() -> (usize, Rng) {
     let setting = |name, default| {
         std::env::var(name).map_or(default, |number: String| number.parse::<usize>().unwrap())
     };
-    let (wanted, mut random) =
-        (setting("HOOKPROOF_SCENARIOS", 24), Rng::with_seed(setting("HOOKPROOF_SEED", 1) as u64));
+    (setting("HOOKPROOF_SCENARIOS", 24), Rng::with_seed(setting("HOOKPROOF_SEED", 1) as u64))
+}
+
+/// Compares two sessions at a time, and fails on any disagreement. `total` is the number of their scenarios.
+pub fn assert_agreement<T: Sync>(sessions: &[T], total: usize, compare: impl Fn(&T) -> Vec<String> + Sync) {
+    let (queue, disagreements) = (Mutex::new(sessions.iter()), Mutex::new(Vec::new()));
+    let next = || queue.lock().unwrap().next();
+    std::thread::scope(|scope| {
+        for _ in 0..2 {
+            scope.spawn(|| {
+                std::iter::from_fn(next).map(&compare).for_each(|found| disagreements.lock().unwrap().extend(found))
+            });
+        }
+    });
+    let disagreements = disagreements.into_inner().unwrap();
+    println!("{} of {total} scenarios agree", total - disagreements.len());
+    assert!(disagreements.is_empty(), "{}", disagreements.join("\n"));
+}
+
+#[test]
+#[ignore = "needs Claude Code"]
+fn test_agrees_with_the_client_on_generated_scenarios() {
+    let (wanted, mut random) = wanted_scenarios();
     let (mut sessions, mut total) = (Vec::new(), 0);
     for (event, size) in SESSIONS.into_iter().cycle() {
         if total >= wanted {
@@ -182,18 +202,5 @@ fn test_agrees_with_the_client_on_generated_scenarios() {
         sessions.push(Vec::from_iter((0..size).map(|number| scenario(&mut random, event, number))));
         total += size;
     }
-    let (queue, disagreements) = (Mutex::new(sessions.iter()), Mutex::new(Vec::new()));
-    let next = || queue.lock().unwrap().next();
-    std::thread::scope(|scope| {
-        for _ in 0..2 {
-            scope.spawn(|| {
-                std::iter::from_fn(next)
-                    .map(|scenarios| compare(scenarios))
-                    .for_each(|found| disagreements.lock().unwrap().extend(found))
-            });
-        }
-    });
-    let disagreements = disagreements.into_inner().unwrap();
-    println!("{} of {total} scenarios agree", total - disagreements.len());
-    assert!(disagreements.is_empty(), "{}", disagreements.join("\n"));
+    assert_agreement(&sessions, total, |scenarios| compare(scenarios));
 }

@@ -34,7 +34,7 @@ pub struct Hook {
     pub code: u16,
 }
 
-fn pick<T: Clone>(random: &mut Rng, choices: &[T]) -> T {
+pub fn pick<T: Clone>(random: &mut Rng, choices: &[T]) -> T {
     choices[random.usize(..choices.len())].clone()
 }
 

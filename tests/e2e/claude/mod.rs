@@ -22,6 +22,7 @@ mod firing;
 mod generated;
 mod model;
 mod replies;
+mod routing;
 mod sources;
 mod stage;
 mod substitution;
