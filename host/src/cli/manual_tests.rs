@@ -18,7 +18,9 @@ fn each_command_line_parses() {
     for (path, text) in pages() {
         let in_blocks = text.split("```").skip(1).step_by(2).flat_map(str::lines);
         for line in in_blocks.map(|line| line.trim_start_matches("$ ")) {
-            let Some(words) = shlex::split(line).filter(|words| words.first().is_some_and(|word| word == "hookproof")) else {
+            let Some(words) =
+                shlex::split(line).filter(|words| words.first().is_some_and(|word| word == "hookproof"))
+            else {
                 continue;
             };
             let outcome = parse(words.into_iter().take_while(|word| word != ">").map(Into::into).collect());
@@ -41,7 +43,11 @@ fn each_link_leads_somewhere() {
         let links = text.split("](").skip(1).filter_map(|rest| Some(rest.split_once(')')?.0));
         for link in links.filter(|link| !link.contains("://")) {
             let (file, wanted) = link.split_once('#').unwrap_or((link, ""));
-            let target = if file.is_empty() { path.clone() } else { path.parent().unwrap_or(Path::new("")).join(file) };
+            let target = if file.is_empty() {
+                path.clone()
+            } else {
+                path.parent().unwrap_or(Path::new("")).join(file)
+            };
             let page = fs::read_to_string(&target).unwrap_or_default();
             let mut headings = page.lines().filter(|line| line.starts_with('#'));
             if !target.exists() || !(wanted.is_empty() || headings.any(|heading| anchor(heading) == wanted)) {

@@ -61,7 +61,7 @@ pub async fn print_diff(diff: &str, to_stdout: bool) -> Result<Exit> {
 
 /// Keeps the styles only on a terminal.
 pub async fn print_styled(text: String) -> Result<Exit> {
-    let text = inert(&text, with_backslash);
+    let text = inert(text, with_backslash);
     match anstream::AutoStream::choice(&std::io::stdout()) {
         anstream::ColorChoice::Never => print(anstream::adapter::strip_str(&text).to_string()).await,
         _ => {

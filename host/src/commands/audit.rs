@@ -53,6 +53,8 @@ pub struct Audit<'a> {
     /// In an audit of hooks, what a suite fires its events at.
     pub project: Option<Arc<Project>>,
     results: Results,
+    /// The tool that the suites are at, and its place.
+    being_judged: Option<(Tool, usize)>,
     not_traced: Option<String>,
     /// Whether a server ran on the machine itself, since a sandbox of copies holds none.
     has_a_bare_server: bool,
@@ -94,6 +96,7 @@ impl<'a> Audit<'a> {
             planner: None,
             project: None,
             results: Results::default(),
+            being_judged: None,
             not_traced: None,
             has_a_bare_server: false,
         })
@@ -236,7 +239,9 @@ impl<'a> Audit<'a> {
                     None => Arc::new(live),
                 }
             };
+            self.being_judged = Some((recorder.lock().case.tool.clone(), place));
             tool.judge(suites, &live, secrets).await;
+            self.being_judged = None;
         }
         self.results.add(tool, suites, secrets).await;
     }
@@ -279,6 +284,9 @@ impl<'a> Audit<'a> {
             self.aftermath.add(project.targets.aftermath());
         }
         let interrupted = ending.transpose()?.is_none();
+        if let Some((tool, place)) = self.being_judged.take() {
+            self.keep_unfinished(tool, place);
+        }
 
         let (secrets, (run, appendix)) = (self.context.console.secrets(), outline.ends_mut());
         *run = Run {

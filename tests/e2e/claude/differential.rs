@@ -181,7 +181,9 @@ pub fn assert_agreement<T: Sync>(sessions: &[T], total: usize, compare: impl Fn(
     std::thread::scope(|scope| {
         for _ in 0..2 {
             scope.spawn(|| {
-                std::iter::from_fn(next).map(&compare).for_each(|found| disagreements.lock().unwrap().extend(found))
+                std::iter::from_fn(next)
+                    .map(&compare)
+                    .for_each(|found| disagreements.lock().unwrap().extend(found))
             });
         }
     });

@@ -13,10 +13,31 @@ use crate::support::*;
 
 const CALLS: usize = 10;
 /// `%` stands for the project. `link` leads to `src`.
-const FOLDERS: [&str; 11] =
-    ["%/", "%/src/", "%/docs/", "%/docs/src/", "%/link/", "%/docs/../src/", "%/.git/", "", "src/", "./", "~/"];
+const FOLDERS: [&str; 11] = [
+    "%/",
+    "%/src/",
+    "%/docs/",
+    "%/docs/src/",
+    "%/link/",
+    "%/docs/../src/",
+    "%/.git/",
+    "",
+    "src/",
+    "./",
+    "~/",
+];
 const PATH_RULES: [&str; 11] = [
-    "src/**", "/src/**", "./src/**", "*.md", "**/*.md", "docs/*", "**/src/*", "~/**", "/%/docs/**", "*", "src",
+    "src/**",
+    "/src/**",
+    "./src/**",
+    "*.md",
+    "**/*.md",
+    "docs/*",
+    "**/src/*",
+    "~/**",
+    "/%/docs/**",
+    "*",
+    "src",
 ];
 const LINES: [&str; 6] =
     ["touch @", "true && touch @", "A=1 touch @", "mkdir @", "echo a | tee @", "timeout 9 touch @"];
@@ -24,7 +45,8 @@ const LINE_RULES: [&str; 6] = ["touch *", "touch:*", "mkdir *", "tee *", "git *"
 
 /// Logs its name, the option as it is handed over in two ways, and the event.
 const LOG: &str = r#"printf '["%s","%s","%s",%s]\n' "$1" "$2" "$CLAUDE_PLUGIN_OPTION_MODE" "$(cat)" >> "$CLAUDE_PROJECT_DIR/log""#;
-const OF_THE_SESSION: [&str; 6] = ["session_id", "transcript_path", "prompt_id", "model", "effort", "context_window"];
+const OF_THE_SESSION: [&str; 6] =
+    ["session_id", "transcript_path", "prompt_id", "model", "effort", "context_window"];
 
 #[derive(Debug)]
 struct Project {
@@ -48,7 +70,11 @@ fn call(random: &mut Rng, number: usize) -> Value {
     let name = format!("n{number}.{}", pick(random, &["md", "txt"]));
     let path = format!("{}{name}", pick(random, &FOLDERS));
     let (tool, input, optional) = match random.u8(..3) {
-        0 => ("Bash", json!({ "command": pick(random, &LINES).replace('@', &name) }), json!({ "timeout": 9000 })),
+        0 => (
+            "Bash",
+            json!({ "command": pick(random, &LINES).replace('@', &name) }),
+            json!({ "timeout": 9000 }),
+        ),
         1 => ("Read", json!({ "file_path": path }), json!({ "limit": 1 })),
         _ => ("Write", json!({ "file_path": path, "content": "é \"x\"\n" }), json!({})),
     };
@@ -72,11 +98,16 @@ fn logging(name: &str) -> Value {
 fn wire(stage: &Stage, project: &Project, root: &str) {
     let allow = specific("PreToolUse", json!({ "permissionDecision": "allow" }));
     let mut before = vec![logging("all"), json!({ "type": "command", "command": format!("echo '{allow}'") })];
-    before.extend(project.conditions.iter().enumerate().map(|(number, rule)| {
-        logging(&format!("if {number}")).with(json!({ "if": rule }))
-    }));
+    before.extend(
+        project
+            .conditions
+            .iter()
+            .enumerate()
+            .map(|(number, rule)| logging(&format!("if {number}")).with(json!({ "if": rule }))),
+    );
     let after = json!([{ "hooks": [logging("ran")] }]);
-    let hooks = json!({ "PreToolUse": [{ "hooks": before }], "PostToolUse": after, "PostToolUseFailure": after });
+    let hooks =
+        json!({ "PreToolUse": [{ "hooks": before }], "PostToolUse": after, "PostToolUseFailure": after });
     let mut settings = json!({ "hooks": hooks, "permissions": project.permissions });
     let option = json!({ "pluginConfigs": { "kit@inline": { "options": { "mode": "strict" } } } });
     match project.option {
@@ -90,7 +121,10 @@ fn wire(stage: &Stage, project: &Project, root: &str) {
     let mut with_the_option = logging("option");
     with_the_option["args"].as_array_mut().unwrap().push("${user_config.mode}".into());
     let hooks = json!({ "PreToolUse": [{ "hooks": [logging("plugin"), with_the_option] }] });
-    stage.write("kit/.claude-plugin/plugin.json", json!({ "name": "kit", "userConfig": { "mode": mode }, "hooks": hooks }));
+    stage.write(
+        "kit/.claude-plugin/plugin.json",
+        json!({ "name": "kit", "userConfig": { "mode": mode }, "hooks": hooks }),
+    );
 
     for folder in ["src", "docs/src", ".git"] {
         stage.write(&format!("{folder}/.keep"), "");
@@ -107,7 +141,10 @@ fn take_log(stage: &Stage, first: usize) -> Vec<BTreeSet<String>> {
     for mut line in log.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()) {
         let number: usize = line[3]["tool_use_id"].as_str().unwrap()["toolu_".len()..].parse().unwrap();
         let event = line[3].as_object_mut().unwrap();
-        event.iter_mut().filter(|(key, _)| OF_THE_SESSION.contains(&key.as_str())).for_each(|(_, value)| *value = Value::Null);
+        event
+            .iter_mut()
+            .filter(|(key, _)| OF_THE_SESSION.contains(&key.as_str()))
+            .for_each(|(_, value)| *value = Value::Null);
         line.sort_all_objects();
         by_call[number].insert(if line[0] == "ran" { "ran".into() } else { line.to_string() });
     }
@@ -118,7 +155,8 @@ fn compare(project: &Project) -> Vec<String> {
     let stage = Stage::without_server();
     let root = stage.scratch.path("project").display().to_string();
     wire(&stage, project, &root);
-    let calls: Vec<Value> = serde_json::from_str(&json!(project.calls).to_string().replace('%', &root)).unwrap();
+    let calls: Vec<Value> =
+        serde_json::from_str(&json!(project.calls).to_string().replace('%', &root)).unwrap();
     // A command that writes runs alone, so the calls after it start in its folder.
     let cd = project.cwd.map(|folder| json!({ "name": "Bash", "input": { "command": format!("cd {folder} && cp src/.keep here") } }));
     let first = cd.iter().len();
@@ -132,9 +170,10 @@ fn compare(project: &Project) -> Vec<String> {
         json!({ "event": "PreToolUse", "input": input, "given": given, "expect": "allow" })
     };
     stage.write("cases.json", json!({ "cases": Value::from_iter(calls.iter().enumerate().map(case)) }));
-    let run = stage.scratch.run(&["test", "cases.json", "--allow-writes", "--plugin-dir", "kit", "-o", "json"]);
+    let run =
+        stage.scratch.run(&["test", "cases.json", "--allow-writes", "--plugin-dir", "kit", "-o", "json"]);
     let mut predicted = take_log(&stage, first);
-    for (log, case) in predicted.iter_mut().zip(items(&run.report()["cases"])) {
+    for (log, case) in predicted.iter_mut().zip(run.report()["cases"].as_array().unwrap()) {
         log.extend((case["outcome"]["decision"] == "allow").then(|| "ran".into()));
     }
     let differing = (0..CALLS).filter(|number| predicted[*number] != observed[*number]);

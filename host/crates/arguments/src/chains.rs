@@ -185,7 +185,7 @@ mod tests {
         let mut words = signature.split(' ');
         let name = words.next().unwrap_or_default();
         Tool {
-            listing: json!({ "inputSchema": { "required": words.collect::<Vec<_>>() } }),
+            listing: json!({ "inputSchema": { "required": words.collect::<Vec<_>>() } }).into(),
             ..Tool::unlisted(name)
         }
     }

@@ -189,7 +189,7 @@ mod tests {
     use hookproof_testing::seeded;
 
     fn made_from(schema: &Value) -> Result<Value, String> {
-        let tool = Tool { listing: json!({ "inputSchema": schema }), ..Tool::unlisted("t") };
+        let tool = Tool { listing: json!({ "inputSchema": schema }).into(), ..Tool::unlisted("t") };
         Ok(Schema::of(&tool)?.build(Options::None)?.0)
     }
 

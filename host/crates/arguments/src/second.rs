@@ -115,7 +115,8 @@ mod tests {
     fn second_of(setup: Value, tried: Value) -> Option<[Value; 2]> {
         let setup: Vec<SetupCall> = serde_json::from_value(setup).ok()?;
         let schema = json!({ "properties": { "env": { "enum": ["dev", "prod"] }, "rank": { "enum": ["low", "high"] } } });
-        let tool = |name: &str| Tool { listing: json!({ "inputSchema": schema }), ..Tool::unlisted(name) };
+        let tool =
+            |name: &str| Tool { listing: json!({ "inputSchema": schema }).into(), ..Tool::unlisted(name) };
         let tools = Vec::from_iter(setup.iter().map(|call| tool(&call.tool)));
         let secrets = Secrets::default();
         secrets.add("PIN", "4829137");

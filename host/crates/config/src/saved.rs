@@ -66,8 +66,8 @@ fn upgrade(tool: &mut ToolReport) {
     // Before `timing`, the same fields stood only in the latency suite's details.
     if let Some(latency) = tool
         .result("latency")
-        .filter(|result| tool.timing.is_none() && result.details.contains_key("timingsMs"))
+        .filter(|result| tool.timing.is_none() && result.details.get("timingsMs").is_array())
     {
-        tool.timing = serde_json::from_value(latency.details.clone().into()).ok();
+        tool.timing = serde_json::from_value(latency.details.parsed().into()).ok();
     }
 }

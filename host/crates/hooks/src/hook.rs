@@ -88,16 +88,8 @@ impl Hook {
             }
         };
         let text = credentials::starred(&text);
-        let words = || text.split_whitespace().map(|word| word.trim_matches(['"', '\'']));
-        let from_script = words()
-            .take(6)
-            .position(|word| is_named_as_a_script(word) || word.contains("hooks/"))
-            .filter(|_| self.kind == HookKind::Command);
-        let mut shown: Vec<&str> = text.split_whitespace().skip(from_script.unwrap_or(0)).collect();
-        if let (Some(_), Some(script)) = (from_script, shown.first_mut()) {
-            *script = script.trim_matches(['"', '\'']).rsplit('/').next().unwrap_or_default();
-        }
-        clip(&shown.join(" "), 48).into()
+        let name = if self.kind == HookKind::Command { from_its_script(&text) } else { text };
+        clip(&Vec::from_iter(name.split_whitespace()).join(" "), 48).into()
     }
 
     /// With its `args`, if it has any.
@@ -235,6 +227,22 @@ impl Hook {
 
 pub fn is_named_as_a_script(word: &str) -> bool {
     Path::new(word).extension().is_some_and(|ending| SCRIPTS.iter().any(|known| ending == *known))
+}
+
+/// A command line from its first script on, up to the end of that command. Scripts go by their file names.
+fn from_its_script(line: &str) -> String {
+    let bare = |word| str::trim_matches(word, ['"', '\'', ';']);
+    let is_a_script = |word| is_named_as_a_script(bare(word)) || word.contains("hooks/");
+    let words = Vec::from_iter(line.split_whitespace());
+    let Some(start) = words.iter().take(6).position(|word| is_a_script(word)) else { return line.into() };
+    let mut shown = Vec::new();
+    for word in words[start..].iter().take_while(|word| !["]", "];", "]]", "]];"].contains(word)) {
+        shown.push(if is_a_script(word) { bare(word).rsplit('/').next().unwrap_or_default() } else { word });
+        if word.ends_with(';') {
+            break;
+        }
+    }
+    shown.join(" ")
 }
 
 /// Commands with one long start would share a name. Each then goes by what is its own.

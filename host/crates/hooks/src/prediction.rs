@@ -100,7 +100,7 @@ fn predict(hook: &HookReport, only_files: bool) -> String {
                 )
             }));
             sentences.extend(tool.replied.then(|| effect_in_words(tool).into()));
-            sentences.extend(tool.summaries().map(|(_, summary)| summary.into()));
+            sentences.extend(tool.summaries().map(|(_, summary)| summary));
         }
     }
     sentences.join(" ")

@@ -129,7 +129,7 @@ pub async fn fit_guesses(rendered: &mut Rendered, tool: &Tool) {
         return;
     }
     let mut demanding = tool.clone();
-    if let Some(schema) = demanding.listing["inputSchema"].as_object_mut() {
+    if let Some(schema) = std::sync::Arc::make_mut(&mut demanding.listing)["inputSchema"].as_object_mut() {
         let given = rendered.usual.as_object().into_iter().flat_map(|members| members.keys().cloned());
         schema.insert("required".into(), given.collect());
     }

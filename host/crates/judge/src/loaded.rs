@@ -80,17 +80,17 @@ impl LoadedSuite {
         if self.is_unasked {
             let had_doubts = result.evidence.iter().any(|finding| finding.verdict == Verdict::Indeterminate);
             result.evidence.retain(|finding| finding.verdict != Verdict::Indeterminate);
-            result.details.shift_remove("facts");
-            result.details.shift_remove("summary");
+            let mut details = result.details.parsed();
+            details.retain(|key, _| key != "facts" && key != "summary");
             if had_doubts && result.evidence.is_empty() {
                 return None;
             }
             result = SuiteResult {
                 added_calls: result.added_calls,
-                ..SuiteResult::new(&self.name, result.evidence, result.details)
+                ..SuiteResult::new(&self.name, result.evidence, details)
             };
         }
-        let applies = result.details.get("applies") != Some(&false.into());
+        let applies = result.details.get("applies") != false;
         let has_own_findings = result.findings.iter().any(|code| !codes::is_about_the_calls(code));
         (applies || has_own_findings).then_some(result)
     }

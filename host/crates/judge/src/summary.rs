@@ -55,7 +55,7 @@ pub fn tool_report(
             .and_then(|facts| facts.calls.iter().find(|call| call.succeeded()))
             .map(|call| text::clip(call.output().trim(), REPLY_LENGTH).into()),
         setup,
-        suite_results: results.into_iter().map(|(result, _)| result).collect(),
+        suite_results: Box::<[_]>::from_iter(results.into_iter().map(|(result, _)| result)).into(),
         state: facts
             .map(|facts| &facts.observation)
             .filter(|seen| is_worth_a_word(seen))
@@ -77,7 +77,9 @@ fn is_worth_a_word(observation: &Observation) -> bool {
 /// A suite's own words may hold a secret that it was granted.
 pub fn fit_to_show(mut result: SuiteResult, secrets: &Secrets) -> SuiteResult {
     result.evidence = result.evidence.into_iter().map(|finding| finding.fit_to_show(secrets)).collect();
-    result.details.values_mut().for_each(|detail| secrets.mask_value(detail));
+    let mut details = result.details.parsed();
+    details.values_mut().for_each(|detail| secrets.mask_value(detail));
+    result.details = details.into();
     for call in &mut result.added_calls {
         call.tool = call.tool.as_ref().map(|name| secrets.masked_name(name));
         secrets.mask_value(&mut call.args);

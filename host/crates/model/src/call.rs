@@ -203,6 +203,9 @@ impl Call {
             Outcome::Replied { is_error: false, .. } | Outcome::Exited(Exit { is_error: false, .. }) => None,
             Outcome::Replied { .. } => Some(self.output()),
             Outcome::Exited(Exit { reason, stderr, stdout, .. }) => {
+                // The cause stands at the end of a Python traceback, where a report would cut it off.
+                let cause = stderr.lines().next_back().filter(|_| stderr.starts_with("Traceback"));
+                let stderr = cause.unwrap_or(stderr);
                 Some(format!("{reason}: {stderr}{stdout}").trim_end_matches([':', ' ', '\n']).into())
             }
             Outcome::Rejected { code, message } => Some(format!("{message} (JSON-RPC error {code})")),

@@ -108,7 +108,7 @@ pub struct Played {
 pub struct OtherTool {
     pub name: String,
     pub creates: bool,
-    pub listing: Value,
+    pub listing: std::sync::Arc<Value>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

@@ -25,9 +25,10 @@ pub fn printable(text: &str) -> Cow<'_, str> {
 
 /// Keeps a CI runner from obeying the text: GitHub's takes a line that starts with `::` for a command,
 /// and several take `##[`, `##vso[` or `##teamcity[` for one anywhere. `escape` writes a `:` or a `#` in another way.
-pub fn inert(text: &str, escape: impl Fn(char) -> String) -> String {
+pub fn inert(text: impl Into<String>, escape: impl Fn(char) -> String) -> String {
+    let text = text.into();
     if !text.contains("::") && !text.contains("##") {
-        return text.into();
+        return text;
     }
     let defused = |line: &str| {
         let is_command = line.contains("::")

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
@@ -12,7 +14,7 @@ use super::{text, verbs};
 pub struct Tool {
     pub name: String,
     /// The whole entry of `tools/list`.
-    pub listing: Value,
+    pub listing: Arc<Value>,
     /// Whether it stands for a command or an HTTP hook. Neither its name nor its listing then says anything.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_handler: bool,
@@ -21,12 +23,12 @@ pub struct Tool {
 impl Tool {
     pub fn from_listing(listing: Value) -> Option<Self> {
         let name = listing["name"].as_str().filter(|name| !name.is_empty())?.to_owned();
-        Some(Self { name, listing, is_handler: false })
+        Some(Self { name, listing: listing.into(), is_handler: false })
     }
 
     /// A tool that the server does not list, and so claims nothing.
     pub fn unlisted(name: &str) -> Self {
-        Self { name: name.into(), listing: json!({ "name": name }), is_handler: false }
+        Self { name: name.into(), listing: json!({ "name": name }).into(), is_handler: false }
     }
 
     pub fn handler(name: &str) -> Self {

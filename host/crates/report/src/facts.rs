@@ -19,7 +19,10 @@ pub fn facts(report: &Report, subjects: &[Subject]) -> Vec<Facts> {
     let shown = |text: &str| printable(&clip(text, 2000)).into_owned();
     let table = |suite: &str| {
         let seen = subjects.iter().filter_map(|subject| {
-            Some((&subject.name, Vec::from_iter(subject.tool?.result(suite)?.facts().take(COLUMNS))))
+            Some((
+                &subject.name,
+                Vec::from_iter(subject.tool?.result(suite)?.facts().into_iter().take(COLUMNS)),
+            ))
         });
         let seen = Vec::from_iter(seen.filter(|(_, facts)| !facts.is_empty()).take(ROWS));
         let mut labels: Vec<&str> = Vec::new();
@@ -34,7 +37,7 @@ pub fn facts(report: &Report, subjects: &[Subject]) -> Vec<Facts> {
             }
         }
         labels.truncate(COLUMNS);
-        let cells = |facts: &[(&str, &str)]| {
+        let cells = |facts: &[(String, String)]| {
             let cell = |label: &&str| {
                 facts.iter().find(|(own, _)| own == label).map(|(_, text)| shown(text)).unwrap_or_default()
             };

@@ -43,7 +43,7 @@ pub fn render(report: &Report, format: Format, layout: Layout) -> Result<String>
         Format::Html => html::render(report)?,
     };
     let is_json = matches!(format, Format::Json | Format::Sarif);
-    Ok(inert(&text, |mark| {
+    Ok(inert(text, |mark| {
         if is_json { format!("\\u{:04x}", u32::from(mark)) } else { format!("&#{};", u32::from(mark)) }
     }))
 }

@@ -105,7 +105,7 @@ pub fn notes(report: &Report, subjects: &[Subject], in_detail: bool) -> Vec<(Str
     let unsaid = tools().filter(|(_, tool)| matches!(report, Report::Check(_)) && tool.snippet.is_none());
     let summaries = unsaid.flat_map(|(name, tool)| {
         tool.summaries()
-            .map(move |(suite, summary)| (format!("{name}, {suite}"), vec![clip(summary, 300).into()]))
+            .map(move |(suite, summary)| (format!("{name}, {suite}"), vec![clip(&summary, 300).into()]))
     });
     notes.extend(summaries.take(50));
     let mut seen = std::collections::HashSet::new();

@@ -161,7 +161,7 @@ mod tests {
     use hookproof_model::{Endpoint, Launch, Server};
 
     fn tool(name: &str, annotations: Value) -> Tool {
-        Tool { listing: json!({ "annotations": annotations }), ..Tool::unlisted(name) }
+        Tool { listing: json!({ "annotations": annotations }).into(), ..Tool::unlisted(name) }
     }
 
     fn started_by(program: &str) -> TargetSpec {

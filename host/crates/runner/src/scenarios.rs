@@ -154,6 +154,7 @@ impl Runner {
     }
 
     fn keep(&mut self, run: Run) -> Completed {
+        run.recorder.lock().entries.shrink_to_fit();
         let completed =
             Completed { id: self.runs.len(), recorder: run.recorder.clone(), first: run.first.clone() };
         self.runs.push(Arc::new(run));

@@ -186,6 +186,11 @@ impl Environment {
         self.processes.lock().note_spawners();
     }
 
+    /// False if a hook has left a process behind, or that cannot be told.
+    pub fn runs_only_its_spawner(&self) -> bool {
+        self.processes.lock().has_only_spawners()
+    }
+
     pub fn is_running(&self) -> bool {
         self.processes.lock().has_members()
     }

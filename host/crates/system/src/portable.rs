@@ -54,6 +54,10 @@ impl ProcessTree {
         Ok(Default::default())
     }
 
+    pub fn has_only_spawners(&mut self) -> bool {
+        false
+    }
+
     pub fn resources(&mut self) -> Option<Resources> {
         None
     }

@@ -90,7 +90,11 @@ pub struct Recorded {
 
 impl Recorded {
     pub fn of(listing: Value) -> Self {
-        let tool = Tool { name: listing["name"].as_str().unwrap_or("it").into(), listing, is_handler: false };
+        let tool = Tool {
+            name: listing["name"].as_str().unwrap_or("it").into(),
+            listing: listing.into(),
+            is_handler: false,
+        };
         let files = SourceInfo {
             label: "files".into(),
             description: "all files".into(),

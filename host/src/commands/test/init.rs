@@ -93,7 +93,8 @@ async fn suggested(router: &Router, options: &Options, context: &Context) -> Res
     let (mut drafts, mut seen) = (Vec::new(), HashSet::new());
     for hook in &report.hooks {
         let results = hook.tool_report.iter().flat_map(|tool| &tool.suite_results);
-        let cases = results.filter_map(|result| result.details.get("cases")?.as_array()).flatten();
+        let lists = Vec::from_iter(results.map(|result| result.details.get("cases")));
+        let cases = lists.iter().filter_map(Value::as_array).flatten();
         for case in cases.filter(|case| seen.insert((&hook.event, case["input"].to_string()))) {
             let mut draft =
                 Draft::new(RULES.event_called(&hook.event)?, case["input"].clone(), Decision::None);

@@ -6,12 +6,14 @@ use std::path::Path;
 
 use anyhow::Result;
 use futures::StreamExt;
+use futures::future::join_all;
 use hookproof_config::Source;
 use hookproof_config::cases::TestCase;
 use hookproof_judge::cases::{self, Evidence};
 use hookproof_model::report::CaseReport;
 use hookproof_model::{Context, Limit, Surroundings};
 use hookproof_runner::EventRunner;
+use parking_lot::Mutex;
 
 use crate::commands::player::Player;
 
@@ -38,11 +40,12 @@ impl CasePlayer<'_> {
         if !targets.are_sandboxed() {
             common = EventRunner::new(targets, &Surroundings::default()).await.ok();
         }
+        let spares = Mutex::default();
         let play = async |(index, placed): (usize, &Placed)| match &common {
             Some(runner) if placed.case.given == Surroundings::default() => {
                 anyhow::Ok((index, self.play_on(runner, index, placed).await?))
             }
-            _ => Ok((index, self.play_afresh(index, placed).await?)),
+            _ => Ok((index, self.play_afresh(index, placed, &spares).await?)),
         };
         // A case that is timed has the machine to itself.
         let is_timed = |(_, placed): &(usize, &Placed)| {
@@ -60,18 +63,23 @@ impl CasePlayer<'_> {
                 reports.push((index, report));
             }
         }
-        if let Some(runner) = common {
-            runner.close().await;
-        }
+        join_all(spares.into_inner().into_iter().chain(common).map(EventRunner::close)).await;
         Ok(())
     }
 
-    async fn play_afresh(
-        &self,
+    /// A sandbox costs more than most hooks' runs. So one that is as new goes to `spares`, for a later case.
+    async fn play_afresh<'a>(
+        &'a self,
         index: usize,
         placed @ Placed { case, file }: &Placed<'_>,
+        spares: &Mutex<Vec<EventRunner<'a>>>,
     ) -> Result<CaseReport> {
-        let runner = match EventRunner::new(&self.player.targets, &case.given).await {
+        let spare = if case.given == Surroundings::default() { spares.lock().pop() } else { None };
+        let runner = match spare {
+            Some(spare) => Ok(spare),
+            None => EventRunner::new(&self.player.targets, &case.given).await,
+        };
+        let runner = match runner {
             Ok(runner) => runner,
             Err(why) => {
                 let next_step = if self.player.targets.are_sandboxed() {
@@ -89,7 +97,11 @@ impl CasePlayer<'_> {
             }
         };
         let report = self.play_on(&runner, index, placed).await;
-        runner.close().await;
+        if runner.is_as_new() {
+            spares.lock().push(runner);
+        } else {
+            runner.close().await;
+        }
         report
     }
 

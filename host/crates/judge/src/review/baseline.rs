@@ -111,15 +111,9 @@ fn guards_as_much(now: &HookReport, before: &HookReport) -> bool {
 fn stops_nothing_now(now: &HookReport, before: &HookReport) -> bool {
     let (Some(now), Some(before)) = (&now.tool_report, &before.tool_report) else { return false };
     now.suite_results.iter().any(|result| {
-        let keys = result
-            .details
-            .get("guarding")
-            .and_then(Value::as_array)
-            .into_iter()
-            .flatten()
-            .filter_map(Value::as_str);
-        let count = |result: Option<&SuiteResult>, key: &str| result?.details.get(key)?.as_u64();
-        keys.into_iter().any(|key| {
+        let keys = result.details.get("guarding");
+        let count = |result: Option<&SuiteResult>, key: &str| result?.details.get(key).as_u64();
+        keys.as_array().into_iter().flatten().filter_map(Value::as_str).any(|key| {
             count(Some(result), key) == Some(0) && count(before.result(&result.suite), key) > Some(0)
         })
     })
@@ -193,7 +187,7 @@ impl Overrun {
         let tools = [now, before].into_iter().filter_map(|subject| subject.tool);
         let timed = tools
             .flat_map(|tool| &tool.suite_results)
-            .find_map(|result| result.details.get("timed")?.get(code))?;
+            .find_map(|result| result.details.get("timed").get(code).cloned())?;
         let (times, budget) = (
             Vec::from_iter(timed["times"].as_array()?.iter().filter_map(Value::as_str)),
             timed["budget"].as_str()?,

@@ -51,7 +51,12 @@ impl Recording {
 impl Case {
     pub fn masked(mut self, secrets: &Secrets) -> Self {
         self.tool.name = secrets.masked_name(&self.tool.name);
-        secrets.mask_value(&mut self.tool.listing);
+        let mut listing = (*self.tool.listing).clone();
+        secrets.mask_value(&mut listing);
+        // Most have no secret, and stay shared.
+        if listing != *self.tool.listing {
+            self.tool.listing = listing.into();
+        }
         if let Some(hook) = &mut self.hook {
             let samples = hook.samples.iter_mut().map(|sample| &mut sample.arguments);
             samples
@@ -153,7 +158,7 @@ fn mask_answer(answer: &mut Answer, secrets: &Secrets) {
         Answer::Fired(fired) => fired.mask(secrets),
         Answer::Tools(tools) => tools.iter_mut().for_each(|tool| {
             tool.name = secrets.masked_name(&tool.name);
-            secrets.mask_value(&mut tool.listing);
+            secrets.mask_value(Arc::make_mut(&mut tool.listing));
         }),
         Answer::Tried(tried) => {
             [&mut tried.arguments, &mut tried.reply].into_iter().for_each(|value| secrets.mask_value(value));

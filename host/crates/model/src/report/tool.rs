@@ -65,10 +65,10 @@ impl ToolReport {
     }
 
     /// What the suites say of it in words, each with the suite's name.
-    pub fn summaries(&self) -> impl Iterator<Item = (&str, &str)> {
+    pub fn summaries(&self) -> impl Iterator<Item = (&str, String)> {
         self.suite_results
             .iter()
-            .filter_map(|result| Some((&*result.suite, result.details.get("summary")?.as_str()?)))
+            .filter_map(|result| Some((&*result.suite, result.details.get("summary").as_str()?.into())))
     }
 }
 
@@ -83,7 +83,8 @@ pub struct SuiteResult {
     pub findings: Vec<String>,
     /// The suite's measurements.
     #[serde(default)]
-    pub details: Map<String, Value>,
+    #[schemars(with = "Map<String, Value>")]
+    pub details: Details,
     #[serde(default)]
     pub evidence: Vec<Finding>,
     /// The calls that the suite had made, beside those that every suite judges.
@@ -91,11 +92,42 @@ pub struct SuiteResult {
     pub added_calls: Vec<AddedCall>,
 }
 
+/// A JSON object. It is kept as text, since as a tree it would be the largest part of a report.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(from = "Map<String, Value>", into = "Map<String, Value>")]
+pub struct Details(Box<str>);
+
+impl Details {
+    pub fn parsed(&self) -> Map<String, Value> {
+        match crate::json::parse(&self.0) {
+            Ok(Value::Object(members)) => members,
+            _ => Map::new(),
+        }
+    }
+
+    /// `null` if there is no such member.
+    pub fn get(&self, key: &str) -> Value {
+        self.parsed().remove(key).unwrap_or_default()
+    }
+}
+
+impl From<Map<String, Value>> for Details {
+    fn from(members: Map<String, Value>) -> Self {
+        Self(Value::from(members).to_string().into())
+    }
+}
+
+impl From<Details> for Map<String, Value> {
+    fn from(details: Details) -> Self {
+        details.parsed()
+    }
+}
+
 impl SuiteResult {
     /// What the suite saw, as labels and texts for people.
-    pub fn facts(&self) -> impl Iterator<Item = (&str, &str)> {
-        let facts = self.details.get("facts").and_then(Value::as_array).into_iter().flatten();
-        facts.filter_map(|fact| fact[0].as_str().zip(fact[1].as_str()))
+    pub fn facts(&self) -> Vec<(String, String)> {
+        let fact = |fact: &Value| Some((fact[0].as_str()?.into(), fact[1].as_str()?.into()));
+        self.details.get("facts").as_array().into_iter().flatten().filter_map(fact).collect()
     }
 
     pub fn new(suite: &str, evidence: Vec<Finding>, details: Map<String, Value>) -> Self {
@@ -105,7 +137,7 @@ impl SuiteResult {
             verdict,
             score: verdict.points(),
             findings: Finding::codes(&evidence),
-            details,
+            details: details.into(),
             evidence,
             added_calls: Vec::new(),
         }

@@ -69,10 +69,17 @@ impl Page {
     pub fn wrapped(&mut self, indent: usize, hang: usize, text: &str) {
         let (first, rest) = (" ".repeat(indent), " ".repeat(hang));
         for (index, paragraph) in text.lines().enumerate() {
+            // A row of two columns goes on below its second.
+            let column = paragraph
+                .split_once("  ")
+                .filter(|_| index > 0)
+                .map(|(_, second)| width(paragraph) - width(second.trim_start()));
+            let below =
+                " ".repeat(hang + column.filter(|column| hang + column < self.width / 2).unwrap_or(0));
             let options = wrapping()
                 .width(self.width)
                 .initial_indent(if index == 0 { &first } else { &rest })
-                .subsequent_indent(&rest);
+                .subsequent_indent(&below);
             for line in &textwrap::wrap(paragraph, options) {
                 self.line(line);
             }

@@ -7,6 +7,8 @@ mod targets;
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use futures::future::join_all;
@@ -44,6 +46,8 @@ pub struct EventRunner<'a> {
     /// Held while targets start, so that none starts twice.
     starting: tokio::sync::Mutex<()>,
     real_files: Mutex<RealFiles>,
+    /// Whether a file may have been written since it began.
+    may_have_changed: AtomicBool,
     /// Whether a sandbox's files get each Write and Edit before its PostToolUse.
     pub makes_edits: bool,
 }
@@ -64,6 +68,7 @@ impl<'a> EventRunner<'a> {
             started: Mutex::default(),
             starting: tokio::sync::Mutex::default(),
             real_files: RealFiles::from_now().into(),
+            may_have_changed: (*surroundings != Surroundings::default()).into(),
             makes_edits: true,
         };
         if targets.are_sandboxed() && (surroundings.need_a_sandbox() || surroundings.cwd.is_some()) {
@@ -211,10 +216,15 @@ impl<'a> EventRunner<'a> {
         if let Input::Tool { arguments, .. } = &planned.input {
             let samples =
                 files::named_in(arguments).into_iter().map(|(path, content)| (self.path_of(path), content));
-            started.put_sample_files(samples.collect(), &*self.targets.context.console);
+            let samples = Vec::from_iter(samples);
+            self.may_have_changed.fetch_or(!samples.is_empty(), Relaxed);
+            started.put_sample_files(samples, &*self.targets.context.console);
         }
         let mut call = started.target.call(&planned.input, planned.deadline).await;
         let trace = self.take_trace(started, &call);
+        let wrote_nothing =
+            trace.as_ref().is_some_and(|trace| trace.wrote.is_empty() && !trace.is_incomplete);
+        self.may_have_changed.fetch_or(!wrote_nothing || call.exit().is_none(), Relaxed);
         match &call.outcome {
             Outcome::Unauthorized(why) => return Err(why.clone()),
             Outcome::Lost(why) if call.is_fatal || call.requests == 0 => return Err(why.clone()),
@@ -273,6 +283,7 @@ impl<'a> EventRunner<'a> {
     }
 
     async fn make(&self, edit: &Edit) {
+        self.may_have_changed.store(true, Relaxed);
         // A later step may look at the file, though no hook fires on this one.
         if self.targets.are_sandboxed() && self.sandboxes().is_empty() {
             self.start_missing([COMMANDS]).await;
@@ -331,6 +342,25 @@ impl<'a> EventRunner<'a> {
     pub async fn resources_at_rest(&self, target: usize) -> Option<Resources> {
         let longest = self.targets.context.limits.duration(Limit::SettleSeconds);
         self.running(target)?.environment.resources_at_rest(longest).await
+    }
+
+    /// Whether it cannot be told from a new one: only commands have run, they wrote nothing, and none still runs.
+    pub fn is_as_new(&self) -> bool {
+        let is_idle = |started: &Started| {
+            let Started { environment, .. } = started;
+            // The order matters: a process that ends between the two has left its writes in the trace.
+            environment.runs_only_its_spawner()
+                && environment
+                    .tracer()
+                    .and_then(|tracer| tracer.take_run(None))
+                    .is_some_and(|rest| rest.wrote.is_empty())
+        };
+        !self.may_have_changed.load(Relaxed)
+            && self
+                .started
+                .lock()
+                .iter()
+                .all(|(place, started)| *place == COMMANDS && started.as_deref().is_ok_and(is_idle))
     }
 
     pub async fn close(self) {

@@ -179,6 +179,10 @@ impl ProcessTree {
         if self.spawners.is_empty() { Vec::new() } else { [&self.roots[..], &self.spawners].concat() }
     }
 
+    pub fn has_only_spawners(&mut self) -> bool {
+        self.members().is_ok_and(|members| members.iter().all(|pid| self.spawners.contains(pid)))
+    }
+
     pub fn open_handles(&mut self, may_listen: bool) -> io::Result<Handles> {
         let mut descriptors = Vec::new();
         for pid in self.members()? {

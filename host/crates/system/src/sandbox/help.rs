@@ -12,7 +12,7 @@ pub fn help_for(words: &str, containment: Containment) -> Option<&'static str> {
     } else if containment.is_isolated()
         && has(&[
             "enotcached",
-            "enotfound",
+            " enotfound",
             "eai_again",
             "getaddrinfo",
             "name resolution",

@@ -95,6 +95,10 @@ impl Factory for CommandFactory {
             ));
         }
         environment.note_spawners();
+        // Claude Code has made its folder before any hook runs. On a CI runner it is missing.
+        if let Some(home) = std::env::home_dir().filter(|_| environment.sandbox.is_some()) {
+            let _ = environment.writable(&home.join(".claude")).and_then(std::fs::create_dir);
+        }
         let waiting: Arc<Waiting> = Arc::new(Mutex::new(Some(HashMap::new())));
         let shared = waiting.clone();
         tokio::spawn(async move {
