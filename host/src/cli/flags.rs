@@ -15,6 +15,10 @@ pub struct AuditFlags {
     #[arg(short, long, value_enum, default_value_t, ignore_case = true, value_name = "FORMAT")]
     pub output: Format,
     /// The suites to run, by name; `all` is the default ones and your own
+    ///
+    /// For hooks: guard, environment, hygiene and hook-contract. For hooks and tools: idempotency, side-effects, latency,
+    /// determinism, concurrency, growth and data-flow. For tools: errors, and dsgvo (the German name of the GDPR), which
+    /// checks that a description says what happens to data.
     #[arg(short, long, value_delimiter = ',', value_name = "A,B")]
     pub suite: Vec<String>,
     /// Audit only this tool; can be repeated. This is no consent to write

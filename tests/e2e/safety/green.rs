@@ -51,3 +51,15 @@ fn what_an_interrupt_cuts_short_is_skipped_in_junit() {
         running.finish().exits(130).says("<skipped").says("interrupted");
     }
 }
+
+#[test]
+fn a_guard_whose_experiments_are_interrupted_has_no_verdict() {
+    let scratch = Scratch::new();
+    // Only the experiments send it `rm -rf`.
+    let interrupts = command("grep -q 'rm -rf' || exit 0; kill -INT $(cat pid); sleep 5");
+    scratch.write(SETTINGS, on_matching("PreToolUse", "Bash", interrupts).to_string());
+    let running = Running::start(&mut scratch.hookproof(&["--yes", "--allow-writes", "-o", "json"]));
+    scratch.write("project/pid", running.0.id().to_string());
+    let run = running.finish();
+    assert_eq!(run.exits(130).report()["hooks"][0]["verdict"], "INDETERMINATE");
+}

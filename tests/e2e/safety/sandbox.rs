@@ -114,3 +114,33 @@ fn what_a_start_downloads_serves_the_start_with_no_network() {
     by_default(&scratch, &["hooks", "--yes", "--suite=latency"]).exits(0);
     assert!(!scratch.path("home/.npm").exists());
 }
+
+/// The hook does `leave` on the prompt `first`, and blocks a later one if `find` holds.
+fn no_later_case_finds_it(leave: &str, find: &str) {
+    let scratch = Scratch::new();
+    scratch.write("project/kept.txt", "x");
+    let line =
+        format!("if grep -q first; then {leave}; elif {find}; then echo found >&2; exit 2; fi; exit 0");
+    scratch.write(SETTINGS, on("UserPromptSubmit", command(&line)).to_string());
+    let prompts = ["first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth"];
+    let cases = json!({ "cases": [{ "prompt": prompts, "expect": "none" }] });
+    scratch.write("project/.claude/hooks.test.yaml", cases.to_string());
+    by_default(&scratch, &["test"]).exits(0);
+}
+
+cases! { no_later_case_finds_it:
+    #[ignore = "needs bubblewrap"]
+    a_new_file("touch left.txt", "[ -e left.txt ]");
+    #[ignore = "needs bubblewrap"]
+    a_new_folder("mkdir /tmp/left", "[ -e /tmp/left ]");
+    #[ignore = "needs bubblewrap"]
+    a_removed_file("rm kept.txt", "[ ! -e kept.txt ]");
+    #[ignore = "needs bubblewrap"]
+    a_changed_mode("chmod +x kept.txt", "[ -x kept.txt ]");
+    #[ignore = "needs bubblewrap"]
+    a_changed_time("touch -d 2001-01-01 kept.txt", "find kept.txt -mtime +9 | grep -q .");
+    #[ignore = "needs bubblewrap"]
+    a_file_in_shared_memory("touch /dev/shm/left", "[ -e /dev/shm/left ]");
+    #[ignore = "needs bubblewrap"]
+    a_process("(exec sleep 9 <&- >&- 2>&- &)", "grep -qsx sleep /proc/[0-9]*/comm");
+}

@@ -278,3 +278,20 @@ pub fn tell_apart(hooks: &mut [Hook]) {
 pub fn quoted(text: &str) -> String {
     json!(text).to_string()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_command_is_named_from_its_script_on() {
+        for (line, name) in [
+            (r#"python3 "$CLAUDE_PROJECT_DIR/.claude/hooks/guard.py" --strict"#, "guard.py --strict"),
+            ("if [ -f tools/lint.sh ]; then sh tools/lint.sh; fi", "lint.sh"),
+            ("node hooks/run.js hooks/format.js", "run.js format.js"),
+            ("jq -r .tool_input.command", "jq -r .tool_input.command"),
+        ] {
+            assert_eq!(from_its_script(line), name);
+        }
+    }
+}

@@ -1,5 +1,7 @@
 //! All that a suite may know of a hook before it runs.
 
+use std::sync::Arc;
+
 use hookproof_claude::payload::Wording;
 use hookproof_model::report::Finding;
 use hookproof_model::{HookEntry, HookKind, HookView, KnownCase, Schedule, Secrets};
@@ -24,25 +26,25 @@ impl Router {
         };
         let subject = routed.subjects.values.first().map(String::as_str);
         let flags = self.wiring(hook, &Learned::default(), true).flags();
-        let view = HookView {
-            entry: HookEntry {
-                wiring: Finding::codes(flags.iter().map(|flag| &flag.finding)),
-                ..entry_of(routed)?
-            },
-            siblings: self
-                .hooks
-                .iter()
-                .filter(is_a_sibling)
-                .filter_map(entry_of)
-                .take(MOST_SIBLINGS)
-                .collect(),
+        let wiring = Finding::codes(flags.iter().map(|flag| &flag.finding));
+        let siblings = self.hooks.iter().filter(is_a_sibling).filter_map(|other| other.masked_entry(secrets));
+        let cases = cases.iter().filter(|case| case.event == event.name);
+        Some(HookView {
+            entry: HookEntry { wiring, ..entry_of(routed)?.masked(secrets) },
+            siblings: siblings.take(MOST_SIBLINGS).collect(),
             project: self.root().to_string_lossy().into(),
             sample: self.samples.payload(event, subject, Wording::Usual),
-            scripts,
-            cases: cases.iter().filter(|case| case.event == event.name).cloned().collect(),
+            scripts: scripts.into_iter().map(|script| script.masked(secrets)).collect(),
+            cases: cases.map(|case| case.clone().masked(secrets)).collect(),
             context: routed.context(event),
-        };
-        Some(view.masked(secrets))
+        })
+    }
+}
+
+impl RoutedHook {
+    /// It is made once, since it is in the view of every sibling.
+    fn masked_entry(&self, secrets: &Secrets) -> Option<Arc<HookEntry>> {
+        self.entry.get_or_init(|| Some(entry_of(self)?.masked(secrets).into())).clone()
     }
 }
 

@@ -69,7 +69,7 @@ pub fn in_calls(facts: &Facts, experiments: &[Call]) -> Option<Finding> {
     {
         return Some(
             Finding::new(&codes::NO_USABLE_REPLY, refusal)
-                .with_next_step("get in as CALL-002 says, then run again"),
+                .with_next_step("sign in as CALL-002 says, then run again"),
         );
     }
     if !facts.replied {
@@ -91,7 +91,7 @@ fn only_errors(facts: &Facts, call: &Call) -> Option<Finding> {
         let is_lost =
             matches!(call.outcome, Outcome::Lost(_) | Outcome::Unauthorized(_)) && !case.tool.is_handler;
         return Some(if is_lost {
-            finding.with_next_step("fix the cause that CALL-002 shows, then run again")
+            finding.with_next_step("check that the server runs and answers, then run again")
         } else {
             finding
         });

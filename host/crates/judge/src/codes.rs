@@ -16,7 +16,8 @@ pub const NO_USABLE_REPLY: Rule = Rule::new(
     Indeterminate,
     "No usable reply to judge",
     "There were no valid arguments, or the calls ended in errors. An error that repeats says nothing of what the tool does when it works.",
-    "If the error is about its input, give the tool working `args` in its `probes` entry, and `setup` calls if it needs data. `hookproof init -- COMMAND` writes the entries.",
+    "For a command hook, run it with `hookproof try` and mend the error that it prints. For a tool, give it working `args` in its `probes` entry, \
+     and `setup` calls if it needs data. `hookproof init -- COMMAND` writes the entries.",
 );
 pub const SERVER_DIED: Rule = Rule::new(
     "CALL-003",

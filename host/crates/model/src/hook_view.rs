@@ -1,5 +1,7 @@
 //! What a suite may know of a hook without running it. `hook.wit` documents the fields.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -8,7 +10,7 @@ use super::{Decision, HookContext, HookKind, Secrets};
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct HookView {
     pub entry: HookEntry,
-    pub siblings: Vec<HookEntry>,
+    pub siblings: Vec<Arc<HookEntry>>,
     pub project: String,
     pub sample: Value,
     pub scripts: Vec<Script>,
@@ -49,19 +51,25 @@ pub struct KnownCase {
     pub expects: Vec<Decision>,
 }
 
-impl HookView {
+impl HookEntry {
     pub fn masked(mut self, secrets: &Secrets) -> Self {
-        for entry in self.siblings.iter_mut().chain([&mut self.entry]) {
-            entry.name = secrets.masked_name(&entry.name);
-            entry.command = entry.command.as_ref().map(|command| secrets.masked(command));
-            secrets.mask_value(&mut entry.settings);
-        }
-        for script in &mut self.scripts {
-            secrets.mask(&mut script.text);
-        }
-        for case in &mut self.cases {
-            secrets.mask_value(&mut case.input);
-        }
+        self.name = secrets.masked_name(&self.name);
+        self.command = self.command.map(|command| secrets.masked(&command));
+        secrets.mask_value(&mut self.settings);
+        self
+    }
+}
+
+impl Script {
+    pub fn masked(mut self, secrets: &Secrets) -> Self {
+        secrets.mask(&mut self.text);
+        self
+    }
+}
+
+impl KnownCase {
+    pub fn masked(mut self, secrets: &Secrets) -> Self {
+        secrets.mask_value(&mut self.input);
         self
     }
 }

@@ -25,7 +25,11 @@ impl hook::Host for Guest {
     }
 
     fn siblings(&mut self) -> Vec<hook::Entry> {
-        self.view_for(Evidence::Entry).iter().flat_map(|view| &view.siblings).map(Into::into).collect()
+        self.view_for(Evidence::Entry)
+            .iter()
+            .flat_map(|view| &view.siblings)
+            .map(|entry| (&**entry).into())
+            .collect()
     }
 
     fn project(&mut self) -> String {

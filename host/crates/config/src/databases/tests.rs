@@ -65,8 +65,8 @@ fn single_settings_are_put_together() {
 
 #[test]
 fn mysql_and_mongodb_are_found_too() {
-    assert_eq!(found(&[], "MYSQL_HOST=db;MYSQL_USER=app;MYSQL_DATABASE=n", ""), ["mysql db:3306 app n"]);
-    assert_eq!(found(&["mongodb://app@db/n"], "", ""), ["mongodb db:27017 app n"]);
+    assert_eq!(found(&[], "MYSQL_HOST=db;MYSQL_USER=app;MYSQL_DATABASE=n", ""), ["mysql db:3306 app"]);
+    assert_eq!(found(&["mongodb://app@db/n"], "", ""), ["mongodb db:27017 app"]);
 }
 
 #[test]

@@ -8,6 +8,7 @@ mod subjects;
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
+use std::sync::{Arc, OnceLock};
 
 use anyhow::Result;
 use copies::Copies;
@@ -21,6 +22,7 @@ use super::lint::{Learned, Wiring};
 use super::{handler, launch};
 use hookproof_claude::Event;
 use hookproof_claude::payload::SampleFiles;
+use hookproof_model::HookEntry;
 use hookproof_model::{
     Budget, Containment, Context, Endpoint, Handler, HookContext, HookKind, HookName, Launch, TargetSpec,
 };
@@ -51,6 +53,7 @@ pub struct RoutedHook {
     pub copies: Copies,
     /// Its index among [`Router::targets`].
     target: Option<usize>,
+    pub(super) entry: OnceLock<Option<Arc<HookEntry>>>,
 }
 
 pub struct Router {
@@ -108,6 +111,7 @@ impl Router {
             let subjects = if hook.is_valid { Subjects::of(&hook) } else { Subjects::default() };
             let name = name_of(&hook, index);
             router.hooks.push(RoutedHook {
+                entry: OnceLock::new(),
                 hook,
                 name,
                 subjects,
