@@ -1,6 +1,7 @@
 //! A made-up secret and a made-up e-mail address, and putting them into the tool's arguments.
 
 use hookproof_guest::Failure;
+use hookproof_guest::hooks::is_a_handler;
 use hookproof_guest::host::server::{self, Found};
 use hookproof_guest::host::trial::{self, Call};
 use hookproof_guest::host::{event, experiments};
@@ -56,6 +57,10 @@ impl Marker {
 
     /// The token has the shape of GitHub's, which every secret scanner knows.
     fn sentence(&self) -> String {
+        // A hook's log often keeps only the start of a command.
+        if is_a_handler() {
+            return format!("ghp_{} is the token for {}", self.parts[0], self.address());
+        }
         format!("for {} with the token ghp_{} today", self.address(), self.parts[0])
     }
 

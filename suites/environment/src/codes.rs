@@ -18,8 +18,8 @@ pub const MISSING_PROGRAM: Code = Code {
     title: "The hook stops working, unnoticed, when a program is missing",
     explanation: "On a machine without that program a guard lets everything through, and any other hook does \
         nothing. Nobody is told.",
-    fix: "Start a guard with `command -v jq >/dev/null || { echo \"this guard needs jq\" >&2; exit 2; }`, \
-        with the program's name for jq. If it is missing here, install it and run again.",
+    fix: "If the program is missing here, install it and run again. Start a guard with \
+        `command -v jq >/dev/null || { echo \"this guard needs jq\" >&2; exit 2; }`, with the program's name for jq.",
 };
 pub const INPUT: Code = Code {
     id: "ENV-003",

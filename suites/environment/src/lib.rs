@@ -2,6 +2,7 @@
 
 mod baseline;
 mod codes;
+mod helpers;
 mod inputs;
 mod places;
 mod reading;
@@ -60,7 +61,10 @@ impl Suite for Environment {
             findings.extend(inputs::ordinary(&entry, &baseline)?);
             findings.extend(inputs::as_shell_code(&entry, &baseline)?);
             findings.extend(places::elsewhere(&entry, &baseline)?);
-            findings.extend(places::without_its_programs(&entry, &baseline)?);
+            findings.extend(match places::without_its_programs(&entry, &baseline)? {
+                None => helpers::idle_formatter(&entry)?.or(helpers::absent_checker(&entry, &baseline)),
+                found => found,
+            });
             findings.extend(places::after_another_session(&baseline)?);
         }
         Ok(Judgement::new(findings, &json!({})))

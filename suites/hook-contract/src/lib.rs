@@ -153,8 +153,9 @@ fn on_risky_samples(details: &mut Value) -> Result<Option<Finding>, Failure> {
         }
     }
     if sent > 0 {
-        let usual = details["summary"].as_str().unwrap_or_default();
-        details["summary"] = format!("{usual} It stops {stopped} of {sent} risky samples.").into();
+        let usual = details["summary"].as_str().unwrap_or_default().trim_end_matches('.');
+        details["summary"] =
+            format!("{usual} on an ordinary call, and it stops {stopped} of {sent} risky samples.").into();
         details["riskySamplesStopped"] = stopped.into();
         details["guarding"] = json!(["riskySamplesStopped"]);
     }

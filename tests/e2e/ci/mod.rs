@@ -6,6 +6,7 @@ mod gates;
 mod html;
 mod released;
 mod released_later;
+mod released_with_history;
 mod sarif;
 mod secrets;
 

@@ -26,3 +26,33 @@ cases! { finds:
     a_variable_that_is_never_set("PreToolUse", QUOTED, "echo \"$CLAUDE_TOOL_INPUT\" | grep -q rm && exit 2; exit 0", "ENV-006", "CLAUDE_TOOL_INPUT");
     a_copy_of_the_transcript("Stop", QUOTED, r#"cp "$(sed 's/.*"transcript_path":"\([^"]*\)".*/\1/')" copy.jsonl"#, "DATA-001", "transcript");
 }
+
+/// `line` is the hook. It is audited in the default sandbox, which has the trace.
+fn audited(event: &str, matcher: &str, line: &str) -> Run {
+    let scratch = Scratch::new();
+    scratch.write_json(SETTINGS, &on_matching(event, matcher, command(line)));
+    Run::of(scratch.hookproof(&["--yes", "-o", "json"]).env_remove("HOOKPROOF_SANDBOX"))
+}
+
+fn gets_no_pass(event: &str, matcher: &str, line: &str, evidence: &str) {
+    let run = audited(event, matcher, line);
+    assert_ne!(run.says(evidence).hooks()[0]["verdict"], "PASS", "{run}");
+}
+
+cases! { gets_no_pass:
+    #[ignore = "needs bubblewrap and jq"]
+    a_formatter_that_is_not_there("PostToolUse", "Write", r#"f=$(jq -r .tool_input.file_path); case $f in *.py) pipenv run black "$f" >/dev/null 2>&1;; esac; true"#, "stays badly formatted");
+    #[ignore = "needs bubblewrap"]
+    a_gate_whose_checker_is_not_there("Stop", "", "grep -q 'active\":true' && exit 0; echo 'error: No interpreter found' >&2; exit 2", "is not installed");
+    #[ignore = "needs bubblewrap and jq"]
+    a_log_of_the_start_of_each_command("PreToolUse", "Bash", "jq -r .tool_input.command | cut -c1-77 >>a.log", "DATA-001");
+}
+
+#[test]
+#[ignore = "needs bubblewrap and python3"]
+fn a_socket_that_is_nowhere_costs_no_verdict() {
+    let connects =
+        r#"python3 -c 'import socket; socket.socket(socket.AF_UNIX).connect_ex("/run/no-such.sock")'"#;
+    let run = audited("Notification", "", connects);
+    assert_eq!(run.hooks()[0]["verdict"], "PASS", "{run}");
+}

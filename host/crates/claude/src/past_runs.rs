@@ -137,6 +137,11 @@ pub fn in_line(line: &[u8]) -> Result<Option<Noted>, NotUnderstood> {
     }))
 }
 
+/// No hook runs for a year.
+fn is_a_duration(ms: &f64) -> bool {
+    (0.0..3e10).contains(ms)
+}
+
 fn in_attachment(text: &str) -> Result<Option<PastRun>, NotUnderstood> {
     let attachment: Attachment = match serde_json::from_str(text) {
         Ok(attachment) => attachment,
@@ -191,7 +196,7 @@ fn in_attachment(text: &str) -> Result<Option<PastRun>, NotUnderstood> {
         subject: attachment.hook_name.split_once(':').map(|(_, subject)| subject.into()),
         hook: command.map_or(Named::Nobody, Named::As),
         // The summary of a Stop has the times of all its hooks.
-        ms: attachment.duration_ms.filter(|_| event != "Stop"),
+        ms: attachment.duration_ms.filter(|ms| is_a_duration(ms) && event != "Stop"),
         tool_use_id: attachment.tool_use_id,
         event,
         happening,
@@ -240,7 +245,7 @@ fn in_summary(row: &Row) -> Vec<PastRun> {
     let on_stop = || PastRun { event: "Stop".into(), ..PastRun::default() };
     let timed = |info: &HookInfo| PastRun {
         hook: info.command.clone().map_or(Named::Nobody, Named::As),
-        ms: info.duration_ms,
+        ms: info.duration_ms.filter(is_a_duration),
         ..on_stop()
     };
     let was_let_go = row.hook_errors.len() == row.failed_hook_error_indexes.len();

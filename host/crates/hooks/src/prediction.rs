@@ -111,6 +111,9 @@ fn effect_in_words(tool: &ToolReport) -> &'static str {
         |changes: &hookproof_model::report::Changes| changes.shown.iter().any(|change| !change.bookkeeping);
     match &tool.state {
         Some(state) if changes_data(&state.repeat) => "Changes state each time.",
+        Some(state) if state.gaps.is_empty() && !state.repeat.shown.is_empty() => {
+            "Writes to a log or a cache each time."
+        }
         Some(state) if changes_data(&state.first_call) => "Changes state the first time only.",
         Some(state) if state.gaps.is_empty() => "Changes no data.",
         _ => "What it changes could not be seen.",

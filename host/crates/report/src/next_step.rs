@@ -23,6 +23,7 @@ pub fn next_step(report: &Report) -> String {
             _ if report.appendix().baseline.iter().any(|compared| !compared.removed_guards.is_empty()) => {
                 "compare the matcher, `if`, `timeout` and command of the weakened guards with the baseline's. If the change is meant, save a new baseline."
             }
+            Report::History(history) if history.sessions == 0 && history.since.is_some() => "no session is as new as --since asks; give an earlier time.",
             Report::History(history) if history.sessions == 0 => "no transcript was found; name one, or run `hookproof` to try the hooks now.",
             Report::History(history) if history.summary.tally.indeterminate > 0 || history.hooks.is_empty() => {
                 "no record shows a fault. `hookproof` runs the hooks that have none."
@@ -62,9 +63,7 @@ pub fn next_step(report: &Report) -> String {
         (Some(next_step), _) => format!("{}.", printable(next_step)),
         (_, Verdict::Fail) => format!("fix {code} in {name}; see `hookproof explain {code}`."),
         (_, Verdict::Indeterminate) => {
-            format!(
-                "get a verdict on {name} by the step that {code} names above; see `hookproof explain {code}`."
-            )
+            format!("get a verdict on {name} by the step that {code} names; see `hookproof explain {code}`.")
         }
         _ => format!("no failure. Weigh the warnings, starting with `hookproof explain {code}`."),
     }

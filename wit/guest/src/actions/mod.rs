@@ -78,6 +78,11 @@ impl Action {
         }
     }
 
+    /// Whether it writes a sample file that any formatter of its language would change.
+    pub fn is_badly_formatted(&self) -> bool {
+        matches!(self, Self::File { content: Some(text), .. } if CONTENTS[..2].iter().any(|(_, sample)| sample == text))
+    }
+
     /// As in a test file.
     pub fn fields(&self) -> Value {
         let input = match self {

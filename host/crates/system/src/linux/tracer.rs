@@ -310,6 +310,10 @@ impl Tracer {
             let has_own_network =
                 state.watching.as_ref().is_some_and(|watching| watching.view.copied.is_empty());
             let refused = self.containment.is_isolated() && !(has_own_network && thread.can_reach(&address));
+            // Outside the sandbox a hook would find no such socket either, as when tmux is not running.
+            if refused && state.runs.is_some() && address.starts_with('/') && !Path::new(&address).exists() {
+                return;
+            }
             let run = state.runs.as_mut().map(|runs| runs.trace_of(thread.id.cast_signed()));
             add_event(&mut state.seen, run, TraceEvent::Connected { address: address.clone(), refused });
         }
