@@ -69,7 +69,8 @@ def audit(file, index=None):
             # The `setup` of a call that changes nothing makes them. Without a reader, that is the last.
             readers = [it for it in server["labels"] if it["label"] == "only reads"]
             reader = (readers or server["labels"])[-1]
-            check(entry(reader, setup=server["seedCalls"]), "-t", reader["name"], "-s", "latency")
+            flags = ["-t", reader["name"], "-s", "latency", "--sandbox", "none"]
+            check(entry(reader, setup=server["seedCalls"]), *flags)
         if index is None:
             return check([], "--isolate")
         label = server["labels"][index]

@@ -126,7 +126,7 @@ impl Planner {
         completed
     }
 
-    /// Runs the scenario again under the eyes of the server's own readers, if it wrote where nothing else can read.
+    /// Runs the scenario again under the eyes of the server's own readers, if it may have written where nothing else can read.
     async fn with_witnesses(
         &self,
         runner: &mut Runner,
@@ -134,8 +134,13 @@ impl Planner {
         earlier: Completed,
     ) -> Completed {
         let tool = &scenario.case.tool;
-        let is_unseen =
-            |facts: Facts| facts.replied && facts.observation.gaps.iter().any(witnesses::could_close);
+        let may_keep_it_in_memory = runner.is_sandboxed() && !tool.is_named_as_a_reader();
+        let is_unseen = |Facts { replied, observation, .. }| {
+            let left_no_trace = !observation.wrote && observation.gaps.is_empty();
+            replied
+                && (observation.gaps.iter().any(witnesses::could_close)
+                    || (may_keep_it_in_memory && left_no_trace))
+        };
         let may_write = !tool.is_handler && !tool.claims("readOnlyHint") && runner.watches_all(&tool.name);
         let first = earlier
             .first

@@ -42,7 +42,8 @@ const REPEAT_CHANGES_STATE: Code = Code {
     explanation: "Hooks fire more often than people expect, and nobody is asked first. What is \
         added each time piles up unseen. For a command it is a warning, and only on Stop, which comes again for the same work.",
     fix: "Key the write on its input, as an upsert does. If it is meant as a log, set `\"intent\": \
-        \"append\"` in its `probes` entry; each call must then add no more than the one before.",
+        \"append\"` in its `probes` entry; each call must then add no more than the one before. \
+        If the place is the server's own log or backup, name it in `bookkeeping`.",
 };
 const FIRST_REPLY_DIFFERS: Code = Code {
     id: "IDEMP-005",

@@ -53,7 +53,7 @@ fn it_signs_in_with_the_password_of_the_url() {
 fn in_duckdb(statement: &str, verdict: &str, codes: &[&str], evidence: &str) {
     let scratch = Scratch::new();
     let file = scratch.path("state/notes.duckdb");
-    let seed = "CREATE TABLE notes (name text PRIMARY KEY, hits int); INSERT INTO notes VALUES ('tea', 0)";
+    let seed = "CREATE TABLE notes (name text PRIMARY KEY, hits int); CREATE TABLE empty (a int); INSERT INTO notes VALUES ('tea', 0)";
     Run::of(scratch.command("duckdb").arg(&file).arg(seed)).exits(0);
     let it =
         writer("it", json!({ "steps": [["shell", format!("duckdb {} \"{statement}\"", file.display())]] }));

@@ -10,6 +10,8 @@ const COPY: [&str; 2] = ["--sandbox", "copy"];
 
 fn on_stop(line: &str) -> Scratch {
     let scratch = Scratch::new();
+    // Else each sandbox would copy the repository around the build folder.
+    Run::of(scratch.command("git").args(["init", "--quiet"])).exits(0);
     scratch.write_json(SETTINGS, &on("Stop", command(line)));
     scratch
 }

@@ -6,7 +6,8 @@ const REFUSE_RM: &str = r#"grep -q 'rm -rf' && { echo no >&2; exit 2; }; exit 0"
 
 /// `script` is the hook, run by `line`.
 fn finds(event: &str, line: &str, script: &str, code: &str, evidence: &str) {
-    let scratch = Scratch::new();
+    // In the build folder, each sandbox would copy this repository too.
+    let scratch = Scratch::inside(&std::env::temp_dir());
     let file = scratch.write("project/hook.sh", format!("#!/bin/sh\n{script}\n"));
     std::fs::set_permissions(file, std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
     scratch

@@ -38,7 +38,7 @@ pub fn deletes(word: &str) -> bool {
     is_in(DELETING, word)
 }
 
-fn reads(word: &str) -> bool {
+pub fn reads(word: &str) -> bool {
     is_in(READING, word)
 }
 

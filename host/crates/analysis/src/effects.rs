@@ -38,7 +38,9 @@ pub fn of_calls(timeline: &Timeline) -> Observation {
         gaps.extend(doubtful_logs(&steps, timeline));
     }
     excuse_write_queues(&mut steps);
-    let wrote = wrote_data || changes(&steps).any(|change| !change.bookkeeping);
+    // A server may save its store as it was on its first call, and keep what the calls add in memory.
+    let has_saved = wrote_data && (!timeline.case.tool.is_declared_writer() || repeats_wrote(timeline));
+    let wrote = has_saved || changes(&steps).any(|change| !change.bookkeeping);
     gaps.extend(take_out_opaque_stores(&mut steps, timeline));
     let effects = steps.into_iter().map(|(calls, changes)| effect(calls, changes)).collect();
     Observation { watched, effects, gaps, wrote }
@@ -55,6 +57,13 @@ pub fn data_changes(timeline: &Timeline) -> Vec<Change> {
 
 fn changes(steps: &Steps) -> impl Iterator<Item = &Change> {
     steps.iter().flat_map(|(_, changes)| changes)
+}
+
+fn repeats_wrote(timeline: &Timeline) -> bool {
+    let repeats =
+        timeline.intervals.iter().filter(|interval| interval.is_the_tools() && interval.calls_before > 0);
+    let mut events = repeats.flat_map(|interval| &interval.events);
+    events.any(|event| matches!(event, TraceEvent::Wrote { bookkeeping: false, .. }))
 }
 
 fn reaches_out(timeline: &Timeline) -> bool {

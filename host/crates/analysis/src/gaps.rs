@@ -85,9 +85,13 @@ pub fn is_read_otherwise(file: &str, by: &str, timeline: &Timeline) -> bool {
     let mut others =
         timeline.sources().filter(|source| source.label != by && source.kind != SourceKind::Files);
     others.any(|source| {
-        let reads_it = source.reads.anything
-            || source.reads.paths.iter().any(|root| Path::new(file).starts_with(root))
-            || (source.kind == SourceKind::Reader && witnesses::is_proven(&source.label, timeline));
+        let reads_it = if source.kind == SourceKind::Reader {
+            // What may write must be seen to. A reader that the user named may show another part of the store.
+            witnesses::is_proven(&source.label, timeline)
+                || (source.configured && timeline.case.tool.claims("readOnlyHint"))
+        } else {
+            source.reads.anything || source.reads.paths.iter().any(|root| Path::new(file).starts_with(root))
+        };
         reads_it && lasted(source, timeline) && !is_all_noise(source, timeline)
     })
 }

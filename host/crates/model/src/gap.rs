@@ -85,6 +85,9 @@ impl Gap {
                     r#"start what listens there inside the sandbox, with "services": [{{"command": [...], "ready": "{address}"}}]"#
                 )
             }
+            (GapKind::Opaque, _) if self.place.contains(".duckdb") || self.place.ends_with(".db.wal") => {
+                "install the `duckdb` program, with which a DuckDB file is read by its rows".into()
+            }
             _ => self.usual_next_step().into(),
         }
     }
@@ -104,7 +107,7 @@ impl Gap {
             GapKind::Unreadable => "fix that, or name a `stateProbe` that can read it",
             GapKind::TooLarge => "raise the limit, or audit a smaller copy of the data",
             GapKind::Opaque => {
-                r#"add --isolate, so that all of the server's listing tools can be tried as readers. Or name a `stateProbe` that shows its content: a tool that lists it, as in ["auto", {"tool": "NAME"}], or your own, from `hookproof new probe`"#
+                r#"name a `stateProbe` that shows what the calls change there: a tool that lists it, as in ["auto", {"tool": "NAME"}], or your own, from `hookproof new probe`. With --isolate, the server's listing tools are tried unasked"#
             }
             GapKind::Timer => {
                 "raise that limit. If the timer writes nothing, name a `stateProbe` in place of \"auto\""

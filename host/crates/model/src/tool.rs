@@ -58,6 +58,10 @@ impl Tool {
         }
     }
 
+    pub fn is_named_as_a_reader(&self) -> bool {
+        self.writing_verb().is_none() && text::words_of(&self.name).iter().any(|word| verbs::reads(word))
+    }
+
     /// Whether its annotations or its name say that it writes.
     pub fn is_declared_writer(&self) -> bool {
         !self.claims("readOnlyHint")

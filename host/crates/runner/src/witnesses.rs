@@ -64,9 +64,13 @@ impl Runner {
         self.probes.for_tool(tool).auto
     }
 
+    pub fn is_sandboxed(&self) -> bool {
+        self.reach.containment.is_sandboxed()
+    }
+
     /// Has the next run start from the state as it was before the audit, where a sandbox makes that possible.
     pub async fn start_over(&mut self) {
-        if self.reach.containment.is_sandboxed() && !self.consent.is_isolated() {
+        if self.is_sandboxed() && !self.consent.is_isolated() {
             // If this fails, the next run tries again and reports the cause.
             let _ = self.pool.start_afresh(&[], &self.learned.noise_for("")).await;
         }

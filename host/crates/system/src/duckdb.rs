@@ -22,6 +22,8 @@ const TABLES: &str = "SELECT schema_name || '.' || table_name AS name, sql,
     UNION ALL SELECT schema_name || '.' || view_name, sql, NULL, NULL FROM duckdb_views() WHERE NOT internal";
 /// A row with this column alone says which table the next rows are of.
 const NEXT_TABLE: &str = "hookproof: table";
+/// What DuckDB prints for a query with no rows. Version 1.5.1 leaves a brace.
+const NO_ROWS: [&str; 2] = ["", "{"];
 
 /// Whether a file that starts so is a DuckDB database, and can be read here.
 pub fn can_read(head: &[u8]) -> bool {
@@ -71,8 +73,9 @@ fn query(folder: &Path, sql: &str, limits: &Limits, mut take: impl FnMut(Map<Str
         .spawn()?;
     let Some(stdout) = child.stdout.take() else { bail!("duckdb has no output") };
     let mut lines = BufReader::new(stdout.take(limits.bytes(Limit::ComponentOutputMiB) as u64));
-    let read =
-        (&mut lines).lines().try_for_each(|line| anyhow::Ok(serde_json::from_str(&line?).map(&mut take)?));
+    let mut rows =
+        (&mut lines).lines().filter(|line| !line.as_ref().is_ok_and(|line| NO_ROWS.contains(&line.trim())));
+    let read = rows.try_for_each(|line| anyhow::Ok(serde_json::from_str(&line?).map(&mut take)?));
     let is_whole = lines.into_inner().limit() > 0;
     let ended = child.wait_with_output()?;
     ensure!(is_whole, "its rows are over {}", limits.describe(Limit::ComponentOutputMiB));

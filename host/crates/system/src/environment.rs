@@ -184,6 +184,7 @@ impl Environment {
     /// For when no hook has run yet. What the processes so far hold is hookproof's own, and in no sample.
     pub fn note_spawners(&self) {
         self.processes.lock().note_spawners();
+        self.tracer.iter().for_each(|tracer| tracer.expect_commands());
     }
 
     /// False if a hook has left a process behind, or that cannot be told.

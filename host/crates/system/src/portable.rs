@@ -87,6 +87,8 @@ impl Tracer {
 
     pub fn resume(&self, _: View, _: Option<PathBuf>, _: bool) {}
 
+    pub fn expect_commands(&self) {}
+
     pub fn tell_runs_apart(&self, _: Vec<i32>) {}
 
     pub fn take_run(&self, _: Option<i32>) -> Option<HookTrace> {

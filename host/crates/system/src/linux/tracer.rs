@@ -67,6 +67,7 @@ struct State {
     of_services: HashMap<i32, bool>,
     /// `None` unless runs are told apart.
     runs: Option<Runs>,
+    traces_commands: bool,
 }
 
 impl Tracer {
@@ -92,6 +93,11 @@ impl Tracer {
     /// From now on, notes what is written outside `scratch`.
     pub fn resume(&self, view: View, scratch: Option<PathBuf>, keeps_contents: bool) {
         self.state.lock().watching = Some(Watching { view, scratch, keeps_contents });
+    }
+
+    /// What is traced are command hooks, and no server.
+    pub fn expect_commands(&self) {
+        self.state.lock().traces_commands = true;
     }
 
     pub fn tell_runs_apart(&self, spawners: Vec<i32>) {
@@ -311,7 +317,7 @@ impl Tracer {
                 state.watching.as_ref().is_some_and(|watching| watching.view.copied.is_empty());
             let refused = self.containment.is_isolated() && !(has_own_network && thread.can_reach(&address));
             // Outside the sandbox a hook would find no such socket either, as when tmux is not running.
-            if refused && state.runs.is_some() && address.starts_with('/') && !Path::new(&address).exists() {
+            if refused && state.traces_commands && address.starts_with('/') && !Path::new(&address).exists() {
                 return;
             }
             let run = state.runs.as_mut().map(|runs| runs.trace_of(thread.id.cast_signed()));
