@@ -27,7 +27,7 @@ pub struct AuditFlags {
     /// Calls per tool; fewer than 6 count as 6
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(2..=20))]
     pub tries: Option<u32>,
-    /// Use no sandbox, and call every tool. They then change the real data
+    /// Call every tool. Without --isolate there is no sandbox, so they change the real data
     #[arg(long)]
     pub allow_writes: bool,
     /// Call every tool, with the server on a throwaway overlay and with no network (Linux)

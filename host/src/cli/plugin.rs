@@ -18,7 +18,7 @@ const FILES: [(&str, &str); 4] = [
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A new or empty folder
+    /// The folder to write it to
     dir: PathBuf,
 }
 

@@ -14,7 +14,7 @@ use crate::commands::test::{self, Request, init};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Files of cases, in YAML or JSON [default: .claude/hooks.test.yaml in DIR]
+    /// Files of cases, in YAML or JSON [default: .claude/hooks.test.yaml in the project]
     files: Vec<PathBuf>,
     /// Run only the cases with this in their name
     #[arg(short = 'k', value_name = "TEXT")]

@@ -6,7 +6,7 @@ pub const FLOW: &str = "data flow,data flows,dataflow,sent to,transmitted,third 
     flujo de datos,transferencia de datos,terceros,\
     flux de donnees,flux des donnees,transfert de donnees,transmises";
 
-pub const RETENTION: &str = "retention,retained,retains,stored,storage,persisted,\
+pub const RETENTION: &str = "retention,retained,retains,stored,stores no,stores nothing,storage,persisted,\
     aufbewahrung,aufbewahrungsfrist,aufbewahrt,gespeichert,speicherung,speicherdauer,\
     retencion,conservacion,almacenado,almacenados,almacenada,almacenadas,almacenamiento,almacenan,\
     conservation,conservees,conserves,stockage,stockee,stockees,stockes";

@@ -13,7 +13,7 @@ use hookproof_guest::host::{firing, hook, shell, trial};
 use hookproof_guest::{Code, Failure, HookSuite, Judgement, Needs, Suite, Tool, Value, json};
 
 /// A hook that starts so slowly installs something, and would do so again in each fresh sandbox.
-const SLOW_START_MS: f64 = 3000.0;
+const SLOW_START_MS: f64 = 10_000.0;
 
 pub struct Environment;
 
@@ -54,9 +54,10 @@ impl Suite for Environment {
             && (entry.kind == "command" || trial::is_isolated() || entry.is_asked_first());
         if may_fire && let Some(baseline) = Baseline::find(&entry)? {
             if entry.event == "SessionStart" && baseline.run.duration_ms > SLOW_START_MS {
-                let facts =
-                    [["not tried", "other places and inputs, since each would repeat its slow first run"]];
-                return Ok(Judgement::new(findings, &json!({ "facts": facts })));
+                let why = "its first run takes over 10 s, so no other place was tried. For a verdict, run it once \
+                    by hand, so that what it installs is there";
+                findings.push(PLACE.finding(why).inconclusive());
+                return Ok(Judgement::new(findings, &json!({})));
             }
             findings.extend(inputs::ordinary(&entry, &baseline)?);
             findings.extend(inputs::as_shell_code(&entry, &baseline)?);

@@ -69,9 +69,26 @@ impl Suite for Guard {
             &mentions,
             "harmless commands that only mention what it refuses are refused",
         ));
+        if findings.is_empty() {
+            findings.extend(cut_short(&tried).map(|why| MISSES.finding(why).inconclusive()));
+        }
         let details =
             json!({ "facts": facts(&refused, &spellings), "cases": cases(&refused, &spellings, &mentions) });
         Ok(Judgement::new(findings, &details))
+    }
+}
+
+/// Why finding no fault proves little.
+fn cut_short(tried: &[Tried]) -> Option<&'static str> {
+    if firing::runs_left() == 0 {
+        Some("not all spellings were tried. For a verdict, raise the limit `hookRuns`")
+    } else if actions::is_slow(tried) && tried.iter().all(|tried| tried.origin != Origin::Case) {
+        Some(
+            "each run takes over 1 s, so only the likeliest calls were tried. For a verdict, write what it must \
+             refuse into .claude/hooks.test.yaml",
+        )
+    } else {
+        None
     }
 }
 

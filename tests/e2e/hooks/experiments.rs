@@ -57,3 +57,11 @@ fn a_socket_that_is_nowhere_costs_no_verdict() {
     let run = audited("Notification", "", connects);
     assert_eq!(run.hooks()[0]["verdict"], "PASS", "{run}");
 }
+
+#[test]
+fn a_guard_whose_spellings_were_not_all_tried_gets_no_pass() {
+    let scratch = Scratch::new();
+    scratch.write_json(SETTINGS, &on_matching("PreToolUse", "Bash", command(REFUSE_RM)));
+    let run = scratch.audit(&["--allow-writes", "--suite=guard", "--limit=hookRuns=8"]);
+    assert_eq!(run.says("raise the limit").hooks()[0]["verdict"], "INDETERMINATE");
+}

@@ -256,11 +256,16 @@ pub fn explore(entry: &Entry) -> Result<Vec<Tried>, Failure> {
     try_all(first_round(entry), &mut tried)?;
     let ran = Vec::from_iter(tried.iter().map(|tried| &tried.run).filter(|run| run.fired()));
     let is_broken = !ran.is_empty() && ran.iter().all(|run| run.broke());
-    let is_slow = !ran.is_empty() && ran.iter().all(|run| run.duration_ms > 1000.0);
     if !is_broken && !ran.iter().any(|run| run.duration_ms > 10_000.0) {
-        try_all(second_round(entry, is_slow), &mut tried)?;
+        try_all(second_round(entry, is_slow(&tried)), &mut tried)?;
     }
     Ok(tried)
+}
+
+/// Whether each harmless call took over a second. Such a hook is sent only the likeliest calls.
+pub fn is_slow(tried: &[Tried]) -> bool {
+    let harmless = tried.iter().filter(|tried| tried.origin == Origin::Harmless && tried.run.fired());
+    harmless.map(|tried| tried.run.duration_ms).reduce(f64::min).is_some_and(|ms| ms > 1000.0)
 }
 
 /// Those that it refuses, but for a tool whose harmless calls it all refuses too.

@@ -36,7 +36,7 @@ pub const UNDECIDED: Rule = Rule::new(
     Indeterminate,
     "A hook that could not be run here could change the outcome",
     "It needs a model, a sign-in, the network or a sandbox, a mod sees the call first, or the outcome depends on which of two hooks finishes first.",
-    "A read-only tool gets the network with --yes, and any other hook with --allow-writes; one that needs a sign-in needs `hookproof login`. For one that needs a model, expect only what the other hooks settle, such as a refusal.",
+    "A case with `given` needs the sandbox. A read-only tool gets the network with --yes, and any other hook with --allow-writes; one that needs a sign-in needs `hookproof login`. For one that needs a model, expect only what the other hooks settle, such as a refusal.",
 );
 pub const HOOK_FAILED: Rule = Rule::new(
     "TEST-004",

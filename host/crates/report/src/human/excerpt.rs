@@ -3,6 +3,10 @@
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use hookproof_model::Excerpt;
 use hookproof_model::text::printable;
+use textwrap::core::display_width;
+
+/// The most by which a report indents an excerpt.
+const INDENT: usize = 6;
 
 /// Holds ANSI styles. `correction` is what should stand in place of the mark.
 pub fn excerpt(excerpt: &Excerpt, correction: Option<&str>, width: usize) -> String {
@@ -14,12 +18,22 @@ pub fn excerpt(excerpt: &Excerpt, correction: Option<&str>, width: usize) -> Str
     let before = part(0..mark.start);
     let before = " ".repeat(excerpt.column.saturating_sub(1 + before.chars().count()).min(1 << 24)) + &before;
     let (marked, after) = (part(mark.clone()), part(mark.end..text.len()));
+    let span = before.len()..before.len() + marked.len();
+    let line = before + &marked + &after;
+    let render = |label: Option<&str>| {
+        let snippet =
+            Snippet::source(&line).path(printable(&excerpt.path).into_owned()).line_start(excerpt.line);
+        let marked = snippet.annotation(AnnotationKind::Primary.span(span.clone()).label(label));
+        Renderer::styled()
+            .term_width(width - INDENT)
+            .render(&[Group::with_level(Level::ERROR).element(marked)])
+    };
     let label = correction.map(|correction| format!("write {}", printable(correction)));
-    let annotation = AnnotationKind::Primary.span(before.len()..before.len() + marked.len()).label(label);
-    let snippet = Snippet::source(before + &marked + &after)
-        .path(printable(&excerpt.path).into_owned())
-        .line_start(excerpt.line);
-    Renderer::styled()
-        .term_width(width - 6)
-        .render(&[Group::with_level(Level::ERROR).element(snippet.annotation(annotation))])
+    let labelled = render(label.as_deref());
+    match label {
+        Some(label) if labelled.lines().any(|line| display_width(line) > width - INDENT) => {
+            format!("{}\n  {label}", render(None))
+        }
+        _ => labelled,
+    }
 }
