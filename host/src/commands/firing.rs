@@ -114,7 +114,7 @@ impl HookExperiments {
         for (index, plan) in plans.iter_mut().enumerate() {
             for run in plan.runs.extract_if(.., |run| run.name.index == self.hook) {
                 if let Ok(HookCall { input: Input::Tool { arguments, .. }, .. }) = run.call {
-                    own.push((index, run.name, run.context, arguments));
+                    own.push((index, run.name, run.context, Arc::unwrap_or_clone(arguments)));
                 }
             }
         }

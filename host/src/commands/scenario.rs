@@ -59,7 +59,10 @@ impl Plan {
     }
 
     fn first_steps(&self, then: Option<Step>) -> Vec<Step> {
-        let first = Step::FirstUsable(self.arguments.candidates.clone(), self.arguments.corrections.clone());
+        let first = Step::FirstUsable(
+            self.arguments.candidates.clone(),
+            self.arguments.corrections.clone().map(Box::new),
+        );
         self.setup.iter().cloned().map(Step::Setup).chain(then).chain([first]).collect()
     }
 

@@ -75,7 +75,7 @@ impl<'a> Timeline<'a> {
             match entry {
                 Entry::Call { purpose: Purpose::Measured, .. } => calls += 1,
                 Entry::Call { purpose: Purpose::Variant, input: Input::Tool { arguments, .. }, .. } => {
-                    variant = Some(arguments)
+                    variant = Some(arguments.as_ref())
                 }
                 Entry::Trace(event) => events.push(event),
                 Entry::Noise(masks) => noise.confirm(masks.iter().cloned()),

@@ -43,7 +43,7 @@ pub fn analyse(recording: &Recording) -> Option<Facts> {
         })
     };
     let arguments = match calls_for(Purpose::Measured).next()?.0 {
-        Input::Tool { arguments, .. } => arguments.clone(),
+        Input::Tool { arguments, .. } => arguments.as_ref().clone(),
         _ => json!({}),
     };
     let timeline = Timeline::of(recording);

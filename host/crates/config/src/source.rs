@@ -25,6 +25,7 @@ pub struct Source {
     /// Only errors need these, so they are found on demand.
     spans: OnceLock<Spans>,
     redacted_text: OnceLock<String>,
+    line_ends: OnceLock<Vec<usize>>,
 }
 
 /// A path as the user knows it: relative to the working directory if it lies below that.
@@ -74,6 +75,7 @@ impl Source {
             was_utf8: text.was_utf8,
             spans: OnceLock::new(),
             redacted_text: OnceLock::new(),
+            line_ends: OnceLock::new(),
         }
     }
 
@@ -222,8 +224,11 @@ impl Source {
     }
 
     fn line_at(&self, offset: usize) -> usize {
-        let before = &self.text[..self.text.floor_char_boundary(offset)];
-        1 + before.matches('\n').count().max(before.matches('\r').count())
+        let ends = self.line_ends.get_or_init(|| {
+            let breaks = self.text.match_indices(['\n', '\r']).map(|(at, _)| at);
+            breaks.filter(|at| !self.text[*at..].starts_with("\r\n")).collect()
+        });
+        1 + ends.partition_point(|end| *end < offset)
     }
 
     pub fn key_at(&self, pointer: &str) -> Excerpt {

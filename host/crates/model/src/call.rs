@@ -14,7 +14,8 @@ use super::{Exit, json};
 pub enum Input {
     Tool {
         name: String,
-        arguments: Value,
+        /// Repeated calls share them.
+        arguments: Arc<Value>,
     },
     Resource(String),
     ListResources,
@@ -26,7 +27,7 @@ pub enum Input {
 
 impl Input {
     pub fn tool(name: &str, arguments: &Value) -> Self {
-        Self::Tool { name: name.into(), arguments: arguments.clone() }
+        Self::Tool { name: name.into(), arguments: Arc::new(arguments.clone()) }
     }
 }
 
@@ -40,7 +41,7 @@ pub struct Call {
     pub requests: u32,
     /// Whether it left the server unable to go on.
     pub is_fatal: bool,
-    pub serving: Option<Serving>,
+    pub serving: Option<Box<Serving>>,
     /// For a command, the number by which the trace knows its processes.
     #[serde(skip)]
     pub process_group: Option<i32>,

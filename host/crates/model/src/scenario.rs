@@ -33,7 +33,7 @@ pub struct Case {
     pub is_guess: bool,
     pub isolated: bool,
     /// A short hash of each part of the tool's definition, from before its secrets were masked.
-    pub definition: BTreeMap<String, String>,
+    pub definition: Arc<BTreeMap<String, String>>,
 }
 
 /// What a hook would send to its tool.
@@ -64,7 +64,7 @@ pub enum Step {
     /// Snapshots with no call between them. All that changes after this is the tool's doing.
     Baseline,
     /// Tries the arguments in turn. The first that work are those of each `Repeat`.
-    FirstUsable(Vec<Value>, Option<Corrections>),
+    FirstUsable(Vec<Value>, Option<Box<Corrections>>),
     Repeat,
     /// One call with this value at this JSON pointer, which may make a reader write.
     Variant(String, Value),
@@ -143,7 +143,7 @@ impl Case {
     pub fn new(tool: Tool) -> Self {
         let (budget, expectations) = Default::default();
         Self {
-            definition: tool.fingerprints(),
+            definition: tool.fingerprints().into(),
             tool,
             budget,
             expectations,

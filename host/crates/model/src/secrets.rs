@@ -155,12 +155,15 @@ impl Secrets {
 
     /// Masks keys, strings and numbers.
     pub fn mask_value(&self, value: &mut Value) {
-        let (search, text) = (self.search(), value.to_string());
-        if let Some(masked) =
-            Some(text).filter(|text| search.may_match(text)).and_then(|text| search.mask_json(&text))
-        {
-            *value = json::parse(&masked).unwrap_or_default();
+        if let Some(masked) = self.masked_value_if_any(value) {
+            *value = masked;
         }
+    }
+
+    pub fn masked_value_if_any(&self, value: &Value) -> Option<Value> {
+        let (search, text) = (self.search(), value.to_string());
+        let masked = search.may_match(&text).then(|| search.mask_json(&text))??;
+        Some(json::parse(&masked).unwrap_or_default())
     }
 
     fn search(&self) -> Search<'_> {

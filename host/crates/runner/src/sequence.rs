@@ -1,5 +1,6 @@
 //! Takes the steps of one scenario in one session.
 
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use hookproof_analysis::{Timeline, usable};
@@ -26,7 +27,7 @@ const NO_SUCH_TOOL: &str = "hookproof_no_such_tool";
 pub struct First {
     /// With their references to the replies of `setup`.
     pub as_planned: Value,
-    pub arguments: Value,
+    pub arguments: Arc<Value>,
     pub call: Call,
 }
 
@@ -87,7 +88,7 @@ impl<'a> Sequence<'a> {
                 Step::Witness(witness) => self.try_witness(witness).await,
                 Step::Baseline => self.baseline().await,
                 Step::FirstUsable(candidates, corrections) => {
-                    self.first_usable(candidates, corrections.as_ref()).await
+                    self.first_usable(candidates, corrections.as_deref()).await
                 }
                 Step::Repeat => self.call_again(Purpose::Measured, None).await,
                 Step::Variant(pointer, value) => self.variant(pointer, value).await,
@@ -186,7 +187,7 @@ impl<'a> Sequence<'a> {
             // No other arguments would bring its database back.
             is_cut_off = error.is_some() && self.session.observer.was_refused_a_service();
             search.note(error.filter(|_| !is_cut_off));
-            tried.push(First { as_planned, arguments, call });
+            tried.push(First { as_planned, arguments: arguments.into(), call });
         }
         let best = tried.iter().position(|first| Some(&first.as_planned) == search.best());
         let Some(at) = best.or(tried.len().checked_sub(1)) else {
@@ -200,7 +201,7 @@ impl<'a> Sequence<'a> {
             self.recorder.push(Entry::Plan { setup: self.setup.clone(), args: first.as_planned.clone() });
         }
         let First { arguments, call, .. } = self.first.insert(first).clone();
-        self.record(Purpose::Measured, Input::tool(self.tool, &arguments), call)
+        self.record(Purpose::Measured, Input::Tool { name: self.tool.into(), arguments }, call)
             && !is_cut_off
             && !real_data::was_stopped(self.recorder)
     }
@@ -214,10 +215,11 @@ impl<'a> Sequence<'a> {
 
     async fn call_again(&mut self, purpose: Purpose, other: Option<&Value>) -> bool {
         let Some(First { arguments: usual, .. }) = &self.first else { return false };
-        if other == Some(usual) {
+        if other == Some(usual.as_ref()) {
             return true;
         }
-        let input = Input::tool(self.tool, other.unwrap_or(usual));
+        let arguments = other.map_or_else(|| usual.clone(), |other| other.clone().into());
+        let input = Input::Tool { name: self.tool.into(), arguments };
         let call = self.session.call(&input).await;
         self.record(purpose, input, call)
     }

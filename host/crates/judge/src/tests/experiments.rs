@@ -91,7 +91,7 @@ verdicts! { "errors":
 fn served(stage: Stage, answer: &Value) -> Recorded {
     let [touched, reaches_out, sets_memory] = Default::default();
     let serving = Serving { stage, answer: Some(answer.clone()), touched, reaches_out, sets_memory };
-    Recorded::reader().replying(|_| Call { serving: Some(serving.clone()), ..reply("ok") })
+    Recorded::reader().replying(|_| Call { serving: Some(serving.clone().into()), ..reply("ok") })
 }
 
 verdicts! { "mod-contract":

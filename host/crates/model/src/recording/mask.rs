@@ -183,7 +183,9 @@ fn mask_input(input: &mut Input, secrets: &Secrets) {
     match input {
         Input::Tool { name, arguments } => {
             *name = secrets.masked_name(name);
-            secrets.mask_value(arguments);
+            if let Some(masked) = secrets.masked_value_if_any(arguments) {
+                *arguments = masked.into();
+            }
         }
         Input::Resource(text) | Input::Shell(text) => secrets.mask(text),
         Input::ListResources | Input::ListTools => {}

@@ -1,6 +1,7 @@
 //! One tool's part of a report.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -42,7 +43,7 @@ pub struct ToolReport {
     pub timing: Option<Timing>,
     /// A short hash of each part of the tool's definition, so that a baseline can tell what changed.
     #[serde(default)]
-    pub definition: BTreeMap<String, String>,
+    pub definition: Arc<BTreeMap<String, String>>,
     /// For a mod's tool, the `$` methods that it used.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub touched: Vec<String>,

@@ -196,7 +196,7 @@ impl<'a> EventRunner<'a> {
         for (end, PlannedRun { name, context, call: planned }) in ends.await.into_iter().zip(runs) {
             let (target, input) = match planned {
                 Ok(HookCall { target, input: Input::Tool { arguments, .. }, .. }) => {
-                    (Some(target), arguments)
+                    (Some(target), Arc::unwrap_or_clone(arguments))
                 }
                 _ => (None, Value::Null),
             };

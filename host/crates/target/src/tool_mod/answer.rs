@@ -75,7 +75,7 @@ impl Done {
             touched: methods(|_| true),
         };
         let duration = self.ms.and_then(|ms| Duration::try_from_secs_f64(ms / 1000.0).ok()).unwrap_or(waited);
-        Call { serving: Some(serving), ..Call::new(Outcome::Replied { raw, is_error }, duration) }
+        Call { serving: Some(serving.into()), ..Call::new(Outcome::Replied { raw, is_error }, duration) }
     }
 }
 
