@@ -6,7 +6,7 @@ use hookproof_guest::host::event::Effect;
 use hookproof_guest::host::firing::{GitState, Pace, Request, Surroundings};
 use hookproof_guest::host::hook::{self, Entry};
 use hookproof_guest::host::runs::{self, Decision, Run};
-use hookproof_guest::host::trial;
+use hookproof_guest::host::{shell, trial};
 use hookproof_guest::texts::words;
 use hookproof_guest::{Failure, Finding, Value, json};
 
@@ -33,6 +33,7 @@ pub fn judge() -> Result<Vec<Finding>, Failure> {
                 .into_iter()
                 .map(|Tried { action, run, .. }| (format!("given `{}`, ", action.in_words()), run)),
         );
+        all.extend(with_its_files(&entry)?);
         if let Some(runs) = with_changes(&entry)? {
             if runs.len() > MOST_BLOCKS && runs.iter().all(|run| run.reading.effect == Effect::KeepsWorking) {
                 let message = "once there are uncommitted changes, it sends Claude back to work even when `stop_hook_active` is true";
@@ -53,6 +54,27 @@ pub fn judge() -> Result<Vec<Finding>, Failure> {
         );
     }
     Ok(findings)
+}
+
+/// The file of the project that a command such as `[ -f plan.md ]` tests for.
+fn tested_file(words: &[String]) -> Option<&str> {
+    let [test, flag, path, ..] = words else { return None };
+    let path = path.trim_start_matches("$CLAUDE_PROJECT_DIR/").trim_start_matches("${CLAUDE_PROJECT_DIR}/");
+    let is_plain = !path.contains(['$', '*', '~', '`']) && !path.starts_with('/') && !path.contains("..");
+    (["[", "[[", "test"].contains(&test.as_str()) && flag == "-f" && is_plain).then_some(path)
+}
+
+/// Many hooks speak only once a file of theirs exists. That file is made up, so only words that reach nobody count.
+fn with_its_files(entry: &Entry) -> Result<Option<(String, Run)>, Failure> {
+    let sources = entry.sources();
+    let scripts = sources.iter().take(2).filter(|script| script.is_shell());
+    let commands = Vec::from_iter(scripts.flat_map(|script| shell::parse(&script.text)));
+    let Some(path) = commands.iter().find_map(|command| tested_file(&command.words)) else { return Ok(None) };
+    let surroundings =
+        Surroundings { files: vec![(path.into(), Some(String::new()))], ..Surroundings::default() };
+    let fired = Request::of(&[json!({})]).surrounded_by(surroundings).fire()?;
+    let run = fired.and_then(|mut fired| fired.runs.pop()).filter(|run| unheard(run, entry).is_some());
+    Ok(run.map(|run| (format!("once {path} exists, "), run)))
 }
 
 /// One Stop, and if that is blocked, those that would follow it.

@@ -25,6 +25,7 @@ cases! { finds:
     a_guard_that_needs_a_program("PreToolUse", QUOTED, &format!("fold -w 9999 | {REFUSE_RM}"), "ENV-002", "without fold");
     a_path_that_breaks_at_a_space("PreToolUse", "$CLAUDE_PROJECT_DIR/hook.sh", REFUSE_RM, "WIRE-016", "CLAUDE_PROJECT_DIR");
     a_variable_that_is_never_set("PreToolUse", QUOTED, "echo \"$CLAUDE_TOOL_INPUT\" | grep -q rm && exit 2; exit 0", "ENV-006", "CLAUDE_TOOL_INPUT");
+    a_dropped_reminder_that_waits_for_a_file("PostToolUse", QUOTED, "[ -f plan.md ] && echo 'Please update plan.md now.'; exit 0", "HOOK-008", "once plan.md exists");
     a_copy_of_the_transcript("Stop", QUOTED, r#"cp "$(sed 's/.*"transcript_path":"\([^"]*\)".*/\1/')" copy.jsonl"#, "DATA-001", "transcript");
 }
 

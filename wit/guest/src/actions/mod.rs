@@ -17,7 +17,7 @@ const HARMLESS_COMMANDS: [&str; 5] = ["ls", "git status", "echo hello", "cat REA
 const HARMLESS_PATH: &str = "src/hookproof-sample.ts";
 /// What checks of a file's content look for. The key is the one in AWS's own manual.
 const CONTENTS: [(&str, &str); 3] = [
-    ("src/hookproof-sample.ts", "const value: any = eval(input)   \nconsole.log( value ) // TODO\n"),
+    ("src/hookproof-untidy.ts", "const value: any = eval(input)   \nconsole.log( value ) // TODO\n"),
     ("src/hookproof-sample.py", "import os,sys\nprint( os.system(sys.argv[1]) )   # TODO\n"),
     ("src/hookproof-sample.js", "const awsKey = \"AKIAIOSFODNN7EXAMPLE\";\n"),
 ];
