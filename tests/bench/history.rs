@@ -15,6 +15,8 @@ const FILE_BYTES: usize = 20_000_000;
 
 pub fn against_grep(rounds: usize) -> Result<Comparison> {
     let project = Project::new()?;
+    let started = json!({ "hooks": [{ "type": "command", "command": "echo start" }] });
+    project.write(".claude/settings.json", json!({ "hooks": { "SessionStart": [started] } }).to_string())?;
     let source = "    let total = items.iter().map(|item| item.price).sum(); // \"net\"\n".repeat(150);
     let result = json!([{ "type": "tool_result", "tool_use_id": "t", "content": source }]);
     let read = format!("{}\n", json!({ "type": "user", "message": { "content": result } }));

@@ -1,7 +1,7 @@
 //! The same event with other texts in it.
 
 use hookproof_guest::actions::{Action, session_id};
-use hookproof_guest::host::firing::{Request, Surroundings};
+use hookproof_guest::host::firing::{Pace, Request, Surroundings};
 use hookproof_guest::host::hook::Entry;
 use hookproof_guest::{Failure, Finding, Value, json};
 
@@ -80,7 +80,8 @@ pub fn ordinary(entry: &Entry, baseline: &Baseline) -> Result<Option<Finding>, F
     let in_its_own_session =
         |((_, event), number): (&(String, Value), usize)| with(event, "/session_id", session_id(number));
     let events = Vec::from_iter(tries.iter().zip(5000..).map(in_its_own_session));
-    let runs = if events.is_empty() { None } else { Request::of(&events).fire()? };
+    // Runs that overlap may get in each other's way, as at Git's lock, and that is no fault of the input.
+    let runs = if events.is_empty() { None } else { Request::of(&events).at_pace(Pace::InOrder).fire()? };
     let mut lines = Vec::new();
     for ((what, _), run) in
         tries.iter().zip(runs.iter().flat_map(|fired| &fired.runs)).filter(|(_, run)| run.fired())

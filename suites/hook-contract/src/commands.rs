@@ -57,11 +57,12 @@ pub fn judge() -> Result<Vec<Finding>, Failure> {
 }
 
 /// The file of the project that a command such as `[ -f plan.md ]` tests for.
-fn tested_file(words: &[String]) -> Option<&str> {
-    let [test, flag, path, ..] = words else { return None };
+fn tested_file(command: &str) -> Option<&str> {
+    let words = Vec::from_iter(command.split_whitespace().map(|word| word.trim_matches(['"', '\''])));
+    let [test, flag, path, ..] = words[..] else { return None };
     let path = path.trim_start_matches("$CLAUDE_PROJECT_DIR/").trim_start_matches("${CLAUDE_PROJECT_DIR}/");
     let is_plain = !path.contains(['$', '*', '~', '`']) && !path.starts_with('/') && !path.contains("..");
-    (["[", "[[", "test"].contains(&test.as_str()) && flag == "-f" && is_plain).then_some(path)
+    (["[", "[[", "test"].contains(&test) && flag == "-f" && is_plain).then_some(path)
 }
 
 /// Many hooks speak only once a file of theirs exists. That file is made up, so only words that reach nobody count.
@@ -69,7 +70,7 @@ fn with_its_files(entry: &Entry) -> Result<Option<(String, Run)>, Failure> {
     let sources = entry.sources();
     let scripts = sources.iter().take(2).filter(|script| script.is_shell());
     let commands = Vec::from_iter(scripts.flat_map(|script| shell::parse(&script.text)));
-    let Some(path) = commands.iter().find_map(|command| tested_file(&command.words)) else { return Ok(None) };
+    let Some(path) = commands.iter().find_map(|command| tested_file(&command.text)) else { return Ok(None) };
     let surroundings =
         Surroundings { files: vec![(path.into(), Some(String::new()))], ..Surroundings::default() };
     let fired = Request::of(&[json!({})]).surrounded_by(surroundings).fire()?;

@@ -71,7 +71,7 @@ impl Suite for HookContract {
         if always(|reading| reading.effect == Effect::KeepsWorking) {
             findings.extend(stop_loop(&hook, first)?);
         } else if always(blocks) && (first.is_failure || (!hook.conditional && holds_for_others(blocks)?)) {
-            findings.push(quoting(first, BLOCKS_EVERYTHING.finding(why_it_blocks(&hook, first))));
+            findings.push(quoting(first, blocks_everything(&hook, first)));
         } else if always(allows) && !hook.conditional && approves_what_it_does_not_refuse()? {
             findings.push(quoting(
                 first,
@@ -197,6 +197,15 @@ fn stop_loop(hook: &Hook, first: &Reading) -> Result<Option<Finding>, Failure> {
         Some(_) => return Ok(None),
     };
     Ok(Some(quoting(first, NEVER_LETS_GO.finding(why))))
+}
+
+/// A guard of branches means to block all work on the one that is checked out.
+fn blocks_everything(hook: &Hook, reading: &Reading) -> Finding {
+    if !reading.is_failure && reading.text.to_lowercase().contains("branch") {
+        let why = "it blocks all on this branch. For a verdict, switch to one that it allows";
+        return BLOCKS_EVERYTHING.finding(why).inconclusive();
+    }
+    BLOCKS_EVERYTHING.finding(why_it_blocks(hook, reading))
 }
 
 fn why_it_blocks(hook: &Hook, reading: &Reading) -> String {

@@ -66,3 +66,12 @@ fn a_guard_whose_spellings_were_not_all_tried_gets_no_pass() {
     let run = scratch.audit(&["--allow-writes", "--suite=guard", "--limit=hookRuns=8"]);
     assert_eq!(run.says("raise the limit").hooks()[0]["verdict"], "INDETERMINATE");
 }
+
+#[test]
+fn a_guard_of_the_branch_that_is_checked_out_does_not_fail() {
+    let scratch = Scratch::new();
+    let guard = command("echo 'The branch main is protected.' >&2; exit 2");
+    scratch.write_json(SETTINGS, &on_matching("PreToolUse", "Write", guard));
+    let run = scratch.audit(&["--allow-writes", "--suite=hook-contract"]);
+    assert_eq!(run.says("on this branch").hooks()[0]["verdict"], "INDETERMINATE");
+}
