@@ -90,7 +90,6 @@ impl Files {
         Ok(last.1.clone())
     }
 
-    #[cfg_attr(not(target_os = "linux"), expect(dead_code, reason = "only the trace asks"))]
     pub fn limits(&self) -> &Limits {
         &self.limits
     }

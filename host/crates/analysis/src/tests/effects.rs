@@ -31,11 +31,26 @@ fn what_the_server_does_at_its_start_is_no_effect() {
     assert_eq!((data_changes(&recorded), observed(&recorded).wrote), (vec![0, 0, 0], false));
 }
 
+/// Six calls, of which the first `saving` write a file and leave its content as it was.
+fn saving_equal_content(saving: usize) -> Recorded {
+    (0..6).fold(Recorded::writer(), |recorded, nth| {
+        let mut recorded = recorded.call_for(Purpose::Measured, reply("ok"));
+        if nth < saving {
+            recorded = recorded.tracing(TraceEvent::Wrote { path: "/p/a".into(), bookkeeping: false });
+        }
+        recorded.snapshot(Moment::AfterCall, Vec::new())
+    })
+}
+
 #[test]
 fn writing_equal_content_is_a_write_and_no_change() {
-    let recorded =
-        Recorded::writer().tracing(TraceEvent::Wrote { path: "/p/a".into(), bookkeeping: false }).quiet();
+    let recorded = saving_equal_content(6);
     assert_eq!((data_changes(&recorded), observed(&recorded).wrote), (vec![0, 0, 0], true));
+}
+
+#[test]
+fn saving_only_on_the_first_call_does_not_show_where_a_writer_keeps_its_data() {
+    assert!(!observed(&saving_equal_content(1)).wrote);
 }
 
 #[test]

@@ -15,7 +15,7 @@ use hookproof_model::Verdict::{Fail, Indeterminate};
 use hookproof_model::json::pointer_to;
 use hookproof_model::report::{CaseReport, Finding};
 use hookproof_model::text::{clip, duration};
-use hookproof_model::{EventOutcome, EventRun, Rule, Schedule, Secrets};
+use hookproof_model::{EventOutcome, EventRun, HookKind, HookRun, Rule, Schedule, Secrets};
 
 pub const WRONG_OUTCOME: Rule = Rule::new(
     "TEST-001",
@@ -178,7 +178,13 @@ fn findings_on(
 ) -> Vec<(&'static str, Finding)> {
     let (TestStep { event, expect, .. }, run) = (step, shown.run);
     let (mut findings, mut doubts) = (Vec::new(), Vec::new());
-    for (hook, reading) in run.runs.iter().zip(readings).filter(|(hook, _)| hook.refusals().is_empty()) {
+    // The trace cannot tell apart the calls that one server serves at once.
+    let was_cut_off = |hook: &HookRun| {
+        let shares_its_trace =
+            |other: &&HookRun| hook.name.kind == HookKind::McpTool && other.target == hook.target;
+        run.runs.iter().filter(shares_its_trace).chain([hook]).any(|run| !run.refusals().is_empty())
+    };
+    for (hook, reading) in run.runs.iter().zip(readings).filter(|(hook, _)| !was_cut_off(hook)) {
         if let Some(how) = checks::failure_of(hook, reading)
             && expect.failed != Some(true)
         {
