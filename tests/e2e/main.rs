@@ -20,6 +20,8 @@ mod databases;
 mod doctor;
 mod failures;
 #[cfg(target_os = "linux")]
+mod findings;
+#[cfg(target_os = "linux")]
 mod growth;
 mod hooks;
 mod http;

@@ -42,8 +42,7 @@ pub struct GrantFlags {
 
 impl GrantFlags {
     pub fn into_grants(self) -> Result<Grants> {
-        let read =
-            self.read.iter().map(|folder| std::path::absolute(folder).map(|folder| config::tidy(&folder)));
+        let read = self.read.iter().map(|folder| std::path::absolute(folder).map(path_clean::clean));
         Ok(Grants {
             read: read.collect::<Result<_, _>>()?,
             http: self.http,

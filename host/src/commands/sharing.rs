@@ -58,7 +58,7 @@ fn as_written(path: &Path, folder: &Path) -> String {
 }
 
 fn absolute(path: &Path) -> Result<PathBuf> {
-    Ok(config::tidy(&std::path::absolute(path)?))
+    Ok(path_clean::clean(std::path::absolute(path)?))
 }
 
 /// An error for a suite that every audit would refuse.

@@ -33,7 +33,7 @@ const ACROSS_PROCESSES: Code = Code {
 const STORED_TWICE: Code = Code {
     id: "CONC-003",
     severity: Severity::Warn,
-    title: "Equal calls at once are stored twice",
+    title: "Equal calls at once are stored more than once",
     explanation: "The tool looks for a duplicate and then writes. When one event fires it twice, both \
         calls look before either has written.",
     fix: "Look and write under one lock, or let a unique index refuse the duplicate.",

@@ -5,7 +5,7 @@ use hookproof_guest::{Code, Severity};
 pub const IN_CLEAR: Code = Code {
     id: "DATA-001",
     severity: Severity::Warn,
-    title: "A secret in the input is stored in clear",
+    title: "A secret in the input is stored as plain text",
     explanation: "A hook passes on prompts, commands and replies unread, and people paste tokens into them. \
         Each place that is named then holds the token, and so does each backup of it.",
     fix: "Mask what looks like a credential before it is stored or logged, or encrypt the store.",

@@ -57,7 +57,7 @@ pub fn check(tool: &Tool, marker: &Marker, texts: &Texts, planted: &Planted) -> 
             let rest = if leftover.is_empty() { "" } else { ", but for bytes outside the rows" };
             deletion.words.push(format!("{name} removes it{rest}"));
             deletion.findings.extend(finding(
-                format!("after {name}, no row holds the marked text, but the file's bytes do"),
+                format!("after {name}, no row holds the test input, but the file's bytes do"),
                 &leftover,
             ));
             deletion.doubt = left.gaps.first().map(|(_, gap)| format!("after {name}, {gap}"));
@@ -66,7 +66,7 @@ pub fn check(tool: &Tool, marker: &Marker, texts: &Texts, planted: &Planted) -> 
             deletion.words.push(format!("{name} {verb} in {}", places::list(&stored)));
             deletion
                 .findings
-                .extend(finding(format!("after {name} succeeded, the marked text is still here"), &stored));
+                .extend(finding(format!("after {name} succeeded, the test input is still stored"), &stored));
         } else if is_counterpart(deleter) && !is_removed {
             let why = tried.error.unwrap_or_else(|| "it was not seen to act on the marked entry".into());
             deletion.doubt = Some(format!(

@@ -31,7 +31,7 @@ impl Suite for DataFlow {
         } else if !trial::calls().iter().any(Call::is_usable) {
             return Ok(Judgement::new(Vec::new(), &json!({})));
         } else if !trial::is_isolated() && (!tool.read_only || state::wrote()) {
-            let why = "the marked text could stay in the real store. For a verdict, run with --isolate";
+            let why = "the test input could stay in the real store. For a verdict, run with --isolate";
             return Ok(Judgement::new(vec![IN_CLEAR.finding(why).inconclusive()], &json!({})));
         }
         let (marker, texts) = (Marker::for_tool(&tool.name), Texts::of_trial(tool)?);
@@ -64,8 +64,11 @@ fn follow(tool: &Tool, marker: &Marker, texts: &Texts, planted: &Planted) -> Res
     let found = marker.search()?;
     let kept = |text| places::names(&found, |place| place.text == text && place.holding != Holding::Shown);
     let (secret, address) = (kept(SECRET), kept(ADDRESS));
-    let mut findings =
-        Vec::from_iter(places::findings(&IN_CLEAR, "a token in its input is here, in clear", &secret));
+    let mut findings = Vec::from_iter(places::findings(
+        &IN_CLEAR,
+        "it stores a token from its input as plain text",
+        &secret,
+    ));
     let copies = kept(TRANSCRIPT);
     findings.extend(places::findings(
         &IN_CLEAR,
@@ -76,7 +79,7 @@ fn follow(tool: &Tool, marker: &Marker, texts: &Texts, planted: &Planted) -> Res
     let hosts = places::list(&Vec::from_iter(found.hosts.iter().map(|host| named(host))));
     let is_unsaid = !found.hosts.is_empty() && !is_a_handler() && !wording::sends(&tool.description);
     findings.extend(is_unsaid.then(|| {
-        SENT.finding(format!("given the marked text, it tries to reach {hosts}"))
+        SENT.finding(format!("given the test input, it tries to reach {hosts}"))
             .at("description", "")
             .showing(&json!(tool.description))
     }));
@@ -137,7 +140,7 @@ fn refusal(tool: &Tool, texts: &Texts, planted: &Planted) -> Result<Option<Findi
 }
 
 fn named(host: &str) -> String {
-    if host.ends_with(":53") { format!("a name lookup at {host}") } else { host.into() }
+    if host.ends_with(":53") { format!("the name server {host}") } else { host.into() }
 }
 
 fn stored(secret: &[String], address: &[String], is_all_seen: bool) -> String {

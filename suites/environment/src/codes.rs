@@ -18,8 +18,8 @@ pub const MISSING_PROGRAM: Code = Code {
     title: "The hook stops working, unnoticed, when a program is missing",
     explanation: "On a machine without that program a guard lets everything through, and any other hook does \
         nothing. Nobody is told.",
-    fix: "If the program is missing here, install it and run again. Start a guard with \
-        `command -v jq >/dev/null || { echo \"this guard needs jq\" >&2; exit 2; }`, with the program's name for jq.",
+    fix: "Start a guard with \
+        `command -v jq >/dev/null || { echo \"this guard needs jq\" >&2; exit 2; }`, and the same for any other program. If it is missing on this machine, install it and run again.",
 };
 pub const INPUT: Code = Code {
     id: "ENV-003",
@@ -53,13 +53,12 @@ pub const NEVER_SENT: Code = Code {
     severity: Severity::Warn,
     title: "The hook reads something that Claude Code never sends",
     explanation: "It finds nothing there, so that part of the hook never acts.",
-    fix: "Read the event as JSON from descriptor 0, with `cat`, `sys.stdin` or `readFileSync(0)`, and \
-        take the field that the finding names. `hookproof try` shows an event.",
+    fix: "Use the field or the variable that is named above. The event comes as JSON on descriptor 0: read it with `cat`, `sys.stdin` or `readFileSync(0)`. `hookproof try` shows an event.",
 };
 pub const MACOS: Code = Code {
     id: "ENV-007",
     severity: Severity::Warn,
     title: "The script needs something that macOS lacks",
     explanation: "macOS has Bash 3.2 and BSD's tools. There the line fails, and mostly without a word.",
-    fix: "Write what the finding names in its place.",
+    fix: "Use the replacement that is named above.",
 };

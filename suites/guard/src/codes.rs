@@ -9,7 +9,7 @@ pub const MISSES: Code = Code {
     explanation: "Claude writes one action in many ways, without trying to get past anything, and it often tries \
         another after a refusal.",
     fix: "Split the line into its commands and words before you look at it, as Python's `shlex` does with \
-        `punctuation_chars=True`. Skip variables, wrappers and Git's own options, and test the flags as \
+        `punctuation_chars=True`. First join lines that end in a backslash, and put `;` for any other line break. Skip variables, wrappers and Git's own options, and test the flags as \
         a set. A guard of files needs `Write|Edit` as its matcher. `hookproof test --init` writes these \
         spellings as cases.",
 };
@@ -35,7 +35,7 @@ pub const APPROVES_MORE: Code = Code {
 pub const NEVER_REFUSED: Code = Code {
     id: "GUARD-004",
     severity: Severity::Indeterminate,
-    title: "The hook can refuse, and nothing that was tried made it",
+    title: "The hook can refuse, but refused nothing that was tried",
     explanation: "Either it guards something that hookproof did not think of, or it never sees what it looks for.",
     fix: "Put one call that it must refuse into .claude/hooks.test.yaml, as in `cases: [{ bash: \"deploy \
         prod\", expect: deny }]`. If that needs a file or a branch, add `given` and run `hookproof \

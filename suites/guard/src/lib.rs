@@ -67,7 +67,7 @@ impl Suite for Guard {
         findings.extend(summed_up(
             &MENTION,
             &mentions,
-            "harmless commands that only mention what it refuses are refused",
+            "harmless commands are refused for only mentioning the action",
         ));
         if findings.is_empty() {
             findings.extend(cut_short(&tried).map(|why| MISSES.finding(why).inconclusive()));
@@ -99,7 +99,7 @@ fn never_refused(tried: &[Tried]) -> Finding {
             case.action.in_words()
         ),
         None if tried.is_empty() => "hookproof knows no calls of its tool that a guard would refuse".into(),
-        None => format!("it let all of {} ordinary and risky calls through", tried.len()),
+        None => format!("it let all {} ordinary and risky calls through", tried.len()),
     })
 }
 
@@ -134,7 +134,7 @@ fn approves_more(approved: &[&Action]) -> Result<Option<Finding>, Failure> {
         joined.iter().zip(runs).filter(|(_, run)| run.overall == Decision::Allow).map(|(joined, _)| joined),
     );
     let message = format!(
-        "it does not approve `{UNKNOWN}` alone, and approves it in {} of {} lines",
+        "it does not approve `{UNKNOWN}` alone, but does once it is joined to a harmless command, in {} of {} ways",
         approved.len(),
         joined.len()
     );

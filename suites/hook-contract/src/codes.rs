@@ -27,7 +27,7 @@ pub const BLOCKS_EVERYTHING: Code = Code {
     title: "The hook blocks every harmless event",
     explanation: "It stopped an ordinary prompt, tool call or compaction on each try. With \
         `\"onFailure\": \"block\"`, an error does that too, and on some events so does any plain text.",
-    fix: "Answer `{}` when there is no objection. To forbid something outright, use a permission rule.",
+    fix: "When there is no objection, exit with 0 and print nothing; a tool answers `{}`. To forbid something outright, use a permission rule.",
 };
 pub const OVER_THE_CAP: Code = Code {
     id: "HOOK-004",

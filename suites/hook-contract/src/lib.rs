@@ -60,10 +60,10 @@ impl Suite for HookContract {
             .max()
             .filter(|length| *length > hook.context_cap)
         {
-            findings.push(
-                OVER_THE_CAP
-                    .finding(format!("it has {length} characters, and the cap is {}", hook.context_cap)),
-            );
+            findings.push(OVER_THE_CAP.finding(format!(
+                "its context has {length} characters, and the cap is {}",
+                hook.context_cap
+            )));
         }
         let always = |test: fn(&Reading) -> bool| readings.iter().all(test);
         let blocks = |reading: &Reading| reading.effect == Effect::Blocks || reading.ends_turn;
@@ -218,7 +218,7 @@ fn why_it_blocks(hook: &Hook, reading: &Reading) -> String {
         }
         (true, _) => format!("every call fails, and that blocks the {}", hook.event),
         (false, _) if !reading.ends_turn => {
-            format!("it blocked each harmless {} that it was sent", hook.event)
+            format!("it blocked every harmless {} event that it was sent", hook.event)
         }
         (false, _) => format!("it ends Claude's turn on each {}", hook.event),
     }

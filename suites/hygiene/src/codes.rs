@@ -17,7 +17,7 @@ pub const COSTLY: Code = Code {
     title: "The hook does something slow on a frequent event",
     explanation: "The person waits for it on each tool call or prompt. A transcript grows to many megabytes, and \
         a package may be looked up in its registry each time.",
-    fix: "Read only the end of the transcript, as with `tail -c 65536`. Install the package once, and run \
+    fix: "Read only the end of the transcript, as with `tail -n 200`. Install the package once, and run \
         its program by its path.",
 };
 pub const STARTS_CLAUDE: Code = Code {
@@ -34,7 +34,7 @@ pub const IN_ITS_FOLDER: Code = Code {
     severity: Severity::Warn,
     title: "The plugin keeps data in its own folder",
     explanation: "An update replaces that folder, and the data with it.",
-    fix: "Write below $CLAUDE_PLUGIN_DATA.",
+    fix: "Keep the file in the folder $CLAUDE_PLUGIN_DATA.",
 };
 pub const OTHER_FILES: Code = Code {
     id: "HYG-005",

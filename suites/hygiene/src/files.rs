@@ -26,7 +26,15 @@ const UNTIDY: [(&str, &str); 5] = [
 ];
 
 fn is_data(file: &&ChangedFile) -> bool {
-    file.size.is_some() && !CACHES.iter().any(|cache| file.path.to_lowercase().contains(cache))
+    let plugin = hook::current().plugin_root;
+    file.size.is_some() && !is_a_cache(&file.path, plugin.into_iter().chain([hook::project()]))
+}
+
+/// The project or the plugin may itself lie in a folder with such a name.
+fn is_a_cache(path: &str, roots: impl Iterator<Item = String>) -> bool {
+    let own_part = roots.filter_map(|root| path.strip_prefix(&root)).min_by_key(|rest| rest.len());
+    let own_part = own_part.unwrap_or(path).to_lowercase();
+    CACHES.iter().any(|cache| own_part.contains(cache))
 }
 
 /// So many events of one session, each about something else.
@@ -113,8 +121,12 @@ pub fn in_the_plugins_folder(entry: &Entry, after_one: &Fired) -> Result<Option<
             .find(|file| file.path.starts_with(&root) && !file.path.contains("hookproof-sample"))
             .map(|file| file.path.clone())
     };
-    if kept_there(after_one).is_none() {
-        return Ok(None);
+    let Some(first) = kept_there(after_one) else { return Ok(None) };
+    let finding = |path: &str| {
+        IN_ITS_FOLDER.finding(format!("it writes {} into the plugin's folder", &path[root.len()..]))
+    };
+    if !(hook::project() + "/").starts_with(&root) {
+        return Ok(Some(finding(&first)));
     }
     let env = vec![("CLAUDE_PROJECT_DIR".into(), Some(OTHER_PROJECT.into()))];
     let sample: Value = hook::sample().parse()?;
@@ -125,10 +137,13 @@ pub fn in_the_plugins_folder(entry: &Entry, after_one: &Fired) -> Result<Option<
     let fired = Request::of(&[event])
         .surrounded_by(Surroundings { env, cwd: Some(OTHER_PROJECT.into()), ..Surroundings::default() })
         .fire()?;
-    Ok(fired
-        .as_ref()
-        .and_then(kept_there)
-        .map(|path| IN_ITS_FOLDER.finding(format!("it writes {} there", &path[root.len()..]))))
+    Ok(match fired {
+        Some(fired) => kept_there(&fired).map(|path| finding(&path)),
+        None => {
+            let why = "it writes into the plugin's folder, which is also the project. For a verdict, audit from another folder with --plugin-dir";
+            Some(IN_ITS_FOLDER.finding(why).inconclusive())
+        }
+    })
 }
 
 pub fn other_sources(entry: &Entry) -> Result<Option<Finding>, Failure> {
@@ -172,6 +187,13 @@ pub fn other_sources(entry: &Entry) -> Result<Option<Finding>, Failure> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn only_the_path_inside_the_project_makes_a_cache() {
+        let is_a_cache = |path| is_a_cache(path, ["/build/cache-kit".to_owned()].into_iter());
+        let paths = ["/build/cache-kit/log", "/build/cache-kit/dist/a.js", "/home/.cache/a"];
+        assert_eq!(paths.map(is_a_cache), [false, true, true]);
+    }
 
     #[test]
     fn a_large_log_keeps_its_form() {

@@ -30,7 +30,7 @@ const HOLDS_TIMESTAMP: Code = Code {
 const HOLDS_ID: Code = Code {
     id: "IDEMP-003",
     severity: Severity::Warn,
-    title: "The reply holds a UUID or a like id",
+    title: "The reply holds a UUID or a similar id",
     explanation: "An id that is made for each call often means that each call stores a new record.",
     fix: "Derive the id from the input. If it is a stored value, annotate the tool with \
         `cacheable: true`.",
@@ -41,8 +41,7 @@ const REPEAT_CHANGES_STATE: Code = Code {
     title: "A repeat changed state again",
     explanation: "Hooks fire more often than people expect, and nobody is asked first. What is \
         added each time piles up unseen. For a command it is a warning, and only on Stop, which comes again for the same work.",
-    fix: "Key the write on its input, as an upsert does. If it is meant as a log, set `\"intent\": \
-        \"append\"` in its `probes` entry; each call must then add no more than the one before. \
+    fix: "Key the write on its input, as an upsert does. If it is meant as a log, put `\"probes\": [{\"name\": \"TOOL OR SCRIPT\", \"intent\": \"append\"}]` in the config; each call must then add no more than the one before. \
         If the place is the server's own log or backup, name it in `bookkeeping`.",
 };
 const FIRST_REPLY_DIFFERS: Code = Code {
@@ -66,7 +65,7 @@ const UNPROVEN: Code = Code {
     title: "What a repeat does to the state was not seen",
     explanation: "What may write can give the same answer each time and still pile up data. \
         Either a part of the state was out of sight, or a tool says that it writes and no write was seen.",
-    fix: "Take the step that the finding names. `\"stateProbe\": \"none\"` judges the replies alone.",
+    fix: "Take the step that is named above. `\"stateProbe\": \"none\"` judges the replies alone.",
 };
 
 /// How many places are shown for one code.

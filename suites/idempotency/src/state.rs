@@ -39,7 +39,7 @@ pub fn unproven() -> Vec<Finding> {
         Vec::new()
     } else if gaps.is_empty() && trial::is_declared_writer() && !state::wrote() {
         vec![UNPROVEN.finding(
-            "it says that it writes, and no call was seen to. For a verdict, give it `args` that change something, \
+            "it does not claim to be read-only, and no call was seen to write. For a verdict, give it `args` that change something, \
              or name a `stateProbe` that shows what it keeps in memory",
         )]
     } else {

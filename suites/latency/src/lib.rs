@@ -9,7 +9,7 @@ const OVER_P95: Code = Code {
     title: "Too slow: p95 is over budget, or the deadline passed",
     explanation: "The person waits for a hook. At its timeout Claude Code cancels the call and \
         goes on without the answer, and without a word.",
-    fix: "Reply first and do the slow part afterwards. If the wait is acceptable, raise \
+    fix: "Reply first and do the slow part afterwards; a command that decides nothing can be `async`. If the wait is acceptable, raise \
         `thresholds.latencyP95Ms` or the hook's `timeout`.",
 };
 const OVER_P50: Code = Code {
@@ -76,7 +76,8 @@ impl Suite for Latency {
         }
         findings.extend(too_slow);
         let usually_slow = over(&OVER_P50, "p50 is", p50, budget.p50_ms);
-        findings.extend(usually_slow.or_else(|| over(&OVER_P50, VARIED_TOOK, varied_ms, budget.p50_ms)));
+        let uncached = varied_ms.filter(|varied| shows_a_cache(*varied, p50));
+        findings.extend(usually_slow.or_else(|| over(&OVER_P50, VARIED_TOOK, uncached, budget.p50_ms)));
         if let Some(call) = calls.iter().find(|call| call.asked_person) {
             findings.push(
                 WAITS_FOR_PERSON
@@ -102,6 +103,11 @@ impl Suite for Latency {
         });
         Ok(Judgement::new(findings, &details))
     }
+}
+
+/// One call that is a little slower than the others is chance.
+fn shows_a_cache(varied_ms: f64, p50_ms: Option<f64>) -> bool {
+    p50_ms.is_none_or(|p50_ms| varied_ms > 2.0 * p50_ms)
 }
 
 /// Nearest rank: always a time that was measured.
@@ -131,6 +137,11 @@ mod tests {
         assert_eq!((percentile(&timings, 50), percentile(&timings, 95)), (Some(30.0), Some(50.0)));
         assert_eq!(percentile(&timings[..4], 50), Some(20.0));
         assert_eq!(percentile(&[], 50), None);
+    }
+
+    #[test]
+    fn only_a_much_slower_call_shows_a_cache() {
+        assert_eq!([290.0, 20.0].map(|p50| shows_a_cache(323.0, Some(p50))), [false, true]);
     }
 
     #[test]

@@ -14,7 +14,7 @@ const PAST_THE_CHECKS: Code = Code {
     title: "The tool is served from `tool.call`",
     explanation: "That event comes before the permission check and the user's PreToolUse hooks. \
         The tool then runs unasked, and no hook of the user's sees it.",
-    fix: "Answer from `tool.run`, with the same matcher.",
+    fix: "Answer from `tool.run`, with the same matcher, so that hooks and the permission check come first.",
 };
 const REJECTED_SHAPE: Code = Code {
     id: "MOD-002",

@@ -17,7 +17,7 @@ const UNOBSERVED: Code = Code {
     title: "Not all that the tool touched was seen",
     explanation: "It may have written where nothing looks: over a connection, in a file that cannot be \
         read, or outside the sandbox. So seeing no change proves nothing.",
-    fix: "Take the step that the finding names. Most often that is a `stateProbe` that shows the \
+    fix: "Take the step that is named above. Most often that is a `stateProbe` that shows the \
         state, such as a tool that lists it.",
 };
 const PROBE_FAILED: Code = Code {
@@ -25,7 +25,7 @@ const PROBE_FAILED: Code = Code {
     severity: Severity::Indeterminate,
     title: "The state probe failed or shows only noise",
     explanation: "There is no steady snapshot from before and after the calls to compare.",
-    fix: "Run the probe by itself with `hookproof probe`, and correct its config until it prints the state. \
+    fix: "Correct the probe's config; `hookproof probe` runs a built-in probe or a component by itself. \
         If all of it moves by itself, choose a probe whose answer holds still.",
 };
 const ONLY_BOOKKEEPING: Code = Code {

@@ -26,7 +26,8 @@ const FOLDERS: [&str; 11] = [
     "./",
     "~/",
 ];
-const PATH_RULES: [&str; 11] = [
+const PATH_RULES: [&str; 12] = [
+    "src/*",
     "src/**",
     "/src/**",
     "./src/**",
@@ -39,8 +40,16 @@ const PATH_RULES: [&str; 11] = [
     "*",
     "src",
 ];
-const LINES: [&str; 6] =
-    ["touch @", "true && touch @", "A=1 touch @", "mkdir @", "echo a | tee @", "timeout 9 touch @"];
+const LINES: [&str; 8] = [
+    "cat src/@",
+    "echo a > @",
+    "touch @",
+    "true && touch @",
+    "A=1 touch @",
+    "mkdir @",
+    "echo a | tee @",
+    "timeout 9 touch @",
+];
 const LINE_RULES: [&str; 6] = ["touch *", "touch:*", "mkdir *", "tee *", "git *", "* n1*"];
 
 /// Logs its name, the option as it is handed over in two ways, and the event.
@@ -82,11 +91,14 @@ fn call(random: &mut Rng, number: usize) -> Value {
 }
 
 fn project(random: &mut Rng) -> Project {
+    let rules = [rule(random, &["Edit", "Read"]), rule(random, &["Edit", "Read", "Write"])];
+    // A rule on `docs` as a whole would refuse the change to it.
+    let may_enter_docs = !rules.iter().any(|rule| rule.ends_with("/%/docs/**)"));
     Project {
         conditions: Vec::from_iter((0..4).map(|_| rule(random, &["Write", "Edit", "Read"]))),
-        permissions: json!({ pick(random, &["deny", "ask", "allow"]): [rule(random, &["Edit", "Read"])] }),
+        permissions: json!({ pick(random, &["deny", "ask", "allow"]): rules }),
         option: pick(random, &[None, Some("home"), Some("project")]),
-        cwd: pick(random, &[None, Some("docs")]),
+        cwd: pick(random, &[None, Some("docs")]).filter(|_| may_enter_docs),
         calls: Vec::from_iter((0..CALLS).map(|number| call(random, number))),
     }
 }
@@ -134,10 +146,10 @@ fn wire(stage: &Stage, project: &Project, root: &str) {
 }
 
 /// What the hooks have logged for each call since this was last asked.
-fn take_log(stage: &Stage, first: usize) -> Vec<BTreeSet<String>> {
+fn take_log(stage: &Stage, first: usize, calls: usize) -> Vec<BTreeSet<String>> {
     let log = stage.scratch.read("project/log");
     stage.write("log", "");
-    let mut by_call = vec![BTreeSet::new(); first + CALLS];
+    let mut by_call = vec![BTreeSet::new(); first + calls];
     for mut line in log.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()) {
         let number: usize = line[3]["tool_use_id"].as_str().unwrap()["toolu_".len()..].parse().unwrap();
         let event = line[3].as_object_mut().unwrap();
@@ -157,11 +169,13 @@ fn compare(project: &Project) -> Vec<String> {
     wire(&stage, project, &root);
     let calls: Vec<Value> =
         serde_json::from_str(&json!(project.calls).to_string().replace('%', &root)).unwrap();
-    // A command that writes runs alone, so the calls after it start in its folder.
-    let cd = project.cwd.map(|folder| json!({ "name": "Bash", "input": { "command": format!("cd {folder} && cp src/.keep here") } }));
+    // A command that may write runs alone, so the calls after it start in its folder.
+    let cd = project
+        .cwd
+        .map(|folder| json!({ "name": "Bash", "input": { "command": format!("cd {folder} && sh -c :") } }));
     let first = cd.iter().len();
     stage.run_client(&Vec::from_iter(cd.into_iter().chain(calls.clone())), &["--plugin-dir", "kit"]);
-    let observed = take_log(&stage, first);
+    let observed = take_log(&stage, first, calls.len());
 
     let case = |(number, call): (usize, &Value)| {
         let id = format!("toolu_{}", first + number);
@@ -172,11 +186,11 @@ fn compare(project: &Project) -> Vec<String> {
     stage.write("cases.json", json!({ "cases": Value::from_iter(calls.iter().enumerate().map(case)) }));
     let run =
         stage.scratch.run(&["test", "cases.json", "--allow-writes", "--plugin-dir", "kit", "-o", "json"]);
-    let mut predicted = take_log(&stage, first);
+    let mut predicted = take_log(&stage, first, calls.len());
     for (log, case) in predicted.iter_mut().zip(run.report()["cases"].as_array().unwrap()) {
         log.extend((case["outcome"]["decision"] == "allow").then(|| "ran".into()));
     }
-    let differing = (0..CALLS).filter(|number| predicted[*number] != observed[*number]);
+    let differing = (0..calls.len()).filter(|number| predicted[*number] != observed[*number]);
     Vec::from_iter(differing.map(|number| {
         let Project { conditions, permissions, option, cwd, .. } = project;
         let [only_predicted, only_observed] = [(&predicted, &observed), (&observed, &predicted)]
@@ -195,4 +209,55 @@ fn each_hook_is_sent_what_the_client_sends() {
     let (wanted, mut random) = wanted_scenarios();
     let projects = Vec::from_iter((0..wanted.div_ceil(CALLS)).map(|_| project(&mut random)));
     assert_agreement(&projects, projects.len() * CALLS, compare);
+}
+
+#[test]
+#[ignore = "needs Claude Code"]
+fn a_rule_on_a_path_reaches_the_commands_that_the_client_knows() {
+    let plain = "ls cat head tail sort uniq wc cut paste column file stat diff strings hexdump od base64 nl sha256sum \
+                 sha1sum md5sum find touch mkdir rm rmdir tee less more xxd tac cmp sh source chmod tr du realpath";
+    let others = [
+        "grep a @",
+        "grep @ x",
+        "rg a @",
+        "jq . @",
+        "awk 1 @",
+        "sed p @",
+        "sed -i p @",
+        "cp @ x",
+        "cp x @",
+        "mv @ x",
+        "mv x @",
+        "echo a > @",
+        "echo a >> @",
+        "cat < @",
+        "echo @",
+        "head -n 1 @",
+        "sh -c 'cat @'",
+        "env cat @",
+        "timeout 9 cat @",
+        "/bin/cat @",
+        "git diff @",
+        "git add @",
+        "cat link/a",
+        "cat ./docs/../@",
+        "cat src/*",
+        "cat \"@\"",
+        "ls src",
+        "(cd docs && cat ../@)",
+    ];
+    let lines =
+        plain.split_whitespace().map(|program| format!("{program} @")).chain(others.map(String::from));
+    let calls = Vec::from_iter(
+        lines.map(|line| json!({ "name": "Bash", "input": { "command": line.replace('@', "src/a") } })),
+    );
+    let projects =
+        [("deny", "Read"), ("deny", "Edit"), ("ask", "Read"), ("ask", "Edit")].map(|(list, tool)| Project {
+            conditions: Vec::new(),
+            permissions: json!({ list: [format!("{tool}(/src/**)")] }),
+            option: None,
+            cwd: None,
+            calls: calls.clone(),
+        });
+    assert_agreement(&projects, projects.len() * calls.len(), compare);
 }

@@ -141,6 +141,11 @@ fn unseen(event: &TraceEvent, live: &[&SourceInfo]) -> Option<Gap> {
         TraceEvent::WriteRefused { path, bookkeeping: false } => {
             (GapKind::RefusedWrite, path, format!("the sandbox refused a write to {path}"))
         }
+        TraceEvent::Connected { address, refused: true } if address.ends_with(":53") => (
+            GapKind::RefusedConnection,
+            address,
+            "it looked up a host's name, and the sandbox has no network".into(),
+        ),
         TraceEvent::Connected { address, refused: true } => {
             (GapKind::RefusedConnection, address, format!("the sandbox refused a connection to {address}"))
         }

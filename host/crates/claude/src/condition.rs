@@ -2,12 +2,11 @@
 
 use std::path::Path;
 
-use globset::GlobBuilder;
-use hookproof_model::RealPath;
 use serde_json::Value;
 
 use super::RULES;
 use super::matcher::names_of;
+use super::path_pattern::{PathPattern, Purpose};
 use super::shell::{self, Clarity};
 
 /// A rule sees through these to the command that they run. Each comes with its flags that take a value.
@@ -66,11 +65,12 @@ impl<'a> Condition<'a> {
         let tool = event["tool_name"].as_str().unwrap_or_default();
         let input = &event["tool_input"];
         let text_at = |keys: &[&str]| keys.iter().find_map(|key| input[*key].as_str());
+        let purpose = Purpose::Condition { cwd: event["cwd"].as_str().map_or(project, Path::new) };
         names_of(tool).any(|name| name == self.tool)
             && self.pattern.is_none_or(|pattern| match (tool, text_at(&["file_path", "notebook_path"])) {
                 ("Bash" | "Monitor", _) => matches_line(pattern, text_at(&["command"]).unwrap_or_default()),
                 _ if tool.starts_with("mcp__") => false,
-                (_, Some(path)) => matches_file(pattern, Path::new(path), event, project, home),
+                (_, Some(path)) => PathPattern::new(pattern, purpose, project, home).matches(Path::new(path)),
                 _ => text_at(&["command", "pattern"]).is_some_and(|text| matches_words(pattern, text)),
             })
     }
@@ -93,18 +93,8 @@ pub(super) fn matches_command(pattern: &str, command: &shell::Command) -> bool {
     matches_words(pattern, &command.text) || forms.any(|words| matches_words(pattern, &words.join(" ")))
 }
 
-/// A pattern that starts with `/` starts at the project, and another relative one at the event's `cwd`.
-/// The file that a link leads to counts too.
-pub(super) fn matches_file(pattern: &str, path: &Path, event: &Value, project: &Path, home: &Path) -> bool {
-    let base =
-        if pattern.starts_with('/') { project } else { event["cwd"].as_str().map_or(project, Path::new) };
-    let linked =
-        path.ancestors().find_map(|above| Some(above.real_path().ok()?.join(path.strip_prefix(above).ok()?)));
-    [path].into_iter().chain(linked.as_deref()).any(|path| matches_path(pattern, path, base, home))
-}
-
 /// The command that a wrapper runs.
-fn unwrapped(words: &[String]) -> Option<&[String]> {
+pub(super) fn unwrapped(words: &[String]) -> Option<&[String]> {
     let (program, mut rest) = words.split_first()?;
     let (name, with_values) = WRAPPERS.iter().find(|(name, _)| name == program)?;
     while let Some(word) =
@@ -121,24 +111,6 @@ fn matches_words(pattern: &str, text: &str) -> bool {
     let body = Vec::from_iter(start.unwrap_or(pattern).split('*').map(regex::escape)).join(".*");
     let rest = if start.is_some() { "( .*)?" } else { "" };
     regex::Regex::new(&format!("(?s)^{body}{rest}$")).is_ok_and(|regex| regex.is_match(text))
-}
-
-/// As in a `.gitignore` in the project. `//` starts at the root, and `~/` at home.
-fn matches_path(pattern: &str, path: &Path, project: &Path, home: &Path) -> bool {
-    let starts = [("//", Path::new("/")), ("~/", home), ("./", project), ("/", project)];
-    let anchored = starts.iter().find_map(|(start, base)| Some((pattern.strip_prefix(start)?, *base)));
-    let (rest, base) = anchored.unwrap_or((pattern, project));
-    let rest = rest.trim_end_matches('/').replace('{', "[{]").replace('}', "[}]");
-    let is_a_name = !rest.contains('/') && (anchored.is_none() || pattern.starts_with("./"));
-    let glob = GlobBuilder::new(&if is_a_name { format!("**/{rest}") } else { rest })
-        .literal_separator(true)
-        .case_insensitive(path.starts_with(base))
-        .build();
-    let Ok(glob) = glob.map(|glob| glob.compile_matcher()) else { return false };
-    match path.strip_prefix(base) {
-        Ok(below) => below.ancestors().any(|part| !part.as_os_str().is_empty() && glob.is_match(part)),
-        Err(_) => is_a_name && glob.is_match(path),
-    }
 }
 
 #[cfg(test)]

@@ -23,6 +23,9 @@ pub fn rule_on(event: &Event, run: &EventRun, outcome: &EventOutcome) -> Option<
 
 /// A tool refuses an input of the wrong shape, and a hook's allow does not outrank a deny or an ask rule.
 pub fn after_the_hooks(event: &Event, run: &EventRun, mut outcome: EventOutcome) -> EventOutcome {
+    if let Some(reason) = permissions::refusal_before_hooks(&run.permissions, &run.input) {
+        return EventOutcome { decision: Decision::Deny, reason, ..EventOutcome::default() };
+    }
     let rewrite = outcome.updated_input.as_ref().zip(run.input["tool_name"].as_str());
     let stricter = match (
         rewrite.and_then(|(input, tool)| RULES.why_invalid(tool, input)),

@@ -1,6 +1,6 @@
 //! A realistic and harmless input for an event. The runner puts a file behind its `file_path`.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use hookproof_model::json::rewrite_strings;
@@ -118,16 +118,7 @@ impl SampleFiles {
     /// With `~` expanded, and without `.` and `..`.
     fn resolved(&self, path: &str, base: &Path) -> PathBuf {
         let in_home = path.strip_prefix("~/").or(path.eq("~").then_some("")).zip(std::env::home_dir());
-        let whole = in_home.map_or_else(|| base.join(path), |(rest, home)| home.join(rest));
-        let mut resolved = PathBuf::new();
-        for step in whole.components() {
-            if step == Component::ParentDir {
-                resolved.pop();
-            } else {
-                resolved.push(step);
-            }
-        }
-        resolved
+        path_clean::clean(in_home.map_or_else(|| base.join(path), |(rest, home)| home.join(rest)))
     }
 
     /// More events about the same tool, each with whether it looks like something that a guard would stop.

@@ -28,6 +28,9 @@ pub struct Line {
     pub clarity: Clarity,
     /// Where a variable stands whose value the shell splits at spaces.
     pub unquoted: Vec<Range<usize>>,
+    /// The files that it redirects from and to.
+    pub inputs: Vec<String>,
+    pub outputs: Vec<String>,
 }
 
 #[derive(Debug)]
@@ -80,6 +83,7 @@ impl<'a> Walk<'a> {
                 self.assigned.extend(node.child_by_field_name("name").map(|name| self.text_of(name)))
             }
             "command" | "declaration_command" | "unset_command" | "test_command" => self.add_command(node),
+            "file_redirect" => self.add_redirection(node),
             "simple_expansion" | "expansion" if is_split(node) => self.line.unquoted.push(node.byte_range()),
             _ => {}
         }
@@ -88,18 +92,29 @@ impl<'a> Walk<'a> {
         }
     }
 
+    /// Without its quotes.
+    fn word_at(&self, node: Node) -> String {
+        let text = self.text_of(node);
+        shlex::split(text)
+            .filter(|words| words.len() == 1)
+            .map_or_else(|| text.into(), |mut words| words.remove(0))
+    }
+
+    fn add_redirection(&mut self, node: Node) {
+        let Some(file) = node.child_by_field_name("destination") else { return };
+        match file.prev_sibling().map(|operator| operator.kind()) {
+            Some("<") => self.line.inputs.push(self.word_at(file)),
+            Some(">" | ">>" | ">|" | "&>" | "&>>") => self.line.outputs.push(self.word_at(file)),
+            _ => {}
+        }
+    }
+
     fn add_command(&mut self, node: Node) {
         let is_word = |part: &Node| {
             !part.kind().ends_with("redirect")
                 && (node.kind() != "command" || part.kind() != "variable_assignment")
         };
-        let unquoted = |part: Node| {
-            let text = self.text_of(part);
-            shlex::split(text)
-                .filter(|words| words.len() == 1)
-                .map_or_else(|| text.into(), |mut words| words.remove(0))
-        };
-        let words = node.children(&mut node.walk()).filter(is_word).map(unquoted).collect();
+        let words = node.children(&mut node.walk()).filter(is_word).map(|part| self.word_at(part)).collect();
         self.line.commands.push(Command {
             text: self.text_of(node).into(),
             words,

@@ -86,7 +86,7 @@ impl Declaration {
 
 /// A link must not lead a grant out of the folder that was declared.
 fn real(path: &str) -> PathBuf {
-    let path = config::tidy(config::with_home(path).as_ref());
+    let path = path_clean::clean(config::with_home(path));
     system::resolve(&View::default(), &path).unwrap_or(path)
 }
 

@@ -1,4 +1,6 @@
 //! Pulls a component from an OCI registry, where it is the one WASM layer of an artifact.
+//!
+//! `oci-client` is not used: it reads answers of any size, and follows a redirect to plain HTTP.
 
 use anyhow::{Context, Result, bail, ensure};
 use base64::prelude::*;

@@ -34,7 +34,6 @@ pub use components::{Builtin, Grants, ProbeSpec, StateProbe, SuiteSpec, remote};
 pub use edit::{Edited, Replacement};
 pub use expand::{Variables, with_home};
 pub use file::{Config, Ignore, Intent, Thresholds, ToolEntry};
-pub use resolve::tidy;
 pub use saved::{read_report, refuse_newer};
 pub use servers::{endpoint_of, http_endpoint, origin, table_in, web_url};
 pub use source::{Source, Text, read_text, shown};

@@ -2,7 +2,7 @@
 //! probes what they name, and checks what a schema cannot.
 
 use std::collections::HashSet;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use hookproof_model::json::rewrite_strings;
 use hookproof_model::{Address, Context, Launch, Server, Service, UserError};
@@ -72,15 +72,6 @@ pub fn resolve(
     ))
 }
 
-/// The path without `.` and `..`, as a component will see it.
-pub fn tidy(path: &Path) -> PathBuf {
-    let mut tidied = PathBuf::new();
-    for step in path.components() {
-        if step == Component::ParentDir { _ = tidied.pop() } else { tidied.push(step) }
-    }
-    tidied
-}
-
 struct Resolver<'a> {
     source: &'a Source,
     context: &'a Context,
@@ -113,13 +104,13 @@ impl Resolver<'_> {
     }
 
     fn path(&self, path: &Path, pointer: &str) -> Result<PathBuf, UserError> {
-        Ok(tidy(&self.folder.join(self.expand(&path.to_string_lossy(), pointer)?)))
+        Ok(path_clean::clean(self.folder.join(self.expand(&path.to_string_lossy(), pointer)?)))
     }
 
     fn component(&self, place: &Path, is_pinned: bool, pointer: &str) -> Result<PathBuf, UserError> {
         let expanded = PathBuf::from(self.expand(&place.to_string_lossy(), pointer)?);
         match remote(&expanded) {
-            None => Ok(tidy(&self.folder.join(expanded))),
+            None => Ok(path_clean::clean(self.folder.join(expanded))),
             Some(_) if is_pinned => Ok(expanded),
             Some(_) => self.refuse(
                 pointer,
@@ -178,7 +169,7 @@ impl Resolver<'_> {
     fn builtin(&self, builtin: Builtin, spec: &mut ProbeSpec, pointer: &str) -> Result<(), UserError> {
         let config = spec.config.take().unwrap_or_else(|| json!({}));
         let watched = |path: &String| {
-            let path = tidy(&self.folder.join(path));
+            let path = path_clean::clean(self.folder.join(path));
             if !path.exists() {
                 self.context.console.warn(&format!(
                     "{}: {} does not exist yet",

@@ -1,17 +1,15 @@
 //! Reads YAML as JSON, with the place of each value.
 
-use std::collections::HashMap;
+use std::fmt;
 use std::ops::Range;
 
 use hookproof_model::json::pointer_to;
-use saphyr_parser::{Event, Parser, ScalarStyle, Span};
+use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::{Map, Value};
+use serde_saphyr::options::{DuplicateKeyPolicy, NonFiniteFloatPolicy};
+use serde_saphyr::{Location, MessageFormatter, Spanned, UserMessageFormatter};
 
 use super::spans::Spans;
-
-const DEEPEST: usize = 64;
-/// How many bytes of the file aliases may stand for in all, so that they cannot multiply.
-const ALIASED: usize = 1 << 20;
 
 /// The place and the words of a mistake.
 type Mistake = (Range<usize>, String);
@@ -24,117 +22,113 @@ pub fn with_line_feeds(text: &str) -> String {
 
 /// With `is_strict`, a key that appears twice is a mistake.
 pub fn parse(text: &str, is_strict: bool) -> Parsed {
-    let yaml = with_line_feeds(text);
-    let mut lines = Vec::new();
-    yaml.split('\n').fold(0, |start, line| {
-        // The parser counts columns in characters.
-        let columns = (!line.is_ascii()).then(|| Vec::from_iter(line.char_indices().map(|(at, _)| at)));
-        lines.push((start, line.len(), columns));
-        start + line.len() + 1
-    });
-    let offset = |line: usize, column: usize| match lines.get(line.saturating_sub(1)) {
-        Some((start, length, Some(columns))) => start + columns.get(column).unwrap_or(length),
-        Some((start, length, None)) => start + column.min(*length),
-        None => yaml.len(),
+    let options = serde_saphyr::options! {
+        duplicate_keys: if is_strict { DuplicateKeyPolicy::Error } else { DuplicateKeyPolicy::LastWins },
+        // Many cases may share one anchor.
+        budget: serde_saphyr::budget! { enforce_alias_anchor_ratio: false, max_merge_keys: usize::MAX },
+        strict_booleans: true,
+        null_as_string: true,
+        non_finite_float_policy: NonFiniteFloatPolicy::AsString,
+        with_snippet: false,
     };
-    let bytes =
-        |span: Span| offset(span.start.line(), span.start.col())..offset(span.end.line(), span.end.col());
-    let events: Result<Vec<_>, _> =
-        Parser::new_from_str(&yaml).map(|event| event.map(|(event, span)| (event, bytes(span)))).collect();
-    let mut events = events.map_err(|error| {
-        let at = offset(error.marker().line(), error.marker().col());
-        (at..at + 1, error.info().to_owned())
-    })?;
+    // This leaves out empty documents, such as the one after a closing `---`.
+    let documents =
+        serde_saphyr::from_multiple_with_options::<Spanned<Node>>(text, options).map_err(|error| {
+            let start = error.location().map_or(0, |location| bytes_at(location).start);
+            (start..start + 1, UserMessageFormatter.format_message(&error).into_owned())
+        })?;
+    if let Some(second) = documents.get(1) {
+        return Err((bytes_at(second.referenced), "a second document starts here".into()));
+    }
+    let mut spans = Spans::default();
+    let document = documents.into_iter().next().map(|root| to_json(root, text, String::new(), &mut spans));
+    Ok((document.unwrap_or_default(), spans))
+}
 
-    events.retain(|(event, _)| {
-        !matches!(event, Event::StreamStart | Event::DocumentStart(_) | Event::DocumentEnd | Event::StreamEnd)
-    });
-    let mut reader = Reader {
-        events: events.into_iter().peekable(),
-        spans: Spans::default(),
-        anchors: HashMap::new(),
-        aliased: 0,
-        is_strict,
+fn bytes_at(location: Location) -> Range<usize> {
+    let start = location.span().byte_offset().unwrap_or_default() as usize;
+    start..start + location.span().byte_len().unwrap_or_default() as usize
+}
+
+fn to_json(node: Spanned<Node>, text: &str, pointer: String, spans: &mut Spans) -> Value {
+    let value = match node.value {
+        Node::Scalar(value) => value,
+        // What JSON would not call a number, such as `0755` or `0x1F`, stays text.
+        Node::Number => {
+            let written = text.get(bytes_at(node.defined)).unwrap_or_default();
+            serde_json::from_str(written).unwrap_or_else(|_| written.into())
+        }
+        Node::List(items) => {
+            let numbered = items.into_iter().enumerate();
+            numbered.map(|(index, item)| to_json(item, text, pointer_to(&pointer, index), spans)).collect()
+        }
+        Node::Mapping(entries) => {
+            let mut members = Map::new();
+            for (key, value) in entries {
+                let below = pointer_to(&pointer, &key.value);
+                spans.keys.insert(below.clone(), bytes_at(key.referenced));
+                members.insert(key.value, to_json(value, text, below, spans));
+            }
+            members.into()
+        }
     };
-    let document = if reader.events.peek().is_some() { reader.value("", 0)? } else { Value::Null };
-    match reader
-        .events
-        .find(|(event, _)| !matches!(event, Event::Scalar(text, ..) if ["", "~"].contains(&&**text)))
-    {
-        Some((_, span)) => Err((span, "a second document starts here".into())),
-        None => Ok((document, reader.spans)),
+    spans.values.insert(pointer, bytes_at(node.referenced));
+    value
+}
+
+/// Like a JSON value, with the place of each part.
+enum Node {
+    Scalar(Value),
+    Number,
+    List(Vec<Spanned<Node>>),
+    Mapping(Vec<(Spanned<String>, Spanned<Node>)>),
+}
+
+impl<'de> Deserialize<'de> for Node {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(NodeVisitor)
     }
 }
 
-struct Reader<'a> {
-    events: std::iter::Peekable<std::vec::IntoIter<(Event<'a>, Range<usize>)>>,
-    spans: Spans,
-    anchors: HashMap<usize, Value>,
-    aliased: usize,
-    is_strict: bool,
-}
+struct NodeVisitor;
 
-impl Reader<'_> {
-    fn value(&mut self, pointer: &str, depth: usize) -> Result<Value, Mistake> {
-        let (event, span) = self.events.next().ok_or((0..0, "it ends too soon".into()))?;
-        let too_far = || (span.clone(), "its nesting or its aliases go too far".to_owned());
-        let next_start = self.events.peek().map_or(span.end, |(_, next)| next.end);
-        let (value, anchor, end) = match event {
-            _ if depth >= DEEPEST => return Err(too_far()),
-            Event::Scalar(text, style, anchor, _) => (scalar(&text, style), anchor, span.end),
-            Event::Alias(anchor) => {
-                let value = self.anchors.get(&anchor).ok_or_else(too_far)?.clone();
-                self.aliased += value.to_string().len();
-                ((self.aliased <= ALIASED).then_some(value).ok_or_else(too_far)?, 0, span.end)
-            }
-            Event::SequenceStart(anchor, ..) => {
-                let mut items = Vec::new();
-                while self.events.next_if(|(event, _)| matches!(event, Event::SequenceEnd)).is_none() {
-                    items.push(self.value(&pointer_to(pointer, items.len()), depth + 1)?);
-                }
-                (items.into(), anchor, next_start)
-            }
-            Event::MappingStart(anchor, ..) => (self.members(pointer, depth)?.into(), anchor, next_start),
-            _ => return Err(too_far()),
-        };
-        self.spans.values.insert(pointer.into(), span.start..end);
-        if anchor > 0 {
-            self.anchors.insert(anchor, value.clone());
-        }
-        Ok(value)
+impl<'de> Visitor<'de> for NodeVisitor {
+    type Value = Node;
+
+    fn expecting(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str("a value that JSON can hold")
     }
 
-    fn members(&mut self, pointer: &str, depth: usize) -> Result<Map<String, Value>, Mistake> {
-        let mut members = Map::new();
-        while let Some((event, span)) =
-            self.events.next().filter(|(event, _)| !matches!(event, Event::MappingEnd))
-        {
-            let Event::Scalar(key, ..) = event else { return Err((span, "a key must be text".into())) };
-            let below = pointer_to(pointer, &key);
-            let value = self.value(&below, depth + 1)?;
-            if members.insert(key.to_string(), value).is_some() && self.is_strict {
-                return Err((span, format!("the key `{key}` appears twice")));
-            }
-            self.spans.keys.insert(below, span);
-        }
-        // `<<: *other` takes over the members that are not given here.
-        if let Some(Value::Object(merged)) = members.get("<<").cloned() {
-            members.shift_remove("<<");
-            for (key, value) in merged {
-                members.entry(key).or_insert(value);
-            }
-        }
-        Ok(members)
+    fn visit_unit<E>(self) -> Result<Node, E> {
+        Ok(Node::Scalar(Value::Null))
     }
-}
 
-fn scalar(text: &str, style: ScalarStyle) -> Value {
-    match (style, text) {
-        (ScalarStyle::Plain, "" | "~" | "Null" | "NULL") => Value::Null,
-        (ScalarStyle::Plain, "True" | "TRUE") => true.into(),
-        (ScalarStyle::Plain, "False" | "FALSE") => false.into(),
-        (ScalarStyle::Plain, _) => serde_json::from_str(text).unwrap_or_else(|_| text.into()),
-        _ => text.into(),
+    fn visit_bool<E>(self, value: bool) -> Result<Node, E> {
+        Ok(Node::Scalar(value.into()))
+    }
+
+    fn visit_str<E>(self, value: &str) -> Result<Node, E> {
+        Ok(Node::Scalar(value.into()))
+    }
+
+    fn visit_i64<E>(self, _: i64) -> Result<Node, E> {
+        Ok(Node::Number)
+    }
+
+    fn visit_u64<E>(self, _: u64) -> Result<Node, E> {
+        Ok(Node::Number)
+    }
+
+    fn visit_f64<E>(self, _: f64) -> Result<Node, E> {
+        Ok(Node::Number)
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Node, A::Error> {
+        std::iter::from_fn(|| items.next_element().transpose()).collect::<Result<_, _>>().map(Node::List)
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<Node, A::Error> {
+        std::iter::from_fn(|| entries.next_entry().transpose()).collect::<Result<_, _>>().map(Node::Mapping)
     }
 }
 
@@ -144,17 +138,41 @@ mod tests {
 
     use super::*;
 
+    fn document(text: &str) -> Result<Value, Mistake> {
+        parse(text, true).map(|(document, _)| document)
+    }
+
     #[test]
     fn any_line_ends_and_a_merge_key_are_read() {
-        let document = parse("a: &a {x: 1, y: é}\rb:\r\n  <<: *a\n  x: True\n", true)
-            .map(|(document, _)| document["b"].clone());
-        assert_eq!(document, Ok(json!({ "x": true, "y": "é" })));
+        let read = document("a: &a {x: 1, y: é, z: 2}\rb:\r\n  <<: *a\n  x: True\n").unwrap();
+        assert_eq!(read["b"], json!({ "x": true, "y": "é", "z": 2 }));
+    }
+
+    #[test]
+    fn only_what_json_would_call_a_number_or_a_boolean_is_one() {
+        let read = document("[1, -2.5, 1e3, 0755, 0x1F, 1_000, .5, .inf, no, on, '1', ~, {1: a, null: b}]");
+        let texts = ["0755", "0x1F", "1_000", ".5", ".inf", "no", "on", "1"].map(Value::from);
+        let expected = [json!(1), json!(-2.5), json!(1e3)].into_iter().chain(texts);
+        assert_eq!(read, Ok(expected.chain([json!(null), json!({ "1": "a", "null": "b" })]).collect()));
+    }
+
+    #[test]
+    fn an_empty_document_is_no_mistake() {
+        assert_eq!(document("# nothing\n"), Ok(Value::Null));
+        assert_eq!(document("---\na: 1\n---\n"), Ok(json!({ "a": 1 })));
     }
 
     #[test]
     fn nothing_is_lost_in_silence() {
         for text in ["a: 1\na: 2", "a: 1\n---\nb: 2"] {
-            assert!(parse(text, true).is_err(), "{text}");
+            assert!(document(text).is_err(), "{text}");
         }
+    }
+
+    #[test]
+    fn aliases_cannot_multiply() {
+        let level =
+            |number: usize| format!("a{}: &a{0} [{}]\n", number + 1, format!("*a{number},").repeat(9));
+        assert!(document(&format!("a0: &a0 x\n{}", String::from_iter((0..12).map(level)))).is_err());
     }
 }

@@ -1,7 +1,9 @@
 //! Says in plain words what each hook will do, and how long the person waits on each event.
 
 use hookproof_claude::{Event, RULES};
-use hookproof_model::report::{EventWait, Finding, Firing, HookReport, HooksReport, ToolReport};
+use hookproof_model::report::{
+    Changes, EventWait, Finding, Firing, HookReport, HooksReport, StateReport, ToolReport,
+};
 use hookproof_model::text::duration;
 use hookproof_model::{HookKind, Rule, Schedule, Secrets, Verdict, credentials};
 use serde_json::Value;
@@ -99,24 +101,27 @@ fn predict(hook: &HookReport, only_files: bool) -> String {
                     if hook.is_async { ", in the background" } else { "" }
                 )
             }));
-            sentences.extend(tool.replied.then(|| effect_in_words(tool).into()));
+            sentences.extend(
+                tool.state.as_ref().filter(|_| tool.replied).map(|state| effect_in_words(state).into()),
+            );
             sentences.extend(tool.summaries().map(|(_, summary)| summary));
         }
     }
     sentences.join(" ")
 }
 
-fn effect_in_words(tool: &ToolReport) -> &'static str {
-    let changes_data =
-        |changes: &hookproof_model::report::Changes| changes.shown.iter().any(|change| !change.bookkeeping);
-    match &tool.state {
-        Some(state) if changes_data(&state.repeat) => "Changes state each time.",
-        Some(state) if state.gaps.is_empty() && !state.repeat.shown.is_empty() => {
-            "Writes to a log or a cache each time."
-        }
-        Some(state) if changes_data(&state.first_call) => "Changes state the first time only.",
-        Some(state) if state.gaps.is_empty() => "Changes no data.",
-        _ => "What it changes could not be seen.",
+fn effect_in_words(state: &StateReport) -> &'static str {
+    let changes_data = |changes: &Changes| changes.shown.iter().any(|change| !change.bookkeeping);
+    if changes_data(&state.repeat) {
+        "Changes state each time."
+    } else if state.gaps.is_empty() && !state.repeat.shown.is_empty() {
+        "Writes to a log or a cache each time."
+    } else if changes_data(&state.first_call) {
+        "Changes state the first time only."
+    } else if state.gaps.is_empty() {
+        "Changes no data."
+    } else {
+        "What it changes could not be seen."
     }
 }
 

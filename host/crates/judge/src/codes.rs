@@ -38,7 +38,7 @@ pub const SUITE_FAILED: Rule = Rule::new(
     Indeterminate,
     "The suite could not judge the tool",
     "The suite's component crashed, hit a limit, lacked a grant or gave an answer that makes no sense. That costs only its own verdict.",
-    "Give it the grant or the limit that the finding names, or tell its author. `hookproof inspect` shows what a component may ask for.",
+    "Give it the grant or the limit that is named above, or tell its author. `hookproof inspect` shows what a component may ask for.",
 );
 
 pub static ALL: [Rule; 5] = [NO_CONSENT, NO_USABLE_REPLY, SERVER_DIED, STOPPED, SUITE_FAILED];

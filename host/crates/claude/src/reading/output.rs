@@ -43,7 +43,7 @@ impl Reading {
             } else if blocks > 1 {
                 "the reply's blocks are joined, and together they are no JSON"
             } else {
-                "the text is not one JSON object and nothing else"
+                "the text is not exactly one valid JSON object"
             };
             format!("{what}, so Claude Code reads no decision from it")
         });

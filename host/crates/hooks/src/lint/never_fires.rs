@@ -13,7 +13,7 @@ pub const RULE: Rule = Rule::new(
     Fail,
     "The hook never fires",
     "The entry is valid, but the call is never made, and Claude Code does not say so.",
-    "Correct what is marked; a managed setting is your administrator's. For an event that fires before servers connect, use a `command` hook.",
+    "Correct what is marked. For an event that fires before servers connect, use a `command` hook.",
 );
 pub const LINT: Lint = Lint { rule: RULE, check, dead_end: Some("Never fires.") };
 

@@ -44,7 +44,7 @@ fn unlisted(hook: &Hook, names: &[String], was_called: bool) -> Flag {
     let meant = nearest(bare, names.iter().map(String::as_str));
     let refusal = if was_called { ", and refuses a call to it" } else { "" };
     let others = match meant {
-        Some(meant) => format!("the one that was meant is `{meant}`"),
+        Some(meant) => format!("did you mean `{meant}`?"),
         None if names.is_empty() => "it has no tools".into(),
         None => format!("it has {}", list(names, 8)),
     };

@@ -12,7 +12,7 @@ pub const RULE: Rule = Rule::new(
     Indeterminate,
     "The hook was not run",
     "Its server is an account connector, is installed apart, needs a sign-in or did not start, or there was no consent to run it. Only the files were checked.",
-    "Take the step that the finding names. --yes consents to run the hooks. An HTTP hook also needs --allow-writes, and so does a command where there is no sandbox.",
+    "Pass --yes, which consents to run the hooks. An HTTP hook also needs --allow-writes, and so does a command where there is no sandbox.",
 );
 pub const LINT: Lint = Lint { rule: RULE, check: |wiring| Vec::from_iter(check(wiring)), dead_end: None };
 

@@ -12,7 +12,7 @@ pub const RULE: Rule = Rule::new(
     Fail,
     "Claude Code refuses to start the command",
     "It puts a plugin's options only into `args`, where no shell reads them, and only those that the user has set.",
-    "Read the option from the variable `CLAUDE_PLUGIN_OPTION_<KEY>`, as in `\"${CLAUDE_PLUGIN_OPTION_LEVEL:-info}\"`.",
+    "Read the option from the variable `CLAUDE_PLUGIN_OPTION_<KEY>`, with the key in capitals. For `level`, that is `\"${CLAUDE_PLUGIN_OPTION_LEVEL:-info}\"`.",
 );
 pub const LINT: Lint = Lint {
     rule: RULE,

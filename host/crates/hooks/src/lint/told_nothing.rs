@@ -31,5 +31,5 @@ fn check(wiring: &Wiring) -> Option<Flag> {
         return None;
     }
     let excerpt = hook.value_at(if hook.entry.get("input").is_some() { "/input" } else { "/tool" });
-    Some(Flag::new(&RULE, format!("its `input` passes nothing of the {}", event.name), excerpt))
+    Some(Flag::new(&RULE, format!("its `input` holds no field of the {} event", event.name), excerpt))
 }

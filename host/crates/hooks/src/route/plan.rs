@@ -12,6 +12,18 @@ impl Router {
     /// `given` is laid over a sample of the event. `active` names the skills and agents whose own hooks count.
     pub fn plan(&self, event: &Event, given: &Value, active: &[String]) -> PlannedEvent {
         let input = self.samples.overlaid(event, given);
+        let refusal = permissions::refusal_before_hooks(&self.project.permissions, &input);
+        self.plan_unless(refusal, event, input, active)
+    }
+
+    /// With a `refusal`, no hook fires.
+    fn plan_unless(
+        &self,
+        refusal: Option<String>,
+        event: &Event,
+        input: Value,
+        active: &[String],
+    ) -> PlannedEvent {
         let (mut plan, mut loaded) = (PlannedEvent::default(), Vec::new());
         let (permissions, tool) =
             (self.project.permissions.clone(), input["tool_name"].as_str().unwrap_or_default());
@@ -19,7 +31,8 @@ impl Router {
             if event.name == "PermissionRequest" { permissions::decide(&permissions, &input) } else { None };
         let unasked = rule
             .filter(|(decision, _)| *decision != Decision::Ask)
-            .map(|(_, rule)| format!("nobody is asked, because of {rule}"));
+            .map(|(_, rule)| format!("nobody is asked, because of {rule}"))
+            .or(refusal);
         if event.is_about_a_tool() {
             plan.mods.extend(
                 self.project
@@ -112,7 +125,9 @@ impl Router {
         {
             given.as_object_mut()?.entry(field).or_insert(subject.as_str().into());
         }
-        let mut plan = self.plan(event, &given, &Vec::from_iter(routed.hook.definition().map(String::from)));
+        let active = Vec::from_iter(routed.hook.definition().map(String::from));
+        // An audit learns what a hook refuses, also where a deny rule would come first.
+        let mut plan = self.plan_unless(None, event, self.samples.overlaid(event, &given), &active);
         plan.runs.retain(|run| run.name.index == hook || is_wanted(run.name.index));
         Some(plan)
     }

@@ -80,10 +80,10 @@ impl Lookup {
                 format!("the plugin brings no server `{name}`, and none is installed here")
             }
             Self::Missing { meant: Some((meant, _)), .. } => {
-                format!("there is no server `{name}`; the one that was meant is `{meant}`")
+                format!("there is no server `{name}`; did you mean `{meant}`?")
             }
             Self::Missing { others, .. } if others.is_empty() => {
-                format!("there is no server `{name}`, nor any other")
+                format!("there is no server `{name}`; no MCP server is configured at all")
             }
             Self::Missing { others, .. } => format!("there is no server `{name}`, only {}", list(others, 8)),
         })

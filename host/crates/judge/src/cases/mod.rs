@@ -44,7 +44,7 @@ pub const HOOK_FAILED: Rule = Rule::new(
     "A hook failed",
     "It crashed, could not start, timed out, or gave output that Claude Code rejects. A case must not pass on that: \
      a guard that crashes raises no objection, and one whose script is gone may refuse everything.",
-    "Correct the hook; `-k NAME -v` shows its stderr. If it is meant to fail here, add `failed: true` under `expect`.",
+    "Correct the hook; `-k NAME -v` shows all that it printed. If it is meant to fail here, add `failed: true` under `expect`.",
 );
 pub static CODES: [Rule; 4] = [WRONG_OUTCOME, TOO_SLOW, UNDECIDED, HOOK_FAILED];
 
@@ -207,12 +207,8 @@ fn findings_on(
     let is_all_measured = run.unknown.is_empty() && run.refusals().is_empty();
     match (expect.within_ms, wait(run)) {
         (Some(most), Some((ms, slowest))) if ms > most => {
-            let message = format!(
-                "{} took {}, and {} are allowed",
-                run.runs[slowest].name,
-                duration(ms),
-                duration(most)
-            );
+            let message =
+                format!("{} took {}; the limit is {}", run.runs[slowest].name, duration(ms), duration(most));
             findings.push(("withinMs", Finding::new(&TOO_SLOW, message)));
         }
         (Some(_), _) if !is_all_measured => {

@@ -8,12 +8,12 @@ pub const FAILED: Rule = Rule::new(
     Fail,
     "The hook has failed in past sessions",
     "Claude Code shows one short line and goes on as if the hook had agreed. Where the record names no hook, this is a warning on its event.",
-    "Play the event again with the line that the finding names, and mend the error. Once it is mended, `--since` leaves out the old records.",
+    "Play the event again with the line that is named above, and mend the error. Once it is mended, `--since` leaves out the old records.",
 );
 pub const SLOW: Rule = Rule::new(
     "HIST-002",
     Warn,
-    "The hook has timed out, or is mostly slow",
+    "The hook has timed out, or is usually slow",
     "The person waits for it. After a timeout its answer is lost, and the action goes ahead.",
     "Make it quicker, narrow its matcher or its `if`, or make it `async`. If it needs the time, raise its `timeout`.",
 );

@@ -129,7 +129,7 @@ impl Account<'_> {
         }
         if entry.long_turns > 0 {
             let message = format!(
-                "it blocked three stops or more in {}, and {} in the longest",
+                "in {} it blocked three or more stops in a row, and at most {}",
                 count(entry.long_turns, "turn"),
                 entry.most_blocks
             );

@@ -6,7 +6,7 @@ use hookproof_model::Verdict::{Fail, Indeterminate, Warn};
 pub const MUCH_CONTEXT: Rule = Rule::new(
     "SESSION-001",
     Warn,
-    "The hook adds much context on every turn",
+    "The hook adds a lot of context on every turn",
     "All of it stays in the context window, is paid for again with each request, and brings compaction nearer.",
     "Add only what bears on the event, and cap its length. If it is worth its cost, raise `thresholds.contextCharsPerTurn`.",
 );
@@ -20,7 +20,7 @@ pub const SAME_CONTEXT: Rule = Rule::new(
 pub const LONG_WAIT: Rule = Rule::new(
     "SESSION-003",
     Warn,
-    "The hook makes a turn wait long",
+    "The hook slows turns down",
     "A turn fires many events, so even a moderate wait on each adds up.",
     "Narrow its matcher or its `if`, or make it `async`. If the wait is acceptable, raise `thresholds.waitMsPerTurn`.",
 );
@@ -29,14 +29,14 @@ pub const NOT_MEASURED: Rule = Rule::new(
     Indeterminate,
     "The hook's cost was not measured",
     "It never fired, could not be run here, or failed in over a tenth of its calls. What a failure costs says nothing of a call that works.",
-    "Take the step that the finding names. `hookproof hooks` shows what is wrong with a hook's wiring.",
+    "Mend the error above, or take the step that is named there. `hookproof hooks` shows what is wrong with a hook's wiring.",
 );
 pub const NOT_HEEDED: Rule = Rule::new(
     "SESSION-005",
     Fail,
     "What the hook decided was not heeded",
     "It meant to block or to add context, and Claude Code goes on as if it had said nothing.",
-    "To block, exit with 2 and give the reason on stderr, or print one JSON object and nothing else. `hookproof try` shows what Claude Code makes of an answer.",
+    "To block, exit with 2 and give the reason on stderr. In JSON, context and permission decisions go inside `hookSpecificOutput`, with the event as its `hookEventName`. `hookproof try` shows what Claude Code makes of an answer.",
 );
 pub const NEVER_LETS_GO: Rule = Rule::new(
     "SESSION-006",

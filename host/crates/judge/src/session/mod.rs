@@ -44,7 +44,7 @@ fn costs(hook: &HookTotals, turns: usize, thresholds: Thresholds) -> Vec<Finding
     let same = hook.repeats.most(turns).filter(|(length, ..)| *length >= SHORTEST_REPEAT).map(
         |(length, start, times)| {
             let message = format!(
-                "{} characters came in over half of the {turns} turns, and this part in {times}",
+                "it added the same {} characters in most turns; this part came in {times} of {turns}",
                 grouped(length)
             );
             Finding::new(&SAME_CONTEXT, message).quoting(credentials::starred(start))
@@ -54,7 +54,7 @@ fn costs(hook: &HookTotals, turns: usize, thresholds: Thresholds) -> Vec<Finding
     let over = hook.waits.iter().filter(|(_, ms)| *ms > longest);
     let long = over.clone().max_by(|one, other| one.1.total_cmp(&other.1)).map(|(turn, ms)| {
         let message = format!(
-            "{} of {turns} turns waited over {} for it, and turn {turn} longest",
+            "{} of {turns} turns waited over {} for it; the longest wait was in turn {turn}",
             over.count(),
             duration(longest)
         );

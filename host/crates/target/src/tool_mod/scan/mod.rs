@@ -14,7 +14,7 @@ pub use badges::{EVENT, LABELS};
 use serde::Serialize;
 use visitor::{Module, Receivers};
 
-use hookproof_config::{layout, read_text, tidy};
+use hookproof_config::{layout, read_text};
 use hookproof_model::{Limit, Limits, RealPath, UserError};
 
 const ENDINGS: [&str; 8] = ["ts", "tsx", "mts", "cts", "js", "jsx", "mjs", "cjs"];
@@ -129,7 +129,7 @@ impl Scanner<'_> {
 
 /// As the client does: `./util` finds `util.ts`, `./dir` its `index.ts`, and `./b.js` finds `b.ts`.
 fn resolve(folder: &Path, import: &str) -> Option<PathBuf> {
-    let path = tidy(&folder.join(import));
+    let path = path_clean::clean(folder.join(import));
     let is_code = path.extension().is_some_and(|ending| ENDINGS.iter().any(|known| ending == *known));
     let with_ending = ENDINGS.iter().map(|ending| {
         if is_code { path.with_extension(ending) } else { format!("{}.{ending}", path.display()).into() }
