@@ -34,7 +34,12 @@ struct Mending {
 fn mend(line: &str, is_a_script: impl Fn(&str, bool) -> bool) -> Mending {
     let (parsed, mut mending) = (shell::parse(line), Mending { line: line.into(), ..Mending::default() });
     let mut edits: Vec<(Range<usize>, String)> = Vec::new();
-    for span in parsed.unquoted {
+    // `echo` joins its words again.
+    let is_echoed = |span: &Range<usize>| {
+        let echoes = parsed.commands.iter().filter(|command| command.words.first().is_some_and(|word| word == "echo"));
+        echoes.flat_map(|command| &command.spans).any(|word| word.start == span.start)
+    };
+    for span in parsed.unquoted.iter().filter(|span| !is_echoed(span)).cloned() {
         let written = &line[span.clone()];
         let name = written.trim_start_matches(['$', '{']).split([':', '-', '}']).next();
         if let Some(folder) = FOLDERS.into_iter().find(|folder| Some(*folder) == name) {
@@ -153,6 +158,7 @@ mod tests {
     fn what_the_shell_does_not_split_is_left_alone() {
         for line in [
             r#"cd "$CLAUDE_PROJECT_DIR" && sh hooks/a.sh"#,
+            "echo Working in $CLAUDE_PROJECT_DIR",
             "X=$CLAUDE_PROJECT_DIR/a; \"$X\"",
             "sh \"$CLAUDE_PROJECT_DIR/a.sh\" $OTHER",
         ] {
