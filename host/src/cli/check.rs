@@ -58,7 +58,7 @@ pub async fn run(args: Args, mut context: Context) -> Result<Exit> {
         let (loaded, spec) = check::load(path, args.target()?, args.server.as_deref(), &mut context)?;
         check::run(&loaded, &spec, &options, &context).await?
     };
-    output::print_outcome(&outcome, args.flags.output, false, &context).await
+    output::print_outcome(outcome, args.flags.output, false, &context).await
 }
 
 impl Args {

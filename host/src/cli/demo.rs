@@ -24,7 +24,8 @@ pub struct Args {
 
 pub async fn run(args: Args, context: Context) -> Result<Exit> {
     let reports = demo::run(!args.hooks, args.hooks || args.output == Format::Human, context).await?;
-    for (index, report) in reports.iter().enumerate() {
+    let was_interrupted = reports.iter().any(|report| report.run().interrupted);
+    for (index, report) in reports.into_iter().enumerate() {
         if index > 0 {
             output::print(format!("\n{}\n\n", "-".repeat(output::width().min(WIDTH)))).await?;
         }
@@ -33,5 +34,5 @@ pub async fn run(args: Args, context: Context) -> Result<Exit> {
     if args.output == Format::Human {
         output::print(CLOSING.to_owned()).await?;
     }
-    Ok(if reports.iter().any(|report| report.run().interrupted) { Exit::Interrupted } else { Exit::Clean })
+    Ok(if was_interrupted { Exit::Interrupted } else { Exit::Clean })
 }

@@ -49,5 +49,5 @@ pub async fn run(args: Args, mut context: Context) -> Result<Exit> {
     let outcome =
         history::run(&project.root, &args.transcripts, args.since, &project.loaded, &options, &context)
             .await?;
-    output::print_outcome(&outcome, args.output, false, &context).await
+    output::print_outcome(outcome, args.output, false, &context).await
 }

@@ -74,5 +74,5 @@ pub async fn run(mut args: Args, mut context: Context) -> Result<Exit> {
         ..args.flags.options()
     };
     let outcome = hooks::run(root, Some(&home), &scope, loaded, &options, &context).await?;
-    output::print_outcome(&outcome, args.flags.output, args.verbose, &context).await
+    output::print_outcome(outcome, args.flags.output, args.verbose, &context).await
 }

@@ -1,6 +1,6 @@
 //! All that goes to stdout.
 
-use std::io::{ErrorKind, Write};
+use std::io::{self, BufWriter, ErrorKind, Write};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
@@ -12,7 +12,7 @@ use super::Exit;
 use crate::commands::{Outcome, Status};
 
 pub async fn print_outcome(
-    outcome: &Outcome,
+    outcome: Outcome,
     format: Format,
     is_verbose: bool,
     context: &hookproof_model::Context,
@@ -23,7 +23,7 @@ pub async fn print_outcome(
             context.console.warn(&format!("{label}: {text}"));
         }
     }
-    print_report(&outcome.report, format, is_verbose).await?;
+    print_report(outcome.report, format, is_verbose).await?;
     Ok(match outcome.status {
         Status::Clean => Exit::Clean,
         Status::Failed => Exit::Failed,
@@ -35,12 +35,17 @@ pub async fn print_outcome(
 
 /// In columns. What goes into a file or a pipe does not depend on the terminal.
 pub fn width() -> usize {
-    terminal_size::terminal_size_of(std::io::stdout()).map_or(report::WIDTH, |(width, _)| width.0.into())
+    terminal_size::terminal_size_of(io::stdout()).map_or(report::WIDTH, |(width, _)| width.0.into())
 }
 
-pub async fn print_report(report: &Report, format: Format, is_verbose: bool) -> Result<Exit> {
-    let text = report::render(report, format, report::Layout { width: width(), is_verbose })?;
-    if format == Format::Human { print_styled(text).await } else { print(text).await }
+pub async fn print_report(report: Report, format: Format, is_verbose: bool) -> Result<Exit> {
+    let layout = report::Layout { width: width(), is_verbose };
+    if format != Format::Human {
+        return write_to_stdout(move |out| report::write(&report, format, layout, out)).await;
+    }
+    let mut styled = Vec::new();
+    report::write(&report, format, layout, &mut styled)?;
+    print_styled(String::from_utf8(styled)?).await
 }
 
 /// It goes to stderr if stdout is for a program to read.
@@ -62,7 +67,7 @@ pub async fn print_diff(diff: &str, to_stdout: bool) -> Result<Exit> {
 /// Keeps the styles only on a terminal.
 pub async fn print_styled(text: String) -> Result<Exit> {
     let text = inert(text, with_backslash);
-    match anstream::AutoStream::choice(&std::io::stdout()) {
+    match anstream::AutoStream::choice(&io::stdout()) {
         anstream::ColorChoice::Never => print(anstream::adapter::strip_str(&text).to_string()).await,
         _ => {
             // Making the stream is what switches a Windows console to ANSI.
@@ -72,23 +77,44 @@ pub async fn print_styled(text: String) -> Result<Exit> {
     }
 }
 
-/// A slow reader gets all of it, and one that has gone is no error. It writes on another thread,
-/// so that Ctrl-C still works while a pager waits.
 pub async fn print(text: String) -> Result<Exit> {
+    write_to_stdout(move |out| Ok(out.write_all(text.as_bytes())?)).await
+}
+
+/// It writes on another thread, so that Ctrl-C still works while a pager waits.
+async fn write_to_stdout(write: impl FnOnce(&mut dyn Write) -> Result<()> + Send + 'static) -> Result<Exit> {
     let written = tokio::task::spawn_blocking(move || {
-        let (mut stdout, mut rest) = (std::io::stdout().lock(), text.as_bytes());
+        let mut out = BufWriter::with_capacity(64 << 10, Patient(io::stdout().lock()));
+        write(&mut out)?;
+        anyhow::Ok(out.flush()?)
+    });
+    written.await?.context("cannot write to stdout").map(|()| Exit::Clean)
+}
+
+/// A slow reader gets all of it, and one that has gone is no error.
+struct Patient<W>(W);
+
+impl<W: Write> Patient<W> {
+    fn retry<T>(&mut self, if_gone: T, step: impl Fn(&mut W) -> io::Result<T>) -> io::Result<T> {
         loop {
-            match if rest.is_empty() { stdout.flush().map(|()| None) } else { stdout.write(rest).map(Some) } {
-                Ok(None) => return Ok(()),
-                Ok(Some(length)) => rest = &rest[length..],
-                Err(error) if error.kind() == ErrorKind::BrokenPipe => return Ok(()),
+            match step(&mut self.0) {
+                Err(error) if error.kind() == ErrorKind::BrokenPipe => return Ok(if_gone),
                 // A parent such as Node may have made the pipe non-blocking.
                 Err(error) if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted) => {
                     std::thread::sleep(Duration::from_millis(5))
                 }
-                Err(error) => return Err(error),
+                result => return result,
             }
         }
-    });
-    written.await?.context("cannot write to stdout").map(|()| Exit::Clean)
+    }
+}
+
+impl<W: Write> Write for Patient<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.retry(bytes.len(), |out| out.write(bytes))
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.retry((), W::flush)
+    }
 }

@@ -22,5 +22,5 @@ pub struct Args {
 }
 
 pub async fn run(args: &Args, context: &Context) -> Result<Exit> {
-    output::print_report(&config::read_report(&args.file, &context.limits)?, args.output, args.verbose).await
+    output::print_report(config::read_report(&args.file, &context.limits)?, args.output, args.verbose).await
 }

@@ -31,5 +31,5 @@ pub async fn run(Args { transcript, turns, flags }: Args, mut context: Context) 
         &context,
     )
     .await?;
-    output::print_outcome(&outcome, flags.output, false, &context).await
+    output::print_outcome(outcome, flags.output, false, &context).await
 }

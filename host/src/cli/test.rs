@@ -61,7 +61,7 @@ pub async fn run(args: Args, mut context: Context) -> Result<Exit> {
     options.tool.extend(args.only.clone());
     let request = Request { files: &args.files, only: args.only.as_deref(), is_verbose: args.verbose };
     output::print_outcome(
-        &test::run(root, request, loaded, &options, &context).await?,
+        test::run(root, request, loaded, &options, &context).await?,
         args.flags.output,
         args.verbose,
         &context,

@@ -58,6 +58,6 @@ pub async fn run(args: Args, mut context: Context) -> Result<Exit> {
         context.console.progress(0, 0, "");
         return output::print_styled(hookproof_report::of_one_event(&report, output::width())).await;
     }
-    output::print_outcome(&Outcome { report: Report::Test(report), status }, flags.output, false, &context)
+    output::print_outcome(Outcome { report: Report::Test(report), status }, flags.output, false, &context)
         .await
 }

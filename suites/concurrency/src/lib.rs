@@ -18,7 +18,7 @@ const ON_ONE_CONNECTION: Code = Code {
     title: "Overlapping calls fail or lose writes",
     explanation: "Claude Code calls all hooks that match an event at once, and parallel tool calls \
         fire the same hook several times. One that reads its store, changes it and writes it \
-        back then keeps only the last write, and reports success for all.",
+        back then keeps only the last write, and reports success for all. A command's counter that falls short is a warning.",
     fix: "Append one line for each event, or put a lock or a transaction around the read and the write.",
 };
 const ACROSS_PROCESSES: Code = Code {
@@ -167,9 +167,11 @@ fn race(serial: &Serial, spread: Spread) -> Result<Option<Finding>, Failure> {
         for counter in serial.counters.iter().filter(|_| observation.gaps.is_empty()) {
             if let Some((value, lost)) = counter.shortfall_in(&observation) {
                 let message = format!(
-                    "of {CALLS} calls sent {how}, {lost} were not counted: this number falls short of what they reach one by one"
+                    "this counter missed {lost} of {CALLS} calls sent {how}; it counts them all one by one"
                 );
-                let finding = code.finding(message).at(&counter.source, &counter.place);
+                let mut finding = code.finding(message).at(&counter.source, &counter.place);
+                // A hook's counter mostly paces a reminder, which then only comes late.
+                finding.severity = is_a_handler().then_some(Severity::Warn);
                 return Ok(Some(finding.instead_of(&counter.end.into()).showing(&value.into())));
             }
         }

@@ -51,6 +51,14 @@ cases! { gets_no_pass:
 }
 
 #[test]
+#[ignore = "needs bubblewrap"]
+fn a_counter_that_misses_calls_is_only_a_warning() {
+    let counts = "n=$(cat count.txt 2>/dev/null); sleep 0.05; echo $((n + 1)) >new.$$; mv new.$$ count.txt";
+    let run = audited("PostToolUse", "Read", counts);
+    assert_eq!(run.says("this counter missed").hooks()[0]["verdict"], "WARN", "{run}");
+}
+
+#[test]
 #[ignore = "needs bubblewrap and python3"]
 fn a_socket_that_is_nowhere_costs_no_verdict() {
     let connects =

@@ -1,6 +1,7 @@
 //! Whether a command can run at all. Nothing of it is run to find out: the shell is only
 //! asked for its syntax, and for where a program is.
 
+use std::ffi::OsString;
 use std::io::Read;
 use std::path::Path;
 use std::process::{Command, Output, Stdio};
@@ -15,6 +16,10 @@ const INTERPRETERS: [&str; 12] =
 /// After one of these, the rest may not run, or may run somewhere else.
 const TURNING_POINTS: [&str; 10] =
     ["cd", "pushd", "export", "source", ".", "exit", "return", "eval", "exec", "alias"];
+const KEYWORDS: [&str; 15] = [
+    "if", "then", "else", "elif", "fi", "for", "in", "while", "until", "do", "done", "case", "esac",
+    "function", "select",
+];
 /// These make no file that a later command could run.
 const FILTERS: [&str; 8] = ["cat", "echo", "printf", "jq", "grep", "read", "set", "true"];
 
@@ -35,23 +40,42 @@ pub fn why_it_cannot_start(hook: &Hook, launch: &Launch, elsewhere: &Path) -> Op
     why_not(launch).or_else(once_installed)
 }
 
+fn search_path(launch: &Launch) -> Option<OsString> {
+    launch.env.get("PATH").map(Into::into).or_else(|| std::env::var_os("PATH"))
+}
+
+/// Whether it is a program with arguments, which no shell can fault. Most hooks are, and asking costs a process each.
+fn is_only_words(line: &str) -> bool {
+    let is_plain = |letter: char| letter.is_alphanumeric() || " \"$/.-_=".contains(letter);
+    let is_keyword = |word: &str| KEYWORDS.contains(&word);
+    line.chars().all(is_plain)
+        && line.matches('"').count().is_multiple_of(2)
+        && !line.split(' ').any(is_keyword)
+}
+
 /// `None` if the shell itself does not start.
 fn ask_the_shell(launch: &Launch, args: &[&str]) -> Option<Output> {
-    let path = launch.env.get("PATH").map(Into::into).or_else(|| std::env::var_os("PATH"));
     let mut shell = Command::new(&launch.program);
-    shell.env_clear().envs(path.map(|path| ("PATH", path))).current_dir(&launch.cwd);
+    shell.env_clear().envs(search_path(launch).map(|path| ("PATH", path))).current_dir(&launch.cwd);
     shell.args(args).stdin(Stdio::null()).output().ok()
 }
 
 fn in_line(line: &str, launch: &Launch) -> Option<String> {
-    let syntax = ask_the_shell(launch, &["-n", "-c", line])?;
-    if !syntax.status.success() {
-        return Some(format!("{}, which gives exit code 2", String::from_utf8_lossy(&syntax.stderr).trim()));
-    }
     let (commands, mut is_first) = (shell::parse(line).commands, true);
+    if !is_only_words(line) {
+        let syntax = ask_the_shell(launch, &["-n", "-c", line])?;
+        if !syntax.status.success() {
+            return Some(format!(
+                "{}, which gives exit code 2",
+                String::from_utf8_lossy(&syntax.stderr).trim()
+            ));
+        }
+    }
+    // The shell also knows its builtins, and under Git Bash a PATH of its own.
     let is_known = |name: &str| {
-        ask_the_shell(launch, &["-c", r#"command -v "$1""#, "sh", name])
-            .is_none_or(|found| found.status.success())
+        which::which_in(name, search_path(launch), &launch.cwd).is_ok()
+            || ask_the_shell(launch, &["-c", r#"command -v "$1""#, "sh", name])
+                .is_none_or(|found| found.status.success())
     };
     if let Some(name) = ["[[", "source"].into_iter().find(|name| {
         commands.iter().any(|command| command.words.first().is_some_and(|first| first == name))
@@ -92,8 +116,7 @@ pub fn expanded(word: &str, launch: &Launch) -> Option<String> {
 fn missing(words: &[String], launch: &Launch, looks_on_path: bool) -> Option<String> {
     let (program, args) = words.split_first()?;
     let (path, name) = (launch.cwd.join(program), Path::new(program).file_name()?.to_str()?);
-    let search_path = launch.env.get("PATH").map(Into::into).or_else(|| std::env::var_os("PATH"));
-    let can_start = || which::which_in(program, search_path.as_ref(), &launch.cwd).is_ok();
+    let can_start = || which::which_in(program, search_path(launch), &launch.cwd).is_ok();
     let script = match args {
         [run, script, ..] if run == "run" && ["uv", "bun", "deno"].contains(&name) => {
             Some(script).filter(|script| script.contains('/'))
@@ -150,6 +173,8 @@ mod tests {
             "sh \"$CLAUDE_PROJECT_DIR\"/gone.sh && true",
             "/etc/passwd",
             "if true; then",
+            "if true",
+            "echo \"open",
         ] {
             assert!(why(line).is_some(), "{line}");
         }

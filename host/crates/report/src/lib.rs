@@ -5,6 +5,7 @@ mod facts;
 mod groups;
 mod html;
 mod human;
+mod json;
 mod junit;
 mod markdown;
 mod next_step;
@@ -12,6 +13,8 @@ mod notes;
 mod sarif;
 mod turns;
 mod words;
+
+use std::io::Write;
 
 use anyhow::Result;
 pub use human::{Layout, WIDTH, diff, excerpt, of_one_event, style_of, wrapping};
@@ -33,17 +36,15 @@ pub enum Format {
 }
 
 /// The human format holds ANSI styles, for the printer to keep or strip.
-pub fn render(report: &Report, format: Format, layout: Layout) -> Result<String> {
+pub fn write(report: &Report, format: Format, layout: Layout, mut out: impl Write) -> Result<()> {
+    let as_markup = |text: String| inert(text, |mark| format!("&#{};", u32::from(mark)));
     let text = match format {
-        Format::Human => return Ok(human::render(report, layout)),
-        Format::Json => serde_json::to_string_pretty(report)? + "\n",
-        Format::Junit => junit::render(report)?,
-        Format::Sarif => sarif::render(report),
-        Format::Markdown => markdown::render(report),
-        Format::Html => html::render(report)?,
+        Format::Json => return Ok(json::write(report, out)?),
+        Format::Sarif => json::inert(sarif::render(report)),
+        Format::Human => human::render(report, layout),
+        Format::Junit => as_markup(junit::render(report)?),
+        Format::Markdown => as_markup(markdown::render(report)),
+        Format::Html => as_markup(html::render(report)?),
     };
-    let is_json = matches!(format, Format::Json | Format::Sarif);
-    Ok(inert(text, |mark| {
-        if is_json { format!("\\u{:04x}", u32::from(mark)) } else { format!("&#{};", u32::from(mark)) }
-    }))
+    Ok(out.write_all(text.as_bytes())?)
 }

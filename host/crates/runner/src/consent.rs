@@ -87,8 +87,8 @@ impl Policy {
     pub fn to_run_commands(&self) -> Result<(), UserError> {
         match &self.no_sandbox {
             Some(why) if !self.allow_writes => Err(UserError::new(
-                format!("this runs whatever the hooks name, they may write, and there is no sandbox: {why}"),
-                "get a sandbox (`hookproof doctor` says how; --isolate insists on one), or pass --allow-writes to let them write",
+                format!("the hooks may write, and there is no sandbox to run them in: {why}"),
+                "pass --allow-writes to run them on the real files. `hookproof doctor` says whether a sandbox can be had",
             )),
             _ => Ok(()),
         }

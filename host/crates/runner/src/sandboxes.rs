@@ -53,13 +53,17 @@ pub async fn try_overlays() -> Result<()> {
     let launch = Launch { args: vec!["-c".into(), "echo".into()], cwd: "/".into(), ..Launch::default() };
     let (process, _, mut stdout) =
         Process::spawn(&sandbox.wrap(&launch, "/bin/sh".as_ref()), &Environment::default())?;
-    let has_started = stdout.read_u8().await.is_ok();
-    process.stop().await;
-    if !has_started {
+    if stdout.read_u8().await.is_err() {
+        process.stop().await;
         let words = process.stderr_tail();
         let help = sandbox::help_for(&words, Containment::Networked).unwrap_or("pass --sandbox none");
         bail!(UserError::new(format!("the sandbox does not start: {words}"), help));
     }
+    // Taking it down lasts as long as starting it, and nothing has to wait for that.
+    tokio::spawn(async move {
+        process.stop().await;
+        drop(sandbox);
+    });
     Ok(())
 }
 

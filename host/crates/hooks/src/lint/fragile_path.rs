@@ -36,7 +36,8 @@ fn mend(line: &str, is_a_script: impl Fn(&str, bool) -> bool) -> Mending {
     let mut edits: Vec<(Range<usize>, String)> = Vec::new();
     // `echo` joins its words again.
     let is_echoed = |span: &Range<usize>| {
-        let echoes = parsed.commands.iter().filter(|command| command.words.first().is_some_and(|word| word == "echo"));
+        let echoes =
+            parsed.commands.iter().filter(|command| command.words.first().is_some_and(|word| word == "echo"));
         echoes.flat_map(|command| &command.spans).any(|word| word.start == span.start)
     };
     for span in parsed.unquoted.iter().filter(|span| !is_echoed(span)).cloned() {

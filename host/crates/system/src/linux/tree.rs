@@ -50,6 +50,15 @@ fn children_of(pid: i32) -> Option<Vec<i32>> {
     Some(children)
 }
 
+fn exists(pid: &i32) -> bool {
+    Path::new(&format!("/proc/{pid}")).exists()
+}
+
+/// `None` if the kernel does not tell.
+fn newest_process() -> Option<i32> {
+    resources::read("/proc/sys/kernel/ns_last_pid")?.trim().parse().ok()
+}
+
 #[derive(Default)]
 pub struct ProcessTree {
     roots: Vec<i32>,
@@ -58,11 +67,15 @@ pub struct ProcessTree {
     services: Vec<i32>,
     /// The members that only start the hooks.
     spawners: Vec<i32>,
+    /// The machine's newest process and the members, as of the last look at their activity. While no process
+    /// starts, there is no need to list all those of the machine.
+    at_rest: Option<(i32, Vec<i32>)>,
 }
 
 impl ProcessTree {
     pub fn add_root(&mut self, pid: u32) {
         if is_own_proc() {
+            self.at_rest = None;
             self.roots.push(pid.cast_signed());
             self.known.insert(pid.cast_signed(), true);
         }
@@ -121,17 +134,31 @@ impl ProcessTree {
         if self.roots.is_empty() {
             return Activity::Unknown;
         }
-        let scan = |tree: &mut Self| {
-            let members = tree.members()?;
-            let activity = activity::of(&members)?;
-            // One that started another and then ended would hide both.
-            io::Result::Ok(if activity != Activity::Busy && members.len() > 1 && tree.members()? != members {
-                Activity::Busy
+        self.scan_activity().unwrap_or(Activity::Unknown)
+    }
+
+    fn scan_activity(&mut self) -> io::Result<Activity> {
+        let newest = newest_process();
+        if let Some((_, members)) = self.at_rest.as_ref().filter(|(then, _)| Some(*then) == newest) {
+            let activity = activity::of(members)?;
+            // A member that has ended counts as busy, and has to leave the list.
+            let is_current = if activity == Activity::Busy {
+                members.iter().all(exists)
             } else {
-                activity
-            })
-        };
-        scan(self).unwrap_or(Activity::Unknown)
+                newest_process() == newest
+            };
+            if is_current {
+                return Ok(activity);
+            }
+        }
+        let members = self.members()?;
+        let activity = activity::of(&members)?;
+        // One that started another and then ended would hide both.
+        if activity == Activity::Busy || self.members()? != members {
+            return Ok(Activity::Busy);
+        }
+        self.at_rest = newest.map(|newest| (newest, members));
+        Ok(activity)
     }
 
     /// The file system of a bubblewrap sandbox, which stays mounted while the files are held.
@@ -167,6 +194,7 @@ impl ProcessTree {
             self.members()?.into_iter().filter(|pid| id_inside(*pid) > Some(2)).collect();
         self.known.extend(services.iter().map(|pid| (*pid, false)));
         self.services.clone_from(&services);
+        self.at_rest = None;
         Ok(services)
     }
 
