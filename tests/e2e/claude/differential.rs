@@ -93,6 +93,13 @@ fn wire(stage: &Stage, scenarios: &[Scenario]) {
     stage.write(".claude/settings.json", json!({ "hooks": { scenarios[0].event: groups } }));
 }
 
+/// What Claude was told of its call with that number.
+fn result_of(session: &Session, number: usize) -> String {
+    let messages = session.requests.last().unwrap()["messages"].as_array().unwrap();
+    let mut blocks = messages.iter().filter_map(|message| message["content"].as_array()).flatten();
+    blocks.find(|block| block["tool_use_id"] == format!("toolu_{number}")).unwrap()["content"].to_string()
+}
+
 fn observe(stage: &Stage, session: &Session, event: &str, number: usize) -> Outcome {
     let sent = session.requests.last().map(|request| request["messages"].to_string()).unwrap_or_default();
     let rewritten_by =
@@ -106,12 +113,14 @@ fn observe(stage: &Stage, session: &Session, event: &str, number: usize) -> Outc
         "Stop" if session.requests.len() > 1 => "block",
         "PreToolUse" | "PermissionRequest" if ran("u") => "allow",
         "PreToolUse" if !ran("p") => "refused",
+        // With nobody to ask, only the words that Claude gets tell a denial from no decision.
+        "PermissionRequest" if !result_of(session, number).contains("approval") => "deny",
         _ => "none",
     };
     Outcome { decision: decision.into(), rewritten_by, heard: markers(&sent, "ctx|why", number) }
 }
 
-/// With nobody to ask, an ask shows as a refusal, and no permission as a denied one.
+/// With nobody to ask, an ask shows as a refusal.
 fn predict(case: &Value, event: &str, number: usize) -> Outcome {
     let outcome = &case["outcome"];
     let decision = outcome["decision"].as_str().unwrap();
@@ -120,7 +129,7 @@ fn predict(case: &Value, event: &str, number: usize) -> Outcome {
         format!("{}{}", outcome["context"], if is_reason_heard { &outcome["reason"] } else { &Value::Null });
     let decision = match (event, decision) {
         ("PreToolUse", "deny" | "ask") => "refused",
-        ("PermissionRequest" | "PostToolUse", "deny" | "block") => "none",
+        ("PostToolUse", "deny" | "block") => "none",
         (_, decision) => decision,
     };
     let rewritten_by = markers(&outcome["updatedInput"].to_string(), "by", number)

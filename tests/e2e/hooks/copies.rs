@@ -24,7 +24,7 @@ fn try_stop(scratch: &Scratch) -> Run {
 fn a_write_to_the_project_is_seen_and_thrown_away() {
     let scratch = on_stop(r#"echo more >> "$CLAUDE_PROJECT_DIR/notes.md""#);
     scratch.write("project/notes.md", "first\n");
-    scratch.audit(&[&COPY[..], &["--no-trace"]].concat()).judges("WARN", &["IDEMP-004"]);
+    scratch.audit(&[&COPY[..], &["--no-trace"]].concat()).judges("WARN", &["IDEMP-004", "HYG-001"]);
     assert_eq!(scratch.read("project/notes.md"), "first\n");
 }
 

@@ -12,13 +12,15 @@ pub enum Purpose<'a> {
     Condition {
         cwd: &'a Path,
     },
-    /// A deny or an ask rule.
-    Restriction,
+    /// A deny or an ask rule, which starts both there and at the project.
+    Restriction {
+        cwd: &'a Path,
+    },
     Allowance,
 }
 
 pub struct PathPattern<'a> {
-    base: &'a Path,
+    bases: Vec<&'a Path>,
     glob: String,
     reaches_outside: bool,
 }
@@ -29,20 +31,26 @@ impl<'a> PathPattern<'a> {
         let pattern = pattern.replace('{', "[{]").replace('}', "[}]");
         let pattern = match (purpose, pattern.strip_suffix("/**")) {
             // These take `src/**` for the folder itself, and so for any folder of that name.
-            (Purpose::Restriction, Some(folder)) if !["", ".", "/", "~"].contains(&folder) => folder,
+            (Purpose::Restriction { .. }, Some(folder)) if !["", ".", "/", "~"].contains(&folder) => folder,
             _ => &pattern,
         };
         for (start, base) in [("//", Path::new("/")), ("~/", home), ("/", project)] {
             if let Some(rest) = pattern.strip_prefix(start) {
-                return Self { base, glob: rest.trim_end_matches('/').into(), reaches_outside: false };
+                return Self {
+                    bases: vec![base],
+                    glob: rest.trim_end_matches('/').into(),
+                    reaches_outside: false,
+                };
             }
         }
         let relative = pattern.trim_start_matches("./").trim_end_matches('/');
         let glob = if relative.contains('/') { relative.into() } else { format!("**/{relative}") };
-        match purpose {
-            Purpose::Condition { cwd } => Self { base: cwd, reaches_outside: glob.starts_with("**/"), glob },
-            _ => Self { base: project, glob, reaches_outside: false },
-        }
+        let (bases, reaches_outside) = match purpose {
+            Purpose::Condition { cwd } => (vec![cwd], glob.starts_with("**/")),
+            Purpose::Restriction { cwd } => (vec![cwd, project], false),
+            Purpose::Allowance => (vec![project], false),
+        };
+        Self { bases, glob, reaches_outside }
     }
 
     /// The file that a link leads to counts too.
@@ -56,12 +64,12 @@ impl<'a> PathPattern<'a> {
     }
 
     pub fn matches_as_written(&self, path: &Path) -> bool {
-        match path.strip_prefix(self.base) {
+        self.bases.iter().any(|base| match path.strip_prefix(base) {
             Ok(below) => self.matcher(true).is_some_and(|glob| {
                 below.ancestors().any(|part| !part.as_os_str().is_empty() && glob.is_match(part))
             }),
             Err(_) => self.reaches_outside && self.matcher(false).is_some_and(|glob| glob.is_match(path)),
-        }
+        })
     }
 
     fn matcher(&self, ignores_case: bool) -> Option<GlobMatcher> {
@@ -75,11 +83,11 @@ impl<'a> PathPattern<'a> {
 mod tests {
     use super::*;
 
-    /// Each with whether it matched in the client as an `if` in `/p/docs`, as a deny rule and as an allow rule.
+    /// Each with whether it matches as an `if`, as a deny rule and as an allow rule, when Claude is in `/p/docs`.
     #[test]
     fn a_pattern_is_read_by_what_it_is_for() {
-        let purposes =
-            [Purpose::Condition { cwd: "/p/docs".as_ref() }, Purpose::Restriction, Purpose::Allowance];
+        let cwd = Path::new("/p/docs");
+        let purposes = [Purpose::Condition { cwd }, Purpose::Restriction { cwd }, Purpose::Allowance];
         for (pattern, path, expected) in [
             ("*.md", "/p/docs/x/a.md", [true, true, true]),
             ("*.md", "/elsewhere/a.md", [true, false, false]),
@@ -88,6 +96,7 @@ mod tests {
             ("./src/**", "/p/docs/src/a.md", [true, true, false]),
             ("/src/**", "/p/docs/src/a.md", [false, false, false]),
             ("docs/*", "/p/docs/src/a.md", [false, true, true]),
+            ("src/*", "/p/docs/src/a.md", [true, true, false]),
             ("~/**", "/h/a.md", [true, true, true]),
         ] {
             let matches = |purpose| {

@@ -20,9 +20,9 @@ pub fn decide(permissions: &Permissions, event: &Value) -> Option<(Decision, Str
     let covers = |rule: &str, decision, commands: &[shell::Command]| {
         Rule::new(rule, decision).covers(event, commands, permissions)
     };
-    let cwd = event["cwd"].as_str().map_or(&*permissions.project, Path::new);
-    let files = NamedFiles::of(&line, cwd, &permissions.home);
-    let covers_a_file = |rule: &&String| Rule::new(rule, Decision::Deny).covers_one_of(&files, permissions);
+    let files = NamedFiles::of(&line, cwd_of(event, permissions), &permissions.home);
+    let covers_a_file =
+        |rule: &&String| Rule::new(rule, Decision::Deny).covers_one_of(&files, event, permissions);
     if let Some(rule) = permissions.deny.iter().find(covers_a_file).filter(|_| event["tool_name"] == "Bash") {
         return Some((Decision::Deny, format!("the deny rule `{rule}`")));
     }
@@ -52,7 +52,7 @@ pub fn refusal_before_hooks(permissions: &Permissions, event: &Value) -> Option<
         let comes_early = match (rule.pattern, path_in(event)) {
             // A tool holds its own rules against where a link leads only after the hooks.
             (Some(pattern), Some(path)) if !rule.keeps_from_editing(tool) => {
-                rule.path_pattern(pattern, permissions).matches_as_written(path)
+                rule.path_pattern(pattern, event, permissions).matches_as_written(path)
             }
             (pattern, path) => pattern.is_none() || path.is_some(),
         };
@@ -61,6 +61,10 @@ pub fn refusal_before_hooks(permissions: &Permissions, event: &Value) -> Option<
     let rule =
         permissions.deny.iter().find(comes_first).filter(|_| event["hook_event_name"] == "PreToolUse")?;
     Some(format!("the deny rule `{rule}` refuses the call before any hook runs"))
+}
+
+fn cwd_of<'a>(event: &'a Value, permissions: &'a Permissions) -> &'a Path {
+    event["cwd"].as_str().map_or(&permissions.project, Path::new)
 }
 
 fn path_in(event: &Value) -> Option<&Path> {
@@ -95,8 +99,9 @@ impl<'a> Rule<'a> {
     fn covers(&self, event: &Value, commands: &[shell::Command], permissions: &Permissions) -> bool {
         let tool = event["tool_name"].as_str().unwrap_or_default();
         let Some(pattern) = self.pattern else { return self.names(tool) || self.keeps_from_editing(tool) };
-        let covers_the_file =
-            || path_in(event).is_some_and(|path| self.path_pattern(pattern, permissions).matches(path));
+        let covers_the_file = || {
+            path_in(event).is_some_and(|path| self.path_pattern(pattern, event, permissions).matches(path))
+        };
         match self.tool {
             "Bash" | "PowerShell" => {
                 self.names(tool) && commands.iter().any(|command| matches_command(pattern, command))
@@ -112,19 +117,27 @@ impl<'a> Rule<'a> {
         }
     }
 
-    fn covers_one_of(&self, files: &NamedFiles, permissions: &Permissions) -> bool {
+    fn covers_one_of(&self, files: &NamedFiles, event: &Value, permissions: &Permissions) -> bool {
         let (pattern, files) = match (self.pattern, self.tool) {
             (Some(pattern), "Read") => (pattern, &files.read),
             (Some(pattern), "Edit") => (pattern, &files.written),
             _ => return false,
         };
-        let pattern = self.path_pattern(pattern, permissions);
+        let pattern = self.path_pattern(pattern, event, permissions);
         files.iter().any(|file| pattern.matches(file))
     }
 
-    fn path_pattern<'p>(&self, pattern: &str, permissions: &'p Permissions) -> PathPattern<'p> {
-        let purpose =
-            if self.decision == Decision::Allow { Purpose::Allowance } else { Purpose::Restriction };
+    fn path_pattern<'p>(
+        &self,
+        pattern: &str,
+        event: &'p Value,
+        permissions: &'p Permissions,
+    ) -> PathPattern<'p> {
+        let purpose = if self.decision == Decision::Allow {
+            Purpose::Allowance
+        } else {
+            Purpose::Restriction { cwd: cwd_of(event, permissions) }
+        };
         PathPattern::new(pattern, purpose, &permissions.project, &permissions.home)
     }
 

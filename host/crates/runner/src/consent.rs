@@ -88,7 +88,7 @@ impl Policy {
         match &self.no_sandbox {
             Some(why) if !self.allow_writes => Err(UserError::new(
                 format!("the hooks may write, and there is no sandbox to run them in: {why}"),
-                "pass --allow-writes to run them on the real files. `hookproof doctor` says whether a sandbox can be had",
+                "pass --allow-writes to run them on the real files, or get a sandbox: `hookproof doctor` says how, and --isolate insists on one",
             )),
             _ => Ok(()),
         }

@@ -109,10 +109,10 @@ impl Reading {
                 ));
             }
             None if hook.event == "PermissionRequest" && self.outcome.decision == Decision::None => {
-                let discarded = self.discarded.take();
-                self.fail(hook, discarded);
+                // Not even `onFailure: "block"` makes a denial of this.
+                (self.effect, self.is_failure) = (Effect::Error, true);
                 let why = "it exits with 2, which PermissionRequest ignores; only `hookSpecificOutput.decision` denies there";
-                self.failed_block = (self.outcome.decision == Decision::None).then(|| why.into());
+                self.failed_block = Some(why.into());
             }
             None if hook.event == "PermissionRequest" || hook.blocking == Blocking::Ignored => {}
             None => {

@@ -41,6 +41,16 @@ fn json_counts_at_any_exit_code_and_exit_2_outranks_it() {
 }
 
 #[test]
+fn on_failure_makes_no_denial_of_exit_2_on_a_permission_request() {
+    let decision = |code| {
+        let reading =
+            read("PermissionRequest", (code, "", "no"), |hook| hook.strictness = Strictness::ErrorsBlock);
+        reading.outcome.decision
+    };
+    assert_eq!([1, 2].map(decision), [Deny, Decision::None]);
+}
+
+#[test]
 fn on_failure_blocks_on_an_exit_code_and_not_on_plain_text() {
     let strict = |ending| {
         read("PreToolUse", ending, |hook| hook.strictness = Strictness::ErrorsBlock).outcome.decision
