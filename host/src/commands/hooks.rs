@@ -34,30 +34,13 @@ pub async fn run(
     context: &Context,
 ) -> Result<Outcome> {
     let review = Review::new(options, "hooks", context)?;
-    let event = options.event.as_deref().map(|name| RULES.event_called(name)).transpose()?;
-    let only =
-        Some(&options.tool[..]).filter(|names| !names.is_empty()).or(loaded.config.tool_filter.as_deref());
-    let is_wanted = |on: &str, tool: &str| {
-        event.is_none_or(|event| event.name == on)
-            && only.is_none_or(|only| only.iter().any(|name| name == tool))
-    };
-    let mut hooks = ProjectHooks::new(Router::read(root, home, context)?, scope, is_wanted, context);
-    if hooks.is_empty() && (event.is_some() || only.is_some()) {
-        bail!(UserError::new(
-            "no hook is left by --type, --event, --tool and `toolFilter`",
-            "run without them to see the hooks that there are"
-        ));
-    }
-    for entry in loaded.config.probes.iter().filter(|entry| entry.args.is_some()) {
-        context.console.warn(&format!(
-            "the `args` of `{}` in `probes` are not used: a hook's tool gets the hook's `input`",
-            entry.name
-        ));
-    }
     let cases = known_cases(root, context);
     if scope.only_files {
         let selection = Selection { occasion: Some(Runs::OnFiles), ..options.selection(true, false) };
-        let suites = Suites::load(&Runtime::new(context), loaded, &selection).await?;
+        let runtime = Runtime::new(context);
+        // The suites load on other threads meanwhile.
+        let reading = async { read_hooks(root, home, scope, loaded, options, context) };
+        let (suites, mut hooks) = futures::try_join!(Suites::load(&runtime, loaded, &selection), reading)?;
         judge_the_rest(&mut hooks, &suites, &cases, context).await;
         let report = HooksReport {
             run: Run { project: options.project.clone(), ..Run::now() },
@@ -66,6 +49,7 @@ pub async fn run(
         let report = Outline::Hooks(report).complete(Vec::new(), Some(&suites), context.console.secrets());
         return Ok(review.finish(report, &loaded.config, false));
     }
+    let mut hooks = read_hooks(root, home, scope, loaded, options, context)?;
     let selection = Selection { occasion: Some(Runs::OnHooks), ..options.selection(true, false) };
     let mut audit = Audit::new(loaded, options, options.policy().await?, selection, context)?;
     audit.load_components().await?;
@@ -102,6 +86,38 @@ pub async fn run(
     let ending = interrupt::until_interrupted(measuring).await;
     let (report, needed_calls) = audit.conclude(ending, Outline::Hooks(hooks.into_report())).await?;
     Ok(review.finish(report, &loaded.config, needed_calls))
+}
+
+/// The project's hooks, of which the flags and the config pick some.
+fn read_hooks(
+    root: &Path,
+    home: Option<&Home>,
+    scope: &Scope,
+    loaded: &Loaded,
+    options: &Options,
+    context: &Context,
+) -> Result<ProjectHooks> {
+    let event = options.event.as_deref().map(|name| RULES.event_called(name)).transpose()?;
+    let only =
+        Some(&options.tool[..]).filter(|names| !names.is_empty()).or(loaded.config.tool_filter.as_deref());
+    let is_wanted = |on: &str, tool: &str| {
+        event.is_none_or(|event| event.name == on)
+            && only.is_none_or(|only| only.iter().any(|name| name == tool))
+    };
+    let hooks = ProjectHooks::new(Router::read(root, home, context)?, scope, is_wanted, context);
+    if hooks.is_empty() && (event.is_some() || only.is_some()) {
+        bail!(UserError::new(
+            "no hook is left by --type, --event, --tool and `toolFilter`",
+            "run without them to see the hooks that there are"
+        ));
+    }
+    for entry in loaded.config.probes.iter().filter(|entry| entry.args.is_some()) {
+        context.console.warn(&format!(
+            "the `args` of `{}` in `probes` are not used: a hook's tool gets the hook's `input`",
+            entry.name
+        ));
+    }
+    Ok(hooks)
 }
 
 /// Lets the suites that need no run judge the hooks that had none.

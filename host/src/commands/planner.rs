@@ -152,7 +152,7 @@ impl Planner {
             scenario.steps.iter().position(|step| *step == Step::Baseline).filter(|_| !found.is_empty());
         let Some(baseline) = baseline else { return earlier };
 
-        scenario.steps.splice(baseline..baseline, found.into_iter().map(Step::Witness));
+        scenario.steps.splice(baseline..baseline, found.into_iter().map(Box::new).map(Step::Witness));
         runner.start_over().await;
         let again = runner.run(scenario).await;
         if again.first.is_none() {

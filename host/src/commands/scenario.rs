@@ -63,7 +63,7 @@ impl Plan {
             self.arguments.candidates.clone(),
             self.arguments.corrections.clone().map(Box::new),
         );
-        self.setup.iter().cloned().map(Step::Setup).chain(then).chain([first]).collect()
+        self.setup.iter().cloned().map(Box::new).map(Step::Setup).chain(then).chain([first]).collect()
     }
 
     /// Only to learn what the tool answers.
@@ -83,14 +83,16 @@ impl Plan {
         steps.extend((1..tries.unwrap_or(0).max(FEWEST_CALLS)).flat_map(|_| [Step::Repeat, Step::Snapshot]));
         let most = limits.count(Limit::AddedCalls);
         let variants = self.arguments.variants.iter().take(most).cloned();
-        steps.extend(variants.flat_map(|(pointer, value)| [Step::Variant(pointer, value), Step::Snapshot]));
+        steps.extend(
+            variants.flat_map(|(pointer, value)| [Step::Variant(pointer, value.into()), Step::Snapshot]),
+        );
         if case.isolated && case.tool.claims("readOnlyHint") && input.is_none() {
             steps.push(Step::UnknownNames(most.saturating_sub(self.arguments.variants.len())));
         }
         steps.push(Step::FindNoise);
         let varied = input.filter(|input| input.varied != input.usual);
         steps.extend(
-            varied.into_iter().flat_map(|input| [Step::Varied(input.varied.clone()), Step::Snapshot]),
+            varied.into_iter().flat_map(|input| [Step::Varied(input.varied.clone().into()), Step::Snapshot]),
         );
         Scenario { deadline: case.budget.deadline(), case, steps }
     }
@@ -124,7 +126,7 @@ mod tests {
     fn a_varied_call_comes_after_all_that_is_measured() {
         assert!(steps(None, json!({ "q": 2 })).ends_with(&[
             Step::FindNoise,
-            Step::Varied(json!({ "q": 2 })),
+            Step::Varied(json!({ "q": 2 }).into()),
             Step::Snapshot
         ]));
     }

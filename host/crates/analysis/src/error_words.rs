@@ -51,7 +51,13 @@ fn spaced(text: &str) -> String {
 }
 
 fn holds_any(spaced: &str, alternatives: &str) -> bool {
-    alternatives.split('|').any(|phrase| spaced.contains(&format!(" {phrase} ")))
+    alternatives.split('|').any(|phrase| spaced.contains(phrase) && spaced.contains(&format!(" {phrase} ")))
+}
+
+fn opens_with_any(spaced: &str, alternatives: &str) -> bool {
+    let opens_with =
+        |opening| spaced.trim_start().strip_prefix(opening).is_some_and(|rest| rest.starts_with(' '));
+    alternatives.split('|').any(opens_with)
 }
 
 pub fn reads_as_an_error(text: &str) -> bool {
@@ -63,7 +69,7 @@ pub fn reads_as_an_error(text: &str) -> bool {
     }
     let words = spaced(line);
     let is_alone = line.len() == text.trim().len();
-    OPENINGS.split('|').any(|opening| words.starts_with(&format!(" {opening} ")))
+    opens_with_any(&words, OPENINGS)
         || is_a_status_line(line)
         || (is_alone
             && (holds_any(&words, PHRASES) || FRAGMENTS.iter().any(|fragment| line.contains(fragment))))

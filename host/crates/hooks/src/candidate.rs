@@ -63,7 +63,7 @@ impl Candidates {
         let mut snippet = is_reachable.then(|| self.snippet(&tool.name, template, subject, server));
         snippet.iter_mut().for_each(|snippet| secrets.mask_value(snippet));
         let input = rendered.map(|rendered| HookInput { usual: rendered.usual, varied: rendered.varied });
-        (Case { budget, hook, ..Case::new(tool.clone()) }, input, snippet)
+        (Case { budget, hook: hook.map(Box::new), ..Case::new(tool.clone()) }, input, snippet)
     }
 
     /// Made-up arguments with the event's fields in those that ask for them, and the tool whose

@@ -25,7 +25,7 @@ pub struct Case {
     pub tool: Tool,
     pub budget: Budget,
     pub expectations: Expectations,
-    pub hook: Option<HookContext>,
+    pub hook: Option<Box<HookContext>>,
     /// For a hook of a project, if some suite needs it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub view: Option<Arc<HookView>>,
@@ -53,21 +53,22 @@ pub struct HookCall {
     pub deadline: Duration,
 }
 
+/// The rare ones are boxed, since each tool of a server keeps a list of these.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Step {
     /// A call that prepares the state. The scenario ends if it fails.
-    Setup(SetupCall),
+    Setup(Box<SetupCall>),
     /// Calls that prepare the state further, tried in turn until one works. None need do so.
     TrySetup(Vec<SetupCall>),
     /// Has this tool, with these arguments, show the state in each snapshot, if it works.
-    Witness(Witness),
+    Witness(Box<Witness>),
     /// Snapshots with no call between them. All that changes after this is the tool's doing.
     Baseline,
     /// Tries the arguments in turn. The first that work are those of each `Repeat`.
     FirstUsable(Vec<Value>, Option<Box<Corrections>>),
     Repeat,
     /// One call with this value at this JSON pointer, which may make a reader write.
-    Variant(String, Value),
+    Variant(String, Box<Value>),
     /// Up to so many calls, each with one name or id that nothing has, and a snapshot after it.
     UnknownNames(usize),
     /// Lets the server finish its work, and takes a snapshot.
@@ -75,7 +76,7 @@ pub enum Step {
     /// If the calls changed something, looks for the same change with no call.
     FindNoise,
     /// One call with other arguments, which no cache has seen.
-    Varied(Value),
+    Varied(Box<Value>),
 }
 
 /// One of the server's listing or searching tools, as a way to read a store that cannot be decoded.
@@ -166,7 +167,7 @@ impl Step {
             Self::FirstUsable(candidates, _) => candidates.clone(),
             Self::Setup(call) => vec![call.args.clone().into()],
             Self::TrySetup(calls) => calls.iter().map(|call| call.args.clone().into()).collect(),
-            Self::Varied(arguments) | Self::Variant(_, arguments) => vec![arguments.clone()],
+            Self::Varied(arguments) | Self::Variant(_, arguments) => vec![Value::clone(arguments)],
             _ => Vec::new(),
         }
     }

@@ -30,7 +30,7 @@ impl SecondSetup {
         let (mut setup, mut tried) = (Vec::new(), vec![first.as_planned.clone()]);
         for step in steps {
             match step {
-                Step::Setup(call) => setup.push(call.clone()),
+                Step::Setup(call) => setup.push(call.as_ref().clone()),
                 // An optional name. Its first value is the one from `setup`.
                 Step::Variant(at, value) if tried.iter().all(|known| known.pointer(at).is_none()) => {
                     tried.push(json::with(&first.as_planned, at, value))
@@ -40,7 +40,7 @@ impl SecondSetup {
         }
         let Second { setup: again, arguments } =
             second(&case.tool, &tried, &setup, tools, run.recorder.secrets())?;
-        let mut steps = Vec::from_iter(setup.into_iter().map(Step::Setup));
+        let mut steps = Vec::from_iter(setup.into_iter().map(Box::new).map(Step::Setup));
         steps.extend(again.into_iter().map(Step::TrySetup));
         steps.extend([
             Step::Baseline,
@@ -48,7 +48,7 @@ impl SecondSetup {
             Step::Snapshot,
         ]);
         let others = arguments.into_iter().filter(|other| *other != first.as_planned).take(MOST_CALLS);
-        steps.extend(others.flat_map(|other| [Step::Variant(String::new(), other), Step::Snapshot]));
+        steps.extend(others.flat_map(|other| [Step::Variant(String::new(), other.into()), Step::Snapshot]));
         steps.push(Step::FindNoise);
         let scenario = Scenario { case: case.clone(), steps, deadline: *deadline };
         (!Timeline::of(&run.recorder.lock()).calls_changed_data()).then(|| Self { of: run.clone(), scenario })

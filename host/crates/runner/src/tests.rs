@@ -106,7 +106,9 @@ fn scenario(name: &str, is_read_only: bool, setup: &[&str]) -> Scenario {
     let tool =
         Tool::from_listing(json!({ "name": name, "annotations": { "readOnlyHint": is_read_only } })).unwrap();
     let mut steps = Vec::from_iter(
-        setup.iter().map(|&tool| Step::Setup(SetupCall { tool: tool.into(), args: Default::default() })),
+        setup
+            .iter()
+            .map(|&tool| Step::Setup(SetupCall { tool: tool.into(), args: Default::default() }.into())),
     );
     steps.extend([Step::Baseline, Step::FirstUsable(vec![json!({})], None), Step::Repeat]);
     Scenario { case: Case::new(tool), steps, deadline: Duration::from_secs(1) }

@@ -10,7 +10,7 @@ use crate::guest::Guest;
 impl Guest {
     fn hook(&self) -> Option<&HookContext> {
         let of_the_view = self.access.hook.as_ref().map(|view| &view.context);
-        self.facts().and_then(|facts| facts.case.hook.as_ref()).or(of_the_view)
+        self.facts().and_then(|facts| facts.case.hook.as_deref()).or(of_the_view)
     }
 
     fn reading_of(&self, id: u32) -> Option<Reading> {

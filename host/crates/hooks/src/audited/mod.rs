@@ -163,7 +163,7 @@ impl ProjectHooks {
         }
         let case = Case {
             budget: routed.budget(event),
-            hook: Some(rendered.context(routed.context(event))),
+            hook: Some(rendered.context(routed.context(event)).into()),
             ..Case::new(listed.cloned().unwrap_or_else(|| Tool::unlisted(&name)))
         };
         Some((case, HookInput { usual: rendered.usual.clone(), varied: rendered.varied.clone() }))

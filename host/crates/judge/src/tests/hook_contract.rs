@@ -10,8 +10,9 @@ use super::verdicts;
 
 fn hooked(event: &str, call: &Call, change: impl FnOnce(&mut HookContext)) -> Recorded {
     let mut recorded = Recorded::reader().replying(|_| call.clone());
-    recorded.recording.case.hook = RULES.event(event).map(|event| event.context(HookKind::McpTool, false));
-    recorded.recording.case.hook.as_mut().map(change);
+    recorded.recording.case.hook =
+        RULES.event(event).map(|event| event.context(HookKind::McpTool, false).into());
+    recorded.recording.case.hook.as_deref_mut().map(change);
     recorded
 }
 
