@@ -89,6 +89,15 @@ cases!(is_read_whole:
     the_report_of_hooks_is_read_whole("hooks.json");
 );
 
+/// Asserts that a stored report loses nothing, and converts to each format.
+pub fn assert_read_whole(report: &[u8]) {
+    let scratch = Scratch::new();
+    scratch.write("project/report.json", report);
+    let convert = |format| scratch.run(&["report", "report.json", "-o", format]);
+    assert_kept(&serde_json::from_slice(report).unwrap(), convert("json").report(), "");
+    FORMATS.into_iter().for_each(|format| assert_eq!(convert(format).exits(0).stderr, ""));
+}
+
 fn is_read_whole(file: &str) {
     let scratch = Scratch::new();
     let convert = |format| scratch.run(&["report", &frozen(file), "-o", format]);

@@ -1,14 +1,10 @@
 //! The formats that came after 0.1.0. They must stay readable.
 
-use super::released::assert_kept;
+use super::released::assert_read_whole;
 use super::*;
 
 fn is_read_whole(file: &str) {
-    let scratch = Scratch::new();
-    scratch.write("project/report.json", frozen_text(file));
-    let convert = |format| scratch.run(&["report", "report.json", "-o", format]);
-    assert_kept(&serde_json::from_str(&frozen_text(file)).unwrap(), convert("json").report(), "");
-    FORMATS.into_iter().for_each(|format| assert_eq!(convert(format).exits(0).stderr, ""));
+    assert_read_whole(frozen_text(file).as_bytes());
 }
 
 cases! { is_read_whole:

@@ -2,7 +2,7 @@
 
 use std::io::Read;
 
-use super::released::assert_kept;
+use super::released::{assert_kept, assert_read_whole};
 use super::*;
 
 const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures");
@@ -20,11 +20,7 @@ fn project() -> Scratch {
 }
 
 fn is_read_whole(file: &str) {
-    let scratch = Scratch::new();
-    scratch.write("project/report.json", frozen(file));
-    let convert = |format| scratch.run(&["report", "report.json", "-o", format]);
-    assert_kept(&serde_json::from_slice(&frozen(file)).unwrap(), convert("json").report(), "");
-    FORMATS.into_iter().for_each(|format| assert_eq!(convert(format).exits(0).stderr, ""));
+    assert_read_whole(&frozen(file));
 }
 
 cases! { is_read_whole:

@@ -30,6 +30,22 @@ fn only_the_hooks_are_run_and_only_with_consent() {
     test(&scratch, &["-k", "FORCE", "-v"]).says("1 case").says("exit code 2").says("stderr no force");
 }
 
+#[test]
+fn a_denied_file_reaches_no_hook_and_gets_no_first_case() {
+    let scratch = Scratch::new();
+    let guard = command("grep -q '\\.env' && { echo 'no secrets' >&2; exit 2; }; exit 0");
+    let rule = json!({ "permissions": { "deny": ["Read(.env)"] } });
+    scratch.write_json(SETTINGS, &on_matching("PreToolUse", "Read", guard).with(rule));
+    let tried = scratch.run(&["try", "--allow-writes", "--read", ".env"]);
+    tried.says("before any hook runs").says("Outcome: deny").never_says("no secrets");
+    test(&scratch, &["--init"]).exits(0);
+    let first = test(&scratch, &["-o", "json"]);
+    assert!(
+        first.report()["cases"].as_array().unwrap().iter().all(|case| case["hooks"] != json!([])),
+        "{first}"
+    );
+}
+
 fn fails_and_says(matcher: &str, entry: Value, words: &str) {
     test(&guarded(matcher, entry), &[])
         .exits(1)
@@ -41,6 +57,7 @@ fn fails_and_says(matcher: &str, entry: Value, words: &str) {
 cases! { fails_and_says:
     a_matcher_that_misses("bash", command(GUARD), "the matcher `bash` does not match `Bash`");
     a_rule_that_misses("Bash", command(GUARD).with(json!({ "if": "Bash(rm *)" })), "`Bash(rm *)` does not match");
+    a_rule_for_another_tool("*", command(GUARD).with(json!({ "if": "Edit(*)" })), "is for Edit alone");
     a_wrong_exit_code("Bash", command("echo Blocked >&2; exit 1"), "only exit code 2");
     a_stdin_that_is_no_file("Bash", command("grep -q force < /dev/stdin && exit 2; true"), "/dev/stdin");
     a_timeout("Bash", command("sleep 9; exit 2").with(json!({ "timeout": 0.1 })), "a timeout");

@@ -60,13 +60,18 @@ impl<'a> Condition<'a> {
         })
     }
 
+    /// Unlike a permission rule, `Edit(…)` does not cover Write here.
+    pub fn is_about(&self, event: &Value) -> bool {
+        names_of(event["tool_name"].as_str().unwrap_or_default()).any(|name| name == self.tool)
+    }
+
     /// `event` is the input of a tool event.
     pub fn matches(&self, event: &Value, project: &Path, home: &Path) -> bool {
         let tool = event["tool_name"].as_str().unwrap_or_default();
         let input = &event["tool_input"];
         let text_at = |keys: &[&str]| keys.iter().find_map(|key| input[*key].as_str());
         let purpose = Purpose::Condition { cwd: event["cwd"].as_str().map_or(project, Path::new) };
-        names_of(tool).any(|name| name == self.tool)
+        self.is_about(event)
             && self.pattern.is_none_or(|pattern| match (tool, text_at(&["file_path", "notebook_path"])) {
                 ("Bash" | "Monitor", _) => matches_line(pattern, text_at(&["command"]).unwrap_or_default()),
                 _ if tool.starts_with("mcp__") => false,

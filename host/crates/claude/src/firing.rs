@@ -61,6 +61,9 @@ impl Loaded<'_> {
                 Some(format!("it has an `if`, which switches it off on {}", event.name))
             }
             Err(why) => Some(format!("its `if` never matches: {why}")),
+            Ok(condition) if !condition.is_about(input) => {
+                Some(format!("its `if` rule `{rule}` is for {} alone", condition.tool))
+            }
             Ok(condition) => (!condition.matches(input, project, home))
                 .then(|| format!("its `if` rule `{rule}` does not match")),
         }

@@ -21,6 +21,11 @@ pub fn rule_on(event: &Event, run: &EventRun, outcome: &EventOutcome) -> Option<
     if event.guards { permissions::decide(&run.permissions, &call) } else { None }
 }
 
+/// Whether a deny rule kept the call from every hook.
+pub fn was_refused_first(run: &EventRun) -> bool {
+    permissions::refusal_before_hooks(&run.permissions, &run.input).is_some()
+}
+
 /// A tool refuses an input of the wrong shape, and a hook's allow does not outrank a deny or an ask rule.
 pub fn after_the_hooks(event: &Event, run: &EventRun, mut outcome: EventOutcome) -> EventOutcome {
     if let Some(reason) = permissions::refusal_before_hooks(&run.permissions, &run.input) {

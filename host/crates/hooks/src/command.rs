@@ -27,7 +27,11 @@ const FILTERS: [&str; 8] = ["cat", "echo", "printf", "jq", "grep", "read", "set"
 pub fn why_it_cannot_start(hook: &Hook, launch: &Launch, elsewhere: &Path) -> Option<String> {
     let why_not = |launch: &Launch| match (hook.entry.get("args"), &launch.args[..]) {
         (Some(_), args) => missing(&[std::slice::from_ref(&launch.program), args].concat(), launch, true),
-        (None, [flag, line]) if flag == "-c" => in_line(line, launch),
+        (None, [flag, line]) if flag == "-c" => {
+            let hint =
+                if has_a_windows_path(line) { "; the shell drops each backslash, so write `/`" } else { "" };
+            Some(in_line(line, launch)? + hint)
+        }
         _ => None,
     };
     let once_installed = || {
@@ -51,6 +55,10 @@ fn is_only_words(line: &str) -> bool {
     line.chars().all(is_plain)
         && line.matches('"').count().is_multiple_of(2)
         && !line.split(' ').any(is_keyword)
+}
+
+fn has_a_windows_path(line: &str) -> bool {
+    line.contains(r".claude\") || line.contains(r"hooks\")
 }
 
 /// `None` if the shell itself does not start.
@@ -86,6 +94,11 @@ fn in_line(line: &str, launch: &Launch) -> Option<String> {
     for command in commands.iter().filter(|_| !line.contains("PATH=") && !line.contains("()")) {
         let words: Vec<String> = command.words.iter().map_while(|word| expanded(word, launch)).collect();
         match words.first().map(String::as_str) {
+            Some("." | "source") if command.is_needed && is_first => {
+                let script =
+                    words.get(1).filter(|script| script.contains('/') || has_a_windows_path(line))?;
+                return (!launch.cwd.join(script).exists()).then(|| format!("there is no script {script}"));
+            }
             Some(program) if TURNING_POINTS.contains(&program) => break,
             Some(program) if command.is_needed && !program.contains('/') && !is_known(program) => {
                 return Some(format!("there is no program `{program}` on PATH"));
@@ -174,6 +187,8 @@ mod tests {
             "/etc/passwd",
             "if true; then",
             "if true",
+            ". ./gone.sh",
+            r". .claude\hooks\stop.sh",
             "echo \"open",
         ] {
             assert!(why(line).is_some(), "{line}");
@@ -187,6 +202,7 @@ mod tests {
             "test -f a.sh || exit 0; ./a.sh",
             "cd x && ./a.sh",
             "$TOOL x",
+            ". /etc/passwd; no-such-function",
             "touch a.sh; sh a.sh",
             "${CLAUDE_PROJECT_DIR}/bin/env -i",
             "sh -c a.b",

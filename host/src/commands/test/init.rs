@@ -111,6 +111,7 @@ async fn suggested(router: &Router, options: &Options, context: &Context) -> Res
 
 /// Lets each draft expect what the hooks do now. What a hook that fails does is not expected: its case fails until it is mended.
 async fn with_outcomes(mut drafts: Vec<Draft>, player: &Player, context: &Context) -> Result<Vec<Draft>> {
+    drafts.retain(|draft| player.router.lets_hooks_see(draft.event, &draft.input));
     for (number, draft) in drafts.iter_mut().enumerate() {
         let runner =
             EventRunner::new(&player.targets, &Surroundings::default()).await.map_err(anyhow::Error::msg)?;

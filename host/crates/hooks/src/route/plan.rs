@@ -16,6 +16,12 @@ impl Router {
         self.plan_unless(refusal, event, input, active)
     }
 
+    /// False if a deny rule refuses the call first, so that it says nothing of any hook.
+    pub fn lets_hooks_see(&self, event: &Event, given: &Value) -> bool {
+        let input = self.samples.overlaid(event, given);
+        permissions::refusal_before_hooks(&self.project.permissions, &input).is_none()
+    }
+
     /// With a `refusal`, no hook fires.
     fn plan_unless(
         &self,

@@ -138,7 +138,8 @@ pub fn judge(
     let account = Account {
         run: shown.run,
         readings: &readings,
-        rule: merge::rule_on(step.event, shown.run, &outcome),
+        rule: merge::rule_on(step.event, shown.run, &outcome)
+            .filter(|_| !merge::was_refused_first(shown.run)),
         secrets,
     };
     let mut findings = findings_on(step, shown, &readings, &outcome, secrets);
