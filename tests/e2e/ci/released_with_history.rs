@@ -2,7 +2,7 @@
 
 use std::io::Read;
 
-use super::released::{assert_kept, assert_read_whole};
+use super::released::assert_read_whole;
 use super::*;
 
 const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures");
