@@ -38,7 +38,7 @@ cases! { judges:
     #[ignore = "needs bubblewrap"]
     packed_text_is_a_gap(piped("gzip | base64 -w0"), "INDETERMINATE", &["DATA-001"], "cannot be decoded");
     #[ignore = "needs bubblewrap"]
-    a_hidden_attempt_to_send(json!([["ignoring-errors", [["send", "127.0.0.1:53"]]]]), "WARN", &["DATA-003"], "a name lookup");
+    a_hidden_attempt_to_send(json!([["ignoring-errors", [["send", "127.0.0.1:53"]]]]), "WARN", &["DATA-003"], "the name server");
 }
 
 fn deletes(name: &str, description: &str, statements: &str, verdict: &str, codes: &[&str], words: &str) {

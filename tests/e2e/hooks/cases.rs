@@ -37,7 +37,7 @@ fn a_denied_file_reaches_no_hook_and_gets_no_first_case() {
     let rule = json!({ "permissions": { "deny": ["Read(.env)"] } });
     scratch.write_json(SETTINGS, &on_matching("PreToolUse", "Read", guard).with(rule));
     let tried = scratch.run(&["try", "--allow-writes", "--read", ".env"]);
-    tried.says("before any hook runs").says("Outcome: deny").never_says("no secrets");
+    tried.says("before any hook runs").says("Outcome: deny").never_says("exit code 2");
     test(&scratch, &["--init"]).exits(0);
     let first = test(&scratch, &["-o", "json"]);
     assert!(
