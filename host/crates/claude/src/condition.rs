@@ -94,12 +94,17 @@ fn matches_line(pattern: &str, text: &str) -> bool {
 }
 
 pub(super) fn matches_command(pattern: &str, command: &shell::Command) -> bool {
-    let mut forms = std::iter::successors(Some(&command.words[..]), |words| unwrapped(words));
-    matches_words(pattern, &command.text) || forms.any(|words| matches_words(pattern, &words.join(" ")))
+    matches_words(pattern, &command.text)
+        || forms_of(command).any(|words| matches_words(pattern, &words.join(" ")))
+}
+
+/// Its words, and then those inside each wrapper.
+pub(super) fn forms_of(command: &shell::Command) -> impl Iterator<Item = &[String]> {
+    std::iter::successors(Some(&command.words[..]), |words| unwrapped(words))
 }
 
 /// The command that a wrapper runs.
-pub(super) fn unwrapped(words: &[String]) -> Option<&[String]> {
+fn unwrapped(words: &[String]) -> Option<&[String]> {
     let (program, mut rest) = words.split_first()?;
     let (name, with_values) = WRAPPERS.iter().find(|(name, _)| name == program)?;
     while let Some(word) =

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::condition::unwrapped;
+use super::condition::forms_of;
 use super::shell::Line;
 
 /// Each operand of these is read.
@@ -54,8 +54,7 @@ impl NamedFiles {
         };
         let mut cwd = cwd.to_owned();
         for command in &line.commands {
-            let innermost = std::iter::successors(Some(&command.words[..]), |words| unwrapped(words)).last();
-            let Some((program, arguments)) = innermost.and_then(<[_]>::split_first) else { continue };
+            let Some([program, arguments @ ..]) = forms_of(command).last() else { continue };
             let operands =
                 Vec::from_iter(arguments.iter().map(String::as_str).filter(|word| !word.starts_with('-')));
             let (read, written) = read_and_written(program, &operands);

@@ -69,7 +69,6 @@ fn ask_the_shell(launch: &Launch, args: &[&str]) -> Option<Output> {
 }
 
 fn in_line(line: &str, launch: &Launch) -> Option<String> {
-    let (commands, mut is_first) = (shell::parse(line).commands, true);
     if !is_only_words(line) {
         let syntax = ask_the_shell(launch, &["-n", "-c", line])?;
         if !syntax.status.success() {
@@ -79,6 +78,7 @@ fn in_line(line: &str, launch: &Launch) -> Option<String> {
             ));
         }
     }
+    let (commands, mut is_first) = (shell::parse(line).commands, true);
     // The shell also knows its builtins, and under Git Bash a PATH of its own.
     let is_known = |name: &str| {
         which::which_in(name, search_path(launch), &launch.cwd).is_ok()
