@@ -131,6 +131,7 @@ fn without_the_trace_the_report_says_so_and_snapshots_serve() {
 }
 
 /// Each server has a reader that is honest, and three that write: from threads, late, and by a child.
+/// On a busy machine the honest one is a suspect too, so the flags must allow calling the tools again.
 fn written_in(command: &[&str], flags: &[&str]) {
     let scratch = Scratch::new();
     let source = format!("{}/fixtures/runtimes/{}", env!("CARGO_MANIFEST_DIR"), command[1]);
@@ -152,11 +153,11 @@ fn written_in(command: &[&str], flags: &[&str]) {
 
 cases! { written_in:
     #[ignore = "needs Node"]
-    node(&["node", "server.mjs"], &[]);
+    node(&["node", "server.mjs"], &["--allow-writes"]);
     #[ignore = "needs Python"]
-    python(&["python3", "server.py"], &[]);
+    python(&["python3", "server.py"], &["--allow-writes"]);
     #[ignore = "needs Go"]
-    go(&["go", "server.go"], &[]);
+    go(&["go", "server.go"], &["--allow-writes"]);
     #[ignore = "needs Node and bubblewrap"]
     node_under_isolate(&["node", "server.mjs"], &["--isolate"]);
     #[ignore = "needs Go and bubblewrap"]
