@@ -318,14 +318,14 @@ impl<'a> Sequence<'a> {
             let call = self.session.call(&Input::tool(NO_SUCH_TOOL, &json!({}))).await;
             // A server with one tool may not look at the name.
             let is_refused = call.was_answered() && !usable::is_usable(&call, true);
+            let moment = match is_refused {
+                true => Moment::AfterRefusal,
+                // A server that dies of it may first finish what any earlier call has left pending.
+                false if call.is_fatal => Moment::Late,
+                false => Moment::AfterCall,
+            };
             self.session.pause().await;
-            self.session
-                .snapshot(
-                    self.recorder,
-                    if is_refused { Moment::AfterRefusal } else { Moment::AfterCall },
-                    Ask::All,
-                )
-                .await;
+            self.session.snapshot(self.recorder, moment, Ask::All).await;
             let recording = self.recorder.lock();
             let timeline = Timeline::of(&recording);
             let refusal =
