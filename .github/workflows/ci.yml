@@ -33,6 +33,8 @@ jobs:
         run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - run: rustup update stable
       - uses: Swatinem/rust-cache@v2
+        with:
+          cache-targets: false
       - run: bash .ci/run
 
   other-systems:
