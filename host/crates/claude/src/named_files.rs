@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::condition::forms_of;
+use super::payload::resolved;
 use super::shell::Line;
 
 /// Each operand of these is read.
@@ -45,9 +46,7 @@ pub struct NamedFiles {
 
 impl NamedFiles {
     pub fn of(line: &Line, cwd: &Path, home: &Path) -> Self {
-        let resolve = |cwd: &Path, name: &str| {
-            path_clean::clean(name.strip_prefix("~/").map_or_else(|| cwd.join(name), |rest| home.join(rest)))
-        };
+        let resolve = |cwd: &Path, name: &str| resolved(name, cwd, home);
         let mut files = Self {
             read: line.inputs.iter().map(|name| resolve(cwd, name)).collect(),
             written: line.outputs.iter().map(|name| resolve(cwd, name)).collect(),

@@ -86,10 +86,11 @@ impl SampleFiles {
     /// that is not given, and its path is made absolute.
     pub fn overlaid(&self, event: &Event, given: &Value) -> Value {
         let subject = event.subject.as_ref().and_then(|field| given[field].as_str());
-        let cwd = self.resolved(given["cwd"].as_str().unwrap_or_default(), &self.project);
+        let home = std::env::home_dir().unwrap_or_default();
+        let cwd = resolved(given["cwd"].as_str().unwrap_or_default(), &self.project, &home);
         let path = PATH_KEYS
             .iter()
-            .find_map(|key| Some((key, self.resolved(given["tool_input"][key].as_str()?, &cwd))));
+            .find_map(|key| Some((key, resolved(given["tool_input"][key].as_str()?, &cwd, &home))));
         let mut payload = match &path {
             Some((_, path)) => self.about_file(event, subject, Wording::Usual, &path.to_string_lossy()),
             None => self.payload(event, subject, Wording::Usual),
@@ -113,12 +114,6 @@ impl SampleFiles {
             payload["tool_input"][key] = path.to_string_lossy().into();
         }
         payload
-    }
-
-    /// With `~` expanded, and without `.` and `..`.
-    fn resolved(&self, path: &str, base: &Path) -> PathBuf {
-        let in_home = path.strip_prefix("~/").or(path.eq("~").then_some("")).zip(std::env::home_dir());
-        path_clean::clean(in_home.map_or_else(|| base.join(path), |(rest, home)| home.join(rest)))
     }
 
     /// More events about the same tool, each with whether it looks like something that a guard would stop.
@@ -246,4 +241,11 @@ pub fn fill_if_open(payload: &mut Value, path: &str, sample: &str) -> bool {
         *place = sample.into();
     }
     true
+}
+
+/// With `~` expanded, and without `.` and `..`.
+pub(super) fn resolved(path: &str, base: &Path, home: &Path) -> PathBuf {
+    path_clean::clean(
+        Path::new(path).strip_prefix("~").map_or_else(|_| base.join(path), |rest| home.join(rest)),
+    )
 }

@@ -1,15 +1,15 @@
 //! Whether a command can run at all. Nothing of it is run to find out: the shell is only
 //! asked for its syntax, and for where a program is.
 
-use std::ffi::OsString;
 use std::io::Read;
+use std::ops::Range;
 use std::path::Path;
 use std::process::{Command, Output, Stdio};
 
 use hookproof_claude::shell;
 use hookproof_model::Launch;
 
-use crate::hook::Hook;
+use crate::hook::{Hook, is_named_as_a_script};
 
 const INTERPRETERS: [&str; 12] =
     ["sh", "bash", "zsh", "python", "python3", "node", "bun", "tsx", "ruby", "perl", "php", "pwsh"];
@@ -32,6 +32,7 @@ pub fn why_it_cannot_start(hook: &Hook, launch: &Launch, elsewhere: &Path) -> Op
                 if has_a_windows_path(line) { "; the shell drops each backslash, so write `/`" } else { "" };
             Some(in_line(line, launch)? + hint)
         }
+        (None, [.., flag, _]) if flag == "-Command" => in_powershell(&hook.command_line(), launch),
         _ => None,
     };
     let once_installed = || {
@@ -44,10 +45,6 @@ pub fn why_it_cannot_start(hook: &Hook, launch: &Launch, elsewhere: &Path) -> Op
     why_not(launch).or_else(once_installed)
 }
 
-fn search_path(launch: &Launch) -> Option<OsString> {
-    launch.env.get("PATH").map(Into::into).or_else(|| std::env::var_os("PATH"))
-}
-
 /// Whether it is a program with arguments, which no shell can fault. Most hooks are, and asking costs a process each.
 fn is_only_words(line: &str) -> bool {
     let is_plain = |letter: char| letter.is_alphanumeric() || " \"$/.-_=".contains(letter);
@@ -58,13 +55,13 @@ fn is_only_words(line: &str) -> bool {
 }
 
 fn has_a_windows_path(line: &str) -> bool {
-    line.contains(r".claude\") || line.contains(r"hooks\")
+    line.split([' ', ';']).any(|word| word.contains('\\') && is_named_as_a_script(word))
 }
 
 /// `None` if the shell itself does not start.
 fn ask_the_shell(launch: &Launch, args: &[&str]) -> Option<Output> {
     let mut shell = Command::new(&launch.program);
-    shell.env_clear().envs(search_path(launch).map(|path| ("PATH", path))).current_dir(&launch.cwd);
+    shell.env_clear().envs(launch.search_path().map(|path| ("PATH", path))).current_dir(&launch.cwd);
     shell.args(args).stdin(Stdio::null()).output().ok()
 }
 
@@ -81,7 +78,7 @@ fn in_line(line: &str, launch: &Launch) -> Option<String> {
     let (commands, mut is_first) = (shell::parse(line).commands, true);
     // The shell also knows its builtins, and under Git Bash a PATH of its own.
     let is_known = |name: &str| {
-        which::which_in(name, search_path(launch), &launch.cwd).is_ok()
+        which::which_in(name, launch.search_path(), &launch.cwd).is_ok()
             || ask_the_shell(launch, &["-c", r#"command -v "$1""#, "sh", name])
                 .is_none_or(|found| found.status.success())
     };
@@ -92,6 +89,14 @@ fn in_line(line: &str, launch: &Launch) -> Option<String> {
         return Some(format!("{} has no `{name}`, so that part always fails", launch.program));
     }
     for command in commands.iter().filter(|_| !line.contains("PATH=") && !line.contains("()")) {
+        let is_for_powershell =
+            |span: &Range<usize>| line[span.clone()].trim_start_matches('"').starts_with("$env:");
+        if command.is_needed && is_first && command.spans.iter().any(is_for_powershell) {
+            return Some(format!(
+                "{} reads this line first, and empties `$env`; write $NAME for $env:NAME",
+                launch.program
+            ));
+        }
         let words: Vec<String> = command.words.iter().map_while(|word| expanded(word, launch)).collect();
         match words.first().map(String::as_str) {
             Some("." | "source") if command.is_needed && is_first => {
@@ -114,6 +119,25 @@ fn in_line(line: &str, launch: &Launch) -> Option<String> {
     None
 }
 
+/// Only a script that the line starts with is looked for.
+fn in_powershell(line: &str, launch: &Launch) -> Option<String> {
+    let mut folders = launch.provided_env.keys().filter(|name| !line.contains(&format!("${name} =")));
+    if let Some(name) =
+        folders.find(|name| ['/', '\\'].iter().any(|slash| line.contains(&format!("\"${name}{slash}"))))
+    {
+        return Some(format!("in PowerShell ${name} is empty; write $env:{name}"));
+    }
+    if line.trim_start_matches(['&', '.', ' ']).starts_with("'$") {
+        return Some("PowerShell expands no variable in single quotes; use double quotes".into());
+    }
+    // PowerShell takes either slash, on every system.
+    let line = line.replace('\\', "/").replace("$env:", "$").replace("${env:", "${");
+    let first = shell::words(&line).into_iter().find(|word| word != "&" && word != ".")?;
+    let script = expanded(first.trim_end_matches(';'), launch)
+        .filter(|script| script.contains('/') && script.ends_with(".ps1"))?;
+    (!launch.cwd.join(&script).exists()).then(|| format!("there is no script {script}"))
+}
+
 /// `None` if the word is known only when it runs.
 pub fn expanded(word: &str, launch: &Launch) -> Option<String> {
     let home = std::env::home_dir().unwrap_or_default().to_string_lossy().into_owned();
@@ -129,8 +153,11 @@ pub fn expanded(word: &str, launch: &Launch) -> Option<String> {
 fn missing(words: &[String], launch: &Launch, looks_on_path: bool) -> Option<String> {
     let (program, args) = words.split_first()?;
     let (path, name) = (launch.cwd.join(program), Path::new(program).file_name()?.to_str()?);
-    let can_start = || which::which_in(program, search_path(launch), &launch.cwd).is_ok();
+    let can_start = || which::which_in(program, launch.search_path(), &launch.cwd).is_ok();
+    let is_powershell = ["pwsh", "powershell"].contains(&name.trim_end_matches(".exe"));
+    let after_file = args.iter().skip_while(|word| !["-file", "-f"].contains(&&*word.to_lowercase())).nth(1);
     let script = match args {
+        _ if is_powershell && after_file.is_some() => after_file.filter(|script| !script.contains('\\')),
         [run, script, ..] if run == "run" && ["uv", "bun", "deno"].contains(&name) => {
             Some(script).filter(|script| script.contains('/'))
         }
@@ -170,12 +197,36 @@ fn has_crlf_shebang(path: &Path) -> bool {
 mod tests {
     use super::*;
 
+    fn launch_in(project: &Path) -> Launch {
+        let provided_env = [("CLAUDE_PROJECT_DIR".into(), project.display().to_string())].into();
+        Launch { program: "/bin/sh".into(), cwd: project.into(), provided_env, ..Launch::default() }
+    }
+
     fn why(line: &str) -> Option<String> {
-        let provided_env = [("CLAUDE_PROJECT_DIR".into(), "/usr".into())].into();
-        in_line(
-            line,
-            &Launch { program: "/bin/sh".into(), cwd: "/".into(), provided_env, ..Launch::default() },
-        )
+        in_line(line, &launch_in("/usr".as_ref()))
+    }
+
+    #[test]
+    fn a_powershell_script_must_be_there() -> std::io::Result<()> {
+        let project = tempfile::tempdir()?;
+        std::fs::write(project.path().join("my guard.ps1"), "")?;
+        let launch = launch_in(project.path());
+        for (name, is_missing) in [("my guard", false), ("gone", true)] {
+            for line in [
+                format!(r#"& "$env:CLAUDE_PROJECT_DIR\{name}.ps1" -Strict"#),
+                format!(r#". "${{CLAUDE_PROJECT_DIR}}/{name}.ps1""#),
+                format!(r"& '.\{name}.ps1'"),
+            ] {
+                assert_eq!(in_powershell(&line, &launch).is_some(), is_missing, "{line}");
+            }
+            let words = ["pwsh", "-NoProfile", "-file", &format!("{name}.ps1")].map(String::from);
+            assert_eq!(missing(&words, &launch, false).is_some(), is_missing, "{name}");
+        }
+        assert!(in_powershell(r#"& "$CLAUDE_PROJECT_DIR/my guard.ps1""#, &launch).is_some());
+        assert!(in_powershell("& '$env:CLAUDE_PROJECT_DIR/my guard.ps1'", &launch).is_some());
+        assert!(in_powershell(r#"& "./gone.ps1"; exit $LASTEXITCODE"#, &launch).is_some());
+        assert_eq!(in_powershell("if (Test-Path ./gone.ps1) { ./gone.ps1 }", &launch), None);
+        Ok(())
     }
 
     #[test]
@@ -189,6 +240,8 @@ mod tests {
             "if true",
             ". ./gone.sh",
             r". .claude\hooks\stop.sh",
+            r". scripts\stop.sh",
+            r#"env "$env:CLAUDE_PROJECT_DIR/a.ps1""#,
             "echo \"open",
         ] {
             assert!(why(line).is_some(), "{line}");

@@ -1,6 +1,7 @@
 //! How to reach a server or a mod.
 
 use std::collections::BTreeMap;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -111,6 +112,11 @@ pub struct Launch {
 }
 
 impl Launch {
+    /// The PATH on which its program is looked for.
+    pub fn search_path(&self) -> Option<OsString> {
+        self.env.get("PATH").map(Into::into).or_else(|| std::env::var_os("PATH"))
+    }
+
     /// Its program's name, if that runs the real server somewhere else.
     pub fn relay(&self) -> Option<&'static str> {
         let program = Path::new(&self.program).file_stem()?;

@@ -78,8 +78,7 @@ pub struct Process {
 
 /// Finds the program as the process's own shell would. On Windows this also finds `npx.cmd`.
 pub fn find_program(launch: &Launch) -> Result<PathBuf, UserError> {
-    let path = launch.env.get("PATH").map(Into::into).or_else(|| std::env::var_os("PATH"));
-    which::which_in(&launch.program, path, &launch.cwd).map_err(|_| {
+    which::which_in(&launch.program, launch.search_path(), &launch.cwd).map_err(|_| {
         let help = match launch.program.trim().split_once(' ') {
             _ if launch.cwd.join(&launch.program).is_file() => {
                 "make the file executable and name it by its path, or name its interpreter"

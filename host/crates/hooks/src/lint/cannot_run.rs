@@ -12,7 +12,7 @@ pub const RULE: Rule = Rule::new(
     Fail,
     "The command cannot run",
     "A program that is missing or not executable lets every action through. A missing script or a syntax error mostly gives exit code 2, which blocks every one.",
-    "Correct the path, or install what is missing. Name a script as `\"$CLAUDE_PROJECT_DIR\"/path`, and make it executable. On Linux and macOS the command itself runs in /bin/sh, so put bash's syntax into a script.",
+    "Correct the path, or install what is missing. Name a script as `\"$CLAUDE_PROJECT_DIR\"/path`, or in PowerShell as `& \"$env:CLAUDE_PROJECT_DIR/path\"`, and make it executable. On Linux and macOS the command itself runs in /bin/sh, so put bash's syntax into a script.",
 );
 pub const LINT: Lint = Lint {
     rule: RULE,

@@ -36,9 +36,10 @@ fn mend(line: &str, is_a_script: impl Fn(&str, bool) -> bool) -> Mending {
     let mut edits: Vec<(Range<usize>, String)> = Vec::new();
     // `echo` joins its words again.
     let is_echoed = |span: &Range<usize>| {
-        let echoes =
-            parsed.commands.iter().filter(|command| command.words.first().is_some_and(|word| word == "echo"));
-        echoes.flat_map(|command| &command.spans).any(|word| word.start == span.start)
+        let holds_it =
+            |command: &&shell::Command| command.spans.iter().any(|word| word.contains(&span.start));
+        let innermost = parsed.commands.iter().rfind(holds_it);
+        innermost.is_some_and(|command| command.words[0] == "echo")
     };
     for span in parsed.unquoted.iter().filter(|span| !is_echoed(span)).cloned() {
         let written = &line[span.clone()];
@@ -148,6 +149,7 @@ mod tests {
                 "test -f hooks/a.sh && ./hooks/a.sh",
                 r#"test -f "$CLAUDE_PROJECT_DIR"/hooks/a.sh && "$CLAUDE_PROJECT_DIR"/hooks/a.sh"#,
             ),
+            ("echo $(cat $CLAUDE_PROJECT_DIR/a)", r#"echo $(cat "$CLAUDE_PROJECT_DIR"/a)"#),
             ("[ -f hooks/a.sh ]", r#"[ -f "$CLAUDE_PROJECT_DIR"/hooks/a.sh ]"#),
             ("cat | sh 'hooks/a.sh'", r#"cat | sh "$CLAUDE_PROJECT_DIR"/'hooks/a.sh'"#),
         ] {
@@ -160,6 +162,7 @@ mod tests {
         for line in [
             r#"cd "$CLAUDE_PROJECT_DIR" && sh hooks/a.sh"#,
             "echo Working in $CLAUDE_PROJECT_DIR",
+            "echo project=$CLAUDE_PROJECT_DIR",
             "X=$CLAUDE_PROJECT_DIR/a; \"$X\"",
             "sh \"$CLAUDE_PROJECT_DIR/a.sh\" $OTHER",
         ] {
