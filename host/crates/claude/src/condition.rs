@@ -48,12 +48,20 @@ impl<'a> Condition<'a> {
         let has_operator = |pattern: &str| {
             !pattern.contains(['\'', '"']) && (pattern.contains('|') || pattern.contains("&&"))
         };
+        let is_a_list = |pattern: &str| {
+            let mut after_brackets =
+                pattern.split(')').skip(1).map(|rest| rest.trim_start_matches([',', ' ']));
+            after_brackets.any(|rest| {
+                rest.split_once('(').is_some_and(|(name, _)| RULES.tool_names().any(|tool| tool == name))
+            })
+        };
         let other_case = RULES.tool_names().find(|known| *known != tool && known.eq_ignore_ascii_case(tool));
         Err(match (other_case, pattern) {
             _ if tool.is_empty() || !is_name(tool) => "it must start with one tool's whole name, as `Bash(git *)` does".into(),
             (Some(known), _) => format!("the tool is called `{known}`"),
             _ if tool.strip_prefix("mcp__").is_some_and(|rest| !rest.contains("__")) => "it names a server, and not one of its tools".into(),
             (_, Some(pattern)) if has_operator(pattern) => "it is one pattern for one command or path, so `|` and `&&` match nothing; write one hook for each".into(),
+            (_, Some(pattern)) if is_a_list(pattern) => "it is one rule, and no list; write one hook for each".into(),
             (_, Some(pattern)) if tool != "Bash" && pattern.contains('{') && pattern.contains(',') => "braces are no list of choices here; write one hook for each".into(),
             (_, Some(_)) if WITHOUT_PATTERNS.contains(&tool) => format!("no pattern is held against a call of {tool}"),
             _ => return Ok(Self { tool, pattern }),
@@ -186,6 +194,7 @@ mod tests {
             "git *",
             "*",
             "Bash(a *)|Bash(b *)",
+            "Bash(a *), Bash(b *)",
             "mcp__db",
         ];
         for rule in rules.into_iter().chain(["Write(*.{ts,js})", "WebFetch(domain:a.invalid)"]) {

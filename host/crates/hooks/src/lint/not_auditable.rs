@@ -12,19 +12,21 @@ pub const RULE: Rule = Rule::new(
     Indeterminate,
     "The hook was not run",
     "Its server is an account connector, is installed apart, needs a sign-in or did not start, or there was no consent to run it. Only the files were checked.",
-    "Pass --yes, which consents to run the hooks. An HTTP hook also needs --allow-writes, and so does a command where there is no sandbox.",
+    "Where consent is missing, pass --yes; an HTTP hook, or a command with no sandbox, also needs --allow-writes. Where a server did not start, install it or sign in with `hookproof login`. One that only Claude Code can reach needs an `ignore` entry.",
 );
 pub const LINT: Lint = Lint { rule: RULE, check: |wiring| Vec::from_iter(check(wiring)), dead_end: None };
 
 fn check(wiring: &Wiring) -> Option<Flag> {
     let (routed, hook) = (wiring.routed, &wiring.routed.hook);
-    let is_installed_apart = routed.server == Some(Lookup::InstalledApart);
     let (why, next_step) = match (&routed.server, &routed.route) {
         _ if wiring.only_files => return None,
-        (Some(lookup), _) if lookup.is_out_of_reach() => (
-            lookup.why_none(hook.server())?,
-            is_installed_apart.then(|| "install that server, then run again".into()),
-        ),
+        (Some(lookup), _) if lookup.is_out_of_reach() => {
+            let next_step = match lookup {
+                Lookup::InstalledApart => "install that server, then run again",
+                _ => "only Claude Code can reach that server, so accept WIRE-002 with an `ignore` entry",
+            };
+            (lookup.why_none(hook.server())?, Some(next_step.into()))
+        }
         (_, Route::OutOfReach(why)) if routed.can_fire() => (why.clone(), None),
         _ => wiring.learned.not_run.clone()?,
     };

@@ -11,7 +11,7 @@ pub const RULE: Rule = Rule::new(
     Warn,
     "The hook fires only sometimes",
     "The call is skipped in some cases, most often because the event also fires while the server is not connected.",
-    "Narrow the matcher to the cases that work, such as `clear|compact` on SessionStart, and cover the others with a `command` hook. If a rule is marked, correct that.",
+    "Correct what is marked, or add a hook for the events that it misses. Where a server is not connected yet, narrow the matcher to the cases that work, such as `clear|compact` on SessionStart, and cover the others with a `command` hook.",
 );
 pub const LINT: Lint = Lint { rule: RULE, check, dead_end: None };
 

@@ -65,3 +65,32 @@ fn an_async_copy_under_a_regex_switches_a_guard_off() {
     };
     assert_eq!([".*", "Ba.*", "Ed.*"].map(with_a_copy_on), ["WIRE-006", "WIRE-007", ""]);
 }
+
+#[test]
+fn an_if_on_edit_does_not_cover_write() {
+    let codes = |matcher: &str, rules: &[&str]| {
+        let entries = rules.iter().map(|rule| json!({ "type": "command", "command": "true", "if": rule }));
+        checked("PostToolUse", json!([{ "matcher": matcher, "hooks": Vec::from_iter(entries) }])).0
+    };
+    assert_eq!(codes("Write", &["Edit(*.ts)"]), "WIRE-006");
+    assert_eq!(codes("Write|Edit", &["Edit(*.ts)"]), "WIRE-007");
+    assert_eq!(codes("Write|Edit", &["Edit(*.ts)", "Write(*.ts)"]), "");
+    assert_eq!(codes("Edit", &["Edit(*.ts)"]), "");
+    assert_eq!(codes("*", &["Edit(*.ts)"]), "");
+    assert_eq!(codes("^(Write|Edit)$", &["Edit(*.ts)"]), "WIRE-007");
+    assert_eq!(codes("Write|Edit", &["Edit(*.ts)", "Write(*.{ts,js})"]), "WIRE-007");
+    assert_eq!(codes("Write|Edit", &["Edit(*.ts), Write(*.ts)"]), "WIRE-006");
+}
+
+#[test]
+fn another_hooks_rule_on_write_covers_only_the_same_files() {
+    let beside = |command: &str, rule: &str| {
+        let guard = json!({ "type": "command", "command": "true", "if": "Edit(.env)" });
+        let other = json!({ "type": "command", "command": command, "if": rule });
+        checked("PreToolUse", json!([{ "matcher": "Write|Edit", "hooks": [guard, other] }])).0
+    };
+    assert_eq!(
+        [beside("ls", "Write(*.md)"), beside("ls", "Write(.env)"), beside("true", "")],
+        ["WIRE-007", "", ""]
+    );
+}

@@ -1,6 +1,7 @@
 //! The one router: for each hook of a project, when it fires and what it then runs. Every command asks it.
 
 mod copies;
+mod edits;
 mod listing;
 mod plan;
 mod server;
@@ -122,6 +123,7 @@ impl Router {
             });
         }
         copies::resolve(&mut router.hooks);
+        edits::flag_half_covered(&mut router.hooks);
         Ok(router)
     }
 

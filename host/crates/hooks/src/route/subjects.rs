@@ -1,7 +1,7 @@
 //! On which values of an event's subject a hook fires, given its matcher and its `if`.
 
 use hookproof_claude::condition::Condition;
-use hookproof_claude::matcher::Matcher;
+use hookproof_claude::matcher::{Matcher, names_of};
 use hookproof_claude::{Event, Exception, RULES};
 use hookproof_config::Replacement;
 use hookproof_model::HookKind;
@@ -46,7 +46,7 @@ impl Subjects {
             }
             _ if event.is_about_a_tool() => {
                 subjects.add_tools(hook, &matcher);
-                subjects.narrow_to_the_condition(hook);
+                subjects.narrow_to_the_condition(hook, &matcher);
             }
             _ if event.choices.is_empty() => subjects.values = matcher.examples(),
             _ => subjects.add_choices(hook, event, &matcher),
@@ -129,13 +129,13 @@ impl Subjects {
     }
 
     /// An `if` rule picks among the tools that the matcher lets through.
-    fn narrow_to_the_condition(&mut self, hook: &Hook) {
-        let Some(picked) = hook.condition().and_then(|rule| rule.split('(').next()) else { return };
-        // Among the file tools, a rule for one can cover others.
-        let covers_no_other = picked == "Bash" || self.values == ["Bash"];
+    fn narrow_to_the_condition(&mut self, hook: &Hook, matcher: &Matcher) {
+        let Some(picked) = picked_tool(hook) else { return };
+        let is_let_through = matcher.matches(picked)
+            || self.values.iter().flat_map(|tool| names_of(tool)).any(|name| name == picked);
         if self.values.iter().any(|value| value == picked) {
             self.values = vec![picked.into()];
-        } else if !self.values.is_empty() && is_a_known_tool(picked) && covers_no_other {
+        } else if !self.values.is_empty() && is_a_known_tool(picked) && !is_let_through {
             let message = format!("`if` asks for {picked}, which the matcher does not let through");
             self.faults.push(Fault::never(message, hook.value_at("/if")));
         }
@@ -161,6 +161,10 @@ impl Subjects {
             self.values = reached;
         }
     }
+}
+
+pub(super) fn picked_tool(hook: &Hook) -> Option<&str> {
+    hook.condition()?.split('(').next()
 }
 
 /// The list of events grows, but not by another spelling of one that is in it.
