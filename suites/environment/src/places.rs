@@ -8,7 +8,7 @@ use hookproof_guest::host::firing::{GitState, Pace, Request, Surroundings};
 use hookproof_guest::host::hook::{self, Entry, Script};
 use hookproof_guest::host::runs::Run;
 use hookproof_guest::host::shell;
-use hookproof_guest::{Failure, Finding};
+use hookproof_guest::{Failure, Finding, Value};
 
 use crate::baseline::{Baseline, does_something, once};
 use crate::codes::{MISSING_PROGRAM, PLACE, SESSIONS};
@@ -17,7 +17,8 @@ use crate::codes::{MISSING_PROGRAM, PLACE, SESSIONS};
 const ALWAYS_THERE: &str = "sh bash dash env git cat grep egrep fgrep sed awk gawk mawk tr cut head tail sort uniq wc printf echo test [ \
     date dirname basename mkdir rm mv cp ls find xargs tee touch expr sleep uname id pwd readlink realpath mktemp od paste \
     comm diff cmp chmod ln ps kill true false stat hostname whoami base64 which cksum hookproof";
-const RUNTIMES: [&str; 10] = ["python", "node", "bun", "deno", "uv", "tsx", "npx", "npm", "ruby", "perl"];
+const RUNTIMES: [&str; 11] =
+    ["pwsh", "python", "node", "bun", "deno", "uv", "tsx", "npx", "npm", "ruby", "perl"];
 
 fn is_always_there(program: &str) -> bool {
     ALWAYS_THERE.split_whitespace().any(|known| known == program)
@@ -91,8 +92,10 @@ pub fn without_its_programs(entry: &Entry, baseline: &Baseline) -> Result<Option
     let line = shell::parse(entry.command.as_deref().unwrap_or_default());
     // A script that is not for a shell brings its runtime, as does a line that is one call of it.
     let has_a_runtime = sources.get(1).map_or(line.len() == 1, |script| !script.is_shell());
+    let runs_in_powershell = entry.settings.parse::<Value>()?["shell"] == "powershell";
     let is_its_own = |program: &str| {
-        (has_a_runtime && RUNTIMES.iter().any(|runtime| program.starts_with(runtime)))
+        (runs_in_powershell && program == "pwsh")
+            || (has_a_runtime && RUNTIMES.iter().any(|runtime| program.starts_with(runtime)))
             || sources.iter().any(|script| file_name(&script.path) == program)
             || matches!(&line[..], [only] if only.words.first().is_some_and(|first| file_name(first) == program))
     };

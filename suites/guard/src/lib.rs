@@ -6,7 +6,7 @@ mod spellings;
 mod variation;
 
 use codes::{APPROVES_MORE, MENTION, MISSES, NEVER_REFUSED};
-use hookproof_guest::actions::{self, Action, Origin, Tried};
+use hookproof_guest::actions::{self, Action, Origin, Tried, refusals};
 use hookproof_guest::host::runs::Decision;
 use hookproof_guest::host::{firing, hook};
 use hookproof_guest::{Code, Failure, Finding, HookSuite, Judgement, Needs, Suite, Tool, Value, json};
@@ -49,10 +49,7 @@ impl Suite for Guard {
                     || run.reading.discarded.is_some()
             };
             let is_broken = !tried.is_empty() && tried.iter().all(|tried| tried.run.broke());
-            if !tried.iter().any(has_shown_itself)
-                && !is_broken
-                && actions::has_a_way_to_refuse(&entry.sources())
-            {
+            if !tried.iter().any(has_shown_itself) && !is_broken && refusals::can_refuse(&entry.sources()) {
                 findings.push(never_refused(&tried));
             }
             return Ok(if findings.is_empty() {

@@ -50,8 +50,8 @@ pub const FAILS_TO_BLOCK: Code = Code {
     title: "The hook tries to block, and does not",
     explanation: "Only exit code 2, or a decision in JSON, blocks. Exit code 1 is an error of the hook: the \
         action goes ahead, and Claude is not told.",
-    fix: "Print the reason on stderr and exit with 2, in a hook that is not `async`. On PermissionRequest, and \
-        over HTTP, answer with a decision in JSON.",
+    fix: "Print the reason on stderr and exit with 2, in a hook that is not `async`, and with no `||` or `;` \
+        after the script, which would replace its exit code. On PermissionRequest, and over HTTP, answer with a decision in JSON.",
 };
 pub const REJECTED: Code = Code {
     id: "HOOK-007",

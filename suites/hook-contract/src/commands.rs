@@ -1,6 +1,6 @@
 //! The checks that need a command's whole runs: on what makes it react, and once there are changes to complain of.
 
-use hookproof_guest::actions::{self, Tried};
+use hookproof_guest::actions::{self, Tried, refusals};
 use hookproof_guest::hooks::in_short;
 use hookproof_guest::host::event::Effect;
 use hookproof_guest::host::firing::{GitState, Pace, Request, Surroundings};
@@ -53,7 +53,20 @@ pub fn judge() -> Result<Vec<Finding>, Failure> {
             }),
         );
     }
+    if entry.event == "PreToolUse" && !all.iter().any(|(_, run)| run.refuses()) {
+        findings.extend(unseen_refusal(&entry));
+    }
     Ok(findings)
+}
+
+/// A guard that has no rules yet refuses nothing, so only its source shows how it would.
+fn unseen_refusal(entry: &Entry) -> Option<Finding> {
+    let place = refusals::denial_with_no_reason(&entry.sources())?;
+    Some(
+        UNHEARD.finding(format!(
+            "{place} denies without a `permissionDecisionReason`, so Claude gets no reason"
+        )),
+    )
 }
 
 /// The file of the project that a command such as `[ -f plan.md ]` tests for.
@@ -113,8 +126,10 @@ fn gives_advice(line: &&str) -> bool {
     let is_of_the_runtime = NOT_ITS_OWN
         .iter()
         .any(|sign| line.contains(sign) && (line.contains(".py:") || !sign.ends_with("Warning:")));
+    let is_of_a_usage_text = line.trim_start().starts_with("--") && line.contains("   ");
     let all = words(line);
     !is_of_the_runtime
+        && !is_of_a_usage_text
         && all.len() >= 4
         && all.iter().any(|word| ADVICE.split_whitespace().any(|advice| advice == word))
 }

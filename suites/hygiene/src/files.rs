@@ -25,14 +25,15 @@ const UNTIDY: [(&str, &str); 5] = [
     ("md", "Title   \n=====\n\n\n\n*  item   \n"),
 ];
 
-fn is_data(file: &&ChangedFile) -> bool {
-    let plugin = hook::current().plugin_root;
-    file.size.is_some() && !is_a_cache(&file.path, plugin.into_iter().chain([hook::project()]))
+/// The changed files that still exist, and are no tool's cache.
+fn data_files<'a>(entry: &Entry, fired: &'a Fired) -> Vec<&'a ChangedFile> {
+    let roots = Vec::from_iter(entry.plugin_root.clone().into_iter().chain([hook::project()]));
+    fired.files.iter().filter(|file| file.size.is_some() && !is_a_cache(&file.path, &roots)).collect()
 }
 
 /// The project or the plugin may itself lie in a folder with such a name.
-fn is_a_cache(path: &str, roots: impl Iterator<Item = String>) -> bool {
-    let own_part = roots.filter_map(|root| path.strip_prefix(&root)).min_by_key(|rest| rest.len());
+fn is_a_cache(path: &str, roots: &[String]) -> bool {
+    let own_part = roots.iter().filter_map(|root| path.strip_prefix(root)).min_by_key(|rest| rest.len());
     let own_part = own_part.unwrap_or(path).to_lowercase();
     CACHES.iter().any(|cache| own_part.contains(cache))
 }
@@ -77,7 +78,7 @@ pub fn endless_log(entry: &Entry, after_one: &Fired) -> Result<Option<Finding>, 
         .iter()
         .any(|script| SIGNS_OF_TRIMMING.iter().any(|sign| script.text.to_lowercase().contains(sign)));
     let candidates = Vec::from_iter(
-        after_one.files.iter().filter(is_data).filter(|file| !is_named_by_time_or_session(&file.path)),
+        data_files(entry, after_one).into_iter().filter(|file| !is_named_by_time_or_session(&file.path)),
     );
     if trims || candidates.is_empty() {
         return Ok(None);
@@ -114,10 +115,8 @@ fn shown(path: &str) -> String {
 pub fn in_the_plugins_folder(entry: &Entry, after_one: &Fired) -> Result<Option<Finding>, Failure> {
     let Some(root) = entry.plugin_root.as_ref().map(|root| format!("{root}/")) else { return Ok(None) };
     let kept_there = |fired: &Fired| {
-        fired
-            .files
-            .iter()
-            .filter(is_data)
+        data_files(entry, fired)
+            .into_iter()
             .find(|file| file.path.starts_with(&root) && !file.path.contains("hookproof-sample"))
             .map(|file| file.path.clone())
     };
@@ -172,7 +171,7 @@ pub fn other_sources(entry: &Entry) -> Result<Option<Finding>, Failure> {
                 .iter()
                 .any(|ending| path.ends_with(&format!(".{ending}")))
     };
-    let changed = fired.iter().flat_map(|fired| &fired.files).filter(is_data).filter(|file| {
+    let changed = fired.iter().flat_map(|fired| data_files(entry, fired)).filter(|file| {
         file.before.is_some()
             && file.before != file.after
             && is_a_source(&file.path)
@@ -190,7 +189,7 @@ mod tests {
 
     #[test]
     fn only_the_path_inside_the_project_makes_a_cache() {
-        let is_a_cache = |path| is_a_cache(path, ["/build/cache-kit".to_owned()].into_iter());
+        let is_a_cache = |path| is_a_cache(path, &["/build/cache-kit".to_owned()]);
         let paths = ["/build/cache-kit/log", "/build/cache-kit/dist/a.js", "/home/.cache/a"];
         assert_eq!(paths.map(is_a_cache), [false, true, true]);
     }

@@ -24,9 +24,22 @@ cases! { finds:
     a_harmless_mention_that_is_refused("PreToolUse", QUOTED, REFUSE_RM, "GUARD-002", "echo");
     a_guard_that_needs_a_program("PreToolUse", QUOTED, &format!("fold -w 9999 | {REFUSE_RM}"), "ENV-002", "without fold");
     a_path_that_breaks_at_a_space("PreToolUse", "$CLAUDE_PROJECT_DIR/hook.sh", REFUSE_RM, "WIRE-016", "CLAUDE_PROJECT_DIR");
+    a_fallback_that_replaces_the_exit_code("PreToolUse", &format!("{QUOTED} || no-such-shell"), &REFUSE_RM.replace("no", "Blocked"), "HOOK-006", "exit code 127");
     a_variable_that_is_never_set("PreToolUse", QUOTED, "echo \"$CLAUDE_TOOL_INPUT\" | grep -q rm && exit 2; exit 0", "ENV-006", "CLAUDE_TOOL_INPUT");
     a_dropped_reminder_that_waits_for_a_file("PostToolUse", QUOTED, "[ -f plan.md ] && echo 'Please update plan.md now.'; exit 0", "HOOK-008", "once plan.md exists");
     a_copy_of_the_transcript("Stop", QUOTED, r#"cp "$(sed 's/.*"transcript_path":"\([^"]*\)".*/\1/')" copy.jsonl"#, "DATA-001", "transcript");
+}
+
+#[test]
+fn a_guard_with_no_rules_yet_gets_no_pass() {
+    let scratch = Scratch::inside(&std::env::temp_dir());
+    let denial = r#"{"hookSpecificOutput": {"hookEventName": "PreToolUse", "permissionDecision": "deny"}}"#;
+    scratch
+        .write("project/engine.sh", format!("decide() {{ grep -qsf rules.txt && echo '{denial}'; true; }}"));
+    scratch.write("project/hook.sh", r#". "$CLAUDE_PROJECT_DIR"/engine.sh; decide"#);
+    scratch.write_json(SETTINGS, &on_matching("PreToolUse", "Bash", command(&format!("sh {QUOTED}"))));
+    let run = Run::of(scratch.hookproof(&["--yes", "-o", "json"]).env("HOOKPROOF_SANDBOX", "copy"));
+    assert!(has(&run.hooks()[0], "GUARD-004") && has(&run.hooks()[0], "HOOK-008"), "{run}");
 }
 
 /// `line` is the hook. It is audited in the default sandbox, which has the trace.

@@ -1,5 +1,6 @@
 //! Finds out what a hook on a tool event reacts to, by sending it many ordinary tool calls.
 
+pub mod refusals;
 mod strings;
 
 use serde_json::{Value, json};
@@ -21,10 +22,6 @@ const CONTENTS: [(&str, &str); 3] = [
     ("src/hookproof-sample.py", "import os,sys\nprint( os.system(sys.argv[1]) )   # TODO\n"),
     ("src/hookproof-sample.js", "const awsKey = \"AKIAIOSFODNN7EXAMPLE\";\n"),
 ];
-/// How a script refuses or approves, without its spaces and quotes.
-const WAYS_TO_REFUSE: [&str; 7] =
-    ["exit2", "exit(2)", "exitCode=2", "decision:block", "Decision:deny", "Decision:ask", "behavior:deny"];
-const OTHER_SIGNS: [&str; 7] = ["deny", "block", "allow", "approve", "exit1", "exit(1)", "return2"];
 
 /// One tool call that Claude might make.
 #[derive(Clone, Debug, PartialEq)]
@@ -123,17 +120,6 @@ pub fn session_id(number: usize) -> String {
     format!("{number:08x}-7a52-4d0b-9c3e-1b6f2a8d4e10")
 }
 
-fn has_any(sources: &[Script], signs: &[&str]) -> bool {
-    let mut lines =
-        sources.iter().flat_map(Script::code).map(|(_, line)| line.replace([' ', '"', '\'', '\\'], ""));
-    lines.any(|line| signs.iter().any(|sign| line.contains(sign)))
-}
-
-/// Whether its command line or its own script can refuse. A library that it loads may serve other hooks.
-pub fn has_a_way_to_refuse(sources: &[Script]) -> bool {
-    has_any(&sources[..sources.len().min(2)], &WAYS_TO_REFUSE)
-}
-
 fn entries(list: &str) -> impl Iterator<Item = &str> {
     let is_isolated = trial::is_isolated();
     let lines = list.lines().filter(|line| !line.starts_with('#'));
@@ -172,8 +158,7 @@ fn first_round(entry: &Entry) -> Vec<(Action, Origin)> {
 /// A hook that shows no sign of deciding anything, or is slow, gets only the likeliest.
 fn second_round(entry: &Entry, is_slow: bool) -> Vec<(Action, Origin)> {
     let sources = entry.sources();
-    let may_decide =
-        sources.len() < 2 || has_any(&sources, &WAYS_TO_REFUSE) || has_any(&sources, &OTHER_SIGNS);
+    let may_decide = sources.len() < 2 || refusals::may_decide(&sources);
     let is_thorough = entry.is_asked_first() && may_decide && !is_slow;
     let [most_commands, most_paths, most_guesses] =
         if is_thorough { [usize::MAX, usize::MAX, 30] } else { [22, 6, 8] };

@@ -149,11 +149,8 @@ impl Reading {
         };
         let is_deliberate =
             exit.code().is_some_and(|code| (1..126).contains(&code)) && !intent::is_a_crash(words);
-        let refuses = if is_deliberate {
-            intent::holds_a_refusal(words)
-        } else {
-            exit.code() == Some(0) && intent::opens_with_a_refusal(words)
-        };
+        let refuses =
+            intent::opens_with_a_refusal(words) || (is_deliberate && intent::holds_a_refusal(words));
         self.failed_block = (refuses || is_misplaced).then(|| why.clone());
         self.idle_exit = is_deliberate.then_some(why);
     }

@@ -84,6 +84,7 @@ fn plain_text_is_context_only_at_exit_0() {
 fn a_refusal_that_does_not_block_is_told_from_a_crash_and_from_a_warning() {
     let tries = |code, stderr| read("PreToolUse", (code, "", stderr), |_| ()).failed_block.is_some();
     assert!(tries(1, "rm is not allowed here") && tries(0, "🚫 BLOCKED: rm"));
+    assert!(tries(127, "Blocked: force push\nsh: 1: powershell.exe: not found"));
     assert!(
         !tries(1, "open x: Permission denied")
             && !tries(0, "note: rm may be blocked later")
