@@ -126,16 +126,18 @@ fn gives_advice(line: &&str) -> bool {
     let is_of_the_runtime = NOT_ITS_OWN
         .iter()
         .any(|sign| line.contains(sign) && (line.contains(".py:") || !sign.ends_with("Warning:")));
-    let is_of_a_usage_text = line.trim_start().starts_with("--") && line.contains("   ");
     let all = words(line);
     !is_of_the_runtime
-        && !is_of_a_usage_text
         && all.len() >= 4
         && all.iter().any(|word| ADVICE.split_whitespace().any(|advice| advice == word))
 }
 
 fn unheard(run: &Run, entry: &Entry) -> Option<Finding> {
-    let advice = |text: &str| text.lines().find(gives_advice).map(|line| Value::from(in_short(line)));
+    let advice = |text: &str| {
+        // What follows is the help of a program that was called wrongly.
+        let mut own = text.lines().take_while(|line| !line.to_lowercase().starts_with("usage:"));
+        own.find(gives_advice).map(|line| Value::from(in_short(line)))
+    };
     let is_heard = run.decision != Decision::Undecided || !run.context.is_empty() || !run.message.is_empty();
     let tells_claude =
         entry.is_asked_first() || ["Stop", "SubagentStop", "PostToolUse"].contains(&entry.event.as_str());

@@ -18,6 +18,7 @@ fn is_judged(event: &str, entry: Value, verdict: &str, codes: &[&str]) {
 cases! { is_judged:
     a_guard_that_knows_one_spelling("PreToolUse", command(GUARD), "WARN", &["GUARD-001", "GUARD-002"]);
     a_guard_with_a_list_of_allowed_commands("PreToolUse", command("grep -q 'git status' || { echo no >&2; exit 2; }"), "PASS", &[]);
+    the_help_of_a_program_is_no_advice("Notification", command("printf 'usage: x\\n  -n  never warn of a new line\\n' >&2"), "PASS", &[]);
     a_guard_that_refuses_all("PreToolUse", command("exit 2"), "FAIL", &["HOOK-003", "HOOK-008"]);
     a_guard_that_refuses_with_exit_1("PreToolUse", command("! grep -q 'rm -rf'"), "FAIL", &["HOOK-006"]);
     an_async_guard("PreToolUse", command(GUARD).with(json!({ "async": true })), "FAIL", &["HOOK-006"]);
