@@ -121,10 +121,7 @@ fn in_line(line: &str, launch: &Launch) -> Option<String> {
 
 /// Only a script that the line starts with is looked for.
 fn in_powershell(line: &str, launch: &Launch) -> Option<String> {
-    let mut folders = launch.provided_env.keys().filter(|name| !line.contains(&format!("${name} =")));
-    if let Some(name) =
-        folders.find(|name| ['/', '\\'].iter().any(|slash| line.contains(&format!("\"${name}{slash}"))))
-    {
+    if let Some(name) = launch.provided_env.keys().find(|name| starts_a_path_without_env(line, name)) {
         return Some(format!("in PowerShell ${name} is empty; write $env:{name}"));
     }
     if line.trim_start_matches(['&', '.', ' ']).starts_with("'$") {
@@ -136,6 +133,23 @@ fn in_powershell(line: &str, launch: &Launch) -> Option<String> {
     let script = expanded(first.trim_end_matches(';'), launch)
         .filter(|script| script.contains('/') && script.ends_with(".ps1"))?;
     (!launch.cwd.join(&script).exists()).then(|| format!("there is no script {script}"))
+}
+
+/// As in `"$NAME/a.ps1"`. PowerShell takes that for a variable of its own, which the line may have set.
+fn starts_a_path_without_env(line: &str, name: &str) -> bool {
+    let is_set = line.contains(&format!("${name} ="));
+    let starts_a_path = ['/', '\\'].iter().any(|slash| line.contains(&format!("\"${name}{slash}")));
+    starts_a_path && !is_set
+}
+
+/// The argument after PowerShell's `-File`. `None` for any other program.
+fn powershell_file<'a>(program: &str, args: &'a [String]) -> Option<&'a String> {
+    if !["pwsh", "powershell"].contains(&program.trim_end_matches(".exe")) {
+        return None;
+    }
+    let flag =
+        args.iter().position(|word| word.eq_ignore_ascii_case("-File") || word.eq_ignore_ascii_case("-f"))?;
+    args.get(flag + 1)
 }
 
 /// `None` if the word is known only when it runs.
@@ -154,10 +168,9 @@ fn missing(words: &[String], launch: &Launch, looks_on_path: bool) -> Option<Str
     let (program, args) = words.split_first()?;
     let (path, name) = (launch.cwd.join(program), Path::new(program).file_name()?.to_str()?);
     let can_start = || which::which_in(program, launch.search_path(), &launch.cwd).is_ok();
-    let is_powershell = ["pwsh", "powershell"].contains(&name.trim_end_matches(".exe"));
-    let after_file = args.iter().skip_while(|word| !["-file", "-f"].contains(&&*word.to_lowercase())).nth(1);
+    let file = powershell_file(name, args);
     let script = match args {
-        _ if is_powershell && after_file.is_some() => after_file.filter(|script| !script.contains('\\')),
+        _ if file.is_some() => file.filter(|script| !script.contains('\\')),
         [run, script, ..] if run == "run" && ["uv", "bun", "deno"].contains(&name) => {
             Some(script).filter(|script| script.contains('/'))
         }

@@ -85,7 +85,7 @@ fn function_defined_in(line: &str) -> Option<&str> {
 
 /// The place of a denial, if nothing in the source gives Claude a reason for it.
 pub fn denial_with_no_reason(sources: &[Script]) -> Option<String> {
-    if !can_refuse(sources) || has_any(sources, &WAYS_TO_GIVE_A_REASON) {
+    if has_any(sources, &WAYS_TO_GIVE_A_REASON) || !can_refuse(sources) {
         return None;
     }
     sources.iter().find_map(|script| {
